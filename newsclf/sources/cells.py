@@ -1,0 +1,105 @@
+"""What a table's cells hold: numbers as people write them, categories, or free text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from newsclf.errors import NewsclfError
+
+MISSING = frozenset({"", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a"})
+_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
+_WITH_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?|[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
+_GROUPING = {".": re.compile(r"[,'\s]"), ",": re.compile(r"[.'\s]")}
+# Scripts without spaces count a word for every two characters. Ids, links and dates count little or nothing.
+_WORD = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|(?<!\S)[^\w\s]{0,3}[^\W\d]\S*"
+)
+_TIMESTAMP = re.compile(r"(?=.*\d{4})(?:\d+|[^\W\d]{1,9}\b|[\W_TZ])++")
+_CLOCK_OR_DAY = re.compile(r"\d:\d\d|\b\d{1,2}(?:st|nd|rd|th)?,? (?:\w+,? )?\d{4}$")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def count_words(cell: str) -> int:
+    words = len(_WORD.findall(cell, 0, 300))
+    is_date = words <= 4 and len(cell) < 45 and _CLOCK_OR_DAY.search(cell) and _TIMESTAMP.fullmatch(cell)
+    return 0 if is_date else words
+
+
+class Column:
+    """A sample of one column."""
+
+    def __init__(self, cells: Iterable[str]) -> None:
+        stripped = [cell.strip() for cell in cells]
+        self.values = [cell for cell in stripped if cell.lower() not in MISSING]
+        self.counts = Counter(value.casefold() for value in self.values)
+        self.filled = len(self.values) / max(1, len(stripped))
+
+    @cached_property
+    def _few(self) -> list[str]:
+        return self.values[:: len(self.values) // 100 + 1]
+
+    @cached_property
+    def words(self) -> float:
+        """The mean number in a cell that isn't empty."""
+        return sum(map(count_words, self._few)) / max(1, len(self._few))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return sum(map(is_number, self._few)) > 0.8 * len(self._few)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether values come again and again, as labels do."""
+        return 0 < len(self.counts) <= len(self.values) / 2
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.words >= (4 if self.repeats else 1.5)
+
+
+def decimal_mark(cells: Iterable[str], usual: str | None) -> str:
+    """The table's decimal mark. `usual` settles a table whose numbers, such as 1,234, could go either way."""
+    either = None
+    for cell in map(str.strip, cells):
+        point, comma = _WITH_POINT.fullmatch(cell), _WITH_COMMA.fullmatch(cell)
+        if comma and not point:
+            return ","
+        if point and not comma:
+            usual = "."
+        elif comma and "," in cell:
+            either = cell
+    if either and not usual:
+        raise NewsclfError(
+            f"the comma in {either} may mark decimals or thousands; save the numbers without it"
+        )
+    return usual if either and usual else "."
+
+
+def plain_number(cell: str, mark: str) -> str:
+    """`1.234,5` or `1,234.5` as `1234.5`; any other cell as it is."""
+    cell = cell.strip()
+    if (_WITH_COMMA if mark == "," else _WITH_POINT).fullmatch(cell):
+        return _GROUPING[mark].sub("", cell).replace(",", ".")
+    return cell
+
+
+def as_cell(value: object) -> str:
+    """A value from JSON or a workbook, as a CSV file would hold it. A list has a line for each item."""
+    if isinstance(value, list):
+        return "\n".join(as_cell(item) for item in value if not isinstance(item, list | dict))
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return (
+            str(int(value))
+            if value.is_integer() and abs(value) < 1e15
+            else ""
+            if value != value
+            else str(value)
+        )
+    return "" if value is None or isinstance(value, dict) else str(value)

@@ -1,0 +1,140 @@
+"""CSV, TSV and their kin, including the ones that no CSV writer would have made."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from newsclf.document import Documents
+from newsclf.sources.cells import is_number
+from newsclf.sources.layout import Request
+from newsclf.sources.limits import MAX_RECORD_BYTES
+from newsclf.sources.parcel import Parcel
+from newsclf.sources.rows import Grid, find_grid
+from newsclf.sources.streams import cut, numbered
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
+_SPACES = " "
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    separator: str
+    quoted: bool = True
+    padded: bool = False
+    """A space follows each separator."""
+
+    def split(self, block: bytes, first_line: int = 1) -> tuple[list[list[str]], list[int], int]:
+        """The rows, the line where each starts, and how many of them had a quote that quotes nothing."""
+        lines = block.decode(errors="replace").replace("\r", " ").split("\n")[:-1]
+        if not self.quoted:
+            separator = None if self.separator == _SPACES else self.separator
+            return [line.split(separator) for line in lines], [*range(first_line, first_line + len(lines))], 0
+        csv.field_size_limit(2 * MAX_RECORD_BYTES)
+        lines = [line + "\n" for line in lines]
+        rows: list[list[str]] = []
+        starts: list[int] = []
+        done = strays = 0
+        while done < len(lines):
+            offset = done
+            reader = self._reader(map(lines.__getitem__, range(done, len(lines))), strict=True)
+            try:
+                for row in reader:
+                    end = offset + reader.line_num
+                    if end - done > 1 and self._are_rows(lines[done:end]):
+                        raise csv.Error
+                    rows.append(row)
+                    starts.append(first_line + done)
+                    done = end
+            except csv.Error:
+                # A stray quote must not swallow the rows below it: take its line alone, and go on.
+                rows.append(self._split_line(lines[done][:-1]))
+                starts.append(first_line + done)
+                done += 1
+                strays += 1
+        return rows, starts, strays
+
+    def last_row_end(self, data: bytes) -> int:
+        """Where the last whole row ends, which is short of the last line if a quoted cell is still open."""
+        if not self.quoted or b'"' not in data or len(data) > MAX_RECORD_BYTES:
+            return len(data)
+        separator = re.escape(self.separator)
+        opened = rf'{" *+" if self.padded else ""}"[^"]*+(?:""[^"]*+)*+'
+        cell = rf'(?>{opened}"(?=[{separator}\n])|(?!{opened}\Z)[^{separator}\n]*+)'
+        rows = re.match(rf"(?:{cell}(?:{separator}{cell})*+\n)*+".encode(), data)
+        return rows.end() if rows else 0
+
+    def _reader(self, lines: Iterator[str], strict: bool) -> "Reader":
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict)
+
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether two lone quotes in a TSV only happen to pair up: each line between has all its tabs."""
+        return self.separator == "\t" and len({line.count("\t") for line in lines}) == 1 and "\t" in lines[0]
+
+    def _split_line(self, line: str) -> list[str]:
+        if self.separator == "\t" or line.count('"') % 2:
+            return line.split(self.separator)
+        return next(self._reader(iter([line]), strict=False))
+
+
+def delimited_parcels(
+    request: Request, head: bytes, blocks: Iterator[bytes], whole: bool
+) -> Iterator[Parcel]:
+    dialect = _sniff(head)
+    rest = numbered(cut(chain([head], blocks), dialect.last_row_end))
+    first = list(islice(rest, 1))
+    rows, lines, _ = dialect.split(first[0][1])
+    if grid := find_grid(request, rows, lines, whole, dialect.separator):
+        for line, block in chain(first, rest):
+            yield partial(_read_block, block, line, dialect, grid)
+
+
+def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> Documents:
+    rows, lines, _ = dialect.split(block, first_line)
+    return grid.documents(rows, lines)
+
+
+def _sniff(head: bytes) -> Dialect:
+    """The dialect that gives the most rows of one width. (csv.Sniffer is thrown by apostrophes and titles.)"""
+    sample = head[: head.find(b"\n", 100_000) + 1 or None]
+    lines = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
+    if lines and re.fullmatch(r"sep=[^\"\s]", lines[0]):
+        return Dialect(lines[0][-1])
+    words = [word for line in lines for word in line.split(maxsplit=50)[:50]]
+    shares = {mark: _regularity(sample, mark) for mark in _SEPARATORS if mark.encode() in sample}
+    separator = max(shares, key=lambda mark: round(shares[mark], 1), default=",")
+    is_spaced = len(words) > 1.5 * len(lines) and sum(map(is_number, words)) > 0.4 * len(words)
+    if is_spaced and (
+        shares.get(separator, 0) < 0.9
+        or (
+            separator == ","
+            and b", " not in sample
+            and b'"' not in sample
+            and sum(map(is_number, words)) > 0.9 * len(words)
+        )
+    ):
+        return Dialect(_SPACES, quoted=False)
+    if shares.get(separator, 0) < 0.5:
+        separator = "\t" if sum("\t" in line for line in lines) > len(lines) / 2 else ","
+    padded = sum(line.count(separator) == line.count(separator + " ") > 0 for line in lines) > 0.8 * len(
+        lines
+    )
+    dialect = Dialect(separator, padded=padded)
+    if separator == "\t" and dialect.split(sample[: dialect.last_row_end(sample)])[2]:
+        return replace(dialect, quoted=False)  # Whatever wrote this file doesn't quote.
+    return dialect
+
+
+def _regularity(sample: bytes, separator: str) -> float:
+    """The share of rows that have the commonest width above one."""
+    dialect = Dialect(separator, padded=True)
+    rows = dialect.split(sample[: dialect.last_row_end(sample) or None])[0]
+    widths = Counter(len(row) for row in rows if "".join(row).strip())
+    return max((count for width, count in widths.items() if width > 1), default=0) / max(1, widths.total())

@@ -1,0 +1,110 @@
+"""From the inputs that a user names to parcels: which reader takes which file, and in what portions."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from newsclf.document import Documents
+from newsclf.errors import NewsclfError
+from newsclf.sources.folders import File, walk
+from newsclf.sources.limits import Unreadable
+from newsclf.sources.mail import read_message
+from newsclf.sources.mailbox import is_mailbox, is_message, mailbox_parcels
+from newsclf.sources.options import ReadOptions
+from newsclf.sources.parcel import PARCEL_BYTES, Parcel, join, unread
+from newsclf.sources.streams import COMPRESSED, numbered, peek, read_chunks, suffix_of, text_blocks, whole
+from newsclf.sources.texts import PAGES, read_document, read_lines
+
+WORKBOOKS = (".xlsx", ".xlsm")
+TABLES = frozenset({".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", *WORKBOOKS})
+_PARCEL_FILES = 500
+
+
+def parcels(inputs: Sequence[str], options: ReadOptions) -> Iterator[Parcel]:
+    """Every record of the inputs, in order. Inputs are checked at once, and read as parcels are asked for."""
+    check(inputs, options)
+    return input_parcels(inputs, options, [])
+
+
+def check(paths: Iterable[str], options: ReadOptions) -> None:
+    for path in paths:
+        if path != "-" and not os.path.exists(path):  # noqa: PTH110
+            raise NewsclfError(f"{path}: no such file or folder")
+    try:
+        b"text".decode(options.encoding or "utf-8", "replace")
+    except (LookupError, UnicodeError):
+        raise NewsclfError(f"unknown encoding {options.encoding!r}; try utf-8, gb18030 or cp1252") from None
+
+
+def input_parcels(paths: Iterable[str], options: ReadOptions, notes: list[str]) -> Iterator[Parcel]:
+    """Small files go to workers by name, in batches. The others are streamed from here."""
+    batch: list[File] = []
+    size = 0
+    for file, named in _files(paths, options):
+        # Packed files may be of any size inside, and a named table's columns are worth an error or a note.
+        streamed = (
+            file.size > PARCEL_BYTES
+            or file.path.lower().endswith(COMPRESSED + WORKBOOKS)
+            or (named and _is_table(suffix_of(file.path), options, named))
+        )
+        if batch and (streamed or size + file.size > PARCEL_BYTES or len(batch) == _PARCEL_FILES):
+            yield partial(_read_files, batch, options)
+            batch, size = [], 0
+        if streamed:
+            yield from _accounted(file, options, named, notes)
+        else:
+            batch.append(file)
+            size += file.size
+    if batch:
+        yield partial(_read_files, batch, options)
+
+
+def _files(paths: Iterable[str], options: ReadOptions) -> Iterator[tuple[File, bool]]:
+    """Each file, and whether it was named outright."""
+    for path in paths:
+        if path != "-" and os.path.isdir(path):  # noqa: PTH112
+            yield from ((file, False) for file in walk(path, options.skip))
+        else:
+            is_pipe = path == "-" or path.startswith("/dev/") or not os.path.isfile(path)  # noqa: PTH113
+            yield File(path, PARCEL_BYTES + 1 if is_pipe else os.path.getsize(path)), True  # noqa: PTH202
+
+
+def _read_files(files: list[File], options: ReadOptions) -> Documents:
+    return join(parcel() for file in files for parcel in _accounted(file, options, False, []))
+
+
+def _accounted(file: File, options: ReadOptions, named: bool, notes: list[str]) -> Iterator[Parcel]:
+    """A file's parcels, and a record for whatever stopped the reading."""
+    try:
+        yield from _file_parcels(file, options, named, notes)
+    except NewsclfError as error:
+        if named and not isinstance(error, Unreadable):
+            raise NewsclfError(f"{file.path}: {error}") from error
+        yield partial(unread, file.path, str(error), options.keep)
+
+
+def _is_table(suffix: str, options: ReadOptions, named: bool) -> bool:
+    return suffix in TABLES or options.numeric_width is not None or (named and bool(options.text_columns))
+
+
+def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str]) -> Iterator[Parcel]:
+    if file.problem:
+        raise Unreadable(file.problem)
+    path = file.path
+    suffix = ".eml" if file.in_maildir else suffix_of(path)
+    if _is_table(suffix, options, named):
+        from newsclf.sources.tables import table_parcels
+
+        yield from table_parcels(path, options, False, notes)
+        return
+    head, chunks = peek(read_chunks(path))
+    by_content = not options.lines
+    if suffix in (".mbox", ".mbx") or (by_content and suffix != ".eml" and is_mailbox(head)):
+        yield from mailbox_parcels(chunks, path, options.keep)
+    elif suffix == ".eml" or (by_content and is_message(head)):
+        yield partial(read_message, whole(chunks), path, options.keep)
+    elif options.lines and suffix not in PAGES:
+        for line, block in numbered(text_blocks(chunks, options.encoding)):
+            yield partial(read_lines, block, line, path, options.keep)
+    else:
+        yield partial(read_document, whole(chunks), path, suffix, options)

@@ -1,0 +1,85 @@
+"""Labelled inputs: a folder with a subfolder for each label, LABEL=INPUT, or a table."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from newsclf.document import Documents
+from newsclf.errors import NewsclfError
+from newsclf.sources.folders import is_maildir, visible_entries
+from newsclf.sources.inputs import check, input_parcels
+from newsclf.sources.options import ReadOptions
+from newsclf.sources.parcel import Parcel, join
+from newsclf.sources.streams import describe
+
+# ruff: noqa: PTH (paths stay strings, as given)
+
+
+@dataclass(slots=True)
+class Labelled:
+    documents: Documents
+    notes: list[str]
+    """Short lines for a summary, such as which columns were taken."""
+
+
+def read_labelled(inputs: Sequence[str], options: ReadOptions) -> Labelled:
+    notes: list[str] = []
+    return Labelled(join(parcel() for parcel in labelled_parcels(inputs, options, notes)), notes)
+
+
+def labelled_parcels(inputs: Sequence[str], options: ReadOptions, notes: list[str]) -> Iterator[Parcel]:
+    """Every record with its label as written. `notes` grows as the parcels are asked for."""
+    named = [_split(argument) for argument in inputs]
+    check([path for _, path in named], options)
+    for label, path in named:
+        if label is not None:
+            yield from _under_label(label, path, options, notes)
+        elif path != "-" and os.path.isdir(path):
+            for folder in _label_folders(path, notes):
+                yield from _under_label(folder.name, folder.path, options, notes)
+        else:
+            from newsclf.sources.tables import table_parcels
+
+            try:
+                yield from table_parcels(path, options, True, notes)
+            except NewsclfError as error:
+                raise NewsclfError(f"{path}: {error}") from error
+
+
+def _split(argument: str) -> tuple[str | None, str]:
+    label, _, path = argument.partition("=")
+    if label and path and not os.path.exists(argument):
+        return label, os.path.expanduser(path)  # Most shells leave the ~ of spam=~/Junk alone.
+    return None, argument
+
+
+def _label_folders(path: str, notes: list[str]) -> list[os.DirEntry[str]]:
+    try:
+        entries = visible_entries(path)
+    except OSError as error:
+        raise NewsclfError(f"{path}: {describe(error)}") from error
+    folders = [entry for entry in entries if os.path.isdir(entry)]
+    if not folders or is_maildir(path):
+        raise NewsclfError(
+            f"{path} has no subfolder for each label; to give it one label, write LABEL={path}"
+        )
+    if loose := [entry.name for entry in entries if not os.path.isdir(entry)]:
+        more = f" and {len(loose) - 1:,} more" if len(loose) > 1 else ""
+        notes.append(f"{path}: passed over {loose[0]}{more}, not in a label's folder")
+    return folders
+
+
+def _under_label(label: str, path: str, options: ReadOptions, notes: list[str]) -> Iterator[Parcel]:
+    empty = True
+    for parcel in input_parcels([path], options, notes):
+        empty = False
+        yield partial(_with_label, parcel, label)
+    if empty:
+        notes.append(f"{path}: no documents for the label {label}")
+
+
+def _with_label(parcel: Parcel, label: str) -> Documents:
+    documents = parcel()
+    documents.labels = [label] * len(documents)
+    return documents

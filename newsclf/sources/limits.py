@@ -1,0 +1,27 @@
+"""The limits on input, and the error for what is past them or can't be read. docs/inputs.md lists them."""
+
+from newsclf.errors import NewsclfError
+
+MAX_RECORD_BYTES = 64_000_000
+"""One file read whole, line, row or message. Mail servers stop at 25 to 50 MB."""
+
+MAX_NESTING = 5_000
+"""Open HTML elements: the parser's time grows with the square of this. Browsers stop at 512."""
+
+MAX_COLUMNS = 20_000
+"""A little more than a spreadsheet holds."""
+
+MAX_EXPANSION = 500
+"""How many times its own size a compressed file may yield, past its first 8 MB. Text gives 3 to 10."""
+
+MAX_WORKBOOK_BYTES = 500_000_000
+MAX_WORKBOOK_CELLS = 20_000_000
+"""A workbook can't be streamed, so these bound its unpacked size and the area of a sheet."""
+
+
+class Unreadable(NewsclfError):
+    """Why a file or a record has nothing to judge. The message leaves out the path, as a result's note does."""
+
+
+def too_large() -> Unreadable:
+    return Unreadable(f"too large: over {MAX_RECORD_BYTES // 10**6} MB in one document")

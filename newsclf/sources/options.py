@@ -1,0 +1,27 @@
+"""What a user may say about how inputs are read."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    lines: bool = False
+    """Each line of a text file is a document."""
+
+    encoding: str | None = None
+    """Overrules detection, except in mail, which declares its own."""
+
+    text_columns: tuple[str, ...] = ()
+    """Names, or numbers from 1."""
+
+    label_column: str | None = None
+    """A name, or a number from 1."""
+
+    keep: tuple[str, ...] = ()
+    """A table's own columns, a message's `from`, `subject` and `date`, or any document's `title`."""
+
+    skip: tuple[str, ...] = ()
+    """The command's own output files, which are passed over in folders."""
+
+    numeric_width: int | None = None
+    """For a model of a table of numbers, how many columns it takes. Every input is then such a table."""

@@ -1,0 +1,92 @@
+"""Tables that are grids of cells, as in CSV files and workbooks: their header, and rows that don't fit it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from newsclf.document import Documents
+from newsclf.sources.columns import find_header
+from newsclf.sources.layout import Layout, Request, settle
+
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計"})
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    layout: Layout
+    first_line: int
+    """Where the records start, below any title and header."""
+
+    separator: str
+
+    def documents(self, rows: list[list[str]], lines: list[int]) -> Documents:
+        names = self.layout.names
+        width, main = len(names), (self.layout.text or self.layout.features)[-1]
+        name, is_text = names[main], bool(self.layout.text)
+        problems: dict[int, str] = {}
+        kept_rows: list[list[str]] = []
+        kept_lines: list[int] = []
+        for row, line in zip(rows, lines, strict=True):
+            if line < self.first_line:
+                continue
+            if not (is_text and len(row) == width and row[main].strip() and row[main] != name):
+                if self._is_furniture(row):
+                    continue
+                if not self._fit(row, main):
+                    problems[len(kept_rows)] = f"has {len(row)} of the table's {width} columns"
+                    row = [""] * width
+            kept_rows.append(row)
+            kept_lines.append(line)
+        return self.layout.documents(lambda i: [row[i] for row in kept_rows], kept_lines, problems)
+
+    def _is_furniture(self, row: list[str]) -> bool:
+        """An empty row, a code fence, totals, or the header again, as where files were put end to end."""
+        cells = [cell.strip("\ufeff \t\n\r\xa0") for cell in row]
+        first = next(filter(None, cells), "").lower()
+        if first.rstrip(":") in _TOTALS:
+            return not any(cell.lower() != first and any(map(str.isalpha, cell)) for cell in cells)
+        return not first or first.startswith("```") or cells == self.layout.names
+
+    def _fit(self, row: list[str], main: int) -> bool:
+        """Bring a row to the table's width, if that is safe. Extra cells come from separators in the text."""
+        width = len(self.layout.names)
+        while len(row) > width and not row[-1].strip():
+            row.pop()
+        if len(row) > width and self.layout.text:
+            end = main + len(row) - width + 1
+            row[main:end] = [self.separator.join(row[main:end])]
+        elif min(self.layout.text or [main]) < len(row) < width:
+            row += [""] * (width - len(row))
+        return len(row) == width
+
+
+def find_grid(
+    request: Request, rows: list[list[str]], lines: list[int], whole: bool, separator: str = ""
+) -> Grid | None:
+    """The grid that a table's first rows show; None if it has no records."""
+    filled = [(row, line) for row, line in zip(rows, lines, strict=True) if "".join(row).strip()]
+    filled = [(row, line) for row, line in filled if not row[0].startswith(("```", "sep="))]
+    if not filled:
+        return None
+    header = find_header([row for row, _ in filled], request.options)
+    sample = [row for row, _ in filled[0 if header is None else header + 1 :]]
+    if not sample and whole:
+        return None
+    names = [""] * _width(sample) if header is None else [name.strip() for name in filled[header][0]]
+    if header is not None and len(sample) > 1:
+        names = _with_row_names(names, sample)
+    width = len(names)
+    regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
+    layout = settle(request, names, regular, whole, {";": ",", ",": "."}.get(separator))
+    return Grid(layout, 0 if header is None else filled[header][1] + 1, separator)
+
+
+def _width(rows: list[list[str]]) -> int:
+    """The usual width or, where unquoted separators make rows ragged, the least that is common."""
+    widths = Counter(map(len, rows))
+    return min(width for width, count in widths.items() if 5 * count >= max(widths.values()))
+
+
+def _with_row_names(names: list[str], rows: list[list[str]]) -> list[str]:
+    """R leaves its column of row names out of the header."""
+    one_more = all(len(row) == len(names) + 1 and row[-1] and row[0].isdecimal() for row in rows)
+    return ["", *names] if one_more else names

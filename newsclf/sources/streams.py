@@ -1,0 +1,187 @@
+"""A file, a pipe or a compressed file as a stream of blocks, so that memory stays flat."""
+
+# ruff: noqa: PTH123 (a Path object costs as much as reading a small file)
+
+import codecs
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
+from itertools import chain
+from typing import TYPE_CHECKING, cast
+
+from newsclf.sources.decoding import as_utf8, wide_encoding
+from newsclf.sources.limits import MAX_EXPANSION, MAX_RECORD_BYTES, Unreadable, too_large
+from newsclf.sources.parcel import PARCEL_BYTES
+
+if TYPE_CHECKING:
+    from zipfile import ZipExtFile
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
+_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_PIPE_PATIENCE = 0.05  # Seconds.
+
+
+def suffix_of(path: str) -> str:
+    """The extension that tells the format: `.csv` for `a.CSV.gz`, or for a zip archive of one CSV file."""
+    name = path.rpartition(os.sep)[2].lower()
+    if name.endswith(".zip"):
+        with ExitStack() as stack:
+            name = _zip_member(path, stack).name.lower()
+    elif name.endswith(COMPRESSED):
+        name = name.rpartition(".")[0]
+    if name.endswith((".tar", ".tgz")):
+        raise Unreadable("an archive of several files; unpack it first")
+    return name[name.rfind(".") :] if "." in name else ""
+
+
+def read_chunks(path: str) -> Iterator[bytes]:
+    """The bytes of a file or of `-`, decompressed, about a parcel at a time."""
+    try:
+        with ExitStack() as stack:
+            file = (
+                cast(io.BufferedReader, sys.stdin.buffer)
+                if path == "-"
+                else stack.enter_context(open(path, "rb"))
+            )
+            if path.lower().endswith(".zip"):
+                yield from _expand(_zip_member(path, stack), lambda: os.fstat(file.fileno()).st_size)
+            elif path == "-" or path.lower().endswith(COMPRESSED):
+                yield from _decompress(_gather(file))
+            else:
+                yield from _gather(file)
+    except OSError as error:
+        raise Unreadable(describe(error)) from error
+
+
+def describe(error: OSError) -> str:
+    return f"unreadable: {(error.strerror or str(error)).lower()}"
+
+
+def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first chunk, and the stream with that chunk put back."""
+    head = next(chunks, b"")
+    return head, chain([head], chunks)
+
+
+def whole(chunks: Iterable[bytes], limit: int = MAX_RECORD_BYTES) -> bytes:
+    parts, size = [], 0
+    for chunk in chunks:
+        parts.append(chunk)
+        size += len(chunk)
+        if size > limit:
+            raise too_large()
+    return b"".join(parts)
+
+
+def text_blocks(chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
+    """Blocks of whole lines, in UTF-8 without a byte-order mark, with every line ending in LF."""
+    head, chunks = peek(chunks)
+    if encoding := encoding or wide_encoding(head):
+        chunks = (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
+    try:
+        head, chunks = peek(chunks)
+        head = next(chunks).removeprefix(codecs.BOM_UTF8)
+        # Anywhere else, a lone CR is part of its line.
+        if b"\r" in head[:-1] and b"\n" not in head:
+            head, chunks = head.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in chunks)
+        for block in as_utf8(cut(chain([head], chunks), lambda data: data.rfind(b"\n") + 1)):
+            lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+            yield lines if lines.endswith(b"\n") else lines + b"\n"
+    except UnicodeError as error:
+        raise Unreadable(f"not {encoding}: {error}") from error
+
+
+def cut(chunks: Iterable[bytes], boundary: Callable[[bytes], int]) -> Iterator[bytes]:
+    """Blocks of whole records. `boundary` says where the last whole record in some data ends."""
+    rest = b""
+    for chunk in chunks:
+        rest += chunk
+        if end := boundary(rest):
+            yield rest[:end]
+            rest = rest[end:]
+        if len(rest) > MAX_RECORD_BYTES:
+            raise Unreadable(f"{too_large()}; the rest of the file was not read")
+    if rest:
+        yield rest
+
+
+def numbered(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each block after the number of its first line."""
+    line = 1
+    for block in blocks:
+        yield line, block
+        line += block.count(b"\n")
+
+
+def _gather(file: io.BufferedReader) -> Iterator[bytes]:
+    """Full chunks, except that a pipe which falls quiet hands over what it has."""
+    if file.seekable() or os.name != "posix":
+        yield from iter(partial(file.read, PARCEL_BYTES), b"")
+        return
+    from select import select
+
+    while chunk := file.read1(PARCEL_BYTES):
+        for _ in range(
+            PARCEL_BYTES >> 16
+        ):  # A pipe holds 64 KB. Counting reads also bounds a trickle's wait.
+            if len(chunk) < PARCEL_BYTES and select([file], [], [], _PIPE_PATIENCE)[0]:
+                chunk += file.read1(PARCEL_BYTES)
+            else:
+                break
+        yield chunk
+
+
+class _Replay(io.RawIOBase):
+    """Chunks as a file, for a decompressor to read: a pipe can't be rewound once its signature is seen."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.chunks, self.current, self.consumed = chunks, io.BytesIO(), 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.current.read(size)
+        while len(data) < size and (chunk := next(self.chunks, b"")):
+            self.current = io.BytesIO(chunk)
+            data += self.current.read(size - len(data))
+        self.consumed += len(data)
+        return data
+
+
+def _decompress(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    head, chunks = peek(chunks)
+    for signature, module in _DECOMPRESSORS.items():
+        if head.startswith(signature):
+            packed = _Replay(chunks)
+            return _expand(import_module(module).open(packed), lambda: packed.consumed)  # noqa: B023
+    return chunks
+
+
+def _expand(file: io.BufferedIOBase, packed_size: Callable[[], int]) -> Iterator[bytes]:
+    size = 0
+    while True:
+        try:
+            chunk = file.read(PARCEL_BYTES)
+        except Exception as error:  # Each decompressor has error classes of its own.
+            raise Unreadable(f"damaged compressed file: {error}") from error
+        if not chunk:
+            return
+        size += len(chunk)
+        if size > max(8 * PARCEL_BYTES, MAX_EXPANSION * packed_size()):
+            raise Unreadable(f"too large: expands over {MAX_EXPANSION} times; decompress it first")
+        yield chunk
+
+
+def _zip_member(path: str, stack: ExitStack) -> "ZipExtFile":
+    import zipfile
+
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        names = [name for name in archive.namelist() if not name.endswith("/") and "/." not in f"/{name}"]
+        if len(names) != 1:
+            raise Unreadable("an archive of several files; unpack it first")
+        return cast(zipfile.ZipExtFile, stack.enter_context(archive.open(names[0])))
+    except (zipfile.BadZipFile, OSError, RuntimeError) as error:
+        raise Unreadable(f"unreadable zip archive: {error}") from error

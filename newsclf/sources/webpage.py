@@ -1,0 +1,48 @@
+"""What a browser shows of HTML."""
+
+import re
+from collections import Counter
+
+from newsclf.sources.limits import MAX_NESTING, Unreadable
+
+_BLOCK_EDGE = re.compile(
+    r"<(?=/?(?:p|br|div|t[dhr]|table|li|[uod]l|d[dt]|h[1-6r]|pre|center|blockquote|section|article|aside|nav"
+    r"|header|footer|main|figure|figcaption|caption|address|form|option|button|summary)[\s/>])",
+    re.IGNORECASE,
+)
+_UNSEEN = "title, script, style, template, noscript, iframe, [hidden], [style*=none i], [style*=hidden i]"
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
+_NEVER_NESTED = frozenset(
+    "area base br col dd dt embed hr img input li link meta option p param path source td th tr use wbr".split()  # noqa: SIM905
+)
+
+
+def read_page(markup: str) -> tuple[str, str]:
+    """A page's title and its visible text, with a line for each block and no break inside `<b>w</b>ord`."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    _check_nesting(markup)
+    page = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", markup))
+    heading = page.css_first("title")
+    title = " ".join(heading.text().split()) if heading else ""
+    for node in reversed(page.css(_UNSEEN)):  # Children go before their parents.
+        style = node.attrs.get("style")
+        if not style or _HIDING_STYLE.search(style) or "hidden" in node.attrs:
+            node.decompose(recursive=False)
+    lines = page.body.text().split("\n") if page.body else []
+    return title, "\n".join(" ".join(words) for line in lines if (words := line.split()))
+
+
+def _check_nesting(markup: str) -> None:
+    if markup.count("<") <= MAX_NESTING:
+        return
+    unclosed: Counter[str] = Counter()
+    depth = 0
+    for tag in _TAG.finditer(markup):
+        name = tag[2].lower()
+        step = -(unclosed[name] > 0) if tag[1] else name not in _NEVER_NESTED
+        unclosed[name] += step
+        depth += step
+        if depth > MAX_NESTING:
+            raise Unreadable(f"HTML nested more than {MAX_NESTING:,} deep")
