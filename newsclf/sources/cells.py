@@ -1,6 +1,7 @@
 """What a table's cells hold: numbers as people write them, categories, or free text."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -8,9 +9,10 @@ from functools import cached_property
 from newsclf.errors import NewsclfError
 
 MISSING = frozenset({"", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a"})
-_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?|[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
+_NEGATIVE = re.compile(r"\((\d[\d.,' ]*)\)|(\d[\d.,' ]*)-")
 _GROUPING = {".": re.compile(r"[,'\s]"), ",": re.compile(r"[.'\s]")}
 # Scripts without spaces count a word for every two characters. Ids, links and dates count little or nothing.
 _WORD = re.compile(
@@ -21,7 +23,7 @@ _CLOCK_OR_DAY = re.compile(r"\d:\d\d|\b\d{1,2}(?:st|nd|rd|th)?,? (?:\w+,? )?\d{4
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return len(cell) < 100 and _NUMBER.fullmatch(_typed_plainly(cell)) is not None
 
 
 def count_words(cell: str) -> int:
@@ -65,7 +67,7 @@ class Column:
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str:
     """The table's decimal mark. `usual` settles a table whose numbers, such as 1,234, could go either way."""
     either = None
-    for cell in map(str.strip, cells):
+    for cell in map(_typed_plainly, cells):
         point, comma = _WITH_POINT.fullmatch(cell), _WITH_COMMA.fullmatch(cell)
         if comma and not point:
             return ","
@@ -81,11 +83,17 @@ def decimal_mark(cells: Iterable[str], usual: str | None) -> str:
 
 
 def plain_number(cell: str, mark: str) -> str:
-    """`1.234,5` or `1,234.5` as `1234.5`; any other cell as it is."""
-    cell = cell.strip()
+    """`1.234,5` or `1,234.5` as `1234.5`, and an accountant's `(2)` as `-2`; any other cell as it reads."""
+    cell = _typed_plainly(cell)
     if (_WITH_COMMA if mark == "," else _WITH_POINT).fullmatch(cell):
         return _GROUPING[mark].sub("", cell).replace(",", ".")
     return cell
+
+
+def _typed_plainly(cell: str) -> str:
+    cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
+    negative = _NEGATIVE.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def as_cell(value: object) -> str:

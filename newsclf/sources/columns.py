@@ -1,76 +1,32 @@
-"""Finding a table's header, and which of its columns hold the text and the label."""
+"""Which of a table's columns hold the text and the label."""
 
 import re
 from collections.abc import Sequence
 
 from newsclf.errors import NewsclfError
-from newsclf.sources.cells import MISSING, Column, count_words, is_number
-from newsclf.sources.options import ReadOptions
+from newsclf.sources.cells import Column
 
-# ruff: noqa: SIM905 (lists of words read best as words)
+# ruff: noqa: SIM905
 TITLES = "title headline heading subject titel titre título titulo judul 标题 標題 タイトル 제목".split()
-BODIES = """summary abstract lead description shortdescription desc text texts body content contents article story
-    message messages msg sms email mail emailtext review reviewtext comment commenttext tweet post sentence document
-    question teks texte texto testo tekst inhalt nachricht текст 摘要 内容 內容 正文 文本 评论 評論 短信 本文 テキスト
-    내용 본문""".split()
+BODIES = """
+    summary abstract lead description shortdescription desc text texts body content contents article story
+    message messages msg sms email mail emailtext review reviewtext comment commenttext tweet post sentence
+    document question teks texte texto testo tekst inhalt nachricht текст
+    摘要 内容 內容 正文 文本 评论 評論 短信 本文 テキスト 내용 본문
+""".split()
 LABELS = "label labels 标签 標籤 ラベル".split()
-LESSER_LABELS = """class target category categories topic sentiment polarity intent spam isspam classification y
-    kategorie klasse catégorie classe categoría categoria clase etiqueta kategori 类别 類別 分类 分類 カテゴリ""".split()
-_KNOWN = frozenset(TITLES + BODIES + LABELS + LESSER_LABELS)
-_BOOKKEEPING = re.compile(
-    r"(?:^|[\W_])(?:id|index|date|time|url|link|authors?|split|unnamed)(?:$|[\W_])", re.IGNORECASE
-)
-PREAMBLE_ROWS = 20
+LESSER_LABELS = """
+    class target category categories topic sentiment polarity intent spam isspam classification y
+    kategorie klasse catégorie classe categoría categoria clase etiqueta kategori
+    类别 類別 分类 分類 カテゴリ
+""".split()
+_BOOKKEEPING = re.compile(r"(?i)(?:^|[\W_])(?:id|index|date|time|url|link|authors?|split|unnamed)(?:$|[\W_])")
 
 
 def key(name: str) -> str:
     """A column's name without case, spaces or punctuation; of `data.text`, the last part."""
-    return re.sub(r"[\W_]", "", name.rpartition(".")[2].casefold())
-
-
-def find_header(rows: Sequence[list[str]], options: ReadOptions) -> int | None:
-    """The position of the row that names the columns, which a title or notes may precede."""
-    asked = (*options.text_columns, options.label_column or "", *options.keep)
-    known = _KNOWN | {key(name) for name in asked if key(name) and not name.isdecimal()}
-    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
-    usual = sorted(filled)[len(filled) // 2]
-    best, best_score = None, 0
-    for position, row in enumerate(rows[:PREAMBLE_ROWS]):
-        named = any(key(cell) in known for cell in row if len(cell) < 100)
-        # Rows that are as full as the table's own can only be dropped as notes on the word of a known name.
-        if position and not (
-            filled[position] > 1 and (named or max(filled[:position]) < min(usual, filled[position]))
-        ):
-            continue
-        below = rows[position + 1 :]
-        below = below[:: len(below) // 300 + 1]
-        columns = [Column(other[i] for other in below if i < len(other)) for i in range(min(len(row), 50))]
-        score = sum(_vote(cell.strip(), column, known) for cell, column in zip(row, columns, strict=False))
-        if [cell.strip() for cell in row if cell] == [*map(str, range(max(2, filled[position])))] and any(
-            column.is_free_text for column in columns
-        ):
-            score = 1  # How pandas saves columns that have no names.
-        if score > best_score and 2 * filled[position] >= usual:
-            best, best_score = position, score
-    return best
-
-
-def _vote(cell: str, below: Column, known: frozenset[str]) -> int:
-    """How much more a cell looks like the name of its column than like one of its values."""
-    recurs = below.counts[cell.casefold()]
-    if cell.lower() in MISSING:
-        return 0
-    if is_number(cell) or (recurs > 1 and below.counts.total() < 50 * recurs):
-        return -3
-    if key(cell) in known:
-        return 3 if not recurs or key(cell) in TITLES + BODIES + LABELS else -3
-    if below.is_numeric:
-        return 2
-    if count_words(cell) > 2 or recurs:
-        return -1 if below.repeats else -2 if count_words(cell) > 4 else -1
-    return int(
-        below.repeats and sum(count == 1 for count in below.counts.values()) <= len(below.values) // 50
-    )
+    last = name if " " in name or name.endswith(".") else name.rpartition(".")[2]
+    return re.sub(r"[\W_]", "", last.casefold())
 
 
 def locate(wanted: str, names: Sequence[str], option: str) -> int:
@@ -94,7 +50,7 @@ def listed(positions: Sequence[int], names: Sequence[str]) -> str:
 
 
 def text_columns(names: Sequence[str], columns: Sequence[Column], label: int | None) -> list[int]:
-    """By name, titles first; else the columns of free text. None means a table of numbers."""
+    """By name, titles first; else the columns of free text. A table that has none is one of numbers."""
     usable = [i for i, column in enumerate(columns) if i != label and not column.is_numeric]
     titles, bodies = (
         [i for name in kind for i in usable if key(names[i]) == name] for kind in (TITLES, BODIES)
@@ -125,7 +81,7 @@ def _holds_words(column: Column) -> bool:
 
 
 def label_column(names: Sequence[str], columns: Sequence[Column], text: Sequence[int], whole: bool) -> int:
-    """By name, or else the one column whose values repeat. `whole` says that the sample is the whole table."""
+    """By name, or else the one column whose values repeat. `whole` says that the sample is all there is."""
     others = [i for i, column in enumerate(columns) if i not in text]
     filled = [i for i in others if columns[i].values]
     plausible = [i for i in filled if not _BOOKKEEPING.search(names[i]) or "class" in key(names[i])]

@@ -24,18 +24,8 @@ def decode(data: bytes, encoding: str | None = None, declared: str = "") -> str:
     """The text in `encoding`, or else in the charset that the data declares, if that is true of it."""
     if encoding:
         return data.decode(encoding, "replace")
-    if declared:
-        import webencodings  # Knows that mail and pages say gb2312 for GBK, and latin1 for Windows-1252.
-
-        charset = webencodings.lookup(declared)
-        # UTF-8 under a false Western label is common, and those code pages would accept any bytes.
-        if charset and charset.name != "windows-1252":
-            try:
-                return str(charset.codec_info.decode(data)[0])
-            except UnicodeError:
-                pass
-        elif charset and not _is_utf8(data):
-            return data.decode("cp1252", "replace")
+    if declared and (text := _as_declared(data, declared)) is not None:
+        return text
     return data.decode("utf-8" if _is_utf8(data) else _detect(_beyond_ascii(data)), "replace")
 
 
@@ -50,29 +40,44 @@ def as_utf8(blocks: Iterable[bytes]) -> Iterator[bytes]:
             yield block.decode(_detect(evidence), "replace").encode()
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, which must be known before lines can be found. Raises if this is no text at all."""
+def known_encoding(head: bytes, given: str | None) -> str | None:
+    """The given encoding, or UTF-16 or UTF-32, in which lines can't be found undecoded. Refuses non-text."""
     head = head[:2048]
     if head.startswith(_SIGNED):
         kind = next(kind for signature, kind in _SIGNATURES.items() if head.startswith(signature))
         raise Unreadable(f"not text ({kind})")
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > max(3, len(head) // 30) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = _detect(head)
-        if not encoding.lower().startswith(("utf-16", "utf-32")):
-            raise Unreadable("not text")
-        return encoding
-    return None
+        for encoding in filter(None, (given, _detect(head))):
+            if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
+                return encoding
+        raise Unreadable("not text")
+    return given
+
+
+def _as_declared(data: bytes, label: str) -> str | None:
+    import webencodings  # Knows that mail and pages say gb2312 for GBK, and latin1 for Windows-1252.
+
+    charset = webencodings.lookup(label)
+    # UTF-8 under a false Western label is common, and that code page would accept any bytes.
+    if not charset or (charset.name == "windows-1252" and _is_utf8(data)):
+        return None
+    text: str = charset.codec_info.decode(data, "replace")[0]
+    return text if _is_mostly_sound(text) else None
 
 
 def _is_utf8(data: bytes) -> bool:
     try:
         data.decode()
     except UnicodeDecodeError:
-        # One damaged byte must not turn a page of Chinese into some code page's nonsense.
-        text = data.decode(errors="replace")
-        return len(text) - len(text.encode("ascii", "ignore")) > 10 * text.count("\ufffd")
+        return _is_mostly_sound(data.decode(errors="replace"))
     return True
+
+
+def _is_mostly_sound(text: str) -> bool:
+    """One damaged byte must not turn a page of Chinese into some code page's nonsense."""
+    damaged = text.count("\ufffd")
+    return not damaged or 10 * damaged < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _beyond_ascii(data: bytes) -> bytes:

@@ -54,10 +54,11 @@ class Dialect:
                     starts.append(first_line + done)
                     done = end
             except csv.Error:
-                # A stray quote must not swallow the rows below it: take its line alone, and go on.
-                rows.append(self._split_line(lines[done][:-1]))
-                starts.append(first_line + done)
-                done += 1
+                # A stray quote must not swallow rows. The line that ended its reach may start a sound one.
+                alone = range(done, max(done + 1, offset + reader.line_num - 1))
+                rows += [self._split_line(lines[i][:-1]) for i in alone]
+                starts += [first_line + i for i in alone]
+                done = alone.stop
                 strays += 1
         return rows, starts, strays
 
@@ -102,24 +103,15 @@ def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> 
 
 
 def _sniff(head: bytes) -> Dialect:
-    """The dialect that gives the most rows of one width. (csv.Sniffer is thrown by apostrophes and titles.)"""
+    """The dialect that gives most rows one width. (Apostrophes and titles throw csv.Sniffer.)"""
     sample = head[: head.find(b"\n", 100_000) + 1 or None]
     lines = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
     if lines and re.fullmatch(r"sep=[^\"\s]", lines[0]):
         return Dialect(lines[0][-1])
-    words = [word for line in lines for word in line.split(maxsplit=50)[:50]]
     shares = {mark: _regularity(sample, mark) for mark in _SEPARATORS if mark.encode() in sample}
     separator = max(shares, key=lambda mark: round(shares[mark], 1), default=",")
-    is_spaced = len(words) > 1.5 * len(lines) and sum(map(is_number, words)) > 0.4 * len(words)
-    if is_spaced and (
-        shares.get(separator, 0) < 0.9
-        or (
-            separator == ","
-            and b", " not in sample
-            and b'"' not in sample
-            and sum(map(is_number, words)) > 0.9 * len(words)
-        )
-    ):
+    # Commas can be regular and still be decimal commas.
+    if (shares.get(separator, 0) < 0.9 or separator == ",") and _is_spaced(lines):
         return Dialect(_SPACES, quoted=False)
     if shares.get(separator, 0) < 0.5:
         separator = "\t" if sum("\t" in line for line in lines) > len(lines) / 2 else ","
@@ -130,6 +122,16 @@ def _sniff(head: bytes) -> Dialect:
     if separator == "\t" and dialect.split(sample[: dialect.last_row_end(sample)])[2]:
         return replace(dialect, quoted=False)  # Whatever wrote this file doesn't quote.
     return dialect
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether these are numbers, and perhaps a few words, in columns between runs of spaces."""
+    rows = [line.split() for line in lines]
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    cells = [cell for row in rows for cell in row[:50]]
+    if width < 2 or count < 0.8 * len(rows) or any(cell.endswith(",") for cell in cells):
+        return False
+    return sum(map(is_number, cells)) > 0.3 * len(cells)
 
 
 def _regularity(sample: bytes, separator: str) -> float:

@@ -1,6 +1,7 @@
 """Walking folders, without opening a file."""
 
-# ruff: noqa: PTH (a Path object costs as much as reading a small file)
+# A Path object costs as much as reading a small file.
+# ruff: noqa: PTH112, PTH116, PTH118, PTH119
 
 import os
 import stat

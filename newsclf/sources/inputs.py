@@ -1,5 +1,8 @@
 """From the inputs that a user names to parcels: which reader takes which file, and in what portions."""
 
+# Paths stay strings, exactly as given.
+# ruff: noqa: PTH110, PTH112, PTH113, PTH202
+
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -12,11 +15,13 @@ from newsclf.sources.mail import read_message
 from newsclf.sources.mailbox import is_mailbox, is_message, mailbox_parcels
 from newsclf.sources.options import ReadOptions
 from newsclf.sources.parcel import PARCEL_BYTES, Parcel, join, unread
-from newsclf.sources.streams import COMPRESSED, numbered, peek, read_chunks, suffix_of, text_blocks, whole
-from newsclf.sources.texts import PAGES, read_document, read_lines
+from newsclf.sources.streams import COMPRESSED, peek, read_chunks, suffix_of, whole
+from newsclf.sources.texts import PAGES, line_parcels, read_document
 
 WORKBOOKS = (".xlsx", ".xlsm")
 TABLES = frozenset({".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", *WORKBOOKS})
+_MAIL = frozenset({".eml", ".mbox", ".mbx"})
+_DECIDED = TABLES | PAGES | _MAIL  # Any other file is mail if it looks like mail.
 _PARCEL_FILES = 500
 
 
@@ -28,7 +33,7 @@ def parcels(inputs: Sequence[str], options: ReadOptions) -> Iterator[Parcel]:
 
 def check(paths: Iterable[str], options: ReadOptions) -> None:
     for path in paths:
-        if path != "-" and not os.path.exists(path):  # noqa: PTH110
+        if path != "-" and not os.path.exists(path):
             raise NewsclfError(f"{path}: no such file or folder")
     try:
         b"text".decode(options.encoding or "utf-8", "replace")
@@ -62,11 +67,11 @@ def input_parcels(paths: Iterable[str], options: ReadOptions, notes: list[str]) 
 def _files(paths: Iterable[str], options: ReadOptions) -> Iterator[tuple[File, bool]]:
     """Each file, and whether it was named outright."""
     for path in paths:
-        if path != "-" and os.path.isdir(path):  # noqa: PTH112
+        if path != "-" and os.path.isdir(path):
             yield from ((file, False) for file in walk(path, options.skip))
         else:
-            is_pipe = path == "-" or path.startswith("/dev/") or not os.path.isfile(path)  # noqa: PTH113
-            yield File(path, PARCEL_BYTES + 1 if is_pipe else os.path.getsize(path)), True  # noqa: PTH202
+            is_pipe = path == "-" or path.startswith("/dev/") or not os.path.isfile(path)
+            yield File(path, PARCEL_BYTES + 1 if is_pipe else os.path.getsize(path)), True
 
 
 def _read_files(files: list[File], options: ReadOptions) -> Documents:
@@ -84,6 +89,7 @@ def _accounted(file: File, options: ReadOptions, named: bool, notes: list[str]) 
 
 
 def _is_table(suffix: str, options: ReadOptions, named: bool) -> bool:
+    """By its extension; any file, for a model of numbers; or a named file whose columns the user picks."""
     return suffix in TABLES or options.numeric_width is not None or (named and bool(options.text_columns))
 
 
@@ -92,19 +98,24 @@ def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str
         raise Unreadable(file.problem)
     path = file.path
     suffix = ".eml" if file.in_maildir else suffix_of(path)
-    if _is_table(suffix, options, named):
+    if suffix in (".tar", ".tgz"):
+        raise Unreadable("an archive of several files; unpack it first")
+    head, chunks = peek(read_chunks(path))
+    if suffix not in _DECIDED and not options.lines:
+        suffix = ".mbox" if is_mailbox(head) else ".eml" if is_message(head) else suffix
+    if suffix in _MAIL and options.numeric_width is not None:
+        raise NewsclfError("this is mail, but the model takes a table of numbers")
+
+    if suffix == ".eml":
+        yield partial(read_message, whole(chunks), path, options.keep)
+    elif suffix in _MAIL:
+        yield from mailbox_parcels(chunks, path, options.keep)
+    elif _is_table(suffix, options, named):
+        from newsclf.sources.layout import Request
         from newsclf.sources.tables import table_parcels
 
-        yield from table_parcels(path, options, False, notes)
-        return
-    head, chunks = peek(read_chunks(path))
-    by_content = not options.lines
-    if suffix in (".mbox", ".mbx") or (by_content and suffix != ".eml" and is_mailbox(head)):
-        yield from mailbox_parcels(chunks, path, options.keep)
-    elif suffix == ".eml" or (by_content and is_message(head)):
-        yield partial(read_message, whole(chunks), path, options.keep)
+        yield from table_parcels(Request(path, options, False, notes), chunks)
     elif options.lines and suffix not in PAGES:
-        for line, block in numbered(text_blocks(chunks, options.encoding)):
-            yield partial(read_lines, block, line, path, options.keep)
+        yield from line_parcels(chunks, path, options)
     else:
         yield partial(read_document, whole(chunks), path, suffix, options)

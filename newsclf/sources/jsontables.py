@@ -125,9 +125,7 @@ def _parse_values(texts: Iterator[str]) -> Iterator[Batch]:
             line += text.count("\n", start, done)
             started = True
         text = text[done:]
-        retry_at = min(
-            2 * len(text), MAX_RECORD_BYTES
-        )  # Doubling keeps one large value from costing its square.
+        retry_at = min(2 * len(text), MAX_RECORD_BYTES)  # Or a large value would cost its size squared.
         yield records, lines, {}
 
 

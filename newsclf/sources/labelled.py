@@ -1,5 +1,8 @@
 """Labelled inputs: a folder with a subfolder for each label, LABEL=INPUT, or a table."""
 
+# Paths stay strings, exactly as given.
+# ruff: noqa: PTH110, PTH111, PTH112
+
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +14,7 @@ from newsclf.sources.folders import is_maildir, visible_entries
 from newsclf.sources.inputs import check, input_parcels
 from newsclf.sources.options import ReadOptions
 from newsclf.sources.parcel import Parcel, join
-from newsclf.sources.streams import describe
-
-# ruff: noqa: PTH (paths stay strings, as given)
+from newsclf.sources.streams import describe, read_chunks
 
 
 @dataclass(slots=True)
@@ -39,10 +40,11 @@ def labelled_parcels(inputs: Sequence[str], options: ReadOptions, notes: list[st
             for folder in _label_folders(path, notes):
                 yield from _under_label(folder.name, folder.path, options, notes)
         else:
+            from newsclf.sources.layout import Request
             from newsclf.sources.tables import table_parcels
 
             try:
-                yield from table_parcels(path, options, True, notes)
+                yield from table_parcels(Request(path, options, True, notes), read_chunks(path))
             except NewsclfError as error:
                 raise NewsclfError(f"{path}: {error}") from error
 

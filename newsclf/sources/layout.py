@@ -77,7 +77,9 @@ def settle(
     sample = sample[:: len(sample) // 1000 + 1]
     columns = [Column(row[i] for row in sample) for i in range(len(names))]
     label = locate(options.label_column, names, "--label-column") if options.label_column else None
-    text, features, mark = [], [], "."
+    text: list[int] = []
+    features: list[int] = []
+    mark = "."
     if options.numeric_width is None:
         text = [locate(name, names, "--text-column") for name in options.text_columns]
         text = text or text_columns(names, columns, label) or ([0] if len(names) == 1 else [])

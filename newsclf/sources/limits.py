@@ -12,7 +12,7 @@ MAX_COLUMNS = 20_000
 """A little more than a spreadsheet holds."""
 
 MAX_EXPANSION = 500
-"""How many times its own size a compressed file may yield, past its first 8 MB. Text gives 3 to 10."""
+"""How many times its size a compressed file may yield, past its first 8 MB. Text gives 3 to 10."""
 
 MAX_WORKBOOK_BYTES = 500_000_000
 MAX_WORKBOOK_CELLS = 20_000_000
@@ -20,7 +20,7 @@ MAX_WORKBOOK_CELLS = 20_000_000
 
 
 class Unreadable(NewsclfError):
-    """Why a file or a record has nothing to judge. The message leaves out the path, as a result's note does."""
+    """Why a file or a record has nothing to judge. Like a result's note, it leaves out the path."""
 
 
 def too_large() -> Unreadable:

@@ -67,7 +67,7 @@ def _normalise(raw: bytes) -> bytes:
 
 
 def _headers(part: "Part") -> dict[str, list[str]]:
-    return {name.lower(): values for name, values in part.headers.items()}
+    return {name.lower().removeprefix("x-undecoded-"): values for name, values in part.headers.items()}
 
 
 def _show(part: "Part", headers: dict[str, list[str]], message: Message) -> str:
@@ -79,13 +79,13 @@ def _show(part: "Part", headers: dict[str, list[str]], message: Message) -> str:
         if part.is_message:
             shown.insert(0, Message(_headers(children[0])).header("subject"))
         return "\n".join(_distinct(shown) if kind == "multipart/alternative" else shown)
-    is_text = kind in ("text/plain", "text/html", "text/enriched") or "/" not in kind
-    if not (is_text or kind.startswith("multipart/")) or (
-        part.disposition == "attachment" and len(message.parts) > 2
-    ):
+    # A multipart with no parts has a false boundary, and clients show it as text.
+    is_text = kind.startswith(("text/plain", "text/html", "text/enriched", "multipart/")) or "/" not in kind
+    is_first = len(message.parts) <= 2
+    if not is_text or (part.disposition == "attachment" and not is_first):
         return ""
     data = (part.content or b"").replace(_RENAMED, b"\n")
-    data = _undo_transfer(data, headers.get("x-undecoded-content-transfer-encoding", [""])[0])
+    data = _undo_transfer(data, headers.get("content-transfer-encoding", [""])[0])
     declared = _CHARSET.search(headers.get("content-type", [""])[0])
     text = decode(data, declared=declared[1] if declared else "").replace("\r\n", "\n")
     if kind == "text/html" or _LOOKS_LIKE_HTML.match(text):
@@ -122,7 +122,7 @@ def _field(message: Message, name: str) -> str:
 
 
 def _arrival(message: Message) -> str:
-    """The last server's stamp, which comes first and which the sender can't forge, or else the Date header."""
+    """The last server's stamp, which comes first and which no sender can forge, or else the Date header."""
     from datetime import UTC
     from email.utils import parsedate_to_datetime
 

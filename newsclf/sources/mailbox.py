@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from newsclf.document import Documents
+from newsclf.sources.limits import MAX_RECORD_BYTES
 from newsclf.sources.mail import read_message
 from newsclf.sources.parcel import Parcel, join
 from newsclf.sources.streams import cut, numbered
@@ -41,13 +42,16 @@ def _last_start(data: bytes) -> int:
     while (end := data.rfind(b"\nFrom ", 0, end)) >= 0:
         if _NEXT_MESSAGE.match(data, end):
             break
+    if len(data) - end - 1 > MAX_RECORD_BYTES:
+        return len(data)  # Hand over enough of a message to have it refused, and go on to the next.
     return end + 1
 
 
 def _read_messages(block: bytes, line: int, path: str, keep: Sequence[str]) -> Documents:
     messages = []
-    for raw in _NEXT_MESSAGE.split(block):
-        if raw.strip():
+    for position, raw in enumerate(_NEXT_MESSAGE.split(block)):
+        is_remainder = position == 0 and line > 1 and not raw.startswith(b"From ")
+        if raw.strip() and not is_remainder:
             messages.append(read_message(raw, f"{path}:{line}", keep))
         line += raw.count(b"\n") + 1
     return join(messages)

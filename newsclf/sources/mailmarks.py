@@ -13,10 +13,11 @@ _ADDRESS_HEADERS = ("from", "reply-to", "return-path", "sender", "to", "cc", "me
 _FOLDER_HEADER = re.compile(
     r".*(?:spam|junk|virus|bogosity|scanned|scanner|filter|forefront|dspam|crm114|razor|pyzor|dcc)"
     r"|(?:x-)?(?:status|keywords|uid|uidl|label|imap|imapbase|content-length|lines|delivery-date)$"
-    r"|x-(?:mozilla|evolution|gmail|gm-|kmail|ms-exchange-organization|newsclf|folder|undecoded)"
+    r"|x-(?:mozilla|evolution|gmail|gm-|kmail|ms-exchange-organization|newsclf|folder)"
 )
 _FILTER_TAG = re.compile(
-    r"[\[{(*]+ ?(?:(?:possible|probable|probably|likely|suspected) )?(?:spam|junk)\b[\d\s.,:/?=()-]{0,20}[\]})*]+:?\s*",
+    r"[\[{(*]+ ?(?:(?:possible|probable|probably|likely|suspected) )?"
+    r"(?:spam|junk)\b[\d\s.,:/?=()-]{0,20}[\]})*]+:?\s*",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]{2,30}")

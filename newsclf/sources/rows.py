@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from newsclf.document import Documents
-from newsclf.sources.columns import find_header
+from newsclf.sources.header import find_header
 from newsclf.sources.layout import Layout, Request, settle
 
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計"})
@@ -63,21 +63,24 @@ def find_grid(
     request: Request, rows: list[list[str]], lines: list[int], whole: bool, separator: str = ""
 ) -> Grid | None:
     """The grid that a table's first rows show; None if it has no records."""
-    filled = [(row, line) for row, line in zip(rows, lines, strict=True) if "".join(row).strip()]
-    filled = [(row, line) for row, line in filled if not row[0].startswith(("```", "sep="))]
+    filled = [
+        i for i, row in enumerate(rows) if "".join(row).strip() and not row[0].startswith(("```", "sep="))
+    ]
     if not filled:
         return None
-    header = find_header([row for row, _ in filled], request.options)
-    sample = [row for row, _ in filled[0 if header is None else header + 1 :]]
+    rows, lines = [rows[i] for i in filled], [lines[i] for i in filled]
+    header, first = find_header(rows, lines, request.options)
+    sample = rows[first:]
     if not sample and whole:
         return None
-    names = [""] * _width(sample) if header is None else [name.strip() for name in filled[header][0]]
-    if header is not None and len(sample) > 1:
-        names = _with_row_names(names, sample)
+    if header is None:
+        names = [""] * _width(sample)
+    else:
+        names = _with_row_names([name.strip() for name in rows[header]], sample)
     width = len(names)
     regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
     layout = settle(request, names, regular, whole, {";": ",", ",": "."}.get(separator))
-    return Grid(layout, 0 if header is None else filled[header][1] + 1, separator)
+    return Grid(layout, lines[first] if sample else lines[-1] + 1, separator)
 
 
 def _width(rows: list[list[str]]) -> int:
@@ -89,4 +92,4 @@ def _width(rows: list[list[str]]) -> int:
 def _with_row_names(names: list[str], rows: list[list[str]]) -> list[str]:
     """R leaves its column of row names out of the header."""
     one_more = all(len(row) == len(names) + 1 and row[-1] and row[0].isdecimal() for row in rows)
-    return ["", *names] if one_more else names
+    return ["", *names] if one_more and len(rows) > 1 and len(names) > 1 else names

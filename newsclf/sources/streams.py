@@ -1,6 +1,7 @@
 """A file, a pipe or a compressed file as a stream of blocks, so that memory stays flat."""
 
-# ruff: noqa: PTH123 (a Path object costs as much as reading a small file)
+# A Path object costs as much as reading a small file.
+# ruff: noqa: PTH123
 
 import codecs
 import io
@@ -13,7 +14,7 @@ from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
-from newsclf.sources.decoding import as_utf8, wide_encoding
+from newsclf.sources.decoding import as_utf8, known_encoding
 from newsclf.sources.limits import MAX_EXPANSION, MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.sources.parcel import PARCEL_BYTES
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 _DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_BLOCK_LINES = 50_000
 _PIPE_PATIENCE = 0.05  # Seconds.
 
 
@@ -33,8 +35,6 @@ def suffix_of(path: str) -> str:
             name = _zip_member(path, stack).name.lower()
     elif name.endswith(COMPRESSED):
         name = name.rpartition(".")[0]
-    if name.endswith((".tar", ".tgz")):
-        raise Unreadable("an archive of several files; unpack it first")
     return name[name.rfind(".") :] if "." in name else ""
 
 
@@ -80,17 +80,17 @@ def whole(chunks: Iterable[bytes], limit: int = MAX_RECORD_BYTES) -> bytes:
 def text_blocks(chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
     """Blocks of whole lines, in UTF-8 without a byte-order mark, with every line ending in LF."""
     head, chunks = peek(chunks)
-    if encoding := encoding or wide_encoding(head):
+    if encoding := known_encoding(head, encoding):
         chunks = (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
     try:
         head, chunks = peek(chunks)
         head = next(chunks).removeprefix(codecs.BOM_UTF8)
-        # Anywhere else, a lone CR is part of its line.
-        if b"\r" in head[:-1] and b"\n" not in head:
+        # A lone CR is part of its line, except in a file from an old Mac.
+        if b"\r" in head and head.count(b"\r", 0, -1) > 10 * head.count(b"\n"):
             head, chunks = head.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in chunks)
         for block in as_utf8(cut(chain([head], chunks), lambda data: data.rfind(b"\n") + 1)):
             lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
-            yield lines if lines.endswith(b"\n") else lines + b"\n"
+            yield from _halved(lines if lines.endswith(b"\n") else lines + b"\n")
     except UnicodeError as error:
         raise Unreadable(f"not {encoding}: {error}") from error
 
@@ -115,6 +115,16 @@ def numbered(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
     for block in blocks:
         yield line, block
         line += block.count(b"\n")
+
+
+def _halved(block: bytes) -> Iterator[bytes]:
+    """A record costs far more memory than a short line does, so a block of those is cut smaller."""
+    if block.count(b"\n") <= _BLOCK_LINES:
+        yield block
+    else:
+        middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
+        yield from _halved(block[:middle])
+        yield from _halved(block[middle:])
 
 
 def _gather(file: io.BufferedReader) -> Iterator[bytes]:

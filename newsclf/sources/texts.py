@@ -1,12 +1,15 @@
 """Text files and web pages: one document a file, or one a line."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 
 from newsclf.document import Documents
-from newsclf.sources.decoding import decode, wide_encoding
+from newsclf.sources.decoding import decode, known_encoding
 from newsclf.sources.limits import Unreadable
 from newsclf.sources.options import ReadOptions
-from newsclf.sources.parcel import unread, within_limit
+from newsclf.sources.parcel import Parcel, unread, within_limit
+from newsclf.sources.streams import numbered, text_blocks
 from newsclf.sources.webpage import read_page
 
 PAGES = frozenset({".html", ".htm", ".xhtml"})
@@ -25,7 +28,12 @@ def read_document(data: bytes, source: str, suffix: str, options: ReadOptions) -
     return within_limit(Documents([text], [source], fields=fields))
 
 
-def read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) -> Documents:
+def line_parcels(chunks: Iterator[bytes], path: str, options: ReadOptions) -> Iterator[Parcel]:
+    for line, block in numbered(text_blocks(chunks, options.encoding)):
+        yield partial(_read_lines, block, line, path, options.keep)
+
+
+def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) -> Documents:
     texts = block.decode(errors="replace").split("\n")
     texts.pop()
     sources = [f"{path}:{line}" for line in range(first_line, first_line + len(texts))]
@@ -35,7 +43,7 @@ def read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) 
 
 def _visible_text(data: bytes, suffix: str, encoding: str | None) -> str:
     declared = _META_CHARSET.search(data[:2048]) if suffix in PAGES else None
-    text = decode(data, encoding or wide_encoding(data), declared[1].decode() if declared else "")
+    text = decode(data, known_encoding(data, encoding), declared[1].decode() if declared else "")
     text = text.removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

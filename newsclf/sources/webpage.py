@@ -13,9 +13,8 @@ _BLOCK_EDGE = re.compile(
 _UNSEEN = "title, script, style, template, noscript, iframe, [hidden], [style*=none i], [style*=hidden i]"
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*)")
-_NEVER_NESTED = frozenset(
-    "area base br col dd dt embed hr img input li link meta option p param path source td th tr use wbr".split()  # noqa: SIM905
-)
+_VOID = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "wbr")
+_NEVER_NESTED = frozenset((*_VOID, "dd", "dt", "li", "option", "p", "path", "td", "th", "tr", "use"))
 
 
 def read_page(markup: str) -> tuple[str, str]:

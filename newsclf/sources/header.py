@@ -1,0 +1,82 @@
+"""Finding the row that names a table's columns, and the row where its records start."""
+
+from collections.abc import Sequence
+
+from newsclf.sources.cells import MISSING, Column, count_words, is_number
+from newsclf.sources.columns import BODIES, LABELS, LESSER_LABELS, TITLES, key
+from newsclf.sources.options import ReadOptions
+
+_PREAMBLE_ROWS = 20
+_VOTING_COLUMNS = 50
+_USUAL_NAMES = frozenset(TITLES + BODIES + LABELS + LESSER_LABELS) - {
+    "spam",
+    "y",
+}  # Those two are also labels.
+
+
+def find_header(
+    rows: Sequence[list[str]], lines: Sequence[int], options: ReadOptions
+) -> tuple[int | None, int]:
+    """The positions of the header, if any, and of the first record, among rows that aren't empty."""
+    asked = (*options.text_columns, options.label_column or "", *options.keep)
+    known = _USUAL_NAMES | {key(name) for name in asked if key(name) and not name.isdecimal()}
+    rows = [[cell.strip() for cell in row[:_VOTING_COLUMNS]] for row in rows[:500]]
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = sorted(filled)[len(filled) // 2]
+
+    best, best_score, first = None, 0, 0
+    for position, row in enumerate(rows[:_PREAMBLE_ROWS]):
+        if position:
+            # What lies above may be dropped only if it is unlike a record, or this row is plainly the header.
+            sparse_above = max(filled[:position]) < min(usual, filled[position])
+            after_gap = lines[position] > lines[position - 1] + "".join(rows[position - 1]).count("\n") + 1
+            usual_names = sum(key(cell) in known for cell in row) if max(map(len, row), default=0) < 60 else 0
+            if sparse_above and after_gap:
+                first = position
+            if not (sparse_above or usual_names > 1 or (usual_names and after_gap and not best_score)):
+                continue
+        columns = _columns([other for other in rows[position + 1 :] if other != row], len(row))
+        score = _score(row, columns, known)
+        if score > best_score and 2 * filled[position] >= usual:
+            best, best_score = position, score
+    if best is None:
+        return None, first
+    return best, best + 1 + _are_units(rows[best + 1 :])
+
+
+def _columns(rows: Sequence[list[str]], width: int) -> list[Column]:
+    return [Column(row[i] for row in rows if i < len(row)) for i in range(width)]
+
+
+def _score(row: list[str], below: list[Column], known: frozenset[str]) -> int:
+    """Positive if a row looks more like the names of the columns below it than like their values."""
+    names = row[1:] if row and not row[0] else row
+    if len(names) > 1 and names == [*map(str, range(len(names)))]:  # How pandas saves columns without names.
+        return int(len(names) > 2 or any(column.is_free_text for column in below))
+    return sum(_vote(cell, column, known) for cell, column in zip(row, below, strict=True))
+
+
+def _vote(cell: str, below: Column, known: frozenset[str]) -> int:
+    if cell.lower() in MISSING:
+        return 0
+    if key(cell) in LABELS:
+        return 3 * _VOTING_COLUMNS
+    if is_number(cell) or (below.repeats and below.counts[cell.casefold()]):
+        return -3
+    if len(cell) < 60 and key(cell) in known:
+        return 3
+    if below.is_numeric:
+        return 2
+    if (words := count_words(cell)) > 2:
+        return -1 if words < 8 else -2
+    # Where every value recurs, one that doesn't is a name.
+    return int(below.repeats and list(below.counts.values()).count(1) <= len(below.values) // 50)
+
+
+def _are_units(rows: Sequence[list[str]]) -> bool:
+    """Whether the first row has words over columns of numbers, and nothing else."""
+    if len(rows) < 3:
+        return False
+    cells = zip(rows[0], _columns(rows[1:], len(rows[0])), strict=True)
+    over = [below.is_numeric and not is_number(cell) for cell, below in cells if cell.strip("-")]
+    return all(over) and not all(cell.lower() in MISSING - {"", "-"} for cell in rows[0])
