@@ -16,7 +16,7 @@ BODIES = """
 """.split()
 LABELS = "label labels 标签 標籤 ラベル".split()
 LESSER_LABELS = """
-    class target category categories topic sentiment polarity intent spam isspam classification y
+    class target category categories topic sentiment polarity intent spam isspam spamham classification y
     kategorie klasse catégorie classe categoría categoria clase etiqueta kategori
     类别 類別 分类 分類 カテゴリ
 """.split()

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
 _SPACES = " "
+_SAMPLE_BYTES = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ class Dialect:
         separator = re.escape(self.separator)
         opened = rf'{" *+" if self.padded else ""}"[^"]*+(?:""[^"]*+)*+'
         cell = rf'(?>{opened}"(?=[{separator}\n])|(?!{opened}\Z)[^{separator}\n]*+)'
-        rows = re.match(rf"(?:{cell}(?:{separator}{cell})*+\n)*+".encode(), data)
+        rows = re.match(rf'(?:[^"]*\n|{cell}(?:{separator}{cell})*+\n)*+'.encode(), data)
         return rows.end() if rows else 0
 
     def _reader(self, lines: Iterator[str], strict: bool) -> "Reader":
@@ -104,7 +105,7 @@ def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> 
 
 def _sniff(head: bytes) -> Dialect:
     """The dialect that gives most rows one width. (Apostrophes and titles throw csv.Sniffer.)"""
-    sample = head[: head.find(b"\n", 100_000) + 1 or None]
+    sample = head[: head.find(b"\n", _SAMPLE_BYTES) + 1 or None]
     lines = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
     if lines and re.fullmatch(r"sep=[^\"\s]", lines[0]):
         return Dialect(lines[0][-1])

@@ -31,7 +31,7 @@ def find_header(
             sparse_above = max(filled[:position]) < min(usual, filled[position])
             after_gap = lines[position] > lines[position - 1] + "".join(rows[position - 1]).count("\n") + 1
             usual_names = sum(key(cell) in known for cell in row) if max(map(len, row), default=0) < 60 else 0
-            if sparse_above and after_gap:
+            if sparse_above and (after_gap or rows[position - 1][0].startswith("# ")):
                 first = position
             if not (sparse_above or usual_names > 1 or (usual_names and after_gap and not best_score)):
                 continue

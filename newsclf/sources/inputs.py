@@ -9,6 +9,7 @@ from functools import partial
 
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
+from newsclf.sources.decoding import known_encoding
 from newsclf.sources.folders import File, walk
 from newsclf.sources.limits import Unreadable
 from newsclf.sources.mail import read_message
@@ -22,6 +23,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 TABLES = frozenset({".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", *WORKBOOKS})
 _MAIL = frozenset({".eml", ".mbox", ".mbx"})
 _DECIDED = TABLES | PAGES | _MAIL  # Any other file is mail if it looks like mail.
+_HEADER_BYTES = 4096
 _PARCEL_FILES = 500
 
 
@@ -100,7 +102,8 @@ def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str
     suffix = ".eml" if file.in_maildir else suffix_of(path)
     if suffix in (".tar", ".tgz"):
         raise Unreadable("an archive of several files; unpack it first")
-    head, chunks = peek(read_chunks(path))
+    is_table = _is_table(suffix, options, named)
+    head, chunks = peek(read_chunks(path), 1 if options.lines or is_table else _HEADER_BYTES)
     if suffix not in _DECIDED and not options.lines:
         suffix = ".mbox" if is_mailbox(head) else ".eml" if is_message(head) else suffix
     if suffix in _MAIL and options.numeric_width is not None:
@@ -110,7 +113,7 @@ def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str
         yield partial(read_message, whole(chunks), path, options.keep)
     elif suffix in _MAIL:
         yield from mailbox_parcels(chunks, path, options.keep)
-    elif _is_table(suffix, options, named):
+    elif is_table:
         from newsclf.sources.layout import Request
         from newsclf.sources.tables import table_parcels
 
@@ -118,4 +121,6 @@ def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str
     elif options.lines and suffix not in PAGES:
         yield from line_parcels(chunks, path, options)
     else:
+        if file.size > PARCEL_BYTES:
+            known_encoding(head, options.encoding)  # Refuses a film without reading it.
         yield partial(read_document, whole(chunks), path, suffix, options)

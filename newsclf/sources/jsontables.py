@@ -11,7 +11,7 @@ import orjson
 
 from newsclf.document import Documents
 from newsclf.sources.cells import as_cell
-from newsclf.sources.layout import Layout, Request, settle
+from newsclf.sources.layout import SAMPLE_CELLS, Layout, Request, settle
 from newsclf.sources.limits import MAX_COLUMNS, MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.sources.parcel import Parcel
 from newsclf.sources.streams import numbered
@@ -34,9 +34,9 @@ def is_json(head: bytes) -> bool:
 def is_json_lines(head: bytes) -> bool:
     """Whether most of the first lines are each one record."""
     head = _significant(head)
-    if re.match(rb"\[\s*[\[\]{\n]|\{\s*\n", head):
+    if re.match(rb"\[\s*+[\[\]{]|.*[\[{] *+\n|\[.*+\s*+\Z", head):
         return False
-    records, _, problems = _parse_lines(b"\n".join(head.split(b"\n", 20)[:20]) + b"\n", 1)
+    records, _, problems = _parse_lines(b"\n".join(head.split(b"\n", 20)[:20]), 1)
     return len(problems) < len(records) and (len(records) > 1 or _unwrap(records[0]) == records)
 
 
@@ -49,12 +49,12 @@ def json_lines_parcels(
         yield partial(_read_lines, block, line, layout)
 
 
-def json_parcels(request: Request, texts: Iterator[str]) -> Iterator[Parcel]:
+def json_parcels(request: Request, texts: Iterator[str], whole: bool) -> Iterator[Parcel]:
     """An array, or objects one after another, however they are spread over lines."""
     batches = (batch for batch in _parse_values(texts) if batch[0])
-    if first := list(islice(batches, 2)):
-        layout = _settle(request, first[0][0], whole=len(first) == 1)
-        for batch in chain(first, batches):
+    if first := next(batches, None):
+        layout = _settle(request, first[0], whole)
+        for batch in chain([first], batches):
             yield partial(_documents, layout, *batch)
 
 
@@ -79,9 +79,7 @@ def _parse_lines(block: bytes, first_line: int) -> Batch:
             if not text or re.match(_COMMENT, text):
                 continue
             try:
-                value = json.loads(
-                    text, strict=False, object_pairs_hook=_mended
-                )  # Takes NaN, as pandas writes.
+                value = json.loads(text, strict=False)  # Takes NaN, as pandas writes.
             except (ValueError, RecursionError) as error:
                 value, problems[len(records)] = {}, _describe(error)
         records.append(value if type(value) is dict else _as_record(value))
@@ -90,9 +88,9 @@ def _parse_lines(block: bytes, first_line: int) -> Batch:
 
 
 def _parse_values(texts: Iterator[str]) -> Iterator[Batch]:
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_mended)
-    text, line, in_array, started = "", 1, False, False
-    retry_at = 0
+    decoder = json.JSONDecoder(strict=False)
+    text, line, retry_at = "", 1, 0
+    in_array: bool | None = None  # Until the first value.
     for more in chain(texts, [None]):
         text += more or ""
         if more is not None and len(text) < retry_at:
@@ -100,32 +98,30 @@ def _parse_values(texts: Iterator[str]) -> Iterator[Batch]:
         records: list[Record] = []
         lines: list[int] = []
         done = 0
-        while (gap := _BETWEEN_VALUES.match(text, done)) and gap.end() < len(text):
-            start = gap.end()
+        while (gap := _BETWEEN_VALUES.match(text, done)) and (start := gap.end()) < len(text):
             line += text.count("\n", done, start)
             done = start
-            if text[start] == "[" and not started:
-                in_array, started, done = True, True, start + 1
+            if in_array is None and (in_array := text[start] == "["):
+                done += 1
                 continue
             try:
                 value, done = decoder.raw_decode(text, start)
             except (ValueError, RecursionError) as error:
-                if (
-                    more is not None
-                    and not isinstance(error, RecursionError)
-                    and len(text) - start < MAX_RECORD_BYTES
-                ):
-                    break  # The rest of the value may be in the next block.
+                # A fault on the last line may only mean that the rest of the value is in the next block.
+                is_cut = isinstance(error, json.JSONDecodeError) and text.find("\n", error.pos, -1) < 0
+                if is_cut and more is not None and len(text) - start < MAX_RECORD_BYTES:
+                    break
+                fits = more is None or not is_cut
                 yield records, lines, {}
-                problem = too_large() if len(text) - start >= MAX_RECORD_BYTES else _describe(error)
-                raise Unreadable(f"{problem}, in the record that starts on line {line}") from None
+                raise Unreadable(
+                    f"{_describe(error) if fits else too_large()}, from line {line} on"
+                ) from None
             found = [_as_record(value)] if in_array else _unwrap(_as_record(value))
             records += found
             lines += [line] * len(found)
             line += text.count("\n", start, done)
-            started = True
         text = text[done:]
-        retry_at = min(2 * len(text), MAX_RECORD_BYTES)  # Or a large value would cost its size squared.
+        retry_at = min(2 * len(text), MAX_RECORD_BYTES)  # Or one large value would cost its size squared.
         yield records, lines, {}
 
 
@@ -135,11 +131,6 @@ def _describe(error: Exception) -> str:
     return f"not valid JSON ({getattr(error, 'msg', error)})"
 
 
-def _mended(pairs: list[tuple[str, Any]]) -> Record:
-    """Without the halves of emoji that are left where a text was cut short."""
-    return {name: _SURROGATE.sub("\ufffd", value) if type(value) is str else value for name, value in pairs}
-
-
 def _as_record(value: object) -> Record:
     if isinstance(value, list):
         return {str(number): item for number, item in enumerate(value, 1)}
@@ -147,7 +138,7 @@ def _as_record(value: object) -> Record:
 
 
 def _unwrap(record: Record) -> list[Record]:
-    """The records inside `{"articles": [...]}`, or inside an object of columns, as pandas writes by default."""
+    """The records inside `{"articles": [...]}`, or inside an object of columns, as pandas writes."""
     values = list(record.values())
     tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(tables) == 1 and not any(isinstance(value, str) and value.count(" ") > 2 for value in values):
@@ -162,11 +153,10 @@ def _unwrap(record: Record) -> list[Record]:
 
 
 def _settle(request: Request, records: list[Record], whole: bool) -> Layout:
-    records = records[:: len(records) // 1000 + 1]
     names = list(
         islice(dict.fromkeys(name for record in records for name in _paths(record)), MAX_COLUMNS + 1)
     )
-    records = records[: 1_000_000 // max(1, len(names))]
+    records = records[: SAMPLE_CELLS // max(1, len(names)) + 1]
     rows = [list(row) for row in zip(*(_column(records, name) for name in names), strict=True)]
     return settle(request, names, rows, whole, ".")
 
@@ -181,9 +171,14 @@ def _paths(record: Record, depth: int = _PATH_DEPTH) -> Iterator[str]:
 
 
 def _column(records: Sequence[Record], name: str) -> list[str]:
-    return [
+    cells = [
         value if type(value := record.get(name)) is str else as_cell(_dig(record, name)) for record in records
     ]
+    try:
+        "".join(cells).encode()
+    except UnicodeEncodeError:  # Half an emoji, left where a text was cut short.
+        return [_SURROGATE.sub("\ufffd", cell) for cell in cells]
+    return cells
 
 
 def _dig(record: Record, path: str) -> object:

@@ -12,6 +12,7 @@ from newsclf.sources.limits import MAX_COLUMNS, Unreadable
 from newsclf.sources.options import ReadOptions
 from newsclf.sources.parcel import within_limit
 
+SAMPLE_CELLS = 400_000
 _LABEL_SEPARATOR = re.compile(r"\s*(?:[,;|\n]|\s__label__)\s*")
 _LABEL_LIST = re.compile(r"\[.+,.+\]|\S.*\n.*\S|__label__.*__label__.*", re.DOTALL)
 
@@ -74,7 +75,8 @@ def settle(
     options = request.options
     if len(names) > MAX_COLUMNS:
         raise Unreadable(f"too large: over {MAX_COLUMNS:,} columns")
-    sample = sample[:: len(sample) // 1000 + 1]
+    most = SAMPLE_CELLS // max(1, len(names))
+    sample, whole = sample[:most], whole and len(sample) <= most
     columns = [Column(row[i] for row in sample) for i in range(len(names))]
     label = locate(options.label_column, names, "--label-column") if options.label_column else None
     text: list[int] = []

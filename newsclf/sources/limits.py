@@ -15,8 +15,8 @@ MAX_EXPANSION = 500
 """How many times its size a compressed file may yield, past its first 8 MB. Text gives 3 to 10."""
 
 MAX_WORKBOOK_BYTES = 500_000_000
-MAX_WORKBOOK_CELLS = 20_000_000
-"""A workbook can't be streamed, so these bound its unpacked size and the area of a sheet."""
+MAX_WORKBOOK_CELLS = 10_000_000
+"""A workbook can't be streamed, so these bound its unpacked size and the area of its sheets."""
 
 
 class Unreadable(NewsclfError):

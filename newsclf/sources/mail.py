@@ -43,12 +43,15 @@ def _parse(raw: bytes) -> Message:
 
     if len(raw) > MAX_RECORD_BYTES:
         raise too_large()
+    raw = _normalise(raw)
     try:
-        root = parse_email_tree(_normalise(raw), mode="lazy")
+        root = parse_email_tree(raw, mode="lazy")
         message = Message(_headers(root))
         message.body = _show(root, message.headers, message)
     except ParseError as error:
         raise Unreadable(f"damaged mail: {error}") from error
+    if root.content is None and not root.children:  # Its boundary is false, so clients show the body as text.
+        message.body = decode(raw.partition(b"\n\n")[2].replace(_RENAMED, b"\n")).strip()
     return message
 
 
@@ -79,8 +82,7 @@ def _show(part: "Part", headers: dict[str, list[str]], message: Message) -> str:
         if part.is_message:
             shown.insert(0, Message(_headers(children[0])).header("subject"))
         return "\n".join(_distinct(shown) if kind == "multipart/alternative" else shown)
-    # A multipart with no parts has a false boundary, and clients show it as text.
-    is_text = kind.startswith(("text/plain", "text/html", "text/enriched", "multipart/")) or "/" not in kind
+    is_text = kind in ("text/plain", "text/html", "text/enriched") or "/" not in kind
     is_first = len(message.parts) <= 2
     if not is_text or (part.disposition == "attachment" and not is_first):
         return ""

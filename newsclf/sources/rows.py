@@ -1,5 +1,6 @@
 """Tables that are grids of cells, as in CSV files and workbooks: their header, and rows that don't fit it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from newsclf.document import Documents
 from newsclf.sources.header import find_header
 from newsclf.sources.layout import Layout, Request, settle
 
+_BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計"})
 
 
@@ -39,12 +41,12 @@ class Grid:
         return self.layout.documents(lambda i: [row[i] for row in kept_rows], kept_lines, problems)
 
     def _is_furniture(self, row: list[str]) -> bool:
-        """An empty row, a code fence, totals, or the header again, as where files were put end to end."""
+        """An empty row, totals, or the header again, as where files were put end to end."""
         cells = [cell.strip("\ufeff \t\n\r\xa0") for cell in row]
         first = next(filter(None, cells), "").lower()
         if first.rstrip(":") in _TOTALS:
             return not any(cell.lower() != first and any(map(str.isalpha, cell)) for cell in cells)
-        return not first or first.startswith("```") or cells == self.layout.names
+        return _is_blank(row) or cells == self.layout.names
 
     def _fit(self, row: list[str], main: int) -> bool:
         """Bring a row to the table's width, if that is safe. Extra cells come from separators in the text."""
@@ -63,9 +65,7 @@ def find_grid(
     request: Request, rows: list[list[str]], lines: list[int], whole: bool, separator: str = ""
 ) -> Grid | None:
     """The grid that a table's first rows show; None if it has no records."""
-    filled = [
-        i for i, row in enumerate(rows) if "".join(row).strip() and not row[0].startswith(("```", "sep="))
-    ]
+    filled = [i for i, row in enumerate(rows) if not _is_blank(row)]
     if not filled:
         return None
     rows, lines = [rows[i] for i in filled], [lines[i] for i in filled]
@@ -81,6 +81,10 @@ def find_grid(
     regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
     layout = settle(request, names, regular, whole, {";": ",", ",": "."}.get(separator))
     return Grid(layout, lines[first] if sample else lines[-1] + 1, separator)
+
+
+def _is_blank(row: list[str]) -> bool:
+    return _BLANK.fullmatch("".join(row)) is not None
 
 
 def _width(rows: list[list[str]]) -> int:

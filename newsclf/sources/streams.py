@@ -61,9 +61,11 @@ def describe(error: OSError) -> str:
     return f"unreadable: {(error.strerror or str(error)).lower()}"
 
 
-def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """The first chunk, and the stream with that chunk put back."""
-    head = next(chunks, b"")
+def peek(chunks: Iterator[bytes], least: int = 1) -> tuple[bytes, Iterator[bytes]]:
+    """The first chunk, of at least this size if there is as much, and the stream with that put back."""
+    head = b""
+    while len(head) < least and (chunk := next(chunks, None)) is not None:
+        head += chunk
     return head, chain([head], chunks)
 
 

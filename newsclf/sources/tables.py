@@ -36,7 +36,7 @@ def table_parcels(request: Request, chunks: Iterator[bytes]) -> Iterator[Parcel]
     if len(start) >= PARCEL_BYTES and re.match(rb"(?:\xef\xbb\xbf)?\[ ?\{[^\n]*\Z", start):
         # An array on one endless line, which is UTF-8 by JSON's own rule.
         encoding = known_encoding(start, options.encoding) or "utf-8-sig"
-        return jsontables.json_parcels(request, codecs.iterdecode(chunks, encoding, "replace"))
+        return jsontables.json_parcels(request, codecs.iterdecode(chunks, encoding, "replace"), whole=False)
 
     head, blocks, is_whole = _sample(text_blocks(chunks, options.encoding), request)
     if not head.strip():
@@ -46,9 +46,8 @@ def table_parcels(request: Request, chunks: Iterator[bytes]) -> Iterator[Parcel]
     if suffix_of(path) in (".json", ".jsonl", ".ndjson") or jsontables.is_json(head):
         if jsontables.is_json_lines(head):
             return jsontables.json_lines_parcels(request, head, blocks, is_whole)
-        return jsontables.json_parcels(
-            request, (block.decode(errors="replace") for block in chain([head], blocks))
-        )
+        texts = (block.decode(errors="replace") for block in chain([head], blocks))
+        return jsontables.json_parcels(request, texts, is_whole)
     return delimited_parcels(request, head, blocks, is_whole)
 
 

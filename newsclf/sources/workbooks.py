@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -15,27 +16,22 @@ from newsclf.sources.limits import MAX_EXPANSION, MAX_WORKBOOK_BYTES, MAX_WORKBO
 from newsclf.sources.parcel import PARCEL_BYTES, Parcel
 from newsclf.sources.rows import find_grid
 
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _PARCEL_ROWS = 5_000
-_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
+_SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
+_SHARED_TEXT_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,12})""")
 
 
 def workbook_parcels(request: Request, data: bytes) -> Iterator[Parcel]:
     """The rows of the sheet that has the most, since the others tend to be notes."""
     try:
         _check_size(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         sheet = max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
         rows = [[as_cell(value) for value in row] for row in sheet.to_python()]
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        ValueError,
-        RuntimeError,
-        EOFError,
-        OSError,
-        zlib.error,
-    ) as error:
+    except _DAMAGE as error:
         raise Unreadable(f"not a readable workbook: {error}") from error
     if len(names) > 1:
         request.notes.append(f"{request.path}: read the sheet {sheet.name!r}, the longest of {len(names)}")
@@ -48,24 +44,31 @@ def workbook_parcels(request: Request, data: bytes) -> Iterator[Parcel]:
 
 
 def _check_size(data: bytes) -> None:
-    """Refuse a small file that would fill memory: a zip bomb, or two cells at a sheet's far corners."""
+    """Refuse a small file that would fill memory: a zip bomb, cells far apart, or one text many times."""
+    most = min(MAX_WORKBOOK_BYTES, max(8 * PARCEL_BYTES, MAX_EXPANSION * len(data)))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        if size > min(MAX_WORKBOOK_BYTES, max(8 * PARCEL_BYTES, MAX_EXPANSION * len(data))):
-            raise Unreadable(f"too large: a workbook that unpacks to {size // 10**6:,} MB; save it as CSV")
-        for member in archive.infolist():
-            with archive.open(member) as part:
-                width = height = 0
-                # Reading to the end also proves the size that the archive claims.
-                while chunk := part.read(PARCEL_BYTES):
-                    chunk += part.readline(100)
-                    if cells := _FILLED_CELL.findall(chunk):
-                        width = max(width, *map(_column_number, {letters for letters, _ in cells}))
-                        height = max(height, *(int(digits) for _, digits in cells))
-            if width * height > MAX_WORKBOOK_CELLS:
-                raise Unreadable(
-                    f"too large: a sheet that spans over {MAX_WORKBOOK_CELLS:,} cells; save it as CSV"
-                )
+        size, area = sum(member.file_size for member in archive.infolist()), 0
+        lengths: list[int] = []
+        uses: Counter[bytes] = Counter()
+        for member in archive.infolist() if size <= most else ():
+            part = archive.open(member).read(member.file_size + 1)  # Fails if that size is understated.
+            if "sharedstrings" in member.filename.lower():
+                lengths = [len(text) for text in _SHARED_TEXT_END.split(part)]
+            uses.update(use[1] for use in _SHARED_TEXT_USE.finditer(part))
+            columns, height = set(), 0
+            for cell in _FILLED_CELL.finditer(part):
+                columns.add(cell[1])
+                height = max(height, int(cell[2]))
+            area += height * max(map(_column_number, columns), default=0)
+    shared = sum(lengths[int(index)] * count for index, count in uses.items() if int(index) < len(lengths))
+    if size > most or size + shared > MAX_WORKBOOK_BYTES:
+        raise Unreadable(
+            f"too large: a workbook that unpacks to {(size + shared) // 10**6:,} MB; save it as CSV"
+        )
+    if area > MAX_WORKBOOK_CELLS:
+        raise Unreadable(
+            f"too large: a workbook that spans over {MAX_WORKBOOK_CELLS:,} cells; save it as CSV"
+        )
 
 
 def _column_number(letters: bytes) -> int:

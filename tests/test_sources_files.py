@@ -1,0 +1,176 @@
+"""Text files, pages, folders, pipes and labelled folders."""
+
+import gzip
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from newsclf.document import MAX_CHARACTERS
+from newsclf.errors import NewsclfError
+from newsclf.sources import ReadOptions, join, parcels, read_labelled
+
+CHINESE = "中国队在奥运会上获得金牌，全场观众起立欢呼。"
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save(name, content):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return save
+
+
+def read(*inputs, **options):
+    return join(parcel() for parcel in parcels(inputs, ReadOptions(**options)))
+
+
+@pytest.mark.parametrize("lines", [False, True])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CHINESE, "utf-8-sig"),
+        (CHINESE, "utf-16"),
+        (CHINESE, "utf-32"),
+        (CHINESE, "gb18030"),
+        ("A plain line without any mark", "utf-16-le"),
+        ("中華隊在奧運會上獲得金牌，全場觀眾起立歡呼。", "big5"),
+        ("日本代表はオリンピックで金メダルを獲得した。", "shift_jis"),
+        ("Le café a gagné le match à Genève, déjà très tôt", "latin-1"),
+        ("Win £100 now, it’s free", "cp1252"),
+        ("Сборная выиграла финальный матч чемпионата", "cp1251"),
+    ],
+)
+def test_encodings_are_found(save, text, encoding, lines):
+    assert read(save("a.txt", text.encode(encoding)), lines=lines).texts == [text]
+
+
+def test_an_encoding_can_be_given(save):
+    assert read(save("a.txt", "año".encode("cp850")), encoding="cp850").texts == ["año"]
+    assert read(save("b.pdf", b"%PDF-1.7 and so on"), encoding="cp850").problems == {0: "not text (a PDF)"}
+    with pytest.raises(NewsclfError, match="unknown encoding 'klingon'"):
+        read("a.txt", encoding="klingon")
+
+
+def test_the_first_non_ascii_byte_may_come_late(save):
+    path = save("a.txt", b"nothing but plain words on this line\n" * 80_000 + CHINESE.encode("gb18030"))
+    assert read(path, lines=True).texts[-1] == CHINESE
+    assert read(path).texts[0].endswith(CHINESE)
+
+
+def test_one_damaged_byte_spoils_nothing_else(save):
+    path = save("a.txt", f"{CHINESE}\n".encode() * 3 + b"\xff\n")
+    assert read(path, lines=True).texts == [CHINESE] * 3 + ["\ufffd"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_split_at_line_ends_only(save, end):
+    lines = ["a\u2028b", "", "c\x85d", "e\fg", "h\0i", " "]
+    documents = read(save("a.txt", end.join(lines) + end), lines=True)
+    assert (documents.texts, documents.sources) == (lines, [f"a.txt:{n}" for n in range(1, 7)])
+
+
+def test_lines_are_numbered_across_parcels(save):
+    lines = [f"line {n}" for n in range(1, 300_001)]
+    path = save("a.txt.gz", gzip.compress("\r\n".join(lines).encode(), 1))
+    batches = [parcel() for parcel in parcels([path], ReadOptions(lines=True))]
+    assert max(map(len, batches)) <= 50_000
+    assert (join(batches).texts, batches[-1].sources[-1]) == (lines, "a.txt.gz:300000")
+
+
+def test_a_quiet_pipe_hands_over_what_it_has(monkeypatch):
+    source, sink = os.pipe()
+    with os.fdopen(source) as stdin, os.fdopen(sink, "wb", buffering=0) as writer:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        stream = parcels(["-"], ReadOptions(lines=True))
+        writer.write(b"first\nsec")
+        assert next(stream)().texts == ["first"]
+        writer.write(b"ond\n")
+        assert next(stream)().sources == ["-:2"]
+
+
+def test_standard_input_is_one_document_and_may_be_compressed(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(b"one\ntwo"))))
+    assert read("-").texts == ["one\ntwo"]
+
+
+def test_a_page_gives_its_visible_text(save):
+    page = """<html><head><meta charset="gb2312"><title>朱镕基</title><style>p {color: red}</style></head>
+        <body><script>let unseen</script><h1>Big   <b>w</b>in</h1><p>One &amp; two<br>three</p><!-- no -->
+        <div style="DISPLAY: none">hidden <i hidden>twice</i></div><p style="border: none">shown</p>
+        <table><tr><td>a</td><td>b</td></tr></table>"""
+    documents = read(save("a.HTML", page.encode("gbk")), keep=("title",))
+    assert documents.texts == ["朱镕基\nBig win\nOne & two\nthree\nshown\na\nb"]
+    assert documents.fields == {"title": ["朱镕基"]}
+
+
+def test_titles_and_fields_that_a_document_lacks(save):
+    paths = save("a.md", "\n# Cup final\n\nText"), save("b.md", "---\nlayout: post\ntitle: Derby\n---\nText")
+    assert read(*paths, keep=("title", "from")).fields == {"title": ["Cup final", "Derby"], "from": ["", ""]}
+
+
+def test_a_folder_accounts_for_every_file(save):
+    for name in ("b.txt", "a/z.txt", ".hidden", ".git/config", "CVS/Entries", "scores.csv"):
+        save(f"in/{name}", "some words")
+    save("in/c.pdf", b"%PDF-1.4\n")
+    save("in/d.bin", bytes(range(256)))
+    save("in/e.csv", "1,2\n3,4\n")
+    save("in/f.txt.gz", gzip.compress(b"words " * 99)[:-9])
+    save("in/g.jsonl", '{"text": "one two"}\n{"text": "three four"}\n')
+    Path("in/h").symlink_to("nowhere")
+    Path("in/loop").symlink_to(".")
+    os.mkfifo("in/pipe")
+    documents = read("in", skip=("./in/scores.csv",))
+    names = ["a/z.txt", "b.txt", "c.pdf", "d.bin", "e.csv", "f.txt.gz", "g.jsonl:1", "g.jsonl:2", "h", "pipe"]
+    assert documents.sources == [f"in/{name}" for name in names]
+    causes = {2: "a PDF", 3: "not text", 4: "no column of text", 5: "damaged", 8: "broken link", 9: "a pipe"}
+    assert documents.problems.keys() == causes.keys()
+    assert all(cause in documents.problems[position] for position, cause in causes.items())
+    assert read("in/.git").sources == ["in/.git/config"]
+
+
+def test_a_missing_input_is_an_error_before_anything_is_read(save):
+    with pytest.raises(NewsclfError, match=r"nowhere\.txt: no such file"):
+        parcels([save("a.txt", "words"), "nowhere.txt"], ReadOptions())
+
+
+def test_input_past_a_limit_is_a_problem(save):
+    save("in/bomb.txt.gz", gzip.compress(b"a" * 30_000_000))
+    save("in/deep.html", "<div>" * 200_000)
+    save("in/long.txt", "a" * (MAX_CHARACTERS + 1))
+    save("in/wide.html", "<div><p>shallow</div>" * 6_000)
+    with Path(save("in/wordy.txt", "word " * 1000)).open("ab") as file:
+        file.truncate(10**10)
+    problems = read("in").problems
+    causes = {0: "expands over", 1: "nested", 2: "characters", 4: "64 MB"}
+    assert problems.keys() == causes.keys()
+    assert all(cause in problems[position] for position, cause in causes.items())
+
+
+def test_labels_come_from_folders_and_from_arguments(save):
+    for name in ("spam/1.txt", "ham/deep/2.txt", ".git/3", "README"):
+        save(f"data/{name}", "some words")
+    save("data/spam/4.png", b"\x89PNG\r\n")
+    result = read_labelled(["data", "ham=" + save("more.txt", "one\ntwo\n")], ReadOptions(lines=True))
+    assert result.documents.labels == ["ham", "spam", "spam", "ham", "ham"]
+    assert list(result.documents.problems) == [2]
+    assert result.notes == ["data: passed over README, not in a label's folder"]
+    with pytest.raises(NewsclfError, match="write LABEL=data/spam"):
+        read_labelled(["data/spam"], ReadOptions())
+
+
+def test_reading_plain_text_loads_no_library(save):
+    code = (
+        "import sys; from newsclf.sources import *; [p() for p in parcels(['a.txt'], ReadOptions())];"
+        "print(*{'numpy', 'chardet', 'selectolax', 'fast_mail_parser', 'orjson'} & set(sys.modules), end='')"
+    )
+    save("a.txt", CHINESE)
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b""

@@ -1,0 +1,160 @@
+"""Mail, however it is stored."""
+
+import base64
+import csv
+import tarfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newsclf.errors import NewsclfError
+from newsclf.sources import ReadOptions, join, mail, mailbox, parcels, read_labelled, streams
+from newsclf.sources.mail import read_message
+
+ENVELOPE = b"From ann@example.com Mon Jan  1 10:00:00 2024\n"
+MESSAGE = b"""Received: from a.example.com by b.example.org; Mon, 1 Jan 2024 12:00:00 +0200
+Received: from c by a.example.com; Sun, 31 Dec 2023 09:00:00 +0000
+From: Ann <ann@mail.example.com>
+Date: Sat, 1 Jan 2000 00:00:00 +0000
+Subject: =?utf-8?q?Free_caf=C3=A9?=
+Content-Type: multipart/mixed; boundary=cut
+
+--cut
+Content-Type: text/plain; charset=utf-8
+Content-Transfer-Encoding: quoted-printable
+
+A long li=
+ne
+
+From here on it is caf=C3=A9 or th\xc3\xa9
+--cut
+Content-Type: text/html
+
+<p>See <a href="https://www.shop.example/x">this</a></p>
+--cut
+Content-Type: text/plain
+Content-Disposition: attachment; filename=notes.txt
+
+unseen
+--cut--
+"""
+TEXT = "Free café\nA long line\n\nFrom here on it is café or thé\nSee this"
+
+
+def read(path, **options):
+    return join(parcel() for parcel in parcels([str(path)], ReadOptions(**options)))
+
+
+def test_text_marks_and_fields():
+    documents = read_message(MESSAGE, keep=("from", "subject", "date", "id"))
+    assert documents.texts == [TEXT]
+    marks = {"subject:free", "from:example.com", "header:received", "link:shop.example", "tag:a", "file:txt"}
+    assert marks <= set(documents.marks[0].split())
+    assert documents.fields == {
+        "from": ["Ann <ann@mail.example.com>"],
+        "subject": ["Free café"],
+        "date": ["2024-01-01T10:00:00+00:00"],
+        "id": [""],
+    }
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+def test_a_message_is_the_same_however_it_is_stored(tmp_path, end):
+    boxed = ENVELOPE + MESSAGE.replace(b"\nFrom here", b"\n>From here") + b"\n"
+    files = {
+        "a.eml": MESSAGE,
+        "b.eml": ENVELOPE + MESSAGE,
+        "c.mbox": boxed * 2,
+        "Inbox": (ENVELOPE + MESSAGE + b"\n") * 2,
+        "mh/1": MESSAGE,
+        "0001.4f2a": boxed,
+        "Maildir/cur/17.host:2,S": MESSAGE,
+        "Maildir/new/18.host": MESSAGE,
+        "Maildir/tmp/19.host": MESSAGE,
+        "Maildir/dovecot-uidlist": b"3 V1",
+    }
+    for name, raw in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(raw.replace(b"\n", end))
+    documents = read(tmp_path)
+    assert documents.texts == [TEXT] * 10
+    assert documents.marks == read_message(MESSAGE).marks * 10
+    assert documents.sources[2] == f"{tmp_path}/Inbox:{len(boxed.splitlines()) + 1}"
+
+
+def test_nothing_that_only_tells_folders_apart_is_kept():
+    stamps = b"X-Spam-Flag: YES\nX-Spam-Status: Yes\nStatus: RO\nX-Mozilla-Status: 1\nX-Bogosity: Spam\n"
+    filed = stamps + MESSAGE.replace(b"Subject: ", b"Subject: [SPAM] ***SPAM*** ").replace(
+        b"Jan 20", b"Feb 19"
+    )
+    assert read_message(filed) == read_message(MESSAGE)
+
+
+@pytest.mark.parametrize("charset", ["gb2312", '""', "x-unheard-of", "utf-8"])
+def test_a_false_charset_is_read_as_a_client_would(charset):
+    text = "朱镕基总理今天在北京会见了来访的外国客人。"
+    raw = f"Subject: {text}\nContent-Type: text/plain; charset={charset}\n\n{text}".encode("gbk")
+    assert read_message(raw).texts == [f"{text}\n{text}"]
+
+
+def test_damage_hides_no_text():
+    footer = b"Content-Transfer-Encoding: base64\n\n" + base64.b64encode(b"Hello there") + b"\n-- \nOur list."
+    assert read_message(footer).texts == ["Hello there\n-- \nOur list."]
+    assert (
+        "Buy now" in read_message(b"Content-Type: multipart/mixed; boundary=a\n\n--b\n\nBuy now\n").texts[0]
+    )
+
+
+def test_alternatives_count_once_unless_they_differ():
+    raw = b"Content-Type: multipart/alternative; boundary=c\n\n"
+    raw += b"--c\n\n%b\n--c\nContent-Type: text/html\n\n%b\n--c--"
+    assert read_message(raw % (b"Good news", b"<b>Good</b> news")).texts == ["Good news"]
+    assert read_message(raw % (b"Dear friend", b"<b>Buy</b> pills")).texts == ["Dear friend\nBuy pills"]
+
+
+def test_a_memo_is_not_mail_and_mail_is_not_a_table(tmp_path):
+    (tmp_path / "memo").write_text("Subject: Lunch\nDate: Monday\n\nFrom now on at noon")
+    assert read(tmp_path / "memo").marks == []
+    (tmp_path / "Junk").write_bytes(ENVELOPE + MESSAGE)
+    with pytest.raises(NewsclfError, match="this is mail"):
+        read_labelled([str(tmp_path / "Junk")], ReadOptions())
+
+
+def test_an_oversized_message_does_not_stop_a_mailbox(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "PARCEL_BYTES", 700)
+    for module in (mail, mailbox, streams):
+        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 5000)
+    huge = MESSAGE + b"more and more\n" * 1000
+    (tmp_path / "a.mbox").write_bytes(b"".join(ENVELOPE + raw for raw in (MESSAGE, huge, MESSAGE)))
+    documents = read(tmp_path / "a.mbox")
+    assert (documents.texts, list(documents.problems)) == ([TEXT, "", TEXT], [1])
+
+
+def test_deep_nesting_is_a_problem():
+    assert read_message(b"Content-Type: message/rfc822\n\n" * 5000).problems
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(st.integers(0, len(MESSAGE)), st.integers(0, 40), st.binary(max_size=20))
+def test_a_damaged_message_is_still_one_record(start, length, noise):
+    documents = read_message(MESSAGE[:start] + noise + MESSAGE[start + length :], keep=("date",))
+    assert len(documents) == 1
+    assert documents.problems or documents.marks[0]
+
+
+def test_each_format_shows_its_phrase(shared):
+    with (shared / "mail-formats" / "EXPECTED.tsv").open(encoding="utf-8") as expected:
+        rows = list(csv.DictReader(expected, delimiter="\t", quoting=csv.QUOTE_NONE))
+    assert rows
+    for row in rows:
+        assert row["phrase"] in read(shared / "mail-formats" / row["file"]).texts[0], row["file"]
+
+
+def test_the_whole_corpus_is_read(shared):
+    with tarfile.open(shared / "corpora" / "spamassassin.tar.xz") as archive:
+        raws = [archive.extractfile(member).read() for member in archive if member.name.endswith(".eml")]
+    documents = join(map(read_message, raws))
+    assert (len(documents), documents.problems) == (6046, {})
+    assert all(documents.marks)
+    assert all(mailbox.is_message(raw) or mailbox.is_mailbox(raw) for raw in raws)

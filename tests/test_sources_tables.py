@@ -1,0 +1,336 @@
+"""Tables, as people save them."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import pickle
+import zipfile
+from collections import Counter
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newsclf.errors import NewsclfError
+from newsclf.sources import ReadOptions, join, labelled_parcels, parcels, read_labelled, streams
+
+TEXTS = [
+    "Late goal wins the derby, at last",
+    'Shares fall as "rates" rise again',
+    "Café owners cheer the home team",
+    "Parliament passes the budget; markets shrug",
+    "Sprinter breaks her own record",
+    "Storm closes roads in the north",
+]
+LABELS = ["sports", "other"] * 3
+PAIRS = list(zip(TEXTS, LABELS, strict=True))
+RECORDS = [{"text": text, "label": label} for text, label in PAIRS]
+
+
+def grid(rows, separator=",", **style):
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator, lineterminator="\n", **style).writerows(rows)
+    return out.getvalue()
+
+
+def json_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+def zipped(**members):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save(name, content):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return save
+
+
+def labelled(path, **options):
+    return read_labelled([path], ReadOptions(**options)).documents
+
+
+def unlabelled(path, **options):
+    return join(pickle.loads(pickle.dumps(parcel))() for parcel in parcels([path], ReadOptions(**options)))
+
+
+CSV = grid([("text", "label"), *PAIRS])
+FORMS = {
+    "plain.csv": CSV,
+    "capitals.CSV": CSV.replace("text,label", "Text ,LABEL"),
+    "bom.csv": CSV.encode("utf-8-sig"),
+    "notepad.csv": CSV.replace("\n", "\r\n").encode("utf-16"),
+    "latin1.csv": CSV.encode("latin-1"),
+    "old-mac.csv": CSV.replace("\n", "\r"),
+    "semicolons.csv": grid([("text", "label"), *PAIRS], ";"),
+    "hinted.csv": "sep=|\n" + grid([("text", "label"), *PAIRS], "|"),
+    "all-quoted.csv": grid(PAIRS, quoting=csv.QUOTE_ALL),
+    "padded.csv": grid(PAIRS, quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "unquoted.csv": "label,text\n" + "".join(f"{label},{text}\n" for text, label in PAIRS),
+    "titled.csv": "Our articles\n\nExported,2024-05-01\n" + CSV + ",\n\n",
+    "end-to-end.csv": grid([("text", "label"), *PAIRS[:3], ("text", "label"), *PAIRS[3:]]),
+    "odd-names.csv": grid([("v1", "v2", "", ""), *((label, text, "", "") for text, label in PAIRS)]),
+    "pandas.csv": grid([("", 0, 1), *((i, *pair) for i, pair in enumerate(PAIRS))]),
+    "ids-and-dates.csv": grid(
+        (f"a{i}f3", f"Mon Apr 0{i} 22:19:45 PDT 2009", f"Ann Lee{'e' * i}", *pair)
+        for i, pair in enumerate(PAIRS)
+    ),
+    "label-first.tsv": "".join(f"{label}\t{text}\n" for text, label in PAIRS),
+    "label-last.tsv": "".join(f"{text}\t{label}\n" for text, label in PAIRS),
+    "fasttext.tsv": "".join(f"__label__{label} {text}\n" for text, label in PAIRS),
+    "lines.jsonl": json_lines(RECORDS),
+    "lines.json": json_lines(RECORDS),
+    "nested.jsonl": json_lines({"data": {"body": text}, "labels": [label]} for text, label in PAIRS),
+    "lists.jsonl": json_lines(PAIRS),
+    "array.json": json.dumps(RECORDS, indent=2),
+    "compact.json": json.dumps(RECORDS),
+    "wrapped.json": json.dumps({"status": "ok", "articles": RECORDS}),
+    "wrapped-lines.json": '{"data": [\n' + ",\n".join(map(json.dumps, RECORDS)) + "\n]}",
+    "columns.json": json.dumps({"text": dict(enumerate(TEXTS)), "label": dict(enumerate(LABELS))}),
+    "book.xlsx": workbook([["Read me"]], [["Our articles"], [], ["text", "label"], *PAIRS]),
+    "packed.csv.gz": gzip.compress(CSV.encode()),
+    "packed.csv.bz2": bz2.compress(CSV.encode()),
+    "packed.jsonl.xz": lzma.compress(json_lines(RECORDS).encode()),
+    "archive.zip": zipped(**{"data.csv": CSV, "__MACOSX/._data.csv": "x"}),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_records(save, name):
+    documents = labelled(save(name, FORMS[name]))
+    assert (documents.texts, documents.labels, documents.problems) == (TEXTS, LABELS, {})
+    assert unlabelled(name).texts == TEXTS
+
+
+def test_published_files_give_their_counts(shared):
+    with (shared / "as-saved" / "EXPECTED.tsv").open(encoding="utf-8") as expected:
+        rows = list(csv.DictReader(expected, delimiter="\t", quoting=csv.QUOTE_NONE))
+    assert rows
+    for row in rows:
+        path = str(shared / "as-saved" / row["file"])
+        if row["count_per_label"] == "-":
+            with pytest.raises(NewsclfError, match="several labels"):
+                labelled(path)
+        else:
+            assert Counter(labelled(path).labels) == json.loads(row["count_per_label"]), path
+
+
+@pytest.mark.parametrize(
+    ("header", "taken"),
+    [
+        ("Class Index,Title,Description", "text from Title, Description; labels from Class Index"),
+        (
+            "category,short_description,headline",
+            "text from headline, short_description; labels from category",
+        ),
+        ("subject,title,text", "text from title, text; labels from subject"),
+        ("Spam/Ham,Subject,Message", "text from Subject, Message; labels from Spam/Ham"),
+        ("Ressort,Titel,Anriss", "text from Titel, Anriss; labels from Ressort"),
+    ],
+)
+def test_title_and_body_are_joined_and_named_in_a_note(save, header, taken):
+    rows = grid((label, text, text.upper()) for text, label in PAIRS)
+    result = read_labelled([save("a.csv", f"{header}\n{rows}")], ReadOptions())
+    assert result.notes == [f"a.csv: {taken}"]
+    assert sorted(result.documents.texts[0].split("\n")) == [TEXTS[0].upper(), TEXTS[0]]
+
+
+def test_a_row_that_says_spam_or_text_is_not_taken_for_a_header(save):
+    rows = ["ham\tSee you at the station"] * 9 + [
+        "spam\tWin a prize by text now",
+        "ham\ttext",
+        "ham\tOk then",
+    ]
+    assert len(labelled(save("a.tsv", "\n".join(rows)))) == 12
+
+
+def test_cells_are_taken_as_they_stand(save):
+    texts = ["word " * 40_000, "NA", "null", '<a href="x">link</a>', "two\nlines", "=1+1", "a\u2028b\x85c\0"]
+    path = save("a.csv", grid([("text", "label"), *((text, "x") for text in texts)]))
+    assert labelled(path).texts == texts
+    assert labelled(path).sources[-3:] == ["a.csv:6", "a.csv:8", "a.csv:9"]
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_lone_quotes_lose_no_row(save, separator):
+    texts = [
+        '"Never closed he said',
+        "a plain one here",
+        'a 5" disk for sale',
+        '"Half" of it is quoted',
+        "the end",
+    ]
+    documents = labelled(save("a.txt", "".join(f"ham{separator}{text}\n" for text in texts)))
+    assert [text.replace('"', "") for text in documents.texts] == [text.replace('"', "") for text in texts]
+
+
+def test_lone_quotes_that_pair_up_in_a_tsv_are_text(save):
+    texts = ['"It starts with a quote', "this is in between", 'and ends with one"']
+    assert labelled(save("a.tsv", "".join(f"ham\t{text}\n" for text in texts))).texts == texts
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.text('ab ,;"\n\té', max_size=12), min_size=1, max_size=30), st.integers(5, 60))
+def test_what_a_csv_writer_wrote_comes_back_wherever_blocks_are_cut(tmp_path_factory, noise, block):
+    texts = [f"some plain words {text}" for text in noise]
+    path = tmp_path_factory.mktemp("cut") / "a.csv"
+    path.write_text(
+        grid([("text", "label"), *[("a few words", "x")] * 40, *((t, "x") for t in texts)]), "utf-8"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "PARCEL_BYTES", block)
+        patch.setattr("newsclf.sources.tables.PARCEL_BYTES", 600)
+        assert labelled(str(path)).texts[40:] == texts
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "json", "pretty.json"])
+def test_a_large_table_comes_in_parcels_with_its_line_numbers(save, form):
+    records = [
+        {"text": f"story {i} has\ntwo lines, {'and more ' * 20}", "label": "ab"[i % 2]} for i in range(15_000)
+    ]
+    content, last_line = {
+        "csv": (grid([("text", "label"), *(record.values() for record in records)]), 30_000),
+        "jsonl": (json_lines(records), 15_000),
+        "json": (json.dumps(records), 1),
+        "pretty.json": (json.dumps(records, indent=1), 59_998),
+    }[form]
+    batches = [parcel() for parcel in labelled_parcels([save(f"a.{form}", content)], ReadOptions(), [])]
+    assert len(batches) > 2
+    assert join(batches).texts == [record["text"] for record in records]
+    assert batches[-1].sources[-1] == f"a.{form}:{last_line}"
+
+
+def test_damaged_json_lines_are_problems_in_place(save):
+    lines = [
+        '{"text": "one", "n": NaN}',
+        '{"text": "tw',
+        "",
+        '{"other": 1}',
+        '{"text": "cut \\ud83d"}',
+        "[" * 9999,
+    ]
+    documents = unlabelled(save("a.jsonl", "\n".join(lines)))
+    assert documents.texts == ["one", "", "", "cut \ufffd", ""]
+    assert [documents.sources[i] for i in documents.problems] == ["a.jsonl:2", "a.jsonl:6", "a.jsonl:4"]
+
+
+def test_a_cut_json_array_gives_its_records_and_then_a_problem(save):
+    documents = unlabelled(save("a.json", json.dumps(RECORDS, indent=1)[:-30]))
+    assert documents.texts == [*TEXTS[:5], ""]
+    assert "not valid JSON" in documents.problems[5]
+
+
+def test_a_list_of_headlines_is_one_column(save):
+    assert unlabelled(save("a.csv", "\n".join(TEXTS))).texts == TEXTS
+    assert unlabelled(save("b.csv", "\n".join(["headline", *TEXTS]))).texts == TEXTS
+    assert unlabelled(save("c.json", json.dumps(TEXTS))).texts == TEXTS
+
+
+def test_columns_are_chosen_and_kept_by_name_or_number(save):
+    path = save(
+        "a.csv", grid([("Id", "A", "B", "C"), *((i, *pair, "xy"[i % 2]) for i, pair in enumerate(PAIRS))])
+    )
+    with pytest.raises(NewsclfError, match="could be B, C; choose with --label-column"):
+        labelled(path)
+    documents = labelled(path, text_columns=("2",), label_column="b", keep=("id", "title"))
+    assert (documents.texts, documents.labels) == (TEXTS, LABELS)
+    assert documents.fields == {"id": list("012345"), "title": [""] * 6}
+    with pytest.raises(NewsclfError, match="no column 'url' for --keep; the columns are Id, A, B, C"):
+        unlabelled(path, keep=("url",))
+
+
+@pytest.mark.parametrize("several", [["a", "b"], "a|b", "a, b", "['a', 'c']"])
+def test_several_labels_are_refused(save, several):
+    records = [
+        {"text": text, "label": label} for text, label in zip(TEXTS, ["a", "b", several], strict=False)
+    ]
+    with pytest.raises(NewsclfError, match=r"a\.jsonl:3 has several labels"):
+        labelled(save("a.jsonl", json_lines(records)))
+
+
+def test_labels_come_as_written(save):
+    labels = ["Arts, culture", "", " Spam", "1.0", "Arts, culture", ""]
+    assert (
+        labelled(save("a.csv", grid([("text", "label"), *zip(TEXTS, labels, strict=True)]))).labels == labels
+    )
+
+
+POINTS = [["1.5", "-2", "red"], ["2500.25", "?", "dark blue"], ["0.5", "4", "red"], ["7", "1", "dark blue"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5,-2,red,0\n2500.25,?,dark blue,1\n0.5,4,red,0\n7,1,dark blue,1\n",
+        "1.5\t−2\tred\t0\t\n2,500.25\t?\tdark blue\t1\t\n0.5\t4\tred\t0\t\n7\t1\tdark blue\t1\t\n",
+        "1,5;-2;red;0\n2.500,25;?;dark blue;1\n0,5;4;red;0\n7;1;dark blue;1\n",
+        "x, y, colour, kind\nkg, m, , \n1.5, -2, red, 0\n2500.25, ?, dark blue, 1\n"
+        "0.5, 4, red, 0\n7, 1, dark blue, 1\nTotal, 3, , 2",
+        ",x,y,colour,kind\n0,1.5,-2,red,0\n1,2500.25,?,dark blue,1\n2,0.5,4,red,0\n3,7,1,dark blue,1\n",
+    ],
+)
+def test_a_table_without_free_text_is_numbers(save, content):
+    documents = labelled(save("a.txt", content))
+    assert (documents.rows, documents.labels, documents.texts) == (POINTS, list("0101"), [""] * 4)
+    assert documents.header == (["x", "y", "colour"] if "colour" in content else [])
+    assert unlabelled("a.txt", numeric_width=3).rows == POINTS
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_numbers_between_runs_of_spaces(save, mark):
+    documents = labelled(save("a.txt", "  1.5   2 0\n-3.25  4   1\n".replace(".", mark)))
+    assert (documents.rows, documents.labels) == ([["1.5", "2"], ["-3.25", "4"]], ["0", "1"])
+
+
+def test_numbers_that_do_not_fit(save):
+    path = save("a.txt", "1\t2\n3\t4\n5\n6\t7\n8\t9\n1\t2\n3\t4\n")
+    assert unlabelled(path, numeric_width=2).problems == {2: "has 1 of the table's 2 columns"}
+    with pytest.raises(NewsclfError, match="has 2 columns, but the model takes 5"):
+        unlabelled(path, numeric_width=5)
+    with pytest.raises(NewsclfError, match="1,234 may mark decimals or thousands"):
+        labelled(save("b.tsv", "1,234\t0\n5,678\t1\n1,234\t1\n"))
+    with pytest.raises(NewsclfError, match="no column of text"):
+        unlabelled(save("c.csv", "1,2\n3,4\n"))
+    with pytest.raises(NewsclfError, match="one kind at a time"):
+        read_labelled(["c.csv", save("d.csv", CSV)], ReadOptions())
+
+
+def test_workbooks_that_would_fill_memory_are_refused(save):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "far apart"
+    book.save("corners.xlsx")
+    save("bomb.xlsx", zipped(**{"xl/worksheets/sheet1.xml": " " * 30_000_000}))
+    cells = '<c t="s"><v>0</v></c>' * 30_000
+    save(
+        "echo.xlsx",
+        zipped(**{"xl/sharedStrings.xml": f"<si><t>{'x' * 30_000}</t></si>", "sheet1.xml": cells}),
+    )
+    for name in ("corners.xlsx", "bomb.xlsx", "echo.xlsx"):
+        with pytest.raises(NewsclfError, match="too large"):
+            labelled(name)
+    with pytest.raises(NewsclfError, match="not a readable workbook"):
+        labelled(save("cut.xlsx", FORMS["book.xlsx"][:900]))
