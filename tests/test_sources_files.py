@@ -154,6 +154,11 @@ def test_input_past_a_limit_is_a_problem(save):
     assert all(cause in problems[position] for position, cause in causes.items())
 
 
+def test_unclosed_formatting_does_not_multiply(save):
+    page = "".join(f"<p><b id={n}>x" for n in range(2000)) + "<p>x" * 50_000
+    assert read(save("a.html", page)).texts == ["\n".join("x" * 52_000)]
+
+
 def test_labels_come_from_folders_and_from_arguments(save):
     for name in ("spam/1.txt", "ham/deep/2.txt", ".git/3", "README"):
         save(f"data/{name}", "some words")

@@ -38,8 +38,11 @@ class Column:
     def __init__(self, cells: Iterable[str]) -> None:
         stripped = [cell.strip() for cell in cells]
         self.values = [cell for cell in stripped if cell.lower() not in MISSING]
-        self.counts = Counter(value.casefold() for value in self.values)
         self.filled = len(self.values) / max(1, len(stripped))
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(map(str.casefold, self.values))
 
     @cached_property
     def _few(self) -> list[str]:
@@ -52,7 +55,7 @@ class Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        return sum(map(is_number, self._few)) > 0.8 * len(self._few)
+        return sum(map(is_number, self._few)) > 0.7 * len(self._few)
 
     @property
     def repeats(self) -> bool:
@@ -61,7 +64,7 @@ class Column:
 
     @property
     def is_free_text(self) -> bool:
-        return self.words >= (4 if self.repeats else 1.5)
+        return self.words >= 4 or (self.words >= 1.5 and not self.repeats)
 
 
 def decimal_mark(cells: Iterable[str], usual: str | None) -> str:

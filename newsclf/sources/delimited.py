@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from newsclf.document import Documents
 from newsclf.sources.cells import is_number
 from newsclf.sources.layout import Request
-from newsclf.sources.limits import MAX_RECORD_BYTES
-from newsclf.sources.parcel import Parcel
+from newsclf.sources.limits import MAX_CELL_LINES, MAX_RECORD_BYTES
+from newsclf.sources.parcel import PARCEL_BYTES, Parcel
 from newsclf.sources.rows import Grid, find_grid
 from newsclf.sources.streams import cut, numbered
 
@@ -65,8 +65,12 @@ class Dialect:
 
     def last_row_end(self, data: bytes) -> int:
         """Where the last whole row ends, which is short of the last line if a quoted cell is still open."""
-        if not self.quoted or b'"' not in data or len(data) > MAX_RECORD_BYTES:
+        if not self.quoted or b'"' not in data:
             return len(data)
+        if len(data) > MAX_RECORD_BYTES or (
+            len(data) > 2 * PARCEL_BYTES and data.count(b"\n") > MAX_CELL_LINES
+        ):
+            return len(data)  # This quote will never close.
         separator = re.escape(self.separator)
         opened = rf'{" *+" if self.padded else ""}"[^"]*+(?:""[^"]*+)*+'
         cell = rf'(?>{opened}"(?=[{separator}\n])|(?!{opened}\Z)[^{separator}\n]*+)'

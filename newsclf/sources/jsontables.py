@@ -25,6 +25,7 @@ _PREAMBLE = re.compile(rf"(?:\s++|{_COMMENT})*+".encode())
 _BETWEEN_VALUES = re.compile(rf"(?:[\s,\]]++|{_COMMENT})*+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PATH_DEPTH = 3
+_PARCEL_RECORDS = 20_000
 
 
 def is_json(head: bytes) -> bool:
@@ -51,11 +52,12 @@ def json_lines_parcels(
 
 def json_parcels(request: Request, texts: Iterator[str], whole: bool) -> Iterator[Parcel]:
     """An array, or objects one after another, however they are spread over lines."""
-    batches = (batch for batch in _parse_values(texts) if batch[0])
-    if first := next(batches, None):
-        layout = _settle(request, first[0], whole)
-        for batch in chain([first], batches):
-            yield partial(_documents, layout, *batch)
+    layout = None
+    for records, lines in _parse_values(texts):
+        for start in range(0, len(records), _PARCEL_RECORDS):
+            part = slice(start, start + _PARCEL_RECORDS)
+            layout = layout or _settle(request, records[part], whole and len(records) <= _PARCEL_RECORDS)
+            yield partial(_documents, layout, records[part], lines[part], {})
 
 
 def _significant(head: bytes) -> bytes:
@@ -87,7 +89,7 @@ def _parse_lines(block: bytes, first_line: int) -> Batch:
     return records, lines, problems
 
 
-def _parse_values(texts: Iterator[str]) -> Iterator[Batch]:
+def _parse_values(texts: Iterator[str]) -> Iterator[tuple[list[Record], list[int]]]:
     decoder = json.JSONDecoder(strict=False)
     text, line, retry_at = "", 1, 0
     in_array: bool | None = None  # Until the first value.
@@ -112,7 +114,7 @@ def _parse_values(texts: Iterator[str]) -> Iterator[Batch]:
                 if is_cut and more is not None and len(text) - start < MAX_RECORD_BYTES:
                     break
                 fits = more is None or not is_cut
-                yield records, lines, {}
+                yield records, lines
                 raise Unreadable(
                     f"{_describe(error) if fits else too_large()}, from line {line} on"
                 ) from None
@@ -122,7 +124,7 @@ def _parse_values(texts: Iterator[str]) -> Iterator[Batch]:
             line += text.count("\n", start, done)
         text = text[done:]
         retry_at = min(2 * len(text), MAX_RECORD_BYTES)  # Or one large value would cost its size squared.
-        yield records, lines, {}
+        yield records, lines
 
 
 def _describe(error: Exception) -> str:

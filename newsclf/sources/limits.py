@@ -8,6 +8,13 @@ MAX_RECORD_BYTES = 64_000_000
 MAX_NESTING = 5_000
 """Open HTML elements: the parser's time grows with the square of this. Browsers stop at 512."""
 
+MAX_TAGS = 500_000
+MAX_ATTRIBUTES = 2_000
+"""In a page, and in one tag."""
+
+MAX_CELL_LINES = 200_000
+"""A quote in a CSV file that stays open for longer is taken as a stray one."""
+
 MAX_COLUMNS = 20_000
 """A little more than a spreadsheet holds."""
 

@@ -28,7 +28,7 @@ class Grid:
         kept_rows: list[list[str]] = []
         kept_lines: list[int] = []
         for row, line in zip(rows, lines, strict=True):
-            if line < self.first_line:
+            if line < self.first_line or not row:
                 continue
             if not (is_text and len(row) == width and row[main].strip() and row[main] != name):
                 if self._is_furniture(row):

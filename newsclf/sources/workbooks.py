@@ -27,9 +27,10 @@ def workbook_parcels(request: Request, data: bytes) -> Iterator[Parcel]:
     """The rows of the sheet that has the most, since the others tend to be notes."""
     try:
         _check_size(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheet = max(map(book.get_sheet_by_name, names), key=lambda sheet: sheet.height)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheet = max(sheets, key=lambda sheet: sheet.height)
         rows = [[as_cell(value) for value in row] for row in sheet.to_python()]
     except _DAMAGE as error:
         raise Unreadable(f"not a readable workbook: {error}") from error
