@@ -1,0 +1,162 @@
+"""Learns a vocabulary from documents, and gives their sparse term counts.
+
+Python never runs once for each word of the corpus, only once for each distinct word.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+from scipy import sparse
+
+from newsclf.arrays import Fingerprints, Integers, Sparse
+from newsclf.text.fingerprints import Index, distinct, fingerprints, fingerprints_of, run_starts
+from newsclf.text.terms import pair_keys, pair_words, pieces
+from newsclf.text.vocabulary import Vocabulary
+from newsclf.text.words import EDGE, Words, batches, cut, ranges
+
+_BATCH_CHARACTERS = 1_000_000
+
+
+@dataclass
+class TermCounts:
+    vocabulary: Vocabulary
+
+    documents: Sparse
+    """Documents × words and pairs."""
+
+    pieces: Sparse
+    """Words × pieces. The documents' counts of pieces are the product, which is seldom worth making."""
+
+    contents: Fingerprints
+    """Equal for documents that have the same words."""
+
+    copies: Fingerprints
+    """Equal for documents that differ only in case, digits and spacing."""
+
+
+@dataclass
+class _Batch:
+    """What is kept of a batch's words, in a fifth of the memory."""
+
+    numbers: Integers
+    edges: Integers
+    distinct: Fingerprints
+    spellings: str
+    contents: Fingerprints
+    copies: Fingerprints
+
+
+def vectorize(
+    texts: Sequence[str], marks: Sequence[str], most_terms: int, least_count: int, threads: Executor
+) -> TermCounts:
+    """Count the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
+    parts = list(
+        threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
+    )
+    words = _number_words(parts, most_terms * 2 // 3)
+    pairs = _common_pairs(parts, most_terms - len(words), least_count)
+    piece_names, piece_counts = _count_pieces(words, most_terms // 2, least_count)
+    vocabulary = Vocabulary(words, pairs, piece_names)
+
+    def count(part: _Batch) -> Sparse:
+        tally = vocabulary.tally(part.numbers, part.edges)
+        arrays = (
+            tally.counts.astype(np.float32),
+            tally.columns.astype(np.int32),
+            tally.bounds.astype(np.int32),
+        )
+        return sparse.csr_array(arrays, shape=(len(part.edges) - 1, len(vocabulary)))
+
+    return TermCounts(
+        vocabulary,
+        sparse.vstack(list(threads.map(count, parts)), format="csr"),
+        piece_counts,
+        np.concatenate([part.contents for part in parts]),
+        np.concatenate([part.copies for part in parts]),
+    )
+
+
+def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
+    words = cut(texts, marks)
+    keys = np.sort(words.fingerprints)
+    keys = keys.take(run_starts(keys))
+    numbers = Index(keys).find(words.fingerprints)
+    examples = np.empty(len(keys), np.intp)
+    examples[numbers] = np.arange(len(numbers))
+    contents = fingerprints(
+        words.fingerprints ^ (words.fingerprints >> 29), words.edges[:-1], words.edges[1:]
+    )
+    return _Batch(
+        numbers, words.edges, keys, " ".join(words.spellings(examples)), contents, _copies(words, marks)
+    )
+
+
+def _copies(words: Words, marks: Sequence[str]) -> Fingerprints:
+    codes, gaps = words.codes, words.starts.take(words.edges)
+    matters = (codes > ord("9")) | ((codes > ord(" ")) & (codes < ord("0")))
+    if marks:  # the same mail to two people differs in its headers
+        lengths = np.fromiter(map(len, marks), np.intp, len(marks))
+        matters[ranges(gaps[1:] - lengths, lengths)] = False
+    kept = matters.nonzero()[0]
+    bounds = kept.searchsorted(gaps)
+    return fingerprints(codes.take(kept), bounds[:-1], bounds[1:])
+
+
+def _number_words(parts: list[_Batch], most: int) -> list[str]:
+    """List the words, commonest first so that their weights share the cache, and renumber the batches."""
+    keys = np.concatenate([part.distinct for part in parts])
+    examples, numbers = distinct(keys)
+    counts = np.bincount(numbers, np.concatenate([np.bincount(part.numbers) for part in parts]))
+    counts[keys.take(examples) == fingerprints_of([EDGE])] = np.inf
+    chosen = np.argsort(-counts, kind="stable")[:most]
+    ranks = np.full(len(counts), -1, np.int32)
+    ranks[chosen] = np.arange(len(chosen))
+
+    is_example = np.zeros(len(keys), np.bool_)
+    is_example[examples.take(chosen)] = True
+    words = np.empty(len(chosen), object)
+    start = 0
+    for part in parts:
+        span = slice(start, start := start + len(part.distinct))
+        renumbered, wanted = ranks.take(numbers[span]), is_example[span]
+        words[renumbered[wanted]] = np.array(part.spellings.split(" "), object)[wanted]
+        part.numbers = renumbered.take(part.numbers)
+    return list(words)
+
+
+def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
+    keys = np.empty(sum(len(part.numbers) - 1 for part in parts), np.int64)
+    start = 0
+    for part in parts:
+        keys[start : (start := start + len(part.numbers) - 1)] = pair_keys(
+            part.numbers[:-1], part.numbers[1:]
+        )
+    keys.sort()
+    keys = keys[keys.searchsorted(0) :]  # a pair with a dropped word is negative
+    firsts = run_starts(keys)
+    return pair_words(
+        keys.take(firsts.take(_commonest(np.diff(firsts, append=len(keys)), most, least_count)))
+    )
+
+
+def _count_pieces(words: list[str], most: int, least_count: int) -> tuple[list[str], Sparse]:
+    if not any(map(pieces, words)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
+        return [], sparse.csr_array((len(words), 0), dtype=np.float32)
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)
+    counts: Sparse = sparse.csr_array(vectorizer.fit_transform(words))
+    chosen = _commonest(np.bincount(counts.indices), most, least_count)
+    names = np.empty(counts.shape[1], object)
+    names[list(vectorizer.vocabulary_.values())] = list(vectorizer.vocabulary_)
+    return list(names[chosen]), cast(Sparse, counts[:, chosen])
+
+
+def _commonest(counts: Integers, most: int, least_count: int) -> Integers:
+    chosen = np.flatnonzero(counts >= least_count)
+    if len(chosen) > most:
+        chosen = np.sort(chosen[np.argsort(-counts[chosen], kind="stable")[:most]])
+    return chosen
