@@ -1,0 +1,1 @@
+"""The likelihood, its solvers, calibration and metrics: arrays in, arrays out."""

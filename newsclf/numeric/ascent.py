@@ -1,0 +1,26 @@
+"""What every solver takes and gives."""
+
+from dataclasses import dataclass
+
+from newsclf.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Ascent:
+    """How to climb. Whatever is None, the solver chooses."""
+
+    steps: int | None = None
+    step_size: float | None = None
+    shrinking: bool = False
+    plain: bool = False
+    """Follow the textbook rule: start at 1, and make every pass."""
+    tolerance: float = 1e-8
+    """Newton and batch ascent stop when the gradient has shrunk to this share of its first length."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    weights: Floats
+    history: list[float]
+    """The penalised log-likelihood at the start and after each pass."""
+    converged: bool

@@ -1,0 +1,80 @@
+"""Batch gradient ascent: one step for each pass over all the rows."""
+
+import numpy as np
+
+from newsclf.arrays import Floats
+from newsclf.numeric.ascent import Ascent, Fit
+from newsclf.numeric.likelihood import Likelihood
+from newsclf.numeric.logistic import expected
+
+STEPS = 500
+STEP_SIZE = 0.001
+
+
+def batch(likelihood: Likelihood, ascent: Ascent) -> Fit:
+    return (
+        _textbook(likelihood, ascent)
+        if ascent.plain or ascent.shrinking
+        else _with_momentum(likelihood, ascent)
+    )
+
+
+def _textbook(likelihood: Likelihood, ascent: Ascent) -> Fit:
+    """w += step · Xᵀ(y − σ(Xw)). A shrinking step adds 1/i at pass i."""
+    weights = likelihood.zeros() + ascent.plain
+    scores = likelihood.scores(weights)
+    history = [likelihood.value(weights, scores)]
+    for number in range(1, (ascent.steps or STEPS) + 1):
+        step = (ascent.step_size or STEP_SIZE) + ascent.shrinking / number
+        weights += step * likelihood.gradient(weights, expected(scores))
+        scores = likelihood.scores(weights)
+        history.append(likelihood.value(weights, scores))
+    return Fit(weights, history, converged=False)
+
+
+def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
+    """Nesterov's ascent on centred columns. Unless the step is given, it grows until it overshoots."""
+    rows = len(likelihood.targets)
+    means = likelihood.features.transposed_times(np.full_like(likelihood.targets, 1 / rows))
+    weights = previous = likelihood.zeros()
+    scores = previous_scores = likelihood.scores(weights)
+    history = [likelihood.value(weights, scores)]
+    step, run, enough = ascent.step_size or 1.0, 0, None
+    for _ in range(ascent.steps or STEPS):
+        momentum = run / (run + 3)
+        ahead = weights + momentum * (weights - previous)
+        ahead_scores = scores + momentum * (scores - previous_scores)
+        gradient = likelihood.gradient(ahead, expected(ahead_scores))
+        direction = _centred(gradient, means)
+        rise = float(np.vdot(gradient, direction))
+        enough = enough or ascent.tolerance**2 * rise
+        if rise <= enough:
+            return Fit(ahead, history, converged=True)
+
+        moves = likelihood.features.times(direction)
+        if ascent.step_size is None:
+            start, step = likelihood.value(ahead, ahead_scores), step * 1.2
+            while (
+                likelihood.value(ahead + step * direction, ahead_scores + step * moves)
+                < start + step * rise / 2
+            ):
+                step /= 2
+                if step * rise < 1e-12 * abs(start):  # as high as the arithmetic can tell
+                    return Fit(ahead, history, converged=True)
+        previous, previous_scores = weights, scores
+        weights, scores = ahead + step * direction, ahead_scores + step * moves
+        history.append(likelihood.value(weights, scores))
+        run = run + 1 if history[-1] >= history[-2] else 0
+    return Fit(weights, history, converged=False)
+
+
+def _centred(gradient: Floats, means: Floats) -> Floats:
+    """Give the step that centred columns would take, without making a sparse matrix dense.
+
+    Common words all move together with the bias, and that one steep direction would limit the step.
+    """
+    shares = means[:-1] / means[-1]
+    direction = gradient.copy()
+    direction[:-1] -= shares * gradient[-1]
+    direction[-1] -= (shares * direction[:-1]).sum(axis=0)
+    return direction

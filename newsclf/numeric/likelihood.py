@@ -1,0 +1,92 @@
+"""The one objective that every solver climbs."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from newsclf.arrays import Floats, Sparse
+from newsclf.numeric.logistic import log_partition
+
+
+class Features(Protocol):
+    """A matrix X, known by its products. Its last column is constant, so the last weight is the bias."""
+
+    @property
+    def width(self) -> int: ...
+
+    def times(self, weights: Floats) -> Floats: ...
+
+    def transposed_times(self, residuals: Floats) -> Floats: ...
+
+    def rows(self) -> tuple[Sparse, Floats]:
+        """Spell X out, as a matrix and a scale for each of its columns and each score."""
+
+
+class Matrix:
+    """Features that are a dense or sparse matrix, with a constant column added."""
+
+    def __init__(self, values: "Floats | Sparse", constant: float = 1.0) -> None:
+        column = sparse.csr_array(np.full((values.shape[0], 1), constant))
+        self._matrix = sparse.hstack([sparse.csr_array(values), column], format="csr", dtype=np.float64)
+        self._transposed = self._matrix.T
+        self.width = self._matrix.shape[1]
+
+    def times(self, weights: Floats) -> Floats:
+        return np.asarray(self._matrix @ weights)
+
+    def transposed_times(self, residuals: Floats) -> Floats:
+        return np.asarray(self._transposed @ residuals)
+
+    def rows(self) -> tuple[Sparse, Floats]:
+        return self._matrix, np.ones((self.width, 1))
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The penalised log-likelihood of weights W, with scores Z = XW + offset and probabilities P:
+
+        L(W)  = Σᵢ (yᵢ·zᵢ − log Σₖ exp zᵢₖ) − penalty/2 · ‖W‖²
+        ∇L    = Xᵀ(Y − P) − penalty · W
+        −∇²L·V = Xᵀ(P ⊙ (XV − Σₖ P ⊙ XV)) + penalty · V
+
+    The bias isn't penalised. Two labels are the case where the first label's score is held at zero.
+    The arithmetic is as wide as the targets' type.
+    """
+
+    features: Features
+    targets: Floats
+    penalty: float = 0.0
+    offset: Floats | float = 0.0
+
+    def zeros(self) -> Floats:
+        return np.zeros((self.features.width, self.targets.shape[1]), self.targets.dtype)
+
+    def scores(self, weights: Floats) -> Floats:
+        return self.features.times(weights) + self.offset
+
+    def value(self, weights: Floats, scores: Floats) -> float:
+        return self.agreement(scores) - self.penalty / 2 * penalised_dot(weights, weights)
+
+    def agreement(self, scores: Floats) -> float:
+        """The log-likelihood alone."""
+        wide = scores.astype(np.float64, copy=False)
+        return float((self.targets * wide).sum() - log_partition(wide).sum())
+
+    def gradient(self, weights: Floats, probabilities: Floats) -> Floats:
+        gradient = self.features.transposed_times(self.targets - probabilities)
+        gradient[:-1] -= self.penalty * weights[:-1]
+        return gradient
+
+    def curvature(self, direction: Floats, moves: Floats, probabilities: Floats) -> Floats:
+        """The negated Hessian times a direction, given the `moves` that it makes in the scores."""
+        weighted = probabilities * moves
+        weighted -= probabilities * weighted.sum(axis=1, keepdims=True)
+        product = self.features.transposed_times(weighted)
+        product[:-1] += self.penalty * direction[:-1]
+        return product
+
+
+def penalised_dot(first: Floats, second: Floats) -> float:
+    return float(np.vdot(first[:-1], second[:-1]))

@@ -1,0 +1,51 @@
+"""Measures of how good answers and probabilities are."""
+
+import numpy as np
+
+from newsclf.arrays import Flags, Floats, Integers
+
+_Z_95 = 1.959964
+
+
+def share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def interval(part: float, whole: float) -> tuple[float, float] | None:
+    """Wilson's 95% interval for a share, which stays honest near 0 and 1."""
+    if not whole:
+        return None
+    centre = (part + _Z_95**2 / 2) / (whole + _Z_95**2)
+    reach = _Z_95 * (part * (whole - part) / whole + _Z_95**2 / 4) ** 0.5 / (whole + _Z_95**2)
+    return max(float(centre - reach), 0.0), min(float(centre + reach), 1.0)
+
+
+def reliability(confidence: Floats, right: Flags, bins: int = 10) -> tuple[Integers, Floats, Floats]:
+    """For each tenth of confidence that holds results: their number, mean confidence and share right."""
+    which = np.minimum((confidence * bins).astype(np.intp), bins - 1)
+    counts = np.bincount(which)
+    filled = counts > 0
+    counts = counts[filled]
+    return counts, np.bincount(which, confidence)[filled] / counts, np.bincount(which, right)[filled] / counts
+
+
+def calibration_error(confidence: Floats, right: Flags) -> float | None:
+    """The expected calibration error: how far stated confidence is from the share right, on average."""
+    counts, stated, actual = reliability(confidence, right)
+    return share(float(counts @ np.abs(stated - actual)), len(right))
+
+
+def area_under_curve(scores: Floats, positive: Flags) -> float | None:
+    """The chance that a positive scores above a negative, with ties as half."""
+    negatives, positives = np.sort(scores[~positive]), scores[positive]
+    below = negatives.searchsorted(positives, "left").sum() + negatives.searchsorted(positives, "right").sum()
+    return share(below / 2, len(negatives) * len(positives))
+
+
+def cut_for_budget(negative_scores: Floats, budget: float) -> float:
+    """Give the lowest score to flag from, if a new negative may reach it with at most the budget's chance.
+
+    A new score is as likely to take any of the n + 1 ranks. With too few ranks, the cut is above them all.
+    """
+    allowed = max(int(budget * (len(negative_scores) + 1)) - 1, 0)
+    return float(np.sort(negative_scores)[::-1][allowed]) + 1e-6
