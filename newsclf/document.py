@@ -1,9 +1,14 @@
 """The records that every reader yields and every model scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 MAX_CHARACTERS = 10_000_000
 """The longest text that is scored or learnt: about three times War and Peace."""
+
+_BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
+_Cell = TypeVar("_Cell")
 
 
 @dataclass(slots=True)
@@ -39,3 +44,28 @@ class Documents:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def faults(self) -> dict[int, str]:
+        """Say why each record that has nothing to judge has nothing."""
+        blank = enumerate(self.texts) if not self.rows else ()
+        faults = {
+            row: "empty" for row, text in blank if not text or (text[0] in _BLANK and not text.strip(_BLANK))
+        }
+        if self.marks:
+            faults = {row: reason for row, reason in faults.items() if not self.marks[row]}
+        return faults | self.problems
+
+    def take(self, positions: Sequence[int]) -> "Documents":
+        def pick(column: list[_Cell]) -> list[_Cell]:
+            return [column[position] for position in positions] if column else []
+
+        return Documents(
+            pick(self.texts),
+            pick(self.sources),
+            pick(self.labels),
+            pick(self.marks),
+            {name: pick(column) for name, column in self.fields.items()},
+            {new: self.problems[old] for new, old in enumerate(positions) if old in self.problems},
+            pick(self.rows),
+            self.header,
+        )

@@ -1,0 +1,80 @@
+"""The command line: one thin file a command, each importing what it needs only when it runs."""
+
+import errno
+import gc
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from newsclf.errors import NewsclfError
+from newsclf.wording import visible
+
+COMMANDS = (
+    "classify",
+    "train",
+    "evaluate",
+    "explain",
+    "inspect",
+    "audit",
+    "plot",
+    "learn",
+    "forget",
+    "filter",
+    "serve",
+)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"newsclf.cli.{cmd_name}"), "command") if cmd_name in COMMANDS else None  # noqa: B009
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except NewsclfError as error:
+            raise click.ClickException(visible(str(error))) from None
+        except MemoryError:
+            raise click.ClickException("Out of memory.") from None
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # as in `| head`, which is no failure to report
+                _end_now(141)
+            raise click.ClickException(visible(str(error))) from None
+        except KeyboardInterrupt:
+            _end_now(130)
+
+
+def _end_now(status: int) -> None:
+    """Unfinished files are already cleared away, so there is no need to wait for threads and workers."""
+    os._exit(status)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="newsclf")
+def commands() -> None:
+    """Sort text in any language: sports or not, spam or not, or labels of your own.
+
+    \b
+    newsclf classify --text "Late goal wins the derby"
+    newsclf train reviews.csv -o reviews.model
+    newsclf classify -m reviews.model new-reviews/ -o scores.csv
+    """
+
+
+def main() -> None:
+    # We share out the cores ourselves, and BLAS's idle threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and batches make many objects but few cycles, so searching for them often is wasted time.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        commands(prog_name="newsclf")
+    finally:
+        gc.freeze()  # spares the interpreter a last search as it exits

@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+from newsclf.cli import options
+
+
+@click.command("audit", short_help="Find likely mistakes in labelled examples.", epilog=options.LABELLED_HELP)
+@options.labelled
+@click.option("--positive", metavar="LABEL", help="Check this label against all the others.")
+@options.output_format("table", "jsonl")
+@options.blank_label
+@options.reading
+@options.jobs
+def command(
+    labelled: tuple[str, ...],
+    positive: str | None,
+    format_: str,
+    blank_label: str | None,
+    jobs: int | None,
+    **reading: Any,
+) -> None:
+    """List likely wrong labels, copies with conflicting labels, and terms that give the label away."""
+    from newsclf.audit import audit
+    from newsclf.cli import common
+    from newsclf.reports.details import show_findings
+    from newsclf.reports.rows import json_line
+    from newsclf.reports.terminal import Terminal
+
+    notes: list[str] = []
+    with common.progress() as progress:
+        documents = common.labelled(labelled, common.read_options(None, reading))
+        findings = audit(documents, positive, blank_label, jobs, progress, notes)
+    common.tell(notes)
+    if format_ == "jsonl":
+        for finding in findings:
+            click.echo(json_line(finding))
+    else:
+        show_findings(Terminal(), findings)
+    common.finish(documents)

@@ -1,0 +1,93 @@
+"""What commands do alike: gather their inputs, show progress, and tell the user things on standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from newsclf.document import Documents
+from newsclf.errors import NewsclfError
+from newsclf.model import Model
+from newsclf.sources import Parcel, ReadOptions, parcels, read_labelled
+from newsclf.table.weights import TableWeights
+from newsclf.wording import visible
+
+SOME_UNREAD = 3
+"""The exit status of a command that is done, but couldn't read some of its inputs."""
+
+
+def tell(lines: Iterable[str], prefix: str = "") -> None:
+    for line in lines:
+        click.echo(click.style(prefix, fg="yellow") + visible(line), err=True)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Give a function that shows the current stage, on a terminal alone."""
+    if not sys.stderr.isatty():
+        yield lambda stage: None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True, markup=False).status("Reading") as status:
+        yield status.update
+
+
+def read_options(
+    model: Model | None, reading: dict[str, Any], outputs: Iterable[str | None] = ()
+) -> ReadOptions:
+    options = ReadOptions(**reading, skip=tuple(filter(None, outputs)))
+    if model is not None and isinstance(model.trained, TableWeights):
+        return replace(options, numeric_width=len(model.trained.columns))
+    return options
+
+
+def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions) -> Iterator[Parcel]:
+    """Give the texts, then the inputs or, with neither, standard input."""
+    if not inputs and not texts:
+        if sys.stdin.isatty():
+            raise click.UsageError("Give a file, a folder or --text, or pipe text in.")
+        inputs = ["-"]
+    sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
+    given = [partial(Documents, list(texts), sources)] if texts else []
+    return chain(given, parcels(inputs, options))
+
+
+def labelled(inputs: Sequence[str], options: ReadOptions) -> Documents:
+    found = read_labelled(inputs, options)
+    tell(found.notes)
+    return found.documents
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | Path]) -> None:
+    """Refuse, before any work is done, an output that can't be written or that would replace an input."""
+    paths = [
+        Path(form).expanduser()
+        for given in map(str, inputs)
+        for form in (given, given.partition("=")[2])
+        if form
+    ]
+    for output in map(Path, filter(None, outputs)):
+        if output.is_dir() or not output.parent.is_dir():
+            cause = "it is a folder" if output.is_dir() else f"there is no folder {output.parent}"
+            raise NewsclfError(f"Can't write {output}: {cause}.")
+        if any(
+            output.resolve() == path.resolve()
+            or (output.is_file() and path.exists() and output.samefile(path))
+            for path in paths
+        ):
+            raise NewsclfError(
+                f"{output} is also an input or another output. Give the output a name of its own."
+            )
+        paths.append(output)
+
+
+def finish(documents: Documents) -> None:
+    if documents.problems:
+        sys.exit(SOME_UNREAD)

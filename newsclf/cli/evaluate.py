@@ -1,0 +1,48 @@
+from typing import Any
+
+import click
+
+from newsclf.cli import options
+
+
+@click.command("evaluate", epilog=options.LABELLED_HELP)
+@options.model()
+@options.labelled
+@options.report
+@options.output_format("table", "json")
+@click.option(
+    "--threshold", type=click.FloatRange(0, 1), metavar="P", help="Give the positive label from here."
+)
+@options.blank_label
+@options.reading
+def command(
+    model_name: str,
+    labelled: tuple[str, ...],
+    report: str | None,
+    format_: str,
+    threshold: float | None,
+    blank_label: str | None,
+    **reading: Any,
+) -> None:
+    """Measure a model on labelled examples."""
+    from newsclf import store
+    from newsclf.cli import common
+    from newsclf.evaluation import evaluate
+    from newsclf.reports.rows import json_line
+
+    common.check_outputs([report], [*labelled, store.locate(model_name)])
+    model = store.load(model_name)
+    model = model if threshold is None else model.at_threshold(threshold)
+    notes: list[str] = []
+    with common.progress():
+        documents = common.labelled(labelled, common.read_options(model, reading, [report]))
+        evaluation = evaluate(model, documents, blank_label, notes)
+    common.tell(notes)
+    if format_ == "json":
+        click.echo(json_line(evaluation.summary() | {"notes": notes}, indent=True))
+    else:
+        from newsclf.reports.summaries import show_evaluation
+        from newsclf.reports.terminal import Terminal
+
+        show_evaluation(Terminal(), evaluation)
+    common.finish(documents)

@@ -1,0 +1,21 @@
+import click
+
+from newsclf.cli import options
+
+
+@click.command("inspect", short_help="Show what a model is.")
+@options.model()
+@options.output_format("table", "json")
+def command(model_name: str, format_: str) -> None:
+    """Show a model's labels, data, settings, corrections, and strongest terms or weights."""
+    from newsclf import store
+    from newsclf.inspection import describe
+    from newsclf.reports.details import show_model
+    from newsclf.reports.rows import json_line
+    from newsclf.reports.terminal import Terminal
+
+    description = describe(store.load(model_name))
+    if format_ == "json":
+        click.echo(json_line(description, indent=True))
+    else:
+        show_model(Terminal(), description)

@@ -1,0 +1,92 @@
+from typing import Any
+
+import click
+
+from newsclf.cli import options
+from newsclf.errors import NewsclfError
+from newsclf.settings import SOLVER_NAMES, Settings
+
+_SOLVER_OPTIONS = ("solver", "steps", "step_size", "shrinking_step", "penalty", "plain")
+
+
+class _WithSolverSection(click.Command):
+    """Keeps the options that few people need apart from the everyday ones."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, for_solvers in (("Options", False), ("Solver options (seldom needed)", True)):
+            params = [
+                param for param in self.get_params(ctx) if (param.name in _SOLVER_OPTIONS) == for_solvers
+            ]
+            with formatter.section(title):
+                formatter.write_dl([record for param in params if (record := param.get_help_record(ctx))])
+
+
+def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    try:
+        return None if value is None else float(value.removesuffix("%")) / (100 if value.endswith("%") else 1)
+    except ValueError:
+        raise click.BadParameter("give a share, such as 0.1% or 0.001.") from None
+
+
+@click.command("train", cls=_WithSolverSection, epilog=options.LABELLED_HELP)
+@options.labelled
+@click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
+@click.option("--positive", metavar="LABEL", help="Learn this label against all the others.")
+@click.option(
+    "--max-false-positives", metavar="0.1%", callback=_share, help="Set the threshold to keep to this."
+)
+@options.report
+@options.output_format("table", "json")
+@options.blank_label
+@options.reading
+@options.jobs
+@click.option("--force", is_flag=True, help="Replace a model even if it holds corrections.")
+@click.option("--solver", type=click.Choice(SOLVER_NAMES), default="newton", show_default=True)
+@click.option("--steps", type=int, help="The most passes over the data.")
+@click.option("--step-size", type=float, help="For the three classic solvers.")
+@click.option("--shrinking-step", is_flag=True, help="Add 1/i to the batch solver's step at pass i.")
+@click.option("--penalty", type=float, help="The strength of the L2 penalty.")
+@click.option("--plain", is_flag=True, help="Follow the textbook: no scaling, penalty or calibration.")
+def command(
+    labelled: tuple[str, ...],
+    output: str,
+    report: str | None,
+    format_: str,
+    jobs: int | None,
+    force: bool,
+    **rest: Any,
+) -> None:
+    """Learn a model from labelled examples."""
+    try:
+        settings = Settings(**{name: rest.pop(name) for name in Settings.__dataclass_fields__})
+    except NewsclfError as error:
+        raise click.UsageError(str(error)) from None
+
+    from newsclf import store
+    from newsclf.cli import common
+    from newsclf.reports.rows import json_line
+    from newsclf.training import train
+
+    common.check_outputs([output, report], labelled)
+    if not force:
+        store.check_replaceable(output)
+    with common.progress() as progress:
+        documents = common.labelled(labelled, common.read_options(None, rest, [output, report]))
+        training = train(documents, settings, jobs, progress)
+        progress("Saving")
+        training.model.save(output, force=force)
+    common.tell(training.notes)
+    if format_ == "json":
+        click.echo(json_line(training.summary(), indent=True))
+    else:
+        from newsclf.reports.summaries import show_training
+        from newsclf.reports.terminal import Terminal
+
+        terminal = Terminal()
+        show_training(
+            terminal, training.model.about["labels"], training.held_out, settings.max_false_positives
+        )
+        terminal.say()
+        terminal.say(f"Saved {output}. Next: newsclf classify -m {store.as_argument(output)} FILE_OR_FOLDER")
+    common.tell(training.warnings, "Warning: ")
+    common.finish(documents)

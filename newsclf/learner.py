@@ -1,0 +1,65 @@
+"""What training asks of a kind of data, whether text or a table of numbers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from newsclf.arrays import Fingerprints, Floats, Integers
+from newsclf.model import Weights
+from newsclf.numeric.ascent import Ascent, Fit
+from newsclf.numeric.calibration import Calibration
+from newsclf.numeric.likelihood import Features, Likelihood
+from newsclf.numeric.solvers import solve
+from newsclf.settings import Settings
+from newsclf.verdict import Evidence
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a fit that never saw a fold scores it."""
+
+    inputs: Floats
+    """Inputs to the calibration × documents × scores."""
+    evidence: Evidence | None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    fit: Fit
+    weights: Callable[[Calibration | None], Weights]
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    """A term that is in many of one label's documents and in hardly any other."""
+
+    term: str
+    label: int
+    share: float
+    example: int
+
+
+class Learner(Protocol):
+    folds: list[Integers]
+    copies: Fingerprints
+    """Equal for the documents that are copies of one another."""
+    penalty: float
+    needs_calibration: bool
+
+    def hold_out(self, fold: int) -> Trial: ...
+
+    def fit(self) -> Fitted: ...
+
+    def giveaways(self) -> list[Giveaway]: ...
+
+
+def fold_count(documents: int) -> int:
+    """Small data can afford more folds, and needs them: each fit is then more like the final one."""
+    return 3 if documents > 5000 else 5 if documents > 500 else 10
+
+
+def climb(
+    features: Features, targets: Floats, penalty: float, start: Floats, tolerance: float, settings: Settings
+) -> Fit:
+    ascent = Ascent(settings.steps, settings.step_size, settings.shrinking_step, settings.plain, tolerance)
+    return solve(settings.solver, Likelihood(features, targets, penalty, start), ascent)

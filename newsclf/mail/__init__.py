@@ -1,0 +1,1 @@
+"""What mail systems expect of a filter: verdict headers, and spamd's protocol."""

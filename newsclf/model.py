@@ -1,0 +1,124 @@
+"""A trained model: immutable, and safe to share between threads."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from newsclf.document import MAX_CHARACTERS, Documents
+from newsclf.errors import NewsclfError
+from newsclf.labels import Labels
+from newsclf.table.weights import TableWeights
+from newsclf.text.adjustment import Adjustment
+from newsclf.text.weights import TextWeights
+from newsclf.verdict import NO_LABEL, Result, Results, Verdict
+
+if TYPE_CHECKING:
+    from newsclf.explanation import Explanation
+
+Weights = TextWeights | TableWeights
+
+_TEXTS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A document that a user taught the model after training."""
+
+    key: str
+    """The same for all documents that the model can't tell apart."""
+    label: str
+    source: str
+    text: str
+    marks: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    labelling: Labels
+    trained: Weights
+    """What training gave. Corrections never change it."""
+    verdict: Verdict
+    about: Mapping[str, Any]
+    """The size of the training data, the settings, and how the fit went."""
+    corrections: tuple[Correction, ...] = ()
+    adjustment: Adjustment | None = None
+    """What the corrections add to the trained weights."""
+
+    def __repr__(self) -> str:
+        return f"<newsclf.Model of {', '.join(self.labels)}>"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of two, the positive one is second."""
+        return self.labelling.names
+
+    @cached_property
+    def weights(self) -> Weights:
+        if self.adjustment is None or isinstance(self.trained, TableWeights):
+            return self.trained
+        return self.adjustment.added_to(self.trained)
+
+    @property
+    def text_weights(self) -> TextWeights:
+        if isinstance(self.weights, TableWeights):
+            raise NewsclfError("This needs a model of text, but the model was trained on a table of numbers.")
+        return self.weights
+
+    def of_text(self) -> "Model":
+        """Give the model, or refuse it if it is for a table of numbers."""
+        _ = self.text_weights
+        return self
+
+    def classify(self, text: str) -> Result:
+        return self.classify_many([text])[0]
+
+    def classify_many(self, texts: Iterable[str]) -> list[Result]:
+        if isinstance(texts, str):
+            raise TypeError("classify_many takes many texts; for one, use classify.")
+        results: list[Result] = []
+        remaining = iter(texts)
+        while some := list(islice(remaining, _TEXTS_AT_ONCE)):
+            results += self.judge(documents_of(some))
+        return results
+
+    def explain(self, text: str) -> "Explanation":
+        from newsclf.explanation import explain
+
+        return next(explain(self, documents_of([text])))
+
+    def judge(self, documents: Documents) -> Results:
+        weights = (
+            self.weights if documents.rows or len(documents.problems) == len(documents) else self.text_weights
+        )
+        results = self.verdict.judge(self.labels, *weights.score(documents))
+        results.sources = documents.sources
+        if documents.problems or NO_LABEL in results.choices:
+            results.withhold(documents.faults())
+        return results
+
+    def at_threshold(self, threshold: float) -> "Model":
+        if len(self.labels) > 2:
+            raise NewsclfError(
+                f"A threshold needs a model with two labels, and this one has {len(self.labels)}."
+            )
+        if not 0 <= threshold <= 1:
+            raise NewsclfError("A threshold is a probability, from 0 to 1.")
+        return replace(self, verdict=self.verdict.at(threshold))
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model atomically. Replacing a file that holds other corrections takes `force`."""
+        from newsclf.store import save
+
+        save(self, path, force=force)
+
+
+def documents_of(texts: list[str]) -> Documents:
+    """Make records of a program's own strings. One that is too long is a problem, as it is in a file."""
+    if strays := [text for text in texts if not isinstance(text, str)]:
+        raise TypeError(f"A text must be a str, not {type(strays[0]).__name__}.")
+    too_long = f"longer than the limit of {MAX_CHARACTERS:,} characters"
+    problems = {row: too_long for row, text in enumerate(texts) if len(text) > MAX_CHARACTERS}
+    return Documents(["" if row in problems else text for row, text in enumerate(texts)], problems=problems)

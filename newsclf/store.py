@@ -1,0 +1,124 @@
+"""Where models live: finding the shipped ones, and changing a file without losing a correction."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from newsclf.atomic import replacing
+from newsclf.errors import NewsclfError
+from newsclf.model import Model
+from newsclf.modelfile import MAGIC, decode, encode
+from newsclf.wording import counted, listed
+
+SHIPPED = ("sports", "spam")
+
+Location = str | os.PathLike[str]
+
+
+def locate(model: Location) -> Path:
+    """A bare `sports` or `spam` is a shipped model. Anything else, `./spam` too, is a file."""
+    return _shipped_folder() / f"{model}.model" if model in SHIPPED else Path(model)
+
+
+def as_argument(path: str) -> str:
+    """Write a model's file as a shell must be given it."""
+    from shlex import quote
+
+    return quote(f"./{path}" if path in SHIPPED else path)
+
+
+def is_shipped(model: Location) -> bool:
+    return locate(model).resolve() in [locate(name).resolve() for name in SHIPPED]
+
+
+def _shipped_folder() -> Path:
+    package = Path(__file__).parent
+    return package / "models" if (package / "models").is_dir() else package.parent / "models"
+
+
+def load(model: Location) -> Model:
+    try:
+        with locate(model).open("rb") as stream:
+            data = stream.read(len(MAGIC))
+            if data == MAGIC:  # so that a huge file of another kind is refused at once
+                data += stream.read()
+    except FileNotFoundError:
+        raise NewsclfError(
+            f"There is no model {os.fspath(model)}. The shipped ones are {listed(SHIPPED)}."
+        ) from None
+    except OSError as error:
+        raise NewsclfError(f"Can't read the model {os.fspath(model)}: {error.strerror}.") from None
+    return decode(data, os.fspath(model))
+
+
+def save(model: Model, path: Location, *, force: bool = False) -> None:
+    _refuse_shipped(Path(path))
+    with _locked(Path(path)):
+        if not force:
+            check_replaceable(path, model)
+        _write(model, Path(path), private=_holds_mail(model))
+
+
+def check_replaceable(path: Location, successor: Model | None = None) -> None:
+    """Refuse to replace a model whose corrections would be lost."""
+    if not Path(path).is_file():
+        return
+    try:
+        held = load(Path(path)).corrections
+    except NewsclfError:
+        return
+    kept = {correction.key for correction in successor.corrections} if successor else set()
+    if lost := sum(correction.key not in kept for correction in held):
+        raise NewsclfError(
+            f"{os.fspath(path)} holds {counted(lost, 'correction')}, which would be lost. "
+            "Save under another name, or replace it with --force."
+        )
+
+
+def update(
+    model: Location, change: Callable[[Model], Model], output: Location | None = None, *, force: bool = False
+) -> tuple[Model, Model]:
+    """Change a model, in place or into another file, and give it as it was and as it is.
+
+    Changes from several processes at once take turns, so that none is lost.
+    """
+    if output is not None and Path(output).resolve() != locate(model).resolve():
+        before = load(model)
+        save(after := change(before), output, force=force)
+        return before, after
+    _refuse_shipped(model)
+    with _locked(Path(model)):
+        before = load(model)
+        after = change(before)
+        if after is not before:
+            _write(after, Path(model), private=False)
+    return before, after
+
+
+def _refuse_shipped(model: Location) -> None:
+    if is_shipped(model):
+        raise NewsclfError(
+            f"The shipped model {os.fspath(model)} is never changed. Start your own from it with -o."
+        )
+
+
+def _holds_mail(model: Model) -> bool:
+    return model.about["mail"] or any(correction.marks for correction in model.corrections)
+
+
+def _write(model: Model, path: Path, *, private: bool) -> None:
+    with replacing(path, private=private) as stream:
+        stream.write(encode(model))
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    if not path.is_file():
+        yield
+        return
+    from filelock import FileLock
+
+    target = path.resolve()
+    with FileLock(target.with_name(f".{target.name}.lock")):
+        yield

@@ -1,0 +1,201 @@
+"""The recipe: settle the labels, fit the folds and the whole, calibrate, and draw the lines."""
+
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from newsclf.arrays import Fingerprints, Integers
+from newsclf.document import Documents
+from newsclf.errors import NewsclfError
+from newsclf.evaluation import Evaluation
+from newsclf.labels import LEFT_OUT, Labels, choose
+from newsclf.learner import Fitted, Giveaway, Learner, Trial
+from newsclf.model import Model
+from newsclf.numeric.calibration import Calibration, calibrate
+from newsclf.numeric.logistic import sigmoid
+from newsclf.numeric.metrics import cut_for_budget
+from newsclf.parallel import available_cores
+from newsclf.settings import Settings
+from newsclf.table.learning import TableLearner
+from newsclf.text.learning import TextLearner
+from newsclf.verdict import Evidence, Verdict
+from newsclf.wording import counted, listed, percent, tallied
+
+_FEW_EXAMPLES = 10
+_FEWEST_TO_HOLD_OUT = 20
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    documents: Documents
+    """Those that were learnt from."""
+    answers: Integers
+    copies: Fingerprints
+    held_out: Evaluation | None
+    """How documents fared with a fit that never saw them; None if there are too few."""
+    giveaways: list[Giveaway]
+    notes: list[str]
+    warnings: list[str]
+
+    def summary(self) -> dict[str, Any]:
+        scores = self.held_out.summary() if self.held_out else {"accuracy": None}
+        return scores | {
+            "documents": len(self.documents),
+            "labels": self.model.about["labels"],
+            "held_out": scores.get("documents", 0),
+            "notes": self.notes,
+            "warnings": self.warnings,
+        }
+
+
+def train(
+    documents: Documents,
+    settings: Settings,
+    jobs: int | None = None,
+    progress: Progress = lambda stage: None,
+    every_fold: bool = False,
+) -> Training:
+    """Train on labelled documents. Large data holds out only as many folds as the estimates need."""
+    notes: list[str] = []
+    documents, answers, labels = _examples(documents, settings, notes)
+    counts = dict(zip(labels.names, np.bincount(answers, minlength=len(labels.names)).tolist(), strict=True))
+    warnings = _check_counts(counts, settings)
+
+    # BLAS's own threads would compete with ours, and make sums depend on their number.
+    with threadpool_limits(1), ThreadPoolExecutor(jobs or available_cores()) as threads:
+        progress(f"Counting the terms of {counted(len(documents), 'document')}")
+        learner: Learner = (
+            TableLearner(documents, answers, len(counts), settings)
+            if documents.rows
+            else TextLearner(documents, answers, len(counts), settings, threads)
+        )
+        fitted, trials = _fit(learner, _folds_to_hold_out(learner, counts, every_fold), threads, progress)
+        giveaways = learner.giveaways()
+
+        progress("Calibrating")
+        calibration, verdict, held_out = None, Verdict(), None
+        if trials:
+            rows = np.concatenate(learner.folds[: len(trials)])
+            calibration, verdict, held_out = _learn_from_trials(
+                trials,
+                documents.take(rows.tolist()),
+                answers[rows],
+                labels,
+                learner.needs_calibration,
+                settings,
+            )
+        weights = fitted.weights(calibration)
+
+    if held_out is None:
+        notes.append(
+            "There are too few different examples to estimate a score. Give 10 or more of each label."
+        )
+    warnings += _check_budget(held_out, settings)
+    warnings += [
+        f"{giveaway.term!r} is in {percent(giveaway.share)} of the {labels.names[giveaway.label]} "
+        "documents and in hardly any other. If that comes from how they were collected, remove it."
+        for giveaway in giveaways
+    ]
+    about = {
+        "documents": len(documents),
+        "labels": counts,
+        "mail": any(documents.marks),
+        "settings": asdict(replace(settings, penalty=learner.penalty)),
+        "ascent": {"log_likelihood": fitted.fit.history, "converged": fitted.fit.converged},
+        "held_out_accuracy": held_out.accuracy if held_out else None,
+    }
+    model = Model(labels, weights, verdict, about)
+    return Training(model, documents, answers, learner.copies, held_out, giveaways, notes, warnings)
+
+
+def _examples(
+    documents: Documents, settings: Settings, notes: list[str]
+) -> tuple[Documents, Integers, Labels]:
+    """Keep the records that have both a label and something to learn from."""
+    faults = documents.faults()
+    for reason, count in Counter(faults.values()).items():
+        first = next(row for row, fault in faults.items() if fault == reason)
+        where = f", first at {documents.sources[first]}" if documents.sources else ""
+        notes.append(f"Left out {counted(count, 'record')}: {reason}{where}.")
+    documents = documents.take([row for row in range(len(documents)) if row not in faults])
+    if not len(documents):
+        raise NewsclfError(" ".join(["There is no document to learn from.", *notes[:1]]))
+    labels = choose(documents.labels, settings.positive, settings.blank_label, notes)
+    answers = np.array(labels.read(documents.labels, settings.blank_label, notes)[0])
+    rows = np.flatnonzero(answers != LEFT_OUT)
+    return documents.take(rows.tolist()), answers[rows], labels
+
+
+def _check_counts(counts: dict[str, int], settings: Settings) -> list[str]:
+    if settings.max_false_positives and len(counts) > 2:
+        raise NewsclfError("--max-false-positives needs two labels. Name the one to find with --positive.")
+    lonely = [repr(label) for label, count in counts.items() if count == 1]
+    if len(counts) - len(lonely) < 2:
+        raise NewsclfError(
+            f"There is only one example of {listed(lonely)}. Add more: at least two of each label."
+        )
+    few = {label: count for label, count in counts.items() if count < _FEW_EXAMPLES}
+    advice = "Add more, or merge or remove the label: it will often be missed."
+    return [f"There are too few examples of {tallied(few)}. {advice}"] if few else []
+
+
+def _folds_to_hold_out(learner: Learner, counts: dict[str, int], every_fold: bool) -> int:
+    sizes = np.cumsum([len(rows) for rows in learner.folds])
+    if sizes[-1] < _FEWEST_TO_HOLD_OUT or sorted(counts.values())[-2] < 5 or len(sizes) < 3:
+        return 0
+    # Two labels need many held-out scores to place a threshold in the far tail.
+    enough = sizes[-1] if every_fold else 100_000 if len(counts) == 2 else max(3000, 50 * len(counts))
+    return min(int(sizes.searchsorted(enough)) + 1, len(sizes))
+
+
+def _fit(learner: Learner, folds: int, threads: Executor, progress: Progress) -> tuple[Fitted, list[Trial]]:
+    whole = threads.submit(learner.fit)
+    trials = [threads.submit(learner.hold_out, fold) for fold in range(folds)]
+    fits: list[Future[Any]] = [whole, *trials]
+    for done, fit in enumerate(fits):
+        progress(f"Fitting ({done} of {folds + 1} done)")
+        fit.result()
+    return whole.result(), [trial.result() for trial in trials]
+
+
+def _learn_from_trials(
+    trials: list[Trial],
+    documents: Documents,
+    answers: Integers,
+    labels: Labels,
+    calibrated: bool,
+    settings: Settings,
+) -> tuple[Calibration | None, Verdict, Evaluation]:
+    inputs = np.concatenate([trial.inputs for trial in trials], axis=1).astype(float)
+    calibration = calibrate(inputs, answers, len(labels.names)) if calibrated else None
+    scores = calibration.apply(inputs) if calibration else inputs[0]
+    verdict, evidence = Verdict(), None
+    if parts := [trial.evidence for trial in trials if trial.evidence is not None]:
+        evidence = Evidence(*np.concatenate(parts, axis=1))
+        verdict = verdict.expecting(evidence)
+    if settings.max_false_positives:
+        cut = cut_for_budget(scores[answers == 0, 0], settings.max_false_positives)
+        verdict = verdict.at(float(sigmoid(np.array(cut))))
+    results = verdict.judge(labels.names, scores, evidence)
+    results.sources = documents.sources
+    return calibration, verdict, Evaluation(documents, answers, results, labels.names, verdict.threshold)
+
+
+def _check_budget(held_out: Evaluation | None, settings: Settings) -> list[str]:
+    """Seeing no false positive in n shows, with 95% confidence, only that their share is under 3/n."""
+    budget = settings.max_false_positives
+    negatives = int((held_out.answers == 0).sum()) if held_out else 0
+    if budget is None or negatives >= 3 / budget:
+        return []
+    return [
+        f"There is too little data to promise at most {budget * 100:g}% false positives: that takes about "
+        f"{3 / budget:,.0f} negative examples, and {negatives:,} were held out."
+    ]
