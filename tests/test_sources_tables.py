@@ -247,6 +247,8 @@ def test_a_cut_json_array_gives_its_records_and_then_a_problem(save):
 def test_a_list_of_headlines_is_one_column(save):
     assert unlabelled(save("a.csv", "\n".join(TEXTS))).texts == TEXTS
     assert unlabelled(save("b.csv", "\n".join(["headline", *TEXTS]))).texts == TEXTS
+    prose = [f"Rain{', wind' * (n % 3 + 1)} and 2,000 fans on day {n}" for n in range(30)]
+    assert unlabelled(save("prose.csv", "\n".join(prose))).texts == prose
     assert unlabelled(save("c.json", json.dumps(TEXTS))).texts == TEXTS
 
 

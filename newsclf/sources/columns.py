@@ -80,6 +80,10 @@ def _holds_words(column: Column) -> bool:
     return column.words > 0.8 and not column.repeats and len(column.counts) > 10
 
 
+def _is_unique(column: Column) -> bool:
+    return len(column.counts) == len(column.values) >= 10
+
+
 def label_column(names: Sequence[str], columns: Sequence[Column], text: Sequence[int], whole: bool) -> int:
     """By name, or else the one column whose values repeat. `whole` says that the sample is all there is."""
     others = [i for i, column in enumerate(columns) if i not in text]
@@ -95,7 +99,7 @@ def label_column(names: Sequence[str], columns: Sequence[Column], text: Sequence
         [i for i in others if key(names[i]) in LABELS][:1],
         [i for i in filled if key(names[i]) in LESSER_LABELS],
         repeating,
-        [i for i in plausible if columns[i].repeats or (len(plausible) == 1 and len(columns[i].counts) < 10)],
+        [i for i in plausible if columns[i].repeats or (len(plausible) == 1 and not _is_unique(columns[i]))],
     ):
         if len(found) == 1:
             return found[0]

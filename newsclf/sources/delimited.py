@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
 _SPACES = " "
+_DIVIDING = re.compile(r"\t|[,;|](?!\W? |\d{3}\b)")
 _SAMPLE_BYTES = 100_000
 
 
@@ -120,10 +121,10 @@ def _sniff(head: bytes) -> Dialect:
         return Dialect(_SPACES, quoted=False)
     if shares.get(separator, 0) < 0.5:
         separator = "\t" if sum("\t" in line for line in lines) > len(lines) / 2 else ","
-    padded = sum(line.count(separator) == line.count(separator + " ") > 0 for line in lines) > 0.8 * len(
-        lines
-    )
-    dialect = Dialect(separator, padded=padded)
+    if shares.get(separator, 0) < 0.9 and 5 * sum(map(bool, map(_DIVIDING.search, lines))) < len(lines):
+        separator = "\t"  # One column of sentences, whose commas are punctuation.
+    padded = sum(line.count(separator) == line.count(separator + " ") > 0 for line in lines)
+    dialect = Dialect(separator, padded=padded > 0.8 * len(lines))
     if separator == "\t" and dialect.split(sample[: dialect.last_row_end(sample)])[2]:
         return replace(dialect, quoted=False)  # Whatever wrote this file doesn't quote.
     return dialect

@@ -53,15 +53,15 @@ def _score(row: list[str], below: list[Column], known: frozenset[str]) -> int:
     names = row[1:] if row and not row[0] else row
     if len(names) > 1 and names == [*map(str, range(len(names)))]:  # How pandas saves columns without names.
         return int(len(names) > 2 or any(column.is_free_text for column in below))
-    return sum(_vote(cell, column, known) for cell, column in zip(row, below, strict=True))
+    return sum(_vote(cell, column, known, len(row) == 1) for cell, column in zip(row, below, strict=True))
 
 
-def _vote(cell: str, below: Column, known: frozenset[str]) -> int:
+def _vote(cell: str, below: Column, known: frozenset[str], alone: bool) -> int:
     if cell.lower() in MISSING:
         return 0
     if key(cell) in LABELS:
         return 3 * _VOTING_COLUMNS
-    if is_number(cell) or (below.repeats and below.counts[cell.casefold()]):
+    if is_number(cell) or (below.counts[cell.casefold()] and not below.is_free_text):
         return -3
     if len(cell) < 60 and key(cell) in known:
         return 3
@@ -69,6 +69,13 @@ def _vote(cell: str, below: Column, known: frozenset[str]) -> int:
         return 2
     if (words := count_words(cell)) > 2:
         return -1 if words < 8 else -2
+    if below.is_free_text:
+        return int(
+            not alone
+            and cell.isascii()
+            and cell.isidentifier()
+            and all(count_words(value) > 2 for value in below.values)
+        )
     # Where every value recurs, one that doesn't is a name.
     return int(below.repeats and list(below.counts.values()).count(1) <= len(below.values) // 50)
 
