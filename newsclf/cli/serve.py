@@ -1,0 +1,75 @@
+import os
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from newsclf.cli import options
+from newsclf.errors import NewsclfError
+
+_PORT = 8000
+_LOOPBACK = "127.0.0.1"
+
+
+@click.command("serve", short_help="Answer over HTTP, with a page to try texts and label them.")
+@options.model()
+@options.inputs
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help=f"0 picks a free one.  [default: {_PORT}]"
+)
+@click.option(
+    "--host", metavar="ADDRESS", help=f"Any other needs a token in NEWSCLF_TOKEN.  [default: {_LOOPBACK}]"
+)
+@click.option(
+    "--spamd-port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="Answer SpamAssassin's clients, on loopback. Add --port for HTTP too.",
+)
+@click.option("--allow-learning", is_flag=True, help="Let clients correct the model's file.")
+@options.reading
+def command(
+    model_name: str,
+    inputs: tuple[str, ...],
+    port: int | None,
+    host: str | None,
+    spamd_port: int | None,
+    allow_learning: bool,
+    **reading: Any,
+) -> None:
+    """Serve POST /classify and a page that shows why. A changed model is picked up without a restart.
+
+    Given INPUTs and --allow-learning, the page asks you to label the documents that the model is least
+    sure of.
+    """
+    from newsclf import store
+    from newsclf.cli import common
+    from newsclf.server import running
+    from newsclf.server.live import LiveModel
+
+    with_http = spamd_port is None or port is not None
+    if not with_http and (inputs or host):
+        raise click.UsageError("INPUT and --host are for the page and the API, so add --port.")
+    if with_http and not (find_spec("starlette") and find_spec("uvicorn")):
+        raise NewsclfError('Serving HTTP needs the server extra: pip install ".[server]"')
+    if allow_learning and store.is_shipped(model_name):
+        raise NewsclfError(
+            f"The shipped model {model_name} is never changed. To let it learn, serve a copy: "
+            f"cp {store.as_argument(str(store.locate(model_name)))} my.model"
+        )
+    live = LiveModel(model_name)
+
+    http = None
+    if with_http:
+        from newsclf.server.app import create_app
+        from newsclf.server.guard import token_for
+        from newsclf.server.review import Review
+        from newsclf.sources import parcels
+
+        token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
+        listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
+        with common.progress():
+            review = Review(live, parcels(inputs, common.read_options(None, reading, [model_name])))
+        common.tell(review.notes)
+        http = create_app(live, review, allow_learning, token), listener
+    running.run(live, http, spamd_port, allow_learning, lambda line: common.tell([line]))
