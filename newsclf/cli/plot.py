@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from newsclf.cli import options
+
+
+@click.command("plot", short_help="Draw a model's decision, or its ascent.", epilog=options.LABELLED_HELP)
+@click.option(
+    "-m",
+    "--model",
+    "model_names",
+    metavar="MODEL",
+    multiple=True,
+    required=True,
+    help="A model's file, or a shipped model. Repeatable with --ascent.",
+)
+@click.argument("labelled", metavar="[LABELLED]...", nargs=-1)
+@click.option("-o", "--output", metavar="FILE", required=True, help="Write here: .png or .svg.")
+@click.option("--ascent", is_flag=True, help="Draw each model's log-likelihood against its passes.")
+@options.blank_label
+@options.reading
+def command(
+    model_names: tuple[str, ...],
+    labelled: tuple[str, ...],
+    output: str,
+    ascent: bool,
+    blank_label: str | None,
+    **reading: Any,
+) -> None:
+    """Draw labelled examples as a model sees them, with its mistakes marked.
+
+    A table of two numeric columns is drawn as points, with the decision line. Anything else is drawn as
+    scores along the sigmoid.
+    """
+    if Path(output).suffix.lower() not in (".png", ".svg"):
+        raise click.UsageError("The picture's name must end in .png or .svg.")
+    if ascent and labelled:
+        raise click.UsageError("--ascent draws what the models recorded in training, so it takes no data.")
+    if not ascent and len(model_names) > 1:
+        raise click.UsageError("Only --ascent draws several models.")
+    if not ascent and not labelled:
+        raise click.UsageError("Give labelled examples to draw, or --ascent.")
+
+    from newsclf import store
+    from newsclf.cli import common
+    from newsclf.evaluation import evaluate
+    from newsclf.reports import canvas, plots
+
+    common.check_outputs([output], [*labelled, *map(store.locate, model_names)])
+    models = {name: store.load(name) for name in model_names}
+    notes: list[str] = []
+    if ascent:
+        with canvas.picture(output, notes) as axes:
+            plots.draw_ascents(axes, models)
+        common.tell(notes)
+        return
+    [model] = models.values()
+    with common.progress():
+        documents = common.labelled(labelled, common.read_options(model, reading, [output]))
+        evaluation = evaluate(model, documents, blank_label, notes)
+        with canvas.picture(output, notes) as axes:
+            plots.draw_decision(axes, model, evaluation)
+    common.tell(notes)
+    common.finish(documents)

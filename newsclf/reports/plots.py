@@ -1,0 +1,210 @@
+"""The three pictures: points with the decision line, scores along the sigmoid, and the ascent."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+
+from newsclf.arrays import Flags, Floats
+from newsclf.errors import NewsclfError
+from newsclf.evaluation import Evaluation
+from newsclf.model import Model
+from newsclf.numeric.logistic import expected, label_scores, log_odds, logit, sigmoid
+from newsclf.reports.canvas import FAINT, INK, colour, marker, shown
+from newsclf.table.weights import TableWeights
+from newsclf.verdict import NO_LABEL
+from newsclf.wording import counted, percent
+
+_GRID = 300
+_MOST_POINTS = 20_000
+_MOST_IN_LEGEND = 18
+
+
+def draw_decision(axes: Axes, model: Model, evaluation: Evaluation) -> None:
+    weights = model.weights
+    drawn = evaluation.results.choices != NO_LABEL
+    if not drawn.any():
+        raise NewsclfError("The model gives none of these documents a score, so there is nothing to draw.")
+    total, unscored = len(drawn), int((~drawn).sum())
+    remarks = [f"{unscored:,} with no score, not drawn"] if unscored else []
+    if drawn.sum() > _MOST_POINTS:
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(drawn))
+        drawn[rows[_MOST_POINTS:]] = False
+        remarks.append(f"a random {_MOST_POINTS:,} drawn")
+
+    if isinstance(weights, TableWeights) and [c.categories for c in weights.columns] == [None, None]:
+        keys = _plane(axes, model, weights, evaluation, drawn)
+    else:
+        keys = _sigmoid(axes, model, evaluation, drawn)
+    noun = "row" if isinstance(weights, TableWeights) else "document"
+    summary = f"{counted(evaluation.errors, 'mistake')} in {counted(total, noun)}"
+    axes.set_title(f"{summary} ({'; '.join(remarks)})" if remarks else summary)
+    _legend(axes, keys)
+
+
+def _plane(
+    axes: Axes, model: Model, weights: TableWeights, evaluation: Evaluation, drawn: Flags
+) -> list[Line2D]:
+    """Each label's colour is as deep as its probability's lead over the runner-up's."""
+    points = weights.values(evaluation.documents)[drawn]
+    xs, ys = (np.linspace(*_span(column), _GRID) for column in points.T)
+    scores = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)]) @ weights.weights + weights.bias
+    two_labels = len(model.labels) == 2
+    probabilities = expected(label_scores(scores))
+    runner_up, best = np.partition(probabilities, -2, axis=1)[:, -2:].T
+    winners = probabilities.argmax(axis=1)
+    colours = np.array([to_rgb(colour(place)) for place in range(len(model.labels))])
+    shading = 1 - 0.24 * (best - runner_up)[:, None] * (1 - colours[winners])
+    extent = (xs[0], xs[-1], ys[0], ys[-1])
+    axes.imshow(
+        shading.reshape(_GRID, _GRID, 3),
+        extent=extent,
+        origin="lower",
+        aspect="auto",
+        interpolation="bilinear",
+    )
+
+    def line(heights: Floats, level: float, **style: object) -> None:
+        if heights.min() < level < heights.max():
+            axes.contour(xs, ys, heights.reshape(_GRID, _GRID), [level], **style)
+
+    keys = _points(axes, points[:, 0], points[:, 1], evaluation, drawn)
+    if two_labels:
+        threshold = model.verdict.threshold
+        line(scores, logit(threshold), colors=INK, linewidths=1.6, linestyles="solid")
+        for level in (0.1, 0.9):
+            line(scores, logit(level), colors=FAINT, linewidths=0.8, linestyles="dashed")
+        keys.append(Line2D([], [], color=INK, label=f"decision, at {percent(threshold)}"))
+        keys.append(Line2D([], [], color=FAINT, linewidth=0.8, linestyle="dashed", label="10% and 90%"))
+    else:
+        for label in np.unique(winners).tolist():
+            lead = scores[:, label] - np.delete(scores, label, axis=1).max(axis=1)
+            line(lead, 0, colors=INK, linewidths=1.2)
+        keys.append(Line2D([], [], color=INK, label="decision"))
+    across, up = (shown(column.name) for column in weights.columns)
+    axes.set(xlim=extent[:2], ylim=extent[2:], xlabel=across, ylabel=up)
+    return keys
+
+
+def _sigmoid(axes: Axes, model: Model, evaluation: Evaluation, drawn: Flags) -> list[Line2D]:
+    """Of two labels, the score is the positive one's. Of more, it is that of each document's own label."""
+    two_labels = len(model.labels) == 2
+    all_scores, answers = evaluation.results.scores[drawn], evaluation.answers[drawn]
+    if two_labels:
+        scores = all_scores[:, 0]
+    else:
+        scores = np.full(len(answers), np.nan)  # a label that the model lacks has no score
+        for label in range(len(model.labels)):
+            scores[answers == label] = log_odds(all_scores[answers == label], label)
+    cut = logit(model.verdict.threshold)
+    reach = np.concatenate([scores, [-6, 6, cut]])
+    curve = np.linspace(*_span(reach[np.isfinite(reach)]), 2000)
+    axes.plot(curve, sigmoid(curve), color=INK, linewidth=1.2, zorder=4)
+    # Two labels lie on either side of the curve, so that neither hides the other.
+    scatter = np.random.default_rng(0).uniform(0.012, 0.075, len(scores))
+    sides = np.where(answers == 1, 1, -1) if two_labels else np.resize([1, -1], len(scores))
+    keys = _points(axes, scores, sigmoid(scores) + sides * scatter, evaluation, drawn)
+    if two_labels and np.isfinite(cut):
+        label = f"decision, at {percent(model.verdict.threshold)}"
+        keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=label))
+    subject = shown(model.labels[1]) if two_labels else "the right label"
+    axes.set(
+        xlim=(curve[0], curve[-1]),
+        ylim=(-0.11, 1.11),
+        yticks=np.linspace(0, 1, 5),
+        xlabel=f"score: the log-odds of {subject}",
+        ylabel=f"probability of {subject}",
+    )
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
+    return keys
+
+
+def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: Evaluation, drawn: Flags) -> list[Line2D]:
+    """Draw each point as its right label, ring the mistakes, and give the legend's keys."""
+    answers, wrong = evaluation.answers[drawn], evaluation.wrong[drawn]
+    size = float(np.clip(450 / len(xs) ** 0.5, 4, 34))
+    crowded = len(xs) > 2000
+    keys = []
+    for place in np.unique(answers).tolist():
+        own = answers == place
+        axes.scatter(
+            xs[own],
+            ys[own],
+            s=size,
+            color=colour(place),
+            marker=marker(place),
+            alpha=0.55 if crowded else 0.9,
+            edgecolors="white",
+            linewidths=0 if crowded else 0.4,
+            zorder=3,
+            rasterized=crowded,
+        )
+        label = shown(evaluation.labels[place])
+        keys.append(Line2D([], [], color=colour(place), marker=marker(place), linestyle="", label=label))
+    if len(keys) > _MOST_IN_LEGEND:
+        more = f"and {len(keys) - _MOST_IN_LEGEND + 1:,} more"
+        keys[_MOST_IN_LEGEND - 1 :] = [Line2D([], [], linestyle="", label=more)]
+    if wrong.any():
+        axes.scatter(
+            xs[wrong],
+            ys[wrong],
+            s=size * 4.5,
+            facecolors="none",
+            edgecolors=INK,
+            linewidths=0.9 if wrong.sum() < 100 else 0.5 if wrong.sum() < 500 else 0.15,
+            zorder=3,
+            rasterized=crowded,
+            gid="mistakes",
+        )
+        keys.append(Line2D([], [], color=INK, marker="o", ms=11, fillstyle="none", ls="", label="mistake"))
+    return keys
+
+
+def draw_ascents(axes: Axes, models: Mapping[str, Model]) -> None:
+    """Both axes are logarithmic: the first pass can gain more than all the others together."""
+    keys = []
+    for place, (name, model) in enumerate(models.items()):
+        history = model.about["ascent"]["log_likelihood"]
+        reached = f"{history[-1]:,.2f}".replace("-", "−")
+        solver = model.about["settings"]["solver"]
+        title = shown(name) if solver in name else f"{shown(name)} ({solver})"
+        label = f"{title}\n{reached} at pass {len(history) - 1:,}"
+        keys += axes.plot(
+            history, color=colour(place), linewidth=1.6, marker="o", markevery=[-1], label=label
+        )
+    axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+    axes.margins(0.04)
+    axes.set_xlim(left=0)
+    low, high = axes.get_ylim()
+    multiples = (1, 2, 5) if low > 1000 * min(high, -1) else (1,)
+    ticks = [-multiple * 10.0**power for power in range(12) for multiple in multiples] + [0]
+    ticks = [tick for tick in ticks if low <= tick <= high]
+    if len(ticks) > 2:
+        axes.set_yticks(ticks)
+    else:
+        axes.set_yscale("linear")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    penalised = any(model.about["settings"]["penalty"] for model in models.values())
+    axes.set(
+        title="The ascent: higher is better",
+        xlabel="passes over the data",
+        ylabel="log-likelihood, less the penalty" if penalised else "log-likelihood",
+    )
+    axes.grid()
+    _legend(axes, keys, spacing=1.1)
+
+
+def _legend(axes: Axes, keys: list[Line2D], spacing: float = 0.55) -> None:
+    axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1.01, 1), labelspacing=spacing)
+
+
+def _span(values: Floats) -> tuple[float, float]:
+    low, high = float(values.min()), float(values.max())
+    margin = (high - low) * 0.06 or abs(high) * 0.1 or 1.0
+    return low - margin, high + margin
