@@ -115,7 +115,7 @@ class Verdict:
             self,
             least_words=float(np.clip(np.quantile(held_out.words, _RARELY), 1, _ENOUGH_WORDS)),
             least_known_share=max(float(np.quantile(shares, _RARELY)), float(np.median(shares)) * 0.6),
-            plenty_of_phrases=float(max(np.median(held_out.phrases), self.plenty_of_phrases)),
+            plenty_of_phrases=max(float(np.median(held_out.phrases)), self.plenty_of_phrases),
         )
 
     def judge(self, labels: tuple[str, ...], scores: Floats, evidence: Evidence | None) -> Results:

@@ -9,7 +9,8 @@ from newsclf.arrays import Floats, Integers
 
 
 def sigmoid(scores: Floats) -> Floats:
-    return np.reciprocal(1 + np.exp(-np.maximum(scores, -80)))
+    odds_against: Floats = np.exp(-np.maximum(scores, -80))
+    return 1 / (1 + odds_against)
 
 
 def logit(probability: float) -> float:

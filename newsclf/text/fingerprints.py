@@ -9,8 +9,10 @@ from newsclf.arrays import Fingerprints, Flags, Integers
 from newsclf.text.characters import code_points
 
 _BASE = 0x9E3779B97F4A7C15
-_SCRAMBLE = np.uint64(0xD1342543DE82EF95)
-_LAST = np.iinfo(np.uint64).max
+_FOR_HOME = np.uint64(0xD1342543DE82EF95)
+_FOR_CHECK = np.uint64(0xDA942042E4DD58B5)
+_POSITION_BITS = 23
+_FURTHER = 1 << _POSITION_BITS
 
 
 def fingerprints(codes: Integers, starts: Integers, stops: Integers) -> Fingerprints:
@@ -62,31 +64,49 @@ def distinct(keys: Fingerprints) -> tuple[Integers, Integers]:
 
 
 class Index:
-    """Finds the positions of 64-bit keys, a whole array at a time.
+    """A hash table from 64-bit keys to their positions, searched a whole array at a time.
 
-    The keys are scrambled and sorted, and a directory of their top bits says where to start looking.
-    It has several slots for each key, so the first look nearly always settles it.
+    Memory is the cost, so a look is one read of one number: a 40-bit check of the key, a bit that says
+    whether to look in the next slot too, and the position. A wrong key passes about once in 10¹² looks.
     """
 
     def __init__(self, keys: Fingerprints) -> None:
-        scrambled = keys * _SCRAMBLE
-        order = scrambled.argsort()
-        self._keys = np.append(scrambled[order], np.uint64(_LAST))
-        self._positions = np.append(order, -1).astype(np.int32)
-        bits = len(keys).bit_length() + 1
+        bits = max((3 * len(keys)).bit_length(), 1)
         self._shift = np.uint64(64 - bits)
-        slots_apart: Integers = np.diff((self._keys >> self._shift).view(np.intp), prepend=-1)
-        self._directory = np.arange(len(self._keys), dtype=np.int32).repeat(slots_apart)
+        homes, checks = self._hashed(keys)
+        # In order of their home slots, each key takes the first free slot from its own.
+        queue = np.sort(homes << _POSITION_BITS | np.arange(len(keys)))
+        homes, positions = queue >> _POSITION_BITS, queue & (_FURTHER - 1)
+        slots = np.maximum.accumulate(homes - np.arange(len(keys))) + np.arange(len(keys))
+        self._slots = np.zeros(max(1 << bits, slots.max(initial=0) + 1), np.int64)
+        self._slots[slots] = checks.take(positions) | positions + 1
+        self._slots[slots.compress(slots > homes) - 1] |= _FURTHER
 
     def find(self, keys: Fingerprints) -> Integers:
         """Give each key's position, or -1."""
-        wanted = keys * _SCRAMBLE
-        at = self._directory.take((wanted >> self._shift).view(np.intp)).astype(np.intp)
-        behind = (self._keys.take(at) < wanted).nonzero()[0]
-        while len(behind):
-            at[behind] = further = at.take(behind) + 1
-            behind = behind.compress(self._keys.take(further) < wanted.take(behind))
-        # Arithmetic, as a choice that the processor can't predict costs five times as much.
-        positions: Integers = self._positions.take(at)
-        positions |= (self._keys.take(at) == wanted).view(np.int8) - 1
-        return positions
+        at, checks = self._hashed(keys)
+        found, further = self._look(at, checks)
+        pending = further
+        while len(further):
+            at, checks = at.take(further) + 1, checks.take(further)
+            found[pending], further = self._look(at, checks)
+            pending = pending.take(further)
+        found -= 1
+        return found
+
+    def _hashed(self, keys: Fingerprints) -> tuple[Integers, Integers]:
+        homes, checks = keys * _FOR_HOME, (keys * _FOR_CHECK).view(np.int64)
+        homes >>= self._shift
+        checks &= -2 * _FURTHER
+        return homes.view(np.int64), checks
+
+    def _look(self, at: Integers, checks: Integers) -> tuple[Integers, Integers]:
+        """Give the position + 1 or else 0 for each slot, and which of the looks must go on."""
+        slots = self._slots.take(at)
+        slots ^= checks
+        hits = slots.view(np.uint64) < 2 * _FURTHER
+        ends = slots.astype(np.int32)
+        further = ((ends & _FURTHER != 0) > hits).nonzero()[0]
+        ends &= _FURTHER - 1
+        ends *= hits  # a choice that the processor can't predict would cost five times as much
+        return ends, further

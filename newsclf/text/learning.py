@@ -3,7 +3,6 @@
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import reduce
-from typing import cast
 
 import numpy as np
 
@@ -47,7 +46,7 @@ class TextLearner:
         if not settings.plain:
             counts.documents.data = saturate(counts.documents.data)
         self._in_file_order = counts.documents if settings.plain else None
-        self._blocks = [cast(Sparse, counts.documents[rows]) for rows in self.folds]
+        self._blocks = [counts.documents[rows] for rows in self.folds]
         self._holders: Floats = reduce(np.add, threads.map(self._holders_in, range(len(self.folds))))
 
     def hold_out(self, fold: int) -> Trial:

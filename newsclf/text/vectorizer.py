@@ -6,7 +6,6 @@ Python never runs once for each word of the corpus, only once for each distinct 
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from scipy import sparse
@@ -144,7 +143,7 @@ def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
 
 def _count_pieces(words: list[str], most: int, least_count: int) -> tuple[list[str], Sparse]:
     if not any(map(pieces, words)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
-        return [], sparse.csr_array((len(words), 0), dtype=np.float32)
+        return [], sparse.csr_array(np.zeros((len(words), 0), np.float32))
     from sklearn.feature_extraction.text import CountVectorizer
 
     vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)
@@ -152,7 +151,7 @@ def _count_pieces(words: list[str], most: int, least_count: int) -> tuple[list[s
     chosen = _commonest(np.bincount(counts.indices), most, least_count)
     names = np.empty(counts.shape[1], object)
     names[list(vectorizer.vocabulary_.values())] = list(vectorizer.vocabulary_)
-    return list(names[chosen]), cast(Sparse, counts[:, chosen])
+    return list(names[chosen]), counts[:, chosen]
 
 
 def _commonest(counts: Integers, most: int, least_count: int) -> Integers:

@@ -11,7 +11,7 @@ from newsclf.text.vocabulary import Counts, Vocabulary
 from newsclf.text.words import batches, cut
 from newsclf.verdict import Evidence
 
-_BATCH_CHARACTERS = 250_000
+_BATCH_CHARACTERS = 1_100_000
 
 
 def saturate(counts: Integers | Floats) -> Floats:
@@ -67,7 +67,7 @@ class TextWeights:
         pieces = counts.novel_pieces
         squares = counts.known.times(amounts**2, self._squares)
         squares += counts.novel.times(novel_amounts**2, pieces.times(pieces.counts**2, self.piece_squares))
-        return np.sqrt(squares + self.base, out=squares)
+        return (squares + self.base) ** 0.5
 
     @cached_property
     def term_table(self) -> Floats:
