@@ -9,8 +9,9 @@ import numpy as np
 from newsclf.arrays import Floats, Integers
 from newsclf.numeric.logistic import expected, label_scores, logit
 
-SURE = 0.85
+SURE = 0.9
 """A call is close unless the label has this much of the probability that it shares with the runner-up."""
+_UNSURE = round(1 - SURE, 6)
 
 NO_LABEL = -1
 CLOSE_CALL = "close call"
@@ -95,7 +96,7 @@ class Verdict:
     """Where a model draws its lines. The first three are probabilities of the second of two labels."""
 
     threshold: float = 0.5
-    unsure_from: float = 1 - SURE
+    unsure_from: float = _UNSURE
     unsure_below: float = SURE
 
     least_words: float = 1
@@ -105,7 +106,7 @@ class Verdict:
 
     def at(self, threshold: float) -> "Verdict":
         """Move the threshold. The unsure band stretches to reach it."""
-        low, high = min(threshold, 1 - SURE), max(threshold, SURE)
+        low, high = min(threshold, _UNSURE), max(threshold, SURE)
         return replace(self, threshold=threshold, unsure_from=low, unsure_below=high)
 
     def expecting(self, held_out: Evidence) -> "Verdict":

@@ -49,8 +49,8 @@ class _SharedSlopes:
 
 def calibrate(inputs: Floats, answers: Integers, labels: int) -> Calibration:
     """Fit inputs × documents × scores, which must be of held-out documents, to their answers."""
-    # Platt's soft targets: n right answers in n are evidence of about (n + 1) / (n + 2), not of certainty.
-    doubt = 1 / (np.bincount(answers, minlength=labels)[answers, None] + 2)
+    # After Platt: n right answers in n are evidence of about (n + 1) / (n + 2), not of certainty.
+    doubt = 1 / (len(answers) + 2)
     hard = indicators(answers, labels)
     targets = hard * (1 - doubt) + (1 - hard) * doubt / (labels - 1)
     spreads = inputs.std(axis=(1, 2), dtype=float) + 1e-9

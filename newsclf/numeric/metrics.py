@@ -43,9 +43,10 @@ def area_under_curve(scores: Floats, positive: Flags) -> float | None:
 
 
 def cut_for_budget(negative_scores: Floats, budget: float) -> float:
-    """Give the lowest score to flag from, if a new negative may reach it with at most the budget's chance.
+    """Give the lowest score to flag from, and be about 95% sure that new negatives keep to the budget.
 
-    A new score is as likely to take any of the n + 1 ranks. With too few ranks, the cut is above them all.
+    So fewer of these negatives may pass than the budget allows. With few of them, the cut is above them all.
     """
-    allowed = max(int(budget * (len(negative_scores) + 1)) - 1, 0)
+    expected = budget * len(negative_scores)
+    allowed = max(int(expected - 1.645 * (expected * (1 - budget)) ** 0.5) - 1, 0)
     return float(np.sort(negative_scores)[::-1][allowed]) + 1e-6

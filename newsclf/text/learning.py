@@ -23,7 +23,7 @@ from newsclf.verdict import Evidence
 _MOST_TERMS = 1_000_000
 _MOST_WEIGHTS = 3_500_000
 _FEWEST_TERMS = 50_000
-_SMALL_CORPUS = 1000  # below this, a pair or piece seen once is worth keeping
+_SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
 
 
 class TextLearner:
@@ -31,7 +31,7 @@ class TextLearner:
         self, documents: Documents, answers: Integers, labels: int, settings: Settings, threads: Executor
     ) -> None:
         self._settings, self._answers, self._labels = settings, answers, labels
-        self._least_count = 1 if len(documents) < _SMALL_CORPUS else 2
+        self._least_count = 1 if sum(map(len, documents.texts + documents.marks)) < _SMALL_CORPUS else 2
         most_terms = (
             _MOST_TERMS if labels == 2 else min(max(_MOST_WEIGHTS // labels, _FEWEST_TERMS), _MOST_TERMS)
         )

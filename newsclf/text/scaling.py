@@ -8,9 +8,9 @@ from scipy import sparse
 
 from newsclf.arrays import Flags, Floats, Sparse
 
-_SMOOTHING = 0.8
+_SMOOTHING = 0.5
 _FLOOR = 0.75
-_PIECE_SCALE = 0.7
+_PIECE_SCALE = 0.8
 _BASE = 0.1
 _BIAS_COLUMN = 0.1  # about as large as a term's share of a unit row, which keeps the ascent well conditioned
 
