@@ -1,0 +1,102 @@
+"""Rebuilds the shipped models: python models/build.py CORPORA
+
+CORPORA is a folder of the public corpora that README.md lists. Only those named here may be used.
+"""
+
+import argparse
+import random
+import tarfile
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from opencc import OpenCC
+
+from newsclf.document import Documents
+from newsclf.model import Model
+from newsclf.modelfile import encode
+from newsclf.settings import Settings
+from newsclf.sources import ReadOptions, join, read_labelled
+from newsclf.training import train
+
+HERE = Path(__file__).resolve().parent
+OWN = HERE.parent / "corpora"
+
+WIKINEWS = [f"wikinews_{language}" for language in ("en", "de", "es", "fr", "ja")]
+SIB200 = [f"sib200_{script}" for script in ("eng_latn", "jpn_jpan", "kor_hang", "zho_hans", "zho_hant")]
+
+# The open news is 3 to 8% sports, and a general feed has more. Both numbers move the prior toward it.
+SHARE_OF_OTHER_NEWS = 0.2
+SPORTS_PRIOR = 0.7
+
+
+def read(*inputs: str | Path) -> Documents:
+    documents = read_labelled([str(path) for path in inputs], ReadOptions()).documents
+    return Documents(documents.texts, labels=documents.labels, marks=documents.marks)
+
+
+def with_traditional(chinese: Documents) -> Documents:
+    convert = OpenCC("s2tw").convert
+    return join([chinese, Documents([convert(text) for text in chinese.texts], labels=chinese.labels)])
+
+
+def only(documents: Documents, label: str) -> Documents:
+    return documents.take([row for row, its in enumerate(documents.labels) if its == label])
+
+
+def articles(news: Documents, asides: Documents, pairs: int, chance: random.Random) -> Documents:
+    """String short items into long texts. Any may be padded with asides, as a real article is.
+
+    From short items alone, everyday words would all count against sports, and outweigh it in a long text.
+    """
+    pools = {label: only(news, label).texts for label in ("sports", "other")}
+    padding = only(asides, "other").texts
+    made = Documents([])
+    for label in [*pools] * pairs:
+        size = chance.randint(4, 16)
+        padded = int(size * chance.uniform(0, 0.8))
+        parts = chance.sample(pools[label], size - padded) + chance.sample(padding, padded)
+        made.texts.append(" ".join(chance.sample(parts, size)))
+        made.labels.append(label)
+    return made
+
+
+def sports(corpora: Path) -> Model:
+    chance = random.Random(0)
+
+    def public(*names: str) -> Documents:
+        found = read(*(corpora / name / f"{part}.jsonl.gz" for name in names for part in ("train", "test")))
+        found.labels = ["sports" if label.lower() == "sports" else "other" for label in found.labels]
+        return found
+
+    news = public(*WIKINEWS, "huffpost", "huffpost_headlines")
+    kept = [row for row, label in enumerate(news.labels) if label == "sports" or chance.random() < SHARE_OF_OTHER_NEWS]
+    chinese = with_traditional(read(*sorted(OWN.glob("sports/zh-*.tsv"))))
+    own = join([read(*sorted(OWN.glob("sports/en-*.tsv")), OWN / "sports/world-glossary.tsv"), chinese])
+    english = join([public("wikinews_en", "huffpost"), read(OWN / "sports/en-news.tsv", OWN / "sports/en-paragraphs.tsv")])
+    long_texts = [articles(english, public("huffpost"), 2000, chance)]
+    long_texts += [articles(found, found, 200, chance) for found in [*map(public, WIKINEWS[1:]), chinese]]
+    # Our own texts are few but dense, so they count three times. Chinese has no other source of "other".
+    parts = [news.take(kept), public(*SIB200), *[own] * 3, *[only(chinese, "other")] * 2, *long_texts]
+    model = train(join(parts), Settings(positive="sports")).model
+    # Strung-together texts overlap the folds, so the held-out score would flatter.
+    about = {**model.about, "held_out_accuracy": None}
+    return replace(model, trained=replace(model.trained, bias=model.trained.bias + SPORTS_PRIOR), about=about)
+
+
+def spam(corpora: Path) -> Model:
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(corpora / "spamassassin.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+        mail = read(Path(folder, "spamassassin/train"))
+    messages = read(*(corpora / name / "train.jsonl.gz" for name in ("sms_spam", "youtube_spam", "sms_id")))
+    own = [read(OWN / "spam/en.tsv"), with_traditional(read(OWN / "spam/zh.tsv"))]
+    return train(join([mail, messages, *own * 2]), Settings(positive="spam")).model
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    for build in (sports, spam):
+        path = HERE / f"{build.__name__}.model"
+        path.write_bytes(encode(build(parser.parse_args().corpora)))
+        print(f"{path.name}: {path.stat().st_size / 1e6:.1f} MB")
