@@ -42,6 +42,9 @@ class Documents:
     header: list[str] = field(default_factory=list)
     """The names of those cells, if the table gives them."""
 
+    label_column: tuple[int, str] = (-1, "")
+    """Where the label stood among those cells, and its name."""
+
     def __len__(self) -> int:
         return len(self.texts)
 
@@ -68,4 +71,5 @@ class Documents:
             {new: self.problems[old] for new, old in enumerate(positions) if old in self.problems},
             pick(self.rows),
             self.header,
+            self.label_column,
         )

@@ -119,6 +119,7 @@ def _take_apart(weights: Weights) -> tuple[dict[str, Any], Arrays]:
             "kind": "table",
             "columns": [asdict(column) for column in weights.columns],
             "named": weights.named,
+            "label_column": weights.label_column,
         }
         return details, {"bias": weights.bias, "weights": weights.weights}
     vocabulary = weights.vocabulary
@@ -135,7 +136,8 @@ def _put_together(header: dict[str, Any], arrays: Arrays) -> Model:
     weights: Weights
     if details["kind"] == "table":
         columns = tuple(Column(**column) for column in details["columns"])
-        weights = TableWeights(columns, arrays["bias"], arrays["weights"], details["named"])
+        label_column = tuple(details["label_column"])
+        weights = TableWeights(columns, arrays["bias"], arrays["weights"], details["named"], label_column)
     else:
         vocabulary = Vocabulary(
             _to_strings(arrays["words"]), arrays["pairs"].T, _to_strings(arrays["pieces"])

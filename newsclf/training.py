@@ -19,6 +19,7 @@ from newsclf.model import Model
 from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.logistic import sigmoid
 from newsclf.numeric.metrics import cut_for_budget
+from newsclf.numeric.solvers import check_settled
 from newsclf.parallel import available_cores
 from newsclf.settings import Settings
 from newsclf.table.learning import TableLearner
@@ -73,7 +74,7 @@ def train(
     with threadpool_limits(1), ThreadPoolExecutor(jobs or available_cores()) as threads:
         progress(f"Counting the terms of {counted(len(documents), 'document')}")
         learner: Learner = (
-            TableLearner(documents, answers, len(counts), settings)
+            TableLearner(documents, answers, len(counts), settings, notes)
             if documents.rows
             else TextLearner(documents, answers, len(counts), settings, threads)
         )
@@ -98,6 +99,7 @@ def train(
         notes.append(
             "There are too few different examples to estimate a score. Give 10 or more of each label."
         )
+    warnings += check_settled(fitted.fit, settings.solver, settings.step_size, settings.plain)
     warnings += _check_budget(held_out, settings)
     warnings += [
         f"{giveaway.term!r} is in {percent(giveaway.share)} of the {labels.names[giveaway.label]} "

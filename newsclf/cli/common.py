@@ -43,8 +43,11 @@ def read_options(
     model: Model | None, reading: dict[str, Any], outputs: Iterable[str | None] = ()
 ) -> ReadOptions:
     options = ReadOptions(**reading, skip=tuple(filter(None, outputs)))
-    if model is not None and isinstance(model.trained, TableWeights):
-        return replace(options, numeric_width=len(model.trained.columns))
+    if model is not None and isinstance(table := model.trained, TableWeights):
+        names = tuple(column.name for column in table.used if table.named)
+        return replace(
+            options, numeric_width=len(table.columns), numeric_names=names, numeric_label=table.label_column
+        )
     return options
 
 

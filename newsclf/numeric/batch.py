@@ -12,16 +12,12 @@ STEP_SIZE = 0.001
 
 
 def batch(likelihood: Likelihood, ascent: Ascent) -> Fit:
-    return (
-        _textbook(likelihood, ascent)
-        if ascent.plain or ascent.shrinking
-        else _with_momentum(likelihood, ascent)
-    )
+    return _textbook(likelihood, ascent) if ascent.plain else _with_momentum(likelihood, ascent)
 
 
 def _textbook(likelihood: Likelihood, ascent: Ascent) -> Fit:
     """w += step · Xᵀ(y − σ(Xw)). A shrinking step adds 1/i at pass i."""
-    weights = likelihood.zeros() + ascent.plain
+    weights = likelihood.zeros() + 1
     scores = likelihood.scores(weights)
     history = [likelihood.value(weights, scores)]
     for number in range(1, (ascent.steps or STEPS) + 1):
@@ -33,14 +29,18 @@ def _textbook(likelihood: Likelihood, ascent: Ascent) -> Fit:
 
 
 def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
-    """Nesterov's ascent on centred columns. Unless the step is given, it grows until it overshoots."""
+    """Nesterov's ascent on centred columns. Unless the step is given, it grows until it overshoots.
+
+    A shrinking step never grows, and pass i goes 1 + 1/i times as far: the textbook's bare 1/i would be
+    thousands of times too long for a large table.
+    """
     rows = len(likelihood.targets)
     means = likelihood.features.transposed_times(np.full_like(likelihood.targets, 1 / rows))
     weights = previous = likelihood.zeros()
     scores = previous_scores = likelihood.scores(weights)
     history = [likelihood.value(weights, scores)]
     step, run, enough = ascent.step_size or 1.0, 0, None
-    for _ in range(ascent.steps or STEPS):
+    for number in range(1, (ascent.steps or STEPS) + 1):
         momentum = run / (run + 3)
         ahead = weights + momentum * (weights - previous)
         ahead_scores = scores + momentum * (scores - previous_scores)
@@ -53,7 +53,7 @@ def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
 
         moves = likelihood.features.times(direction)
         if ascent.step_size is None:
-            start, step = likelihood.value(ahead, ahead_scores), step * 1.2
+            start, step = likelihood.value(ahead, ahead_scores), step * (1 if ascent.shrinking else 1.2)
             while (
                 likelihood.value(ahead + step * direction, ahead_scores + step * moves)
                 < start + step * rise / 2
@@ -62,7 +62,8 @@ def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
                 if step * rise < 1e-12 * abs(start):  # as high as the arithmetic can tell
                     return Fit(ahead, history, converged=True)
         previous, previous_scores = weights, scores
-        weights, scores = ahead + step * direction, ahead_scores + step * moves
+        stride = step * (1 + ascent.shrinking / number)
+        weights, scores = ahead + stride * direction, ahead_scores + stride * moves
         history.append(likelihood.value(weights, scores))
         run = run + 1 if history[-1] >= history[-2] else 0
     return Fit(weights, history, converged=False)

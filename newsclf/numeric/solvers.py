@@ -6,10 +6,10 @@ import numpy as np
 
 from newsclf.errors import NewsclfError
 from newsclf.numeric.ascent import Ascent, Fit
-from newsclf.numeric.batch import batch
+from newsclf.numeric.batch import STEP_SIZE, batch
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.newton import newton
-from newsclf.numeric.stochastic import decaying, stochastic
+from newsclf.numeric.stochastic import CONSTANT_STEP, DECAYING_STEP, decaying, stochastic
 
 SOLVERS: dict[str, Callable[[Likelihood, Ascent], Fit]] = {
     "newton": newton,
@@ -17,14 +17,40 @@ SOLVERS: dict[str, Callable[[Likelihood, Ascent], Fit]] = {
     "stochastic": stochastic,
     "decaying": decaying,
 }
+_TEXTBOOK_STEPS = {"batch": STEP_SIZE, "stochastic": CONSTANT_STEP, "decaying": DECAYING_STEP}
+_RECENT = 10
 
 
 def solve(solver: str, likelihood: Likelihood, ascent: Ascent) -> Fit:
     with np.errstate(over="ignore", invalid="ignore"):
         fit = SOLVERS[solver](likelihood, ascent)
-    # A step size of the solver's own choosing may jitter below the start on labels that are noise.
-    fell = fit.history[-1] < fit.history[0] * (1 if ascent.step_size or ascent.plain else 2)
-    if fell or not np.isfinite(fit.history[-1]):
-        step = f"a step size of {ascent.step_size:g}" if ascent.step_size else "its usual step size"
-        raise NewsclfError(f"The {solver} ascent diverged with {step}. Give a smaller --step-size.")
+    finite = np.isfinite(fit.history[-1]) and np.isfinite(fit.weights).all()
+    # The textbook's own steps swing wildly on unscaled columns, and seeing that is part of its lesson.
+    textbook = ascent.plain and (ascent.step_size or 0) <= _TEXTBOOK_STEPS.get(solver, 0)
+    if not finite or (not textbook and _fell(fit, likelihood)):
+        raise NewsclfError(f"The {solver} ascent diverged {_advice(solver, ascent.step_size, ascent.plain)}")
     return fit
+
+
+def check_settled(fit: Fit, solver: str, step_size: float | None, plain: bool) -> list[str]:
+    """Warn of a step so long that the last passes still threw the likelihood about."""
+    recent = np.array(fit.history[-_RECENT:])
+    drop = -np.diff(recent).min(initial=0)
+    if not (plain or step_size) or drop < max(abs(recent.max()) / 2, 1):
+        return []
+    return [f"The {solver} ascent was still swinging {_advice(solver, step_size, plain)}"]
+
+
+def _fell(fit: Fit, likelihood: Likelihood) -> bool:
+    """On labels that are noise, a sound ascent may end a little below zero weights, but never far below."""
+    ignorance = likelihood.agreement(np.zeros_like(likelihood.targets) + likelihood.offset)
+    return max(fit.history[1:][-_RECENT:], default=0) < min(fit.history[0], 1.5 * ignorance)
+
+
+def _advice(solver: str, step_size: float | None, plain: bool) -> str:
+    if solver == "newton":
+        return "on these numbers. Leave out --plain, or give a smaller --penalty."
+    size = step_size or (_TEXTBOOK_STEPS[solver] if plain else None)
+    step = f"a step size of {size:g}" if size else "its own step size"
+    unscaled = ", or leave out --plain so that the columns are scaled" if plain else ""
+    return f"with {step}. Give a smaller --step-size{unscaled}."

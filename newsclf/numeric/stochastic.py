@@ -1,6 +1,7 @@
 """Stochastic gradient ascent: one step for each row. There is one loop, with two schedules."""
 
 from collections.abc import Callable
+from threading import Lock
 
 import numpy as np
 
@@ -10,17 +11,25 @@ from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.logistic import expected
 
 STEPS = 500
-_SMALL_GAIN = 0.01
+CONSTANT_STEP = 0.01
+DECAYING_STEP = 4.0
+
+_SMALL_GAIN = 0.002  # of all that was gained so far
+_STRETCHES = 8
+# Steps this small never leave the interpreter for long, so threads that take turns beat threads that compete.
+_TURN = Lock()
 
 Schedule = Callable[[int, int, float], tuple[Integers, Floats]]
-"""From the pass, the number of rows and a step that suits their length: the rows to visit, and the steps."""
+"""From the pass, the number of rows and a step that suits them: the rows to visit, and the steps."""
 
 
 def stochastic(likelihood: Likelihood, ascent: Ascent) -> Fit:
-    """Visit the rows in order, with a constant step."""
+    """Visit the rows in the same order every pass, with a constant step. The textbook's is the file's."""
 
     def schedule(_: int, rows: int, natural: float) -> tuple[Integers, Floats]:
-        return np.arange(rows), np.full(rows, ascent.step_size or (0.01 if ascent.plain else natural / 2))
+        if ascent.plain:
+            return np.arange(rows), np.full(rows, ascent.step_size or CONSTANT_STEP)
+        return np.random.default_rng(0).permutation(rows), np.full(rows, ascent.step_size or 2 * natural)
 
     return _ascend(likelihood, ascent, schedule)
 
@@ -32,40 +41,70 @@ def decaying(likelihood: Likelihood, ascent: Ascent) -> Fit:
     def schedule(number: int, rows: int, natural: float) -> tuple[Integers, Floats]:
         position = np.arange(rows)
         if ascent.plain:
-            steps = (ascent.step_size or 4) / (1 + number + position) + 0.0001
+            steps = (ascent.step_size or DECAYING_STEP) / (1 + number + position) + 0.0001
         else:  # the textbook's step is near zero a hundred rows into a pass, however many follow
-            steps = (ascent.step_size or 2 * natural) / (1 + number + position / rows)
+            steps = (ascent.step_size or 4 * natural) / np.sqrt(1 + number + position / rows)
         return random.permutation(rows), steps
 
     return _ascend(likelihood, ascent, schedule)
 
 
 def _ascend(likelihood: Likelihood, ascent: Ascent, schedule: Schedule) -> Fit:
-    """w += step · (y − σ(x·w)) · x, on the row's own terms alone."""
-    matrix, scale = likelihood.features.rows()
-    rows = matrix.shape[0]
-    columns = np.split(matrix.indices.astype(np.intp), matrix.indptr[1:-1])
-    values = np.split(matrix.data[:, None], matrix.indptr[1:-1])
-    natural = rows / float((matrix.power(2) @ (scale**2).mean(axis=1)).sum())
-    targets = likelihood.targets
-    offsets = np.zeros_like(targets) + likelihood.offset
-    # The penalty is shared among the rows that hold a term, so that a step needn't touch the others.
-    decay = likelihood.penalty / np.maximum(np.bincount(matrix.indices, minlength=len(scale)), 1)[:, None]
-    decay[-1] = 0
-
-    weights = best = likelihood.zeros() + ascent.plain
-    history = [likelihood.value(weights, likelihood.scores(weights))]
+    rows = _Rows(likelihood)
+    best = likelihood.zeros() + ascent.plain
+    weights = best * rows.units
+    history = [likelihood.value(best, likelihood.scores(best))]
     for number in range(ascent.steps or STEPS):
-        weights = weights.copy()
-        order, steps = schedule(number, rows, natural)
-        for row, step in zip(order.tolist(), steps.tolist(), strict=True):
-            terms = columns[row]
-            x, w = values[row] * scale.take(terms, axis=0), weights.take(terms, axis=0)
-            residual = targets[row] - expected((x * w).sum(axis=0) + offsets[row])
-            weights[terms] = w + step * (residual * x - decay.take(terms, axis=0) * w)
-        # Steps jitter around the top, so the mean of recent passes is nearer to it than the last.
-        best = weights if ascent.plain or not number else (best + weights) / 2
+        order, steps = schedule(number, len(likelihood.targets), rows.natural_step)
+        # The penalty touches every weight, so it is paid between stretches of rows, a little at a time.
+        stretches = (1 if ascent.plain else _STRETCHES) + 20 * likelihood.penalty * steps[0]
+        bounds = np.linspace(0, len(order), int(min(stretches, len(order))) + 1).astype(int).tolist()
+        total = np.zeros_like(weights)
+        for stretch in map(slice, bounds, bounds[1:]):
+            rows.visit(weights, order[stretch], steps[stretch])
+            weights[:-1] /= 1 + rows.penalties * float(steps[stretch].sum() / len(order))
+            total += weights
+        # Steps jitter around the top, so their mean is nearer to it than the last of them.
+        best = (weights if ascent.plain else total / (len(bounds) - 1)) / rows.units
         history.append(likelihood.value(best, likelihood.scores(best)))
-        if not ascent.plain and number > 2 and not history[-1] - history[-2] > _SMALL_GAIN * abs(history[-1]):
+        gaining = history[-1] - history[-2] > _SMALL_GAIN * abs(history[-1] - history[0])
+        if not (ascent.plain or gaining or number < 2):
             return Fit(best, history, converged=True)
     return Fit(best, history, converged=False)
+
+
+class _Rows:
+    """The rows, spelt out once with one scale a column. Where labels have scales of their own, the weights
+    carry the difference: they are `units` times the likelihood's.
+    """
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        matrix, scale = likelihood.features.rows()
+        kind = likelihood.targets.dtype
+        shared = np.sqrt(np.square(scale).mean(axis=1, keepdims=True))
+        self.units: Floats = np.divide(scale, shared, out=np.ones_like(scale), where=scale > 0).astype(kind)
+        self.penalties = likelihood.penalty / self.units[:-1] ** 2
+        self._values = np.multiply(matrix.data, shared[matrix.indices, 0], dtype=kind)
+        self._terms, self._starts = matrix.indices, matrix.indptr.tolist()
+        self._targets = likelihood.targets
+        self._offsets = (np.zeros_like(self._targets) + likelihood.offset).astype(kind)
+        # A step of 1/‖x‖² moves a row's own score by its residual. Where many rows share few weights, each
+        # undoes the others' work, and the step must be smaller.
+        rows, width = matrix.shape
+        self.natural_step = (
+            rows / float(np.square(self._values).sum(dtype=float)) * min(width / rows, 1) ** 0.5
+        )
+
+    def visit(self, weights: Floats, order: Integers, steps: Floats) -> None:
+        """w += step · (y − σ(x·w)) · x, on each row's own terms alone."""
+        starts, targets, offsets = self._starts, self._targets, self._offsets
+        flat = weights.shape[1] == 1  # numpy indexes a vector much faster than a column
+        table = weights[:, 0] if flat else weights
+        with _TURN:
+            for row, step in zip(order.tolist(), steps.tolist(), strict=True):
+                own = slice(starts[row], starts[row + 1])
+                terms, x = self._terms[own].astype(np.intp), self._values[own]
+                w = table.take(terms, axis=0)
+                change = step * (targets[row] - expected(x.dot(w) + offsets[row]))
+                w += (x if flat else x[:, None]) * change
+                table[terms] = w

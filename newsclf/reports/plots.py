@@ -1,6 +1,7 @@
 """The three pictures: points with the decision line, scores along the sigmoid, and the ascent."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,10 +17,10 @@ from newsclf.numeric.logistic import expected, label_scores, log_odds, logit, si
 from newsclf.reports.canvas import FAINT, INK, colour, marker, shown
 from newsclf.table.weights import TableWeights
 from newsclf.verdict import NO_LABEL
-from newsclf.wording import counted, percent
+from newsclf.wording import counted
 
 _GRID = 300
-_MOST_POINTS = 20_000
+_MOST_POINTS = 5_000
 _MOST_IN_LEGEND = 18
 
 
@@ -35,21 +36,21 @@ def draw_decision(axes: Axes, model: Model, evaluation: Evaluation) -> None:
         drawn[rows[_MOST_POINTS:]] = False
         remarks.append(f"a random {_MOST_POINTS:,} drawn")
 
-    if isinstance(weights, TableWeights) and [c.categories for c in weights.columns] == [None, None]:
+    if isinstance(weights, TableWeights) and [c.categories for c in weights.used] == [None, None]:
         keys = _plane(axes, model, weights, evaluation, drawn)
     else:
         keys = _sigmoid(axes, model, evaluation, drawn)
     noun = "row" if isinstance(weights, TableWeights) else "document"
     summary = f"{counted(evaluation.errors, 'mistake')} in {counted(total, noun)}"
     axes.set_title(f"{summary} ({'; '.join(remarks)})" if remarks else summary)
-    _legend(axes, keys)
+    _legend(axes, keys, shown(evaluation.documents.label_column[1]))
 
 
 def _plane(
     axes: Axes, model: Model, weights: TableWeights, evaluation: Evaluation, drawn: Flags
 ) -> list[Line2D]:
     """Each label's colour is as deep as its probability's lead over the runner-up's."""
-    points = weights.values(evaluation.documents)[drawn]
+    points = weights.encode(evaluation.documents).values[drawn]
     xs, ys = (np.linspace(*_span(column), _GRID) for column in points.T)
     scores = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)]) @ weights.weights + weights.bias
     two_labels = len(model.labels) == 2
@@ -67,7 +68,7 @@ def _plane(
         interpolation="bilinear",
     )
 
-    def line(heights: Floats, level: float, **style: object) -> None:
+    def line(heights: Floats, level: float, **style: Any) -> None:
         if heights.min() < level < heights.max():
             axes.contour(xs, ys, heights.reshape(_GRID, _GRID), [level], **style)
 
@@ -77,14 +78,14 @@ def _plane(
         line(scores, logit(threshold), colors=INK, linewidths=1.6, linestyles="solid")
         for level in (0.1, 0.9):
             line(scores, logit(level), colors=FAINT, linewidths=0.8, linestyles="dashed")
-        keys.append(Line2D([], [], color=INK, label=f"decision, at {percent(threshold)}"))
+        keys.append(Line2D([], [], color=INK, label=f"decision, at {threshold * 100:.4g}%"))
         keys.append(Line2D([], [], color=FAINT, linewidth=0.8, linestyle="dashed", label="10% and 90%"))
     else:
         for label in np.unique(winners).tolist():
             lead = scores[:, label] - np.delete(scores, label, axis=1).max(axis=1)
             line(lead, 0, colors=INK, linewidths=1.2)
         keys.append(Line2D([], [], color=INK, label="decision"))
-    across, up = (shown(column.name) for column in weights.columns)
+    across, up = (shown(column.name) for column in weights.used)
     axes.set(xlim=extent[:2], ylim=extent[2:], xlabel=across, ylabel=up)
     return keys
 
@@ -104,19 +105,19 @@ def _sigmoid(axes: Axes, model: Model, evaluation: Evaluation, drawn: Flags) -> 
     curve = np.linspace(*_span(reach[np.isfinite(reach)]), 2000)
     axes.plot(curve, sigmoid(curve), color=INK, linewidth=1.2, zorder=4)
     # Two labels lie on either side of the curve, so that neither hides the other.
-    scatter = np.random.default_rng(0).uniform(0.012, 0.075, len(scores))
-    sides = np.where(answers == 1, 1, -1) if two_labels else np.resize([1, -1], len(scores))
-    keys = _points(axes, scores, sigmoid(scores) + sides * scatter, evaluation, drawn)
+    lifts = np.random.default_rng(0).uniform(-0.03, 0.03, len(scores))
+    lifts += two_labels * np.where(answers == 1, 0.045, -0.045)
+    keys = _points(axes, scores, sigmoid(scores) + lifts, evaluation, drawn)
     if two_labels and np.isfinite(cut):
-        label = f"decision, at {percent(model.verdict.threshold)}"
-        keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=label))
+        name = f"decision, at {model.verdict.threshold * 100:.4g}%"
+        keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=name))
     subject = shown(model.labels[1]) if two_labels else "the right label"
     axes.set(
         xlim=(curve[0], curve[-1]),
         ylim=(-0.11, 1.11),
         yticks=np.linspace(0, 1, 5),
         xlabel=f"score: the log-odds of {subject}",
-        ylabel=f"probability of {subject}",
+        ylabel=f"probability of {subject}\n(points are spread off the curve)",
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
@@ -181,7 +182,7 @@ def draw_ascents(axes: Axes, models: Mapping[str, Model]) -> None:
     axes.margins(0.04)
     axes.set_xlim(left=0)
     low, high = axes.get_ylim()
-    multiples = (1, 2, 5) if low > 1000 * min(high, -1) else (1,)
+    multiples = (1, 2, 3, 5) if low > 300 * min(high, -1) else (1,)
     ticks = [-multiple * 10.0**power for power in range(12) for multiple in multiples] + [0]
     ticks = [tick for tick in ticks if low <= tick <= high]
     if len(ticks) > 2:
@@ -200,8 +201,15 @@ def draw_ascents(axes: Axes, models: Mapping[str, Model]) -> None:
     _legend(axes, keys, spacing=1.1)
 
 
-def _legend(axes: Axes, keys: list[Line2D], spacing: float = 0.55) -> None:
-    axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1.01, 1), labelspacing=spacing)
+def _legend(axes: Axes, keys: list[Line2D], title: str = "", spacing: float = 0.55) -> None:
+    axes.legend(
+        handles=keys,
+        title=title,
+        alignment="left",
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        labelspacing=spacing,
+    )
 
 
 def _span(values: Floats) -> tuple[float, float]:

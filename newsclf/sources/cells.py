@@ -13,6 +13,7 @@ _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?|[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 _NEGATIVE = re.compile(r"\((\d[\d.,' ]*)\)|(\d[\d.,' ]*)-")
+_AMOUNT = re.compile(r"([-(]?)[$€£¥₹] ?(-?\d[\d.,' ]*\)?)|(-?\d(?:[\d.,' ]*\d)?) ?[$€£¥₹%]")
 _GROUPING = {".": re.compile(r"[,'\s]"), ",": re.compile(r"[.'\s]")}
 # Scripts without spaces count a word for every two characters. Ids, links and dates count little or nothing.
 _WORD = re.compile(
@@ -95,6 +96,8 @@ def plain_number(cell: str, mark: str) -> str:
 
 def _typed_plainly(cell: str) -> str:
     cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
+    if amount := _AMOUNT.fullmatch(cell):
+        cell = "".join(filter(None, amount.groups()))
     negative = _NEGATIVE.fullmatch(cell)
     return f"-{negative[1] or negative[2]}" if negative else cell
 

@@ -18,7 +18,7 @@ def find_header(
     rows: Sequence[list[str]], lines: Sequence[int], options: ReadOptions
 ) -> tuple[int | None, int]:
     """The positions of the header, if any, and of the first record, among rows that aren't empty."""
-    asked = (*options.text_columns, options.label_column or "", *options.keep)
+    asked = (*options.text_columns, options.label_column or "", *options.keep, *options.numeric_names)
     known = _USUAL_NAMES | {key(name) for name in asked if key(name) and not name.isdecimal()}
     rows = [[cell.strip() for cell in row[:_VOTING_COLUMNS]] for row in rows[:500]]
     filled = [sum(map(bool, row)) for row in rows]

@@ -61,6 +61,7 @@ class Layout:
             documents.labels = column(self.label)
             if not self.text:
                 documents.labels = [plain_number(cell, self.decimal_mark) for cell in documents.labels]
+                documents.label_column = sum(i < self.label for i in self.features), self.names[self.label]
             _refuse_several_labels(documents)
         documents.fields = {
             name: [""] * len(lines) if i is None else column(i) for name, i in self.keep.items()
@@ -107,6 +108,8 @@ def _number_columns(
         raise NewsclfError(
             f"found no column of text among {listed(range(len(names)), names)}; name one with --text-column"
         )
+    if request.options.numeric_names and any(names):
+        return _by_name(request, names, label)
     # An empty column without a name is a trailing separator, unless the model needs it.
     used = [i for i, column in enumerate(columns) if names[i] or column.values]
     if width is not None and len(used) < width + request.labelled:
@@ -119,7 +122,8 @@ def _number_columns(
     ):
         used = [i for i in used if i]  # The row numbers that R and pandas write.
     if used and label is None and (request.labelled or len(used) - 1 == width):
-        label = next((i for i in used if key(names[i]) in LABELS), used[-1])
+        usual = used[min(request.options.numeric_label[0], len(used) - 1)]
+        label = next((i for i in used if key(names[i]) in LABELS), usual)
     features = [i for i in used if i != label]
     if width is not None and len(features) != width:
         need = "and a label" if request.labelled else "with or without a label"
@@ -127,6 +131,26 @@ def _number_columns(
     if not features:
         raise NewsclfError("found no column to learn from beside the label; name the text with --text-column")
     return features, label
+
+
+def _by_name(request: Request, names: list[str], label: int | None) -> tuple[list[int], int | None]:
+    """A model's own columns, in any order and among any others."""
+    options = request.options
+    wanted, spelt = set(map(key, options.numeric_names)), [key(name) for name in names]
+    if missing := [name for name in options.numeric_names if key(name) not in spelt]:
+        raise NewsclfError(
+            f"has no column {missing[0]!r}, which the model needs; "
+            f"the columns are {listed(range(len(names)), names)}"
+        )
+    others = [i for i, name in enumerate(names) if name and spelt[i] not in wanted]
+    if request.labelled and label is None:
+        known = [i for name in (key(options.numeric_label[1]), *LABELS) for i in others if spelt[i] == name]
+        if not known and len(others) != 1:
+            raise NewsclfError(
+                f"has no column {options.numeric_label[1]!r}; name the label with --label-column"
+            )
+        label = (known or others)[0]
+    return [i for i, name in enumerate(spelt) if name in wanted and i != label], label
 
 
 def _kept_column(name: str, names: list[str], text: list[int]) -> int | None:

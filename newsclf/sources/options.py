@@ -25,3 +25,9 @@ class ReadOptions:
 
     numeric_width: int | None = None
     """For a model of a table of numbers, how many columns it takes. Every input is then such a table."""
+
+    numeric_names: tuple[str, ...] = ()
+    """The names of those that it needs, if it knows them. A table with a header is read by name."""
+
+    numeric_label: tuple[int, str] = (-1, "")
+    """Where the label stood in the table that it learnt from, and its name."""

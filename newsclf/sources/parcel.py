@@ -67,3 +67,5 @@ def _join_rows(whole: Documents, batch: Documents) -> None:
     whole.rows += [[""] * width for _ in range(len(whole) - len(whole.rows))]
     whole.rows += batch.rows or [[""] * width for _ in batch.texts]
     whole.header = whole.header or batch.header
+    if batch.rows:
+        whole.label_column = batch.label_column

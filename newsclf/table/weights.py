@@ -8,8 +8,10 @@ from newsclf.arrays import Floats
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.labels import key
-from newsclf.table.columns import Column, cells_by_column
+from newsclf.table.columns import Column, Encoded, encode
 from newsclf.wording import listed
+
+_LARGEST_SCORE = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,33 +19,52 @@ class TableWeights:
     """score = bias + Σ value · weight, over a row's numbers and categories."""
 
     columns: tuple[Column, ...]
+    """All of the training table's but the label, so that a table without a header can be read by place."""
     bias: Floats
     weights: Floats
     named: bool
-    """Whether the training table had a header, by which another table's columns can be matched."""
+    """Whether the training table named the columns in use, so that another's can be matched by name."""
+    label_column: tuple[int, str]
+    """Where the label stood among the columns, and its name."""
+
+    @property
+    def used(self) -> list[Column]:
+        return [column for column in self.columns if column.is_used]
 
     @property
     def names(self) -> list[str]:
         return [name for column in self.columns for name in column.weight_names]
 
-    def values(self, documents: Documents) -> Floats:
+    def encode(self, documents: Documents) -> Encoded:
         """Give the rows as numbers. A cell that should be one, and isn't, becomes its record's problem."""
-        cells = cells_by_column(documents.rows or [[]] * len(documents), len(self.columns))
-        if self.named and documents.header:
-            cells = [cells[place] for place in self._places(documents.header)]
-        return np.hstack(
-            [column.encode(cells[place], documents.problems) for place, column in enumerate(self.columns)]
-        )
+        rows = documents.rows or [[]] * len(documents)
+        places = self._places(documents.header)
+        cells = [[row[place] if row else "" for row in rows] for place in places]
+        return encode(self.used, cells, documents.problems)
 
     def score(self, documents: Documents) -> tuple[Floats, None]:
-        return self.values(documents) @ self.weights + self.bias, None
+        encoded = self.encode(documents)
+        scores = np.tile(self.bias, (len(documents), 1))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for places, values in zip(encoded.places.T, encoded.values.T, strict=True):
+                scores += values[:, None] * self.weights[places]
+        for row in np.flatnonzero(~(np.abs(scores) < _LARGEST_SCORE).all(axis=1)).tolist():
+            documents.problems.setdefault(row, "a number is too large to score")
+            scores[row] = 0
+        return scores, None
 
     def _places(self, header: list[str]) -> list[int]:
-        theirs, ours = [key(name) for name in header], [key(column.name) for column in self.columns]
-        if theirs == ours:
-            return list(range(len(ours)))
-        if missing := [column.name for column in self.columns if key(column.name) not in theirs]:
+        """Find each column in use among a table's: by name where both have names, or else by place."""
+        theirs = [key(name) for name in header]
+        if not (self.named and header) or theirs == [key(column.name) for column in self.columns]:
+            return [place for place, column in enumerate(self.columns) if column.is_used]
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(theirs):
+            places.setdefault(name, []).append(place)
+        # Columns that share a name are taken in order.
+        found = [own.pop(0) if (own := places.get(key(column.name))) else -1 for column in self.used]
+        if missing := [column.name for column, place in zip(self.used, found, strict=True) if place < 0]:
             raise NewsclfError(
                 f"The model needs the column {listed(missing)}, but the table has {listed(header)}."
             )
-        return [theirs.index(name) for name in ours]
+        return found
