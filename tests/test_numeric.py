@@ -1,0 +1,207 @@
+"""The likelihood and what stands on it, against slower and independent ways to the same numbers."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse, stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from newsclf.numeric.ascent import Ascent
+from newsclf.numeric.calibration import calibrate
+from newsclf.numeric.folds import deal
+from newsclf.numeric.likelihood import Likelihood, Matrix
+from newsclf.numeric.logistic import expected, indicators, label_scores, log_odds, log_partition, sigmoid
+from newsclf.numeric.metrics import area_under_curve, calibration_error, cut_for_budget, interval
+from newsclf.numeric.newton import newton
+from newsclf.text.scaling import ScaledCounts
+
+ROWS = 30
+
+
+def targets_of(answers, labels):
+    return indicators(answers, labels).astype(float)
+
+
+def scaled_counts(random, scores):
+    """Two blocks of 8 terms, of which 5 are words that share 4 pieces."""
+    counts = sparse.csr_array(random.poisson(0.7, (ROWS, 8)).astype(float))
+    pieces = sparse.csr_array(random.poisson(0.6, (5, 4)).astype(float))
+    idf, ratios = random.uniform(1, 3, 12), random.normal(size=(12, scores))
+    return ScaledCounts.scaled([counts[:18], counts[18:]], pieces, idf, ratios, np.arange(12) > 0)
+
+
+@pytest.fixture(params=[2, 4], ids=["sigmoid", "softmax"])
+def labels(request):
+    return request.param
+
+
+@pytest.fixture(params=["dense", "sparse", "text"])
+def problem(request, labels):
+    """A likelihood, and weights that are nowhere near its top."""
+    random = np.random.default_rng(0)
+    targets = targets_of(random.integers(labels, size=ROWS), labels)
+    features = {
+        "dense": Matrix(random.normal(size=(ROWS, 5))),
+        "sparse": Matrix(sparse.csr_array(random.poisson(0.5, (ROWS, 7)))),
+        "text": scaled_counts(random, targets.shape[1]),
+    }[request.param]
+    likelihood = Likelihood(features, targets, 0.3, random.normal(size=targets.shape[1]))
+    return likelihood, random.normal(size=likelihood.zeros().shape)
+
+
+def value_at(likelihood, weights):
+    return likelihood.value(weights, likelihood.scores(weights))
+
+
+def gradient_at(likelihood, weights):
+    return likelihood.gradient(weights, expected(likelihood.scores(weights)))
+
+
+def test_the_gradient_is_the_slope_of_the_value(problem):
+    likelihood, weights = problem
+    nudges = 1e-5 * np.eye(weights.size).reshape(-1, *weights.shape)
+    slopes = [(value_at(likelihood, weights + h) - value_at(likelihood, weights - h)) / 2e-5 for h in nudges]
+    assert gradient_at(likelihood, weights).ravel() == pytest.approx(slopes, abs=1e-6)
+
+
+def test_the_curvature_is_the_fall_of_the_gradient(problem):
+    likelihood, weights = problem
+    direction = np.random.default_rng(1).normal(size=weights.shape)
+    before, after = (gradient_at(likelihood, weights + h * direction) for h in (-1e-5, 1e-5))
+    moves, probabilities = likelihood.features.times(direction), expected(likelihood.scores(weights))
+    product = likelihood.curvature(direction, moves, probabilities)
+    assert product == pytest.approx((before - after) / 2e-5, abs=1e-6)
+
+
+def test_the_value_is_what_a_loop_over_the_rows_gives(problem):
+    likelihood, weights = problem
+    matrix, scale = likelihood.features.rows()
+    total = -0.3 / 2 * sum(weight**2 for weight in weights[:-1].flat)
+    for row, target in zip(matrix.toarray(), likelihood.targets, strict=True):
+        odds = [
+            math.exp(sum(x * w for x, w in zip(row, column, strict=True)) + offset)
+            for column, offset in zip((weights * scale).T, likelihood.offset, strict=True)
+        ]
+        if len(odds) == 1:
+            total += math.log((odds[0] if target[0] else 1) / (1 + odds[0]))
+        else:
+            total += math.log(odds[target.argmax()] / sum(odds))
+    assert value_at(likelihood, weights) == pytest.approx(total)
+
+
+def test_newton_finds_the_optimum_that_scikit_learn_does(labels):
+    random = np.random.default_rng(2)
+    values = random.normal(size=(200, 4))
+    answers = (values @ random.normal(size=(4, labels)) + random.gumbel(size=(200, labels))).argmax(axis=1)
+    likelihood = Likelihood(Matrix(values), targets_of(answers, labels), penalty=2.0)
+    fit = newton(likelihood, Ascent())
+    peer = LogisticRegression(C=0.5, tol=1e-10, solver="newton-cg").fit(values, answers)
+    assert fit.converged
+    assert fit.weights[:-1] == pytest.approx(peer.coef_.T, abs=1e-5)
+    probabilities = expected(label_scores(likelihood.scores(fit.weights)))
+    assert probabilities == pytest.approx(peer.predict_proba(values), abs=1e-5)
+
+
+def test_repeating_every_row_is_halving_the_penalty():
+    random = np.random.default_rng(3)
+    values, targets = random.normal(size=(40, 3)), targets_of(random.integers(2, size=40), 2)
+    twice = newton(Likelihood(Matrix(np.tile(values, (2, 1))), np.tile(targets, (2, 1)), 1.0), Ascent())
+    once = newton(Likelihood(Matrix(values), targets, 0.5), Ascent())
+    assert twice.weights == pytest.approx(once.weights, abs=1e-6)
+
+
+@given(st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=5).filter(lambda row: len(row) != 2))
+def test_any_scores_give_probabilities_without_overflow(row):
+    scores = np.array([row])
+    with np.errstate(over="raise", invalid="raise"):
+        assert expected(label_scores(scores)).sum() == pytest.approx(1)
+        assert log_partition(scores)[0] == pytest.approx(np.logaddexp.reduce(label_scores(scores)[0]))
+
+
+@given(st.lists(st.floats(-15, 15), min_size=3, max_size=6))
+def test_one_label_against_the_rest_is_a_sigmoid(row):
+    scores = np.array([row])
+    assert sigmoid(log_odds(scores, 1))[0] == pytest.approx(expected(scores)[0, 1])
+
+
+def test_calibration_undoes_overconfidence_and_ignores_an_input_of_noise(labels):
+    random = np.random.default_rng(4)
+    true = 2 * random.normal(size=(5000, 1 if labels == 2 else labels))
+    answers = (label_scores(true) + random.gumbel(size=(5000, labels))).argmax(axis=1)
+    inputs = np.stack([4 * true + np.arange(1, true.shape[1] + 1), random.normal(size=true.shape)])
+    calibration = calibrate(inputs, answers, labels)
+    assert calibration.slopes == pytest.approx([0.25, 0], abs=0.06)
+    assert np.abs(expected(calibration.apply(inputs)) - expected(true)).mean() < 0.015
+
+
+def test_calibration_never_turns_scores_upside_down():
+    answers = np.arange(200) % 2
+    assert calibrate((1.0 - 2 * answers)[None, :, None], answers, 2).slopes[0] > 0
+
+
+def test_a_few_right_answers_are_not_certainty():
+    answers = np.arange(20) % 2
+    inputs = (2.0 * answers - 1)[None, :, None]
+    assert 0.8 < sigmoid(calibrate(inputs, answers, 2).apply(inputs)).max() < 0.95
+
+
+@given(st.lists(st.tuples(st.integers(-4, 4), st.booleans()), min_size=1, max_size=40))
+def test_the_area_under_the_curve_is_scikit_learns(pairs):
+    scores, positive = map(np.array, zip(*pairs, strict=True))
+    area = area_under_curve(scores.astype(float), positive)
+    assert area == (pytest.approx(roc_auc_score(positive, scores)) if len(set(positive)) == 2 else None)
+
+
+@given(st.integers(0, 300), st.integers(1, 300))
+def test_the_interval_is_wilsons(part, rest):
+    wilson = stats.binomtest(part, part + rest).proportion_ci(method="wilson")
+    assert interval(part, part + rest) == pytest.approx(tuple(wilson), abs=1e-6)
+
+
+def test_the_calibration_error_weighs_each_tenth_by_its_size():
+    confidence = np.array([0.95, 0.95, 1.0, 0.55])
+    error = calibration_error(confidence, np.array([True, False, True, True]))
+    assert error == pytest.approx((3 * (2.9 / 3 - 2 / 3) + 0.45) / 4)
+
+
+@given(st.lists(st.integers(-50, 50), min_size=1, max_size=200), st.floats(0.001, 0.9))
+def test_a_cut_flags_no_more_negatives_than_its_budget(negatives, budget):
+    scores = np.array(negatives, float)
+    assert (scores >= cut_for_budget(scores, budget)).mean() <= budget
+
+
+def dealt(records, folds):
+    answers, contents = np.array(records).T
+    return deal(answers, contents.astype(np.uint64), (contents // 3).astype(np.uint64), folds)
+
+
+RECORDS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 90)), min_size=1, max_size=60)
+
+
+@given(RECORDS, st.integers(2, 6))
+def test_folds_hold_every_row_once_and_copies_together(records, folds):
+    found = dealt(records, folds)
+    assert sorted(np.concatenate(found)) == list(range(len(records)))
+    groups = [{records[row][1] // 3 for row in rows} for rows in found]
+    assert all(groups)
+    assert sum(map(len, groups)) == len(set.union(*groups))
+
+
+@given(RECORDS, st.randoms())
+def test_folds_ignore_the_order_of_the_rows(records, random):
+    shuffled = random.sample(records, len(records))
+    first, second = (
+        [[given[row] for row in rows] for rows in dealt(given, 3)] for given in (records, shuffled)
+    )
+    assert first == second
+
+
+@given(st.lists(st.integers(0, 2), min_size=5, max_size=60))
+def test_folds_share_each_label_evenly(answers):
+    found = dealt([(answer, 3 * row) for row, answer in enumerate(answers)], 5)
+    counts = np.array([np.bincount(np.array(answers)[rows], minlength=3) for rows in found])
+    assert np.ptp(counts, axis=0).max() <= 1
