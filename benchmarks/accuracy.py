@@ -20,7 +20,18 @@ def train_and_test(corpora: Path, task: str, *options: str) -> tuple[dict, dict]
 
 
 def against_peers(corpora: Path) -> None:
-    heading("task", "errors", "tuned SVM", "fastText", "best peer", "ratio", "ECE", "unsure", "errors unsure", "MB")
+    heading(
+        "task",
+        "errors",
+        "tuned SVM",
+        "fastText",
+        "best peer",
+        "ratio",
+        "ECE",
+        "unsure",
+        "errors unsure",
+        "MB",
+    )
     ratios = []
     with (corpora / "peers.tsv").open() as table:
         for peers in csv.DictReader(table, delimiter="\t"):
@@ -58,11 +69,16 @@ def flipped_found(examples: list[tuple[str, str]], seed: int) -> float:
     labels = sorted({label for _, label in examples})
     flipped = set(chance.sample(range(len(examples)), len(examples) // 20))
     noisy = [
-        {"text": text, "label": chance.choice([other for other in labels if other != label]) if n in flipped else label}
+        {
+            "text": text,
+            "label": chance.choice([other for other in labels if other != label]) if n in flipped else label,
+        }
         for n, (text, label) in enumerate(examples)
     ]
     write_lines("noisy.jsonl", map(json.dumps, noisy))
-    audit = subprocess.run([NEWSCLF, "audit", "noisy.jsonl", "--format", "jsonl"], capture_output=True, check=True)
+    audit = subprocess.run(
+        [NEWSCLF, "audit", "noisy.jsonl", "--format", "jsonl"], capture_output=True, check=True
+    )
     findings = map(json.loads, audit.stdout.splitlines())
     suspects = [int(found["source"].split(":")[1]) - 1 for found in findings if found["kind"] == "suspect"]
     return len(flipped.intersection(suspects[: len(flipped)])) / len(flipped)
@@ -72,7 +88,10 @@ def audits(corpora: Path) -> None:
     heading("audit, with 5% of labels flipped", "top suspects that are flipped ones")
     for name, positive in (("sms_spam", None), ("ag_news", None), ("ag_news", "sports")):
         examples = records(corpora / name / "train.jsonl.gz", positive)
-        row(f"{name}:{positive}" if positive else name, f"{mean(flipped_found(examples, seed) for seed in range(3)):.1%}")
+        row(
+            f"{name}:{positive}" if positive else name,
+            f"{mean(flipped_found(examples, seed) for seed in range(3)):.1%}",
+        )
 
 
 def corrections(corpora: Path) -> None:
@@ -81,13 +100,19 @@ def corrections(corpora: Path) -> None:
         name, _, positive = task.partition(":")
         _, before = train_and_test(corpora, task)
         test = corpora / name / "test.jsonl.gz"
-        printed = subprocess.run([NEWSCLF, "classify", "-m", "model", test], capture_output=True, text=True, check=True)
+        printed = subprocess.run(
+            [NEWSCLF, "classify", "-m", "model", test], capture_output=True, text=True, check=True
+        )
         answers = csv.DictReader(printed.stdout.splitlines(), delimiter="\t")
         pairs = zip(records(test, positive or None), answers, strict=True)
-        wrong = [{"text": text, "label": label} for (text, label), answer in pairs if answer["label"] != label]
+        wrong = [
+            {"text": text, "label": label} for (text, label), answer in pairs if answer["label"] != label
+        ]
         write_lines("fixes.jsonl", map(json.dumps, random.Random(0).sample(wrong, 50)))
         subprocess.run([NEWSCLF, "learn", "-m", "model", "fixes.jsonl"], capture_output=True, check=True)
-        unfixed, after = (newsclf_json("evaluate", "-m", "model", data)["errors"] for data in ("fixes.jsonl", test))
+        unfixed, after = (
+            newsclf_json("evaluate", "-m", "model", data)["errors"] for data in ("fixes.jsonl", test)
+        )
         row(task, unfixed, before["errors"] - 50, after - unfixed)
         Path("model").unlink()
 

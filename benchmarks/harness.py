@@ -18,7 +18,20 @@ from typing import Any, NamedTuple
 import psutil
 
 NEWSCLF = str(Path(sys.executable).with_name("newsclf"))
-FASTTEXT_SETTINGS = ["-dim", "10", "-wordNgrams", "2", "-epoch", "25", "-lr", "0.5", "-thread", "2", "-verbose", "0"]
+FASTTEXT_SETTINGS = [
+    "-dim",
+    "10",
+    "-wordNgrams",
+    "2",
+    "-epoch",
+    "25",
+    "-lr",
+    "0.5",
+    "-thread",
+    "2",
+    "-verbose",
+    "0",
+]
 
 Command = Sequence[str | Path]
 
@@ -46,7 +59,8 @@ def records(path: Path, positive: str | None = None) -> list[tuple[str, str]]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
     return [
-        (" ".join(row["text"].split()), row["label"] if positive in (None, row["label"]) else "other") for row in rows
+        (" ".join(row["text"].split()), row["label"] if positive in (None, row["label"]) else "other")
+        for row in rows
     ]
 
 
@@ -66,7 +80,9 @@ def write_lines(path: str, lines: Iterable[str], times: int = 1) -> None:
 
 
 def newsclf_json(*arguments: str | Path) -> Any:
-    return json.loads(subprocess.run([NEWSCLF, *arguments, "--format", "json"], capture_output=True, check=True).stdout)
+    return json.loads(
+        subprocess.run([NEWSCLF, *arguments, "--format", "json"], capture_output=True, check=True).stdout
+    )
 
 
 def once(command: Command) -> Timing:
@@ -94,7 +110,9 @@ def peak_megabytes(command: Command) -> float:
     peak = 0
     while process.poll() is None:
         try:
-            peak = max(peak, sum(one.memory_full_info().pss for one in [process, *process.children(recursive=True)]))
+            peak = max(
+                peak, sum(one.memory_full_info().pss for one in [process, *process.children(recursive=True)])
+            )
         except psutil.Error:  # one of them ended as we looked
             continue
         time.sleep(0.02)
@@ -105,7 +123,10 @@ def peak_megabytes(command: Command) -> float:
 
 def megabytes(path: str | Path) -> float:
     path = Path(path)
-    return sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file()) / 1e6
+    return (
+        sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file())
+        / 1e6
+    )
 
 
 def row(*cells: object) -> None:

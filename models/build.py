@@ -27,7 +27,7 @@ SIB200 = [f"sib200_{script}" for script in ("eng_latn", "jpn_jpan", "kor_hang", 
 
 # The open news is 3 to 8% sports, and a general feed has more. Both numbers move the prior toward it.
 SHARE_OF_OTHER_NEWS = 0.2
-SPORTS_PRIOR = 0.7
+SPORTS_PRIOR = 0.6
 
 
 def read(*inputs: str | Path) -> Documents:
@@ -61,6 +61,11 @@ def articles(news: Documents, asides: Documents, pairs: int, chance: random.Rand
     return made
 
 
+def unscored(model: Model) -> Model:
+    """A held-out score on this mix of repeated and strung-together texts would describe no real data."""
+    return replace(model, about={**model.about, "held_out_accuracy": None})
+
+
 def sports(corpora: Path) -> Model:
     chance = random.Random(0)
 
@@ -70,27 +75,51 @@ def sports(corpora: Path) -> Model:
         return found
 
     news = public(*WIKINEWS, "huffpost", "huffpost_headlines")
-    kept = [row for row, label in enumerate(news.labels) if label == "sports" or chance.random() < SHARE_OF_OTHER_NEWS]
+    kept = [
+        row
+        for row, label in enumerate(news.labels)
+        if label == "sports" or chance.random() < SHARE_OF_OTHER_NEWS
+    ]
     chinese = with_traditional(read(*sorted(OWN.glob("sports/zh-*.tsv"))))
     own = join([read(*sorted(OWN.glob("sports/en-*.tsv")), OWN / "sports/world-glossary.tsv"), chinese])
-    english = join([public("wikinews_en", "huffpost"), read(OWN / "sports/en-news.tsv", OWN / "sports/en-paragraphs.tsv")])
+    english = join(
+        [
+            public("wikinews_en", "huffpost"),
+            read(OWN / "sports/en-news.tsv", OWN / "sports/en-paragraphs.tsv"),
+        ]
+    )
     long_texts = [articles(english, public("huffpost"), 2000, chance)]
     long_texts += [articles(found, found, 200, chance) for found in [*map(public, WIKINEWS[1:]), chinese]]
     # Our own texts are few but dense, so they count three times. Chinese has no other source of "other".
     parts = [news.take(kept), public(*SIB200), *[own] * 3, *[only(chinese, "other")] * 2, *long_texts]
     model = train(join(parts), Settings(positive="sports")).model
-    # Strung-together texts overlap the folds, so the held-out score would flatter.
-    about = {**model.about, "held_out_accuracy": None}
-    return replace(model, trained=replace(model.trained, bias=model.trained.bias + SPORTS_PRIOR), about=about)
+    return unscored(replace(model, trained=replace(model.trained, bias=model.trained.bias + SPORTS_PRIOR)))
 
 
 def spam(corpora: Path) -> Model:
     with tempfile.TemporaryDirectory() as folder, tarfile.open(corpora / "spamassassin.tar.xz") as archive:
         archive.extractall(folder, filter="data")
         mail = read(Path(folder, "spamassassin/train"))
-    messages = read(*(corpora / name / "train.jsonl.gz" for name in ("sms_spam", "youtube_spam", "sms_id")))
-    own = [read(OWN / "spam/en.tsv"), with_traditional(read(OWN / "spam/zh.tsv"))]
-    return train(join([mail, messages, *own * 2]), Settings(positive="spam")).model
+    sms, comments, indonesian = (
+        read(corpora / name / "train.jsonl.gz") for name in ("sms_spam", "youtube_spam", "sms_id")
+    )
+    own = join([read(OWN / "spam/en.tsv"), with_traditional(read(OWN / "spam/zh.tsv"))])
+    # Without some formal Chinese that isn't spam, formality alone would look like it.
+    prose = read(corpora / "sib200_zho_hans/train.jsonl.gz", OWN / "sports/zh-headlines.tsv").texts[::3]
+    formal = Documents(prose, labels=["ham"] * len(prose))
+    # A lost mail costs more than a lost comment, and the weights say so.
+    parts = [
+        mail,
+        only(mail, "ham"),
+        sms,
+        comments,
+        *[only(comments, "spam")] * 2,
+        indonesian,
+        own,
+        own,
+        formal,
+    ]
+    return unscored(train(join(parts), Settings(positive="spam")).model)
 
 
 if __name__ == "__main__":

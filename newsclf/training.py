@@ -102,8 +102,9 @@ def train(
     warnings += check_settled(fitted.fit, settings.solver, settings.step_size, settings.plain)
     warnings += _check_budget(held_out, settings)
     warnings += [
-        f"{giveaway.term!r} is in {percent(giveaway.share)} of the {labels.names[giveaway.label]} "
-        "documents and in hardly any other. If that comes from how they were collected, remove it."
+        f"{giveaway.term!r} gives the label {labels.names[giveaway.label]} away: it is in "
+        f"{percent(giveaway.share)} of those documents, and in hardly any other. "
+        "If that comes from how they were collected, remove it."
         for giveaway in giveaways
     ]
     about = {

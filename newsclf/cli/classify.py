@@ -56,11 +56,12 @@ def command(
     from newsclf import parallel, store
     from newsclf.atomic import replacing
     from newsclf.cli import common
+    from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import RowWriter, format_of
     from newsclf.scoring import Scored, Scoring, Totals, encoded, ranked
 
     output = None if output == "-" else output
-    common.check_outputs([output], [*inputs, store.locate(model_name)])
+    check_outputs([*inputs, store.locate(model_name)], output)
     model = store.load(model_name)
     model = model if threshold is None else model.at_threshold(threshold)
     rank_at, only_at = (None if label is None else model.labelling.find(label) for label in (rank, only))

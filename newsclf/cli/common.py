@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import click
 
 from newsclf.document import Documents
-from newsclf.errors import NewsclfError
 from newsclf.model import Model
 from newsclf.sources import Parcel, ReadOptions, parcels, read_labelled
 from newsclf.table.weights import TableWeights
@@ -66,29 +64,6 @@ def labelled(inputs: Sequence[str], options: ReadOptions) -> Documents:
     found = read_labelled(inputs, options)
     tell(found.notes)
     return found.documents
-
-
-def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | Path]) -> None:
-    """Refuse, before any work is done, an output that can't be written or that would replace an input."""
-    paths = [
-        Path(form).expanduser()
-        for given in map(str, inputs)
-        for form in (given, given.partition("=")[2])
-        if form
-    ]
-    for output in map(Path, filter(None, outputs)):
-        if output.is_dir() or not output.parent.is_dir():
-            cause = "it is a folder" if output.is_dir() else f"there is no folder {output.parent}"
-            raise NewsclfError(f"Can't write {output}: {cause}.")
-        if any(
-            output.resolve() == path.resolve()
-            or (output.is_file() and path.exists() and output.samefile(path))
-            for path in paths
-        ):
-            raise NewsclfError(
-                f"{output} is also an input or another output. Give the output a name of its own."
-            )
-        paths.append(output)
 
 
 def finish(documents: Documents) -> None:

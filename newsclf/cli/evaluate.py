@@ -27,16 +27,21 @@ def command(
     """Measure a model on labelled examples."""
     from newsclf import store
     from newsclf.cli import common
+    from newsclf.cli.outputs import check_outputs
     from newsclf.evaluation import evaluate
     from newsclf.reports.rows import json_line
 
-    common.check_outputs([report], [*labelled, store.locate(model_name)])
+    check_outputs([*labelled, store.locate(model_name)], report)
     model = store.load(model_name)
     model = model if threshold is None else model.at_threshold(threshold)
     notes: list[str] = []
     with common.progress():
         documents = common.labelled(labelled, common.read_options(model, reading, [report]))
         evaluation = evaluate(model, documents, blank_label, notes)
+        if report:
+            from newsclf.reports.html_report import Report
+
+            Report(model_name, model, evaluation, held_out=False, notes=notes).write(report)
     common.tell(notes)
     if format_ == "json":
         click.echo(json_line(evaluation.summary() | {"notes": notes}, indent=True))

@@ -28,10 +28,11 @@ def command(
     """
     from newsclf import corrections, store
     from newsclf.cli import common
+    from newsclf.cli.outputs import check_outputs
     from newsclf.errors import NewsclfError
     from newsclf.wording import counted
 
-    common.check_outputs([output], labelled)
+    check_outputs(labelled, model=output)
     found = common.labelled(labelled, common.read_options(None, reading, [model_name, output]))
     if found.rows:
         raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")

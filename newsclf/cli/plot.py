@@ -45,10 +45,11 @@ def command(
 
     from newsclf import store
     from newsclf.cli import common
+    from newsclf.cli.outputs import check_outputs
     from newsclf.evaluation import evaluate
     from newsclf.reports import canvas, plots
 
-    common.check_outputs([output], [*labelled, *map(store.locate, model_names)])
+    check_outputs([*labelled, *map(store.locate, model_names)], output)
     models = {name: store.load(name) for name in model_names}
     notes: list[str] = []
     if ascent:

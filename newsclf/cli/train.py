@@ -64,10 +64,11 @@ def command(
 
     from newsclf import store
     from newsclf.cli import common
+    from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import json_line
     from newsclf.training import train
 
-    common.check_outputs([output, report], labelled)
+    check_outputs(labelled, report, model=output)
     if not force:
         store.check_replaceable(output)
     with common.progress() as progress:
@@ -75,6 +76,11 @@ def command(
         training = train(documents, settings, jobs, progress)
         progress("Saving")
         training.model.save(output, force=force)
+        if report:
+            from newsclf.reports.html_report import Report
+
+            remarks = training.notes + training.warnings
+            Report(output, training.model, training.held_out, held_out=True, notes=remarks).write(report)
     common.tell(training.notes)
     if format_ == "json":
         click.echo(json_line(training.summary(), indent=True))
