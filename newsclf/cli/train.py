@@ -44,7 +44,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> flo
 @click.option("--solver", type=click.Choice(SOLVER_NAMES), default="newton", show_default=True)
 @click.option("--steps", type=int, help="The most passes over the data.")
 @click.option("--step-size", type=float, help="For the three classic solvers.")
-@click.option("--shrinking-step", is_flag=True, help="Add 1/i to the batch solver's step at pass i.")
+@click.option("--shrinking-step", is_flag=True, help="Start the batch solver's step long, and shrink it.")
 @click.option("--penalty", type=float, help="The strength of the L2 penalty.")
 @click.option("--plain", is_flag=True, help="Follow the textbook: no scaling, penalty or calibration.")
 def command(

@@ -33,7 +33,7 @@ def run(
     allow_learning: bool,
     announce: Callable[[str], None],
 ) -> None:
-    # A small request takes the interpreter back from a big one many times, and by default waits 5 ms for each.
+    # A small request takes the interpreter from a big one many times, by default after a 5 ms wait each.
     sys.setswitchinterval(0.0002)
 
     async def serve_spamd(port: int) -> asyncio.Server:

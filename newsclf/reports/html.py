@@ -1,0 +1,40 @@
+"""Templates and styles that the report and the server's page share. Whatever a user wrote is escaped."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from newsclf.wording import counted, listed, percent, tallied, visible
+
+
+def asset(name: str) -> str:
+    return (files("newsclf.reports") / "assets" / name).read_text(encoding="utf-8")
+
+
+def render(template: str, /, package: str = "newsclf.reports", **values: Any) -> bytes:
+    """Fill a template from a package's `assets` folder. A file's name may hold bytes that aren't text."""
+    return _templates(package).get_template(template).render(values).encode(errors="backslashreplace")
+
+
+@cache
+def _templates(package: str) -> Environment:
+    templates = Environment(
+        loader=ChoiceLoader([PackageLoader(name, "assets") for name in (package, "newsclf.reports")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(
+        counted=counted,
+        listed=listed,
+        percent=percent,
+        tallied=tallied,
+        visible=visible,
+        number="{:,}".format,
+        signed=lambda value, form=".2f": f"{value:+{form}}".replace("-", "−"),
+    )
+    return templates

@@ -1,0 +1,71 @@
+"""Reads what a request holds, within limits, and says what is wrong with it."""
+
+import asyncio
+from typing import Any
+
+import orjson
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+
+MAX_BYTES = 32 << 20
+MAX_TEXTS = 100_000
+MAX_PROBABILITIES = 2_000_000
+"""Texts times labels, which is what sets the size of an answer."""
+MAX_SECONDS_TO_SEND = 120
+
+_MAX_BRACKETS = 100
+
+
+async def read(request: Request, most_bytes: int = MAX_BYTES) -> bytes:
+    too_large = HTTPException(413, f"The body is over the limit of {most_bytes >> 20} MiB.")
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        raise too_large
+    chunks, size = [], 0
+    try:
+        async with asyncio.timeout(MAX_SECONDS_TO_SEND):
+            async for chunk in request.stream():
+                chunks.append(chunk)
+                if (size := size + len(chunk)) > most_bytes:
+                    raise too_large
+    except TimeoutError:
+        raise HTTPException(408, f"The body took over {MAX_SECONDS_TO_SEND} seconds to arrive.") from None
+    except ClientDisconnect:
+        raise HTTPException(400, "The body was cut short.") from None
+    return b"".join(chunks)
+
+
+def texts_in(body: bytes, labels: int) -> list[str]:
+    match _parsed(body):
+        case {"texts": list(texts), **others} if not others:
+            if len(texts) > (most := min(MAX_TEXTS, MAX_PROBABILITIES // labels)):
+                raise HTTPException(413, f"There are {len(texts):,} texts, and the limit is {most:,}.")
+            for place, text in enumerate(texts):
+                if not isinstance(text, str):
+                    raise HTTPException(400, f"Each text must be a string, and texts[{place}] is not.")
+            return texts
+    raise HTTPException(400, 'The body must be {"texts": ["...", "..."]}, with no other field.')
+
+
+def strings_in(body: bytes, *names: str) -> list[str]:
+    fields = _parsed(body)
+    if not isinstance(fields, dict) or not all(isinstance(fields.get(name), str) for name in names):
+        raise HTTPException(400, f"The body must be an object with these strings: {', '.join(names)}.")
+    return [fields[name] for name in names]
+
+
+def _parsed(body: bytes) -> Any:
+    _check_outline(body)
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise HTTPException(400, f"The body is not valid JSON in UTF-8: {error}.") from None
+
+
+def _check_outline(body: bytes) -> None:
+    """Count before parsing: millions of tiny values would take a gigabyte and stall every other request."""
+    pieces = body.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 2 * MAX_TEXTS + 4)
+    outline = b"".join(pieces[::2])  # what is outside the strings
+    if outline.count(b",") > MAX_TEXTS:
+        raise HTTPException(413, f"There are more texts than the limit of {MAX_TEXTS:,}.")
+    if outline.count(b"[") + outline.count(b"{") > _MAX_BRACKETS:
+        raise HTTPException(400, f"The body nests or holds over {_MAX_BRACKETS} lists and objects.")
