@@ -197,6 +197,25 @@ def test_a_table_that_lacks_a_column_is_refused(clean, table, command, rows, cau
     assert cause in run(command, "-m", clean[0], table(rows), status=1).stderr
 
 
+def test_a_name_alone_does_not_make_an_id(table, model):
+    rows = with_column("index", lambda n: n / 7, with_column("row", lambda n: n % 3, picked(0, 3)))
+    run("train", table(with_column("shop_id", lambda n: n % 2, rows)), "-o", model)
+    assert run_json("inspect", "-m", model)["columns"] == ["shop_id=0", "shop_id=1", "index", "row", "age"]
+
+
+def test_a_column_of_ticks_and_blanks_is_learnt(table, model):
+    rows = [["member", "age", "bought"], *(["1" * (row[3] == "yes"), row[0], row[3]] for row in ROWS)]
+    assert run_json("train", table(rows), "-o", model)["accuracy"] == 1
+
+
+def test_names_that_end_alike_are_told_apart(clean, table, model):
+    data = table([["a.x", "b.x", "c.x", "d.x"], *ROWS])
+    run("train", data, "-o", model)
+    assert run_json("evaluate", "-m", model, data) == run_json(
+        "evaluate", "-m", clean[0], table([HEADER, *ROWS], "b.csv")
+    )
+
+
 def test_ids_alone_are_nothing_to_learn_from(table, model):
     assert (
         "no column to learn"

@@ -136,15 +136,16 @@ def _number_columns(
 def _by_name(request: Request, names: list[str], label: int | None) -> tuple[list[int], int | None]:
     """A model's own columns, in any order and among any others."""
     options = request.options
-    wanted, spelt = set(map(key, options.numeric_names)), [key(name) for name in names]
-    if missing := [name for name in options.numeric_names if key(name) not in spelt]:
+    wanted, spelt = set(map(str.casefold, options.numeric_names)), [name.casefold() for name in names]
+    if missing := [name for name in options.numeric_names if name.casefold() not in spelt]:
         raise NewsclfError(
             f"has no column {missing[0]!r}, which the model needs; "
             f"the columns are {listed(range(len(names)), names)}"
         )
     others = [i for i, name in enumerate(names) if name and spelt[i] not in wanted]
     if request.labelled and label is None:
-        known = [i for name in (key(options.numeric_label[1]), *LABELS) for i in others if spelt[i] == name]
+        usual = options.numeric_label[1].casefold(), *LABELS
+        known = [i for name in usual for i in others if spelt[i] == name]
         if not known and len(others) != 1:
             raise NewsclfError(
                 f"has no column {options.numeric_label[1]!r}; name the label with --label-column"

@@ -17,7 +17,8 @@ MAX_CATEGORIES = 1000
 
 _NO_CATEGORY = frozenset(["", "?", "-", ".", "na", "n/a", "#n/a", "nan", "null"])
 _NO_NUMBER = _NO_CATEGORY | {"none", "<na>", "\\n", "--", "–", "—", "missing", "unknown"}
-_ID = re.compile(r"(?i:(?:^|[\W_])(?:uu)?id|^(?:index|row|no\.?|#|unnamed: 0))$|[a-z]I[dD]$|^[编編序][号號]$")
+_ID = re.compile(r"(?i:(?:^|[\W_])(?:uu)?id)$|[a-z]I[dD]$|[编編][号號]$")
+_ROW_NUMBER = re.compile(r"(?i)index|row|no\.?|#|unnamed: 0|序[号號]")
 _FEW = 10
 
 
@@ -33,20 +34,23 @@ class Column:
     def learn(cls, name: str, cells: Sequence[str], sources: Sequence[str]) -> "Column":
         numbers, strays = _numbers(cells)
         numbers = np.sort(numbers[~np.isnan(numbers)])  # so that the order of the rows can't change the mean
-        if not _ID.search(name.strip()):
-            if not strays:
-                return cls(name, mean=float((numbers / len(numbers)).sum()))
-            if len(strays) <= len(numbers) / 4 and len(np.unique(numbers)) > _FEW:
-                raise NewsclfError(
-                    f"{sources[strays[0]]}: {cells[strays[0]][:40]!r} is not a number, as the rest of "
-                    f"column {name} is. Correct it, or leave the cell empty."
-                )
+        distinct = len(np.unique(numbers))
+        named_as_id = _ID.search(name) or (_ROW_NUMBER.fullmatch(name) and distinct == len(cells))
+        is_id = named_as_id and not (numbers % 1).any()
+        is_tick = distinct == 1 and len(numbers) < len(cells)  # as a number, its gaps would equal its ticks
+        if not (strays or is_id or is_tick):
+            return cls(name, mean=float((numbers / len(numbers)).sum()))
+        if not is_id and distinct > _FEW and len(strays) <= len(numbers) / 4:
+            raise NewsclfError(
+                f"{sources[strays[0]]}: {cells[strays[0]][:40]!r} is not a number, as the rest of "
+                f"column {name} is. Correct it, or leave the cell empty."
+            )
         counts: Counter[str] = Counter()
         for cell, count in Counter(cells).items():
             if key(cell) not in _NO_CATEGORY:
                 counts[key(cell)] += count
         # Values that hardly ever recur name their rows, and say nothing of new ones.
-        if len(counts) > max(0.9 * counts.total(), 0 if _ID.search(name.strip()) else _FEW - 1):
+        if len(counts) > max(0.9 * counts.total(), 0 if is_id else _FEW - 1):
             return cls(name, [])
         return cls(name, sorted(sorted(counts, key=lambda value: (-counts[value], value))[:MAX_CATEGORIES]))
 

@@ -90,8 +90,9 @@ class TableLearner:
         for column in np.flatnonzero(self._is_numeric & scaled):
             centres[column], spreads[column] = _standardise(values[:, column])
         features = Matrix(self._matrix(rows, values))
-        # Newton's last digits cost a step or two, and batch ascent's would cost hundreds.
-        tolerance = 1e-12 if settings.plain else 1e-6 if settings.solver == "newton" else 1e-4
+        # The last digits cost Newton a step or two with two labels. Otherwise they are most of the work.
+        cheap = settings.solver == "newton" and self._targets.shape[1] == 1
+        tolerance = 1e-12 if settings.plain else 1e-6 if cheap else 1e-4
         fit = climb(features, self._targets[rows], self.penalty, np.zeros(1), tolerance, settings)
         weights = fit.weights[:-1] / np.repeat(spreads, self._sizes)[:, None]
         return weights, fit.weights[-1] - np.repeat(centres, self._sizes) @ weights, fit
