@@ -1,4 +1,4 @@
-"""Evidence from outside a message's text: its sender, its headers' names, its links and its HTML.
+"""Evidence from outside a message's text: its sender, its route, its headers' names, its links and its HTML.
 
 Nothing here may tell folders apart without telling spam from ham: no dates, no headers that a mail client or
 a delivery agent adds, and no other filter's verdict.
@@ -13,6 +13,7 @@ _ADDRESS_HEADERS = ("from", "reply-to", "return-path", "sender", "to", "cc", "me
 _FOLDER_HEADER = re.compile(
     r".*(?:spam|junk|virus|bogosity|scanned|scanner|filter|forefront|dspam|crm114|razor|pyzor|dcc)"
     r"|(?:x-)?(?:status|keywords|uid|uidl|label|imap|imapbase|content-length|lines|delivery-date)$"
+    r"|(?:x-)?(?:delivered-to|envelope-to|original-to|return-path|sieve|(?:old|original)-subject)$"
     r"|x-(?:mozilla|evolution|gmail|gm-|kmail|ms-exchange-organization|newsclf|folder)"
 )
 _FILTER_TAG = re.compile(
@@ -24,6 +25,14 @@ _WORD = re.compile(r"[^\W\d_]{2,30}")
 _MAIL_DOMAIN = re.compile(r"@([\w.-]+\w)")
 _LINK_DOMAIN = re.compile(r"://(?:[^\s/@\"'<>]{1,100}@)?([\w.-]+\w)")
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})[\s/>]")
+_SIGN = re.compile(r"[^\w\s]")
+_ID_RUN = re.compile(r"[0-9A-Za-z]+")
+
+_MOST_HOPS = 30
+_LONGEST_HEADER = 2000
+_FILTER_HOP = re.compile(r"with spamassassin|quarantine")
+_ONE_DELIVERY = re.compile(r" (?:id \S+|for .*|(?:mon|tue|wed|thu|fri|sat|sun), .*)")
+_HOP_WORD = re.compile(r"[\w.-]+")
 
 
 @dataclass(slots=True)
@@ -46,7 +55,7 @@ class Message:
 
 def without_tags(subject: str) -> str:
     """The subject as it was before another filter wrote `[SPAM]` in it."""
-    return _FILTER_TAG.sub("", subject[:2000])
+    return _FILTER_TAG.sub("", subject[:_LONGEST_HEADER])
 
 
 def marks_of(message: Message) -> str:
@@ -54,16 +63,62 @@ def marks_of(message: Message) -> str:
     marks = [f"part:{''.join(kind.split())}" for kind, _ in message.parts]
     marks += [f"file:{word}" for _, name in message.parts for word in _WORD.findall(name.rpartition(".")[2])]
     marks += [f"header:{name}" for name in message.headers if _is_evidence(name)]
-    marks += [f"subject:{word}" for word in _WORD.findall(without_tags(message.header("subject")))]
+    subject = without_tags(message.header("subject"))
+    marks += [f"subject:{word}" for word in _WORD.findall(subject) + _SIGN.findall(subject)]
     for name in _WORDED_HEADERS:
         marks += [f"{name}:{word}" for word in _WORD.findall(message.header(name).partition("boundary")[0])]
-    for name in _ADDRESS_HEADERS:
-        marks += _domains(name, _MAIL_DOMAIN.findall(message.header(name)))
+    domains = {name: _MAIL_DOMAIN.findall(message.header(name).lower()) for name in _ADDRESS_HEADERS}
+    for name, hosts in domains.items():
+        marks += _domains(name, hosts)
     for text in (message.body, *message.markup):
         marks += _domains("link", _LINK_DOMAIN.findall(text))
     for markup in message.markup:
         marks += [f"tag:{tag}" for tag in dict.fromkeys(_TAG.findall(markup))]
+    hops = _hops(message)
+    marks += _route(hops) + _agreement(domains, hops) + _id_shapes(message.header("message-id"))
     return " ".join(dict.fromkeys(" ".join(marks).lower().split()))
+
+
+def _hops(message: Message) -> list[str]:
+    """What each server wrote of the one before it, without the time, the queue id and the recipient."""
+    received = message.headers.get("received", [])[:_MOST_HOPS]
+    hops = [" ".join(hop[:_LONGEST_HEADER].rsplit(";", 1)[0].lower().split()) for hop in received]
+    return [_ONE_DELIVERY.sub("", hop) for hop in hops if not _FILTER_HOP.search(hop)]
+
+
+def _route(hops: list[str]) -> list[str]:
+    """The servers' names, networks and software, and apart from them the words of the very first hop."""
+    names, networks, software = [], [], []
+    for word in dict.fromkeys(_HOP_WORD.findall(" ".join(hops))):
+        parts = word.split(".")
+        if word.isalpha():
+            software.append(f"via:{word}")
+        elif len(parts) > 1 and parts[-1].isalpha():
+            names.append(word)
+        elif len(parts) == 4:
+            networks += [f"net:{'.'.join(parts[:2])}", f"net:{'.'.join(parts[:3])}"]
+    origin = [f"origin:{word}" for hop in hops[-1:] for word in _WORD.findall(hop)]
+    return _domains("relay", names) + networks + software + origin
+
+
+def _agreement(domains: dict[str, list[str]], hops: list[str]) -> list[str]:
+    """Whether the sender's domain turns up where it would if the sender were honest."""
+    sender = _parent(domains["from"][-1]) if domains["from"] else "@"
+    found = {
+        name: sender == _parent(domains[name][-1])
+        for name in ("reply-to", "return-path", "message-id", "to")
+        if domains[name]
+    }
+    if hops:
+        found["route"] = any(sender in hop for hop in hops)
+    return [f"{'sender-in' if same else 'sender-not-in'}:{name}" for name, same in found.items()]
+
+
+def _id_shapes(message_id: str) -> list[str]:
+    """How the id is built, which gives away the program that made it: `<ab.1234@` is `<x.x` and `<2.4`."""
+    local = "".join(message_id[:100].partition("@")[0].split())
+    lengths = _ID_RUN.sub(lambda run: str(len(run[0])), local)
+    return [f"id:{_ID_RUN.sub('x', local)[:12]}", f"id:{lengths[:20]}"] if local else []
 
 
 @lru_cache(maxsize=4096)
@@ -73,8 +128,8 @@ def _is_evidence(header_name: str) -> bool:
 
 def _domains(name: str, hosts: list[str]) -> list[str]:
     """Each host, and the domain above it: `mail.example.com` gives `example.com` too."""
-    return [
-        f"{name}:{domain}"
-        for host in dict.fromkeys(hosts)
-        for domain in (host, ".".join(host.split(".")[-2:]))
-    ]
+    return [f"{name}:{domain}" for host in dict.fromkeys(hosts) for domain in (host, _parent(host))]
+
+
+def _parent(host: str) -> str:
+    return ".".join(host.split(".")[-2:])
