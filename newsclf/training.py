@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from newsclf.arrays import Fingerprints, Integers
+from newsclf.arrays import Fingerprints, Floats, Integers
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.evaluation import Evaluation
 from newsclf.labels import LEFT_OUT, Labels, choose
 from newsclf.learner import Fitted, Giveaway, Learner, Trial
+from newsclf.mail.judging import finds_spam
+from newsclf.mail.learning import MailLearner
+from newsclf.mail.rehearsal import Rehearsal
 from newsclf.model import Model
 from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.logistic import sigmoid
@@ -45,6 +48,8 @@ class Training:
     giveaways: list[Giveaway]
     notes: list[str]
     warnings: list[str]
+    rehearsal: Rehearsal | None = None
+    """For dated mail: how the newest fared with a fit to the rest."""
 
     def summary(self) -> dict[str, Any]:
         scores = self.held_out.summary() if self.held_out else {"accuracy": None}
@@ -52,6 +57,7 @@ class Training:
             "documents": len(self.documents),
             "labels": self.model.about["labels"],
             "held_out": scores.get("documents", 0),
+            **({"rehearsal": self.rehearsal.summary()} if self.rehearsal else {}),
             "notes": self.notes,
             "warnings": self.warnings,
         }
@@ -76,13 +82,15 @@ def train(
         learner: Learner = (
             TableLearner(documents, answers, len(counts), settings, notes)
             if documents.rows
+            else MailLearner(documents, answers, settings, threads)
+            if any(documents.marks) and finds_spam(labels)
             else TextLearner(documents, answers, len(counts), settings, threads)
         )
         fitted, trials = _fit(learner, _folds_to_hold_out(learner, counts, every_fold), threads, progress)
         giveaways = learner.giveaways()
 
         progress("Calibrating")
-        calibration, verdict, held_out = None, Verdict(), None
+        calibration, verdict, held_out, rehearsal = None, Verdict(), None, None
         if trials:
             rows = np.concatenate(learner.folds[: len(trials)])
             calibration, verdict, held_out = _learn_from_trials(
@@ -93,6 +101,11 @@ def train(
                 learner.needs_calibration,
                 settings,
             )
+            if isinstance(learner, MailLearner):
+                verdict, rehearsal = learner.settle(verdict, held_out, calibration)
+                held_out = _tried(
+                    verdict, held_out.results.scores, trials, held_out.documents, answers[rows], labels
+                )
         weights = fitted.weights(calibration)
 
     if held_out is None:
@@ -100,7 +113,7 @@ def train(
             "There are too few different examples to estimate a score. Give 10 or more of each label."
         )
     warnings += check_settled(fitted.fit, settings.solver, settings.step_size, settings.plain)
-    warnings += _check_budget(held_out, settings)
+    warnings += rehearsal.warnings() if rehearsal else _check_budget(held_out, settings)
     warnings += [
         f"{giveaway.term!r} gives the label {labels.names[giveaway.label]} away: it is in "
         f"{percent(giveaway.share)} of those documents, and in hardly any other. "
@@ -116,7 +129,9 @@ def train(
         "held_out_accuracy": held_out.accuracy if held_out else None,
     }
     model = Model(labels, weights, verdict, about)
-    return Training(model, documents, answers, learner.copies, held_out, giveaways, notes, warnings)
+    return Training(
+        model, documents, answers, learner.copies, held_out, giveaways, notes, warnings, rehearsal
+    )
 
 
 def _examples(
@@ -180,16 +195,30 @@ def _learn_from_trials(
     inputs = np.concatenate([trial.inputs for trial in trials], axis=1).astype(float)
     calibration = calibrate(inputs, answers, len(labels.names)) if calibrated else None
     scores = calibration.apply(inputs) if calibration else inputs[0]
-    verdict, evidence = Verdict(), None
-    if parts := [trial.evidence for trial in trials if trial.evidence is not None]:
-        evidence = Evidence(*np.concatenate(parts, axis=1))
-        verdict = verdict.expecting(evidence)
+    evidence = _evidence_of(trials)
+    verdict = Verdict() if evidence is None else Verdict().expecting(evidence)
     if settings.max_false_positives:
         cut = cut_for_budget(scores[answers == 0, 0], settings.max_false_positives)
         verdict = verdict.at(float(sigmoid(np.array(cut))))
-    results = verdict.judge(labels.names, scores, evidence)
+    return calibration, verdict, _tried(verdict, scores, trials, documents, answers, labels)
+
+
+def _evidence_of(trials: list[Trial]) -> Evidence | None:
+    parts = [trial.evidence for trial in trials if trial.evidence is not None]
+    return Evidence(*np.concatenate(parts, axis=1)) if parts else None
+
+
+def _tried(
+    verdict: Verdict,
+    scores: Floats,
+    trials: list[Trial],
+    documents: Documents,
+    answers: Integers,
+    labels: Labels,
+) -> Evaluation:
+    results = verdict.judge(labels.names, scores, _evidence_of(trials))
     results.sources = documents.sources
-    return calibration, verdict, Evaluation(documents, answers, results, labels.names, verdict.threshold)
+    return Evaluation(documents, answers, results, labels.names, verdict.threshold)
 
 
 def _check_budget(held_out: Evaluation | None, settings: Settings) -> list[str]:

@@ -65,6 +65,7 @@ def command(
     from newsclf import store
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
+    from newsclf.mail.rehearsal import FIELDS
     from newsclf.reports.rows import json_line
     from newsclf.training import train
 
@@ -72,7 +73,8 @@ def command(
     if not force:
         store.check_replaceable(output)
     with common.progress() as progress:
-        documents = common.labelled(labelled, common.read_options(None, rest, [output, report]))
+        reading = rest | {"keep_of_mail": FIELDS}
+        documents = common.labelled(labelled, common.read_options(None, reading, [output, report]))
         training = train(documents, settings, jobs, progress)
         progress("Saving")
         training.model.save(output, force=force)
@@ -89,9 +91,10 @@ def command(
         from newsclf.reports.terminal import Terminal
 
         terminal = Terminal()
-        show_training(
-            terminal, training.model.about["labels"], training.held_out, settings.max_false_positives
-        )
+        budget = None if training.rehearsal else settings.max_false_positives  # a rehearsal makes the promise
+        show_training(terminal, training.model.about["labels"], training.held_out, budget)
+        if training.rehearsal:
+            training.rehearsal.show(terminal)
         terminal.say()
         terminal.say(f"Saved {output}. Next: newsclf classify -m {store.as_argument(output)} FILE_OR_FOLDER")
     common.tell(training.warnings, "Warning: ")

@@ -4,7 +4,7 @@ from math import floor
 
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
-from newsclf.labels import key
+from newsclf.labels import Labels, key
 from newsclf.mail.headers import REQUIRED, Ruling
 from newsclf.model import Model
 from newsclf.numeric.logistic import logit
@@ -16,11 +16,15 @@ _NAMES_FOR_SPAM = ("spam", "junk", "1")
 _WIDEST_SCORE = 99.9
 
 
+def finds_spam(labels: Labels) -> bool:
+    """A label that is positive merely for being the rarer may well be the good mail."""
+    *others, positive = map(key, labels.names)
+    chosen = positive in _NAMES_FOR_SPAM or labels.one_against_rest
+    return chosen and len(others) == 1 and others[0] not in _NAMES_FOR_SPAM
+
+
 def check_filters_spam(model: Model) -> None:
-    """Refuse a model whose positive label may be the good mail, as it is where that was merely the rarer."""
-    *others, positive = map(key, model.of_text().labels)
-    chosen = positive in _NAMES_FOR_SPAM or model.labelling.one_against_rest
-    if len(others) > 1 or others[0] in _NAMES_FOR_SPAM or not chosen:
+    if not finds_spam(model.of_text().labelling):
         raise NewsclfError(
             f"A mail filter needs a model of spam or not, and this one has {listed(model.labels)}. "
             "Train it with --positive and the label to flag."

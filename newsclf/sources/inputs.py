@@ -110,9 +110,9 @@ def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str
         raise NewsclfError("this is mail, but the model takes a table of numbers")
 
     if suffix == ".eml":
-        yield partial(read_message, whole(chunks), path, options.keep)
+        yield partial(read_message, whole(chunks), path, options.keep + options.keep_of_mail)
     elif suffix in _MAIL:
-        yield from mailbox_parcels(chunks, path, options.keep)
+        yield from mailbox_parcels(chunks, path, options.keep + options.keep_of_mail)
     elif is_table:
         from newsclf.sources.layout import Request
         from newsclf.sources.tables import table_parcels

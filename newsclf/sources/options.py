@@ -20,6 +20,9 @@ class ReadOptions:
     keep: tuple[str, ...] = ()
     """A table's own columns, a message's `from`, `subject` and `date`, or any document's `title`."""
 
+    keep_of_mail: tuple[str, ...] = ()
+    """More to keep, which is asked of messages alone: a table need not have such columns."""
+
     skip: tuple[str, ...] = ()
     """The command's own output files, which are passed over in folders."""
 

@@ -1,0 +1,34 @@
+"""Where flagging starts. A lost letter costs far more than a missed spam, so that is above nearly all ham."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from newsclf.arrays import Floats
+from newsclf.numeric.logistic import sigmoid
+from newsclf.numeric.metrics import cut_for_budget
+from newsclf.verdict import Verdict
+
+FLAGGED_HAM = 0.001
+"""The share of held-out ham that may score high enough to be flagged."""
+
+# Without a ceiling, one spam left in a small inbox would stop all flagging.
+_CEILING = 0.995
+
+
+def cautious(verdict: Verdict, ham_scores: Floats, budget: float | None) -> Verdict:
+    """Raise the lines over these held-out scores of ham. They are never lowered.
+
+    By default the unsure band grows and the label stays the likelier one. A budget moves the threshold.
+    """
+    if not len(ham_scores):
+        return verdict
+    if budget is not None:
+        return verdict.at(max(verdict.threshold, _probability(cut_for_budget(ham_scores, budget))))
+    highest_spared = np.quantile(ham_scores, 1 - FLAGGED_HAM, method="inverted_cdf")
+    edge = min(_probability(float(highest_spared) + 1e-6), _CEILING)
+    return replace(verdict, unsure_below=max(verdict.unsure_below, edge))
+
+
+def _probability(score: float) -> float:
+    return float(sigmoid(np.array(score)))
