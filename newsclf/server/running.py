@@ -6,13 +6,14 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from newsclf.errors import NewsclfError
 from newsclf.server.live import LiveModel
 
 if TYPE_CHECKING:
+    import uvicorn
     from starlette.types import ASGIApp
 
 _SECONDS_TO_FINISH = 5
@@ -36,23 +37,29 @@ def run(
     # A small request takes the interpreter from a big one many times, by default after a 5 ms wait each.
     sys.setswitchinterval(0.0002)
 
-    async def serve_spamd(port: int) -> asyncio.Server:
-        from newsclf.mail.spamd import start_spamd
+    async def serve() -> None:
+        loop, terminated = asyncio.get_running_loop(), asyncio.Event()
+        web = _web_server(http[0]) if http else None
 
-        try:
-            server = await start_spamd(live, port, allow_learning)
-        except OSError as error:
-            raise _cannot_listen("127.0.0.1", port, error) from None
-        announce(f"Serving spamd on {_address(server.sockets[0].getsockname())}")
-        return server
+        def terminate(*_: object) -> None:
+            """Being told to stop is no failure. uvicorn passes the signal on once its requests are done."""
+            loop.call_soon_threadsafe(terminated.set)
+            if web:
+                web.should_exit = True
+
+        signal.signal(signal.SIGTERM, terminate)
+        with ExitStack() as servers:
+            if spamd_port is not None:
+                spamd = servers.enter_context(closing(await _start_spamd(live, spamd_port, allow_learning)))
+                announce(f"Serving spamd on {_address(spamd.sockets[0].getsockname())}")
+            if http and web:
+                announce(f"Serving the page and the API on http://{_address(http[1].getsockname())}")
+                await web.serve([http[1]])
+            else:
+                await terminated.wait()
 
     with asyncio.Runner(loop_factory=_loop_factory()) as runner:
-        spamd = None if spamd_port is None else runner.run(serve_spamd(spamd_port))
-        try:
-            runner.run(_serve_http(*http, announce) if http else _until_terminated())
-        finally:
-            if spamd:
-                spamd.close()
+        runner.run(serve())
 
 
 def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
@@ -63,7 +70,7 @@ def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
     return uvloop.new_event_loop
 
 
-async def _serve_http(app: "ASGIApp", listener: socket.socket, announce: Callable[[str], None]) -> None:
+def _web_server(app: "ASGIApp") -> "uvicorn.Server":
     import uvicorn
 
     config = uvicorn.Config(
@@ -76,18 +83,17 @@ async def _serve_http(app: "ASGIApp", listener: socket.socket, announce: Callabl
         server_header=False,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
-    # Once it has finished its requests, uvicorn raises the signal again. Being told to stop is no failure.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     config.load()
-    announce(f"Serving the page and the API on http://{_address(listener.getsockname())}")
-    await uvicorn.Server(config).serve([listener])
+    return uvicorn.Server(config)
 
 
-async def _until_terminated() -> None:
-    terminated = asyncio.Event()
-    with suppress(NotImplementedError):  # Windows
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)
-    await terminated.wait()
+async def _start_spamd(live: LiveModel, port: int, allow_learning: bool) -> asyncio.Server:
+    from newsclf.mail.spamd import start_spamd
+
+    try:
+        return await start_spamd(live, port, allow_learning)
+    except OSError as error:
+        raise _cannot_listen("127.0.0.1", port, error) from None
 
 
 def _address(name: tuple[str, int]) -> str:

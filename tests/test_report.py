@@ -1,0 +1,153 @@
+import csv
+import os
+import random
+import stat
+
+import pytest
+from browsing import HOSTILE, chromium, overflows
+from bs4 import BeautifulSoup
+from conftest import ROOT, run, run_json
+
+import newsclf
+from newsclf.document import Documents
+from newsclf.evaluation import evaluate
+from newsclf.reports.html_charts import precision_against_recall
+from newsclf.wording import percent
+
+NEWS = ROOT / "corpora/sports/en-news.tsv"
+GOAL = "The striker scored a late goal to win the cup final"
+BANK = "The central bank held interest rates as inflation slowed"
+
+
+def table(path, rows, header=("label", "text")):
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows([header, *rows])
+    return path
+
+
+def read(path):
+    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+
+
+def texts(page, selector):
+    return [" ".join(found.text.split()) for found in page.select(selector)]
+
+
+@pytest.fixture
+def report(tmp_path):
+    return tmp_path / "report.html"
+
+
+@pytest.fixture(scope="module")
+def many_labels(tmp_path_factory):
+    """The report on a model of a hundred labels, each sharing words with the next."""
+    folder, chance = tmp_path_factory.mktemp("many"), random.Random(1)
+    words = ["".join(chance.choices("abcdefghiklmnop", k=6)) for _ in range(306)]
+    rows = [
+        (f"topic {n}" if n else HOSTILE, " ".join(chance.choices(words[3 * n : 3 * n + 6], k=4)))
+        for n in [*range(100)] * 12
+    ]
+    run("train", table(folder / "many.csv", rows), "-o", folder / "m", "--report", folder / "report.html")
+    return folder / "report.html"
+
+
+def test_a_training_report_has_the_commands_own_figures(report, tmp_path):
+    summary = run_json("train", NEWS, "-o", tmp_path / "m", "--report", report)
+    page = read(report)
+    shares = [summary[name] for name in ("precision", "recall", "accuracy", "majority_baseline")]
+    assert texts(page, ".figures dt + dd")[:4] == list(map(percent, shares))
+    assert " to ".join(map(percent, summary["accuracy_interval"])) in texts(page, ".figures dd")
+    assert texts(page, ".matrix td[class]")[:2] == [f"{count:,}" for count in summary["confusion"][0][:2]]
+    assert all(page.select_one(f"#{chart} polyline")["points"] for chart in ("precision", "calibration"))
+    assert texts(page, "#terms dt") == ["other", "sports"]
+    assert len(page.select("#mistakes article")) == min(summary["errors"], 20)
+    assert "highlights come from the final model" in page.text
+    assert not page.select("script, link, [src], [href]")
+
+
+def test_mistakes_come_worst_first_with_their_words_and_stay_text(sports_model, report, tmp_path):
+    rows = [("sports", "?!"), (HOSTILE, HOSTILE), ("other", "A late goal"), ("other", GOAL), ("other", BANK)]
+    run("evaluate", "-m", sports_model, table(tmp_path / "<i>.csv", rows), "--report", report)
+    page = read(report)
+    assert texts(page, "article .text") == [GOAL, "A late goal", "?!", HOSTILE]
+    assert "striker" in texts(page.select_one("article"), "mark.for")
+    assert texts(page, "article .end")[0].endswith("<i>.csv:5")
+    assert texts(page, ".matrix [scope=col]")[-1] == "(none)"
+    assert not page.select("script, img, i, .matrix tr:last-child .right")
+    assert "final model" not in page.text
+
+
+@pytest.mark.parametrize(
+    "rows", [[("other", BANK)], [("sports", GOAL)], [("sports", "?!")], [("chess", GOAL)]]
+)
+def test_a_single_document_makes_a_report(sports_model, report, tmp_path, rows):
+    summary = run_json("evaluate", "-m", sports_model, table(tmp_path / "t.csv", rows), "--report", report)
+    assert len(read(report).select("article")) == summary["errors"]
+    assert "nan" not in str(read(report).select("svg"))
+
+
+def test_each_point_of_the_curve_is_what_some_threshold_gives(sports_model):
+    lines = NEWS.read_text(encoding="utf-8").split()[:600]
+    chance = random.Random(2)
+    sample = [" ".join(chance.choices(lines, k=2)) for _ in range(150)] * 2
+    documents = Documents(sample, labels=chance.choices(["other", "sports"], k=300))
+    evaluation = evaluate(newsclf.load(sports_model), documents, None, [])
+    reachable = {
+        (at.recall, at.precision) for at in map(evaluation.at, evaluation.results.probabilities[:, 1])
+    }
+    line = precision_against_recall(evaluation).line
+    assert len(line) > 50
+    assert set(line) <= reachable
+
+
+def test_a_hundred_labels_get_a_heat_map_and_the_commonest_confusions(many_labels):
+    page = read(many_labels)
+    assert len(page.select("#scores th[scope=row]")) == len(page.select("#terms dt")) == 100
+    assert sum(int(tip.rpartition(" ")[2]) for tip in texts(page, ".heat title")) == 1200
+    counts = list(map(int, texts(page, "#commonest td:last-child")))
+    assert counts == sorted(counts, reverse=True) != []
+    assert not page.select("script, img")
+
+
+def test_a_table_model_shows_weights_and_cells(report, tmp_path):
+    rows = [(n % 17, n % 5, int(n % 17 + n % 7 > 11)) for n in range(120)]
+    data = table(tmp_path / "t.csv", rows, ("height", "<b>age", "label"))
+    run("train", data, "-o", tmp_path / "m", "--report", report)
+    assert texts(read(report), "#terms li bdi") == ["height", "<b>age"]
+    run("evaluate", "-m", tmp_path / "m", data, "--report", report)
+    assert texts(read(report), "article li span")[:2] == ["height", "<b>age"]
+    assert not read(report).select("mark")
+
+
+def test_with_nothing_held_out_there_are_terms_but_no_scores(report, tmp_path):
+    rows = [("sports", GOAL), ("sports", "a late goal"), ("other", BANK), ("other", "the central bank")]
+    run("train", table(tmp_path / "t.csv", rows), "-o", tmp_path / "m", "--report", report)
+    page = read(report)
+    assert "Nothing was held out" in page.text
+    assert "goal" in texts(page, "#terms li bdi")
+    assert not page.select("svg, #scores, #mistakes")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_a_report_that_holds_mail_is_its_owners_alone(spam_model, report, tmp_path):
+    report.touch()
+    report.chmod(0o644)
+    run("evaluate", "-m", spam_model, table(tmp_path / "t.csv", [("ham", BANK)]), "--report", report)
+    assert stat.S_IMODE(report.stat().st_mode) == 0o644
+    (tmp_path / "a.eml").write_text("From: ann@example.org\nSubject: Dinner\n\nSee you at eight.\n")
+    run("evaluate", "-m", spam_model, f"spam={tmp_path / 'a.eml'}", "--report", report)
+    assert stat.S_IMODE(report.stat().st_mode) == 0o600
+
+
+def test_reports_stand_alone_and_fit_a_narrow_screen(program, many_labels, sports_model, report, tmp_path):
+    rows = [("other", f"{GOAL} {'w' * 300}"), (HOSTILE, BANK)]
+    run("evaluate", "-m", sports_model, table(tmp_path / "t.csv", rows), "--report", report)
+    with chromium(program("chromium")) as browser:
+        page, asked = browser.new_page(), []
+        page.on("request", lambda request: asked.append(request.url))
+        for path in (report, many_labels):
+            page.goto(path.as_uri())
+            assert not overflows(page)
+            tint = page.locator("mark").first.evaluate("mark => getComputedStyle(mark).backgroundColor")
+            assert tint.startswith("color(srgb")
+    assert asked == [report.as_uri(), many_labels.as_uri()]

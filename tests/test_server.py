@@ -1,0 +1,256 @@
+import json
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+
+import httpx
+import pytest
+from conftest import NEWSCLF, run, run_process
+from hypothesis import given
+from hypothesis import strategies as st
+from serving import serving
+
+import newsclf
+from newsclf.server import bodies
+
+TOKEN = "correct-horse-battery"
+CHESS = "The grandmaster opened with a quiet gambit"
+
+
+def client_of(address, **details):
+    return httpx.Client(base_url=address, timeout=60, trust_env=False, **details)
+
+
+def label_of(client, text):
+    return client.post("/classify", json={"texts": [text]}).json()["results"][0]["label"]
+
+
+def asked_about(response):
+    assert response.status_code == 200, response.text
+    return re.search(r'data-key="(\w*)"', response.text)[1]
+
+
+@pytest.fixture(scope="module")
+def client(sports_model):
+    with serving("-m", sports_model) as address, client_of(address) as client:
+        yield client
+
+
+@pytest.fixture
+def own_model(sports_model, tmp_path):
+    return tmp_path / shutil.copy(sports_model, tmp_path / "my.model")
+
+
+def test_it_listens_on_loopback_and_is_healthy(client):
+    assert client.base_url.host == "127.0.0.1"
+    assert client.get("/health").json() == {"status": "ok"}
+    assert "default-src 'none'" in client.get("/").headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("copies", [0, 1, 200, 12_000])
+def test_results_are_the_librarys_in_a_request_of_any_size(client, sports_model, copies):
+    texts = ["Late goal wins the derby", "央行宣布维持利率不变", "", "?!", "a\0b\u2028 🏀"] * copies
+    results = client.post("/classify", json={"texts": texts}).json()["results"]
+    assert results == [asdict(result) for result in newsclf.load(sports_model).classify_many(texts)]
+
+
+@given(st.lists(st.text('[]{},"\\ goal赛\n', max_size=150), max_size=5), st.booleans())
+def test_brackets_quotes_and_commas_inside_texts_never_count_against_a_limit(texts, escaped):
+    texts = [*texts, "[" * 200]
+    assert bodies.texts_in(json.dumps({"texts": texts}, ensure_ascii=escaped).encode(), 2) == texts
+
+
+REFUSALS = {
+    "empty": (b"", 400, "not valid JSON"),
+    "cut short": (b'{"texts": ["a"', 400, "not valid JSON"),
+    "not UTF-8": (b'{"texts": ["\xff"]}', 400, "UTF-8"),
+    "lone surrogate": (rb'{"texts": ["\ud83c"]}', 400, "surrogate"),
+    "a bare list": (b'["a"]', 400, '{"texts"'),
+    "one string": (b'{"texts": "a"}', 400, '{"texts"'),
+    "another field": (b'{"texts": ["a"], "threshold": 0.9}', 400, "no other field"),
+    "a null": (b'{"texts": ["a", null]}', 400, "texts[1]"),
+    "nested": (b'{"texts": ' + b"[" * 100_000 + b"]" * 100_000 + b"}", 400, "nests"),
+    "one text too many": (json.dumps({"texts": ["a"] * 100_001}).encode(), 413, "100,000"),
+    "many tiny values": (b'{"texts": [' + b"[]," * 1_000_000 + b"[]]}", 413, "100,000"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSALS)
+def test_a_bad_request_gets_a_reason(client, case):
+    body, status, reason = REFUSALS[case]
+    response = client.post("/classify", content=body)
+    assert response.status_code == status
+    assert reason in response.json()["error"]
+    assert label_of(client, "Late goal wins the derby") == "sports"
+
+
+def test_the_most_texts_are_accepted_and_fewer_with_many_labels(client):
+    body = json.dumps({"texts": ["a"] * bodies.MAX_TEXTS}).encode()
+    assert len(client.post("/classify", content=body).json()["results"]) == bodies.MAX_TEXTS
+    with pytest.raises(Exception, match="limit is 20,000"):
+        bodies.texts_in(body, labels=100)
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_an_oversized_body_is_refused(client, declared):
+    chunks = [b" " * (1 << 20)] * 33
+    response = client.post("/classify", content=b"".join(chunks) if declared else iter(chunks))
+    assert (response.status_code, "32 MiB" in response.json()["error"]) == (413, True)
+
+
+def test_a_wrong_path_or_method_gets_a_reason(client):
+    assert client.get("/classify").json() == {"error": "Method Not Allowed"}
+    assert client.get("/nothing").status_code == 404
+
+
+def test_an_upload_that_stalls_and_hangs_up_disturbs_nobody(client):
+    with socket.create_connection((client.base_url.host, client.base_url.port)) as stalled:
+        stalled.sendall(b"POST /classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000000\r\n\r\n{")
+        assert label_of(client, "Late goal wins the derby") == "sports"
+
+
+def test_small_requests_are_answered_while_a_large_one_is_scored(client):
+    body = json.dumps({"texts": ["Late goal wins the derby for the visitors. " * 50] * 6000}).encode()
+    head = f"POST /classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.create_connection((client.base_url.host, client.base_url.port)) as large:
+        large.sendall(head.encode() + body)
+        for _ in range(10):
+            assert label_of(client, "Late goal wins the derby") == "sports"
+        with pytest.raises(BlockingIOError):
+            large.recv(1, socket.MSG_DONTWAIT)
+        assert large.recv(12) == b"HTTP/1.1 200"
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),
+        ({"Host": "[::1]:9000"}, 200),
+        ({"Host": "other.example", "Origin": "http://other.example"}, 403),
+        ({"Host": "127.0.0.1.other.example"}, 403),
+        ({"Origin": "https://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_only_its_own_pages_may_ask(client, headers, status):
+    assert client.post("/classify", json={"texts": []}, headers=headers).status_code == status
+    assert client.post("/page/review", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(("token", "cause"), [("", "needs a token"), ("short", "won't do")])
+def test_another_address_needs_a_good_token(sports_model, monkeypatch, token, cause):
+    monkeypatch.setenv("NEWSCLF_TOKEN", token)
+    assert cause in run("serve", "-m", sports_model, "--host", "0.0.0.0", status=1).stderr
+
+
+def test_with_a_token_any_host_name_works_but_nothing_is_told_without_it(sports_model):
+    with (
+        serving("-m", sports_model, token=TOKEN) as address,
+        client_of(address, headers={"Host": "classifier.example"}) as client,
+    ):
+        assert client.get("/health").status_code == 200
+        for shown in (b"", b"Bearer wrong", b"Bearer \xe9", TOKEN.encode()):
+            for path in ("/classify", "/page/review"):
+                assert client.post(path, headers={"Authorization": shown}).status_code == 401
+        client.headers["Authorization"] = f"Bearer {TOKEN}"
+        assert label_of(client, "Late goal wins the derby") == "sports"
+        assert client.post("/page/review", headers={"Origin": "https://other.example"}).status_code == 403
+
+
+def test_it_follows_the_models_file_and_outlives_a_damaged_one(own_model, spam_model):
+    with serving("-m", own_model) as address, client_of(address) as client:
+        for label in ("sports", "other"):
+            run("learn", "-m", own_model, f"{label}=-", input=CHESS)
+            assert label_of(client, CHESS) == label
+        own_model.write_bytes(own_model.read_bytes()[:1000])
+        assert label_of(client, CHESS) == "other"
+        own_model.unlink()
+        assert label_of(client, CHESS) == "other"
+        shutil.copy(spam_model, own_model)
+        assert label_of(client, CHESS) in ("ham", "spam")
+
+
+def test_it_learns_only_when_allowed(client):
+    for action in ("teach", "label"):
+        response = client.post(f"/page/{action}", json={"text": CHESS, "key": "", "label": "sports"})
+        assert (response.status_code, "--allow-learning" in response.json()["error"]) == (403, True)
+
+
+def test_corrections_at_once_are_all_kept_and_bad_ones_refused(own_model):
+    with serving("-m", own_model, "--allow-learning") as address, client_of(address) as client:
+
+        def teach(text, label="sports"):
+            return client.post("/page/teach", json={"text": text, "label": label}).status_code
+
+        with ThreadPoolExecutor(6) as threads:
+            assert set(threads.map(teach, [f"{CHESS} {word}" for word in "abcdef"])) == {200}
+        assert (teach(CHESS, "cookery"), teach(" "), teach(CHESS, 1)) == (409, 409, 400)
+    assert len(newsclf.load(own_model).corrections) == 6
+
+
+def test_undo_leaves_a_later_correction_from_elsewhere(own_model):
+    with serving("-m", own_model, "--allow-learning") as address, client_of(address) as client:
+        client.post("/page/teach", json={"text": CHESS, "label": "sports"})
+        run("learn", "-m", own_model, "other=-", input=CHESS)
+        assert "corrected elsewhere" in client.post("/page/undo").text
+        assert "nothing to undo" in client.post("/page/undo").text
+    assert [correction.label for correction in newsclf.load(own_model).corrections] == ["other"]
+
+
+def test_a_large_input_is_cut_to_its_least_certain_documents_without_copies(sports_model, tmp_path):
+    sure = [f"The striker scored a late goal to win the cup final in match {n}" for n in range(5000)]
+    (tmp_path / "inbox.txt").write_text("\n".join([*sure, "", "zzyzx qwfp", "ZZYZX  qwfp"]))
+    with (
+        serving("-m", sports_model, tmp_path / "inbox.txt", "--lines") as address,
+        client_of(address) as client,
+    ):
+        first = client.post("/page/review")
+        assert "inbox.txt:5002" in first.text
+        assert "0 of 1,000 done" in first.text
+        assert "striker" in client.post("/page/skip", json={"key": asked_about(first)}).text
+
+
+def test_what_cannot_be_served_is_refused_at_the_start(sports_model, tmp_path, client):
+    assert "serve a copy" in run("serve", "-m", "spam", "--allow-learning", status=1).stderr
+    assert "no such file" in run("serve", "-m", sports_model, tmp_path / "gone", "--port", 0, status=1).stderr
+    assert "in use" in run("serve", "-m", sports_model, "--port", client.base_url.port, status=1).stderr
+    assert "add --port" in run("serve", "-m", sports_model, tmp_path, "--spamd-port", 0, status=2).stderr
+    (tmp_path / "numbers.csv").write_text(
+        "a,b,label\n" + "".join(f"{n},{n % 3},{n % 2}\n" for n in range(30))
+    )
+    run("train", tmp_path / "numbers.csv", "-o", tmp_path / "table.model")
+    assert b"table of numbers" in run_process("serve", "-m", tmp_path / "table.model", status=1).stderr
+
+
+def test_a_missing_extra_is_named(sports_model):
+    script = "import sys; sys.modules['uvicorn'] = None; from newsclf.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, "serve", "-m", sports_model], capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert b'pip install ".[server]"' in done.stderr
+
+
+@pytest.mark.parametrize("port", [(), ("--port", "0")])
+def test_spamd_runs_alone_or_beside_http(spam_model, port):
+    with serving("-m", spam_model, "--spamd-port", 0, port=port) as address:
+        host, _, number = address.partition(":")
+        with socket.create_connection((host, int(number)), timeout=30) as spamd:
+            spamd.sendall(b"PING SPAMC/1.5\r\n\r\n")
+            assert b"PONG" in spamd.recv(100)
+
+
+@pytest.mark.parametrize("option", ["--port", "--spamd-port"])
+def test_ctrl_c_ends_it_without_a_traceback(spam_model, option):
+    command = [*NEWSCLF, "serve", "-m", spam_model, option, "0"]
+    hear_it = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits deafness
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=hear_it) as server:
+        assert b"Serving" in server.stderr.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.communicate(timeout=30)[1] == b""
+    assert server.returncode == 130
