@@ -10,6 +10,8 @@ from newsclf.numeric.logistic import expected
 STEPS = 500
 STEP_SIZE = 0.001
 
+_LOOSEST_TOLERANCE = 0.01  # Newton's last step lands far past its tolerance, and ours just past it
+
 
 def batch(likelihood: Likelihood, ascent: Ascent) -> Fit:
     return _textbook(likelihood, ascent) if ascent.plain else _with_momentum(likelihood, ascent)
@@ -47,7 +49,7 @@ def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
         gradient = likelihood.gradient(ahead, expected(ahead_scores))
         direction = _centred(gradient, means)
         rise = float(np.vdot(gradient, direction))
-        enough = enough or ascent.tolerance**2 * rise
+        enough = enough or min(ascent.tolerance, _LOOSEST_TOLERANCE) ** 2 * rise
         if rise <= enough:
             return Fit(ahead, history, converged=True)
 
