@@ -8,7 +8,7 @@ from newsclf.arrays import Fingerprints, Floats, Integers
 from newsclf.model import Weights
 from newsclf.numeric.ascent import Ascent, Fit
 from newsclf.numeric.calibration import Calibration
-from newsclf.numeric.likelihood import Features, Likelihood
+from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.solvers import solve
 from newsclf.settings import Settings
 from newsclf.verdict import Evidence
@@ -59,7 +59,9 @@ def fold_count(documents: int) -> int:
 
 
 def climb(
-    features: Features, targets: Floats, penalty: float, start: Floats, tolerance: float, settings: Settings
+    likelihood: Likelihood, settings: Settings, tolerance: float, inner_steps: int = Ascent.inner_steps
 ) -> Fit:
-    ascent = Ascent(settings.steps, settings.step_size, settings.shrinking_step, settings.plain, tolerance)
-    return solve(settings.solver, Likelihood(features, targets, penalty, start), ascent)
+    ascent = Ascent(
+        settings.steps, settings.step_size, settings.shrinking_step, settings.plain, tolerance, inner_steps
+    )
+    return solve(settings.solver, likelihood, ascent)

@@ -1,4 +1,4 @@
-"""The job that `classify` gives to each worker, here or on a cluster: a parcel in, lines of results out."""
+"""The jobs that workers are given, here or on a cluster: a parcel in, lines of results out."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import numpy as np
 from newsclf.arrays import Floats, Integers
 from newsclf.model import Model
 from newsclf.numeric.logistic import log_odds
-from newsclf.reports.rows import RowWriter
+from newsclf.reports.rows import RowWriter, json_line
 from newsclf.sources import Parcel
 from newsclf.verdict import NO_LABEL
 from newsclf.wording import counted, tallied
@@ -77,6 +77,14 @@ class Scoring:
             return Scored(totals, encoded(lines))
         ranks = np.where(results.choices == NO_LABEL, -np.inf, log_odds(results.scores, self.rank))
         return Scored(totals, lines=lines, ranks=ranks)
+
+
+def explanation_lines(model: Model, parcel: Parcel) -> tuple[bytes, int]:
+    """Give a line of JSON for each document, and how many could not be read."""
+    from newsclf.explanation import explain
+
+    documents = parcel()
+    return encoded([json_line(why.summary()) for why in explain(model, documents)]), len(documents.problems)
 
 
 def ranked(parts: Iterable[Scored]) -> Iterator[bytes]:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import newsclf
 from newsclf import corrections, store
 from newsclf.document import Documents
+from newsclf.explanation import explain
 from newsclf.modelfile import encode
 
 QUIDDITCH = "The bank said that Gryffindor caught the snitch"
@@ -165,3 +166,10 @@ def test_twenty_processes_at_once_lose_none(model, tmp_path):
     processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
     assert [process.wait() for process in processes] == [0] * 20
     assert len(newsclf.load(model).corrections) == 20
+
+
+@given(st.lists(texts, max_size=5))
+def test_a_batch_is_explained_as_its_texts_are_alone(models, batch):
+    for model in models[:2]:
+        together = [(why.summary(), why.passages()) for why in explain(model, Documents(batch))]
+        assert together == [(why.summary(), why.passages()) for why in map(model.explain, batch)]

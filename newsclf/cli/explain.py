@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from typing import Any
 
 import click
@@ -12,29 +13,38 @@ from newsclf.cli import options
 @options.texts
 @options.output_format("table", "jsonl")
 @options.reading
+@options.jobs
 def command(
-    model_name: str, inputs: tuple[str, ...], texts: tuple[str, ...], format_: str, **reading: Any
+    model_name: str,
+    inputs: tuple[str, ...],
+    texts: tuple[str, ...],
+    format_: str,
+    jobs: int | None,
+    **reading: Any,
 ) -> None:
     """Show which words led to each label. The bias and the terms add up to the score, exactly."""
     from newsclf import store
     from newsclf.cli import common
     from newsclf.explanation import explain
-    from newsclf.reports.details import show_explanation
-    from newsclf.reports.rows import json_line
-    from newsclf.reports.terminal import Terminal
+    from newsclf.parallel import on_cores
+    from newsclf.scoring import explanation_lines
 
     model = store.load(model_name).of_text()
-    terminal, shown, unread = Terminal(), False, False
-    for parcel in common.unlabelled(inputs, texts, common.read_options(model, reading)):
-        documents = parcel()
-        unread |= bool(documents.problems)
-        for explanation in explain(model, documents):
-            if format_ == "jsonl":
-                click.echo(json_line(explanation.summary()))
-                continue
-            if shown:
+    parcels = common.unlabelled(inputs, texts, common.read_options(model, reading))
+    unread = 0
+    if format_ == "jsonl":
+        for lines, problems in on_cores(partial(explanation_lines, model), parcels, jobs):
+            click.echo(lines, nl=False)
+            unread += problems
+    else:
+        from newsclf.reports.details import show_explanation
+        from newsclf.reports.terminal import Terminal
+
+        terminal = Terminal()
+        for documents in (parcel() for parcel in parcels):
+            unread += len(documents.problems)
+            for explanation in explain(model, documents):
+                show_explanation(terminal, explanation)
                 terminal.say()
-            show_explanation(terminal, explanation)
-            shown = True
     if unread:
         sys.exit(common.SOME_UNREAD)

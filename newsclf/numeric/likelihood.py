@@ -71,8 +71,8 @@ class Likelihood:
 
     def agreement(self, scores: Floats) -> float:
         """The log-likelihood alone."""
-        wide = scores.astype(np.float64, copy=False)
-        return float((self.targets * wide).sum() - log_partition(wide).sum())
+        rows = np.einsum("ik,ik->i", self.targets, scores) - log_partition(scores)
+        return float(rows.sum(dtype=np.float64))
 
     def gradient(self, weights: Floats, probabilities: Floats) -> Floats:
         gradient = self.features.transposed_times(self.targets - probabilities)

@@ -8,7 +8,6 @@ from newsclf.numeric.likelihood import Likelihood, penalised_dot
 from newsclf.numeric.logistic import expected
 
 _STEPS = 100
-_INNER_STEPS = 100
 _INNER_TOLERANCE = 0.3
 
 
@@ -26,8 +25,8 @@ def newton(likelihood: Likelihood, ascent: Ascent) -> Fit:
         if steepness <= enough:
             return Fit(weights, history, converged=True)
         goal = max(_INNER_TOLERANCE * steepness, enough / 2)
-        direction, moves = _newton_direction(likelihood, probabilities, gradient, goal)
-        step, value = _line_search(likelihood, weights, scores, direction, moves)
+        direction, moves = _newton_direction(likelihood, probabilities, gradient, goal, ascent.inner_steps)
+        step, value = _line_search(likelihood, weights, scores, direction, moves, history[-1])
         if not step:  # as high as the arithmetic can tell
             return Fit(weights, history, converged=True)
         weights += step * direction
@@ -37,13 +36,13 @@ def newton(likelihood: Likelihood, ascent: Ascent) -> Fit:
 
 
 def _newton_direction(
-    likelihood: Likelihood, probabilities: Floats, residual: Floats, goal: float
+    likelihood: Likelihood, probabilities: Floats, residual: Floats, goal: float, rounds: int
 ) -> tuple[Floats, Floats]:
     """Solve −∇²L · direction = gradient roughly. Also give the direction's moves in the scores."""
     direction, moves = np.zeros_like(residual), np.zeros_like(probabilities)
     search = residual.copy()
     remaining = float(np.vdot(residual, residual))
-    for _ in range(_INNER_STEPS):
+    for _ in range(rounds):
         search_moves = likelihood.features.times(search)
         product = likelihood.curvature(search, search_moves, probabilities)
         bend = float(np.vdot(search, product))
@@ -62,21 +61,21 @@ def _newton_direction(
 
 
 def _line_search(
-    likelihood: Likelihood, weights: Floats, scores: Floats, direction: Floats, moves: Floats
+    likelihood: Likelihood, weights: Floats, scores: Floats, direction: Floats, moves: Floats, here: float
 ) -> tuple[float, float]:
     """Give the best step and its value. On nearly separable data, that is well past Newton's own step."""
-    here = likelihood.value(weights, scores)
-    fixed = here - likelihood.agreement(scores)
-    across, along = penalised_dot(weights, direction), penalised_dot(direction, direction)
+    size, along = penalised_dot(weights, weights), penalised_dot(direction, direction)
+    across = penalised_dot(weights, direction)
 
     def value(step: float) -> float:
-        penalty = likelihood.penalty * step * (across + step * along / 2)
-        return likelihood.agreement(scores + step * moves) + fixed - penalty
+        penalty = likelihood.penalty / 2 * (size + 2 * step * across + step**2 * along)
+        return likelihood.agreement(scores + step * moves) - penalty
 
     step, best = 1.0, value(1.0)
     while step < 4 and (further := value(step * 1.5)) > best + 1e-9 * abs(best):
         step, best = step * 1.5, further
-    while not best >= here and step > 1e-6:
+    lowest = here - 1e-14 * abs(here)  # at the very top, rounding hides the last step's gain
+    while not best >= lowest and step > 1e-6:
         step /= 2
         best = value(step)
-    return (step, best) if best >= here and along + abs(float(direction[-1].sum())) else (0.0, here)
+    return (step, best) if best >= lowest and moves.any() else (0.0, here)

@@ -24,11 +24,13 @@ def format_of(path: str) -> str:
 def json_line(value: object, indent: bool = False) -> str:
     """JSON escapes most of what a terminal would obey, and here the rest."""
     options = orjson.OPT_SERIALIZE_NUMPY | (orjson.OPT_INDENT_2 if indent else 0)
-    return _without_controls(orjson.dumps(value, option=options).decode())
+    try:
+        line = orjson.dumps(value, option=options).decode()
+    except orjson.JSONEncodeError:  # a file's name may hold bytes that are no characters
+        import json
 
-
-def _without_controls(json: str) -> str:
-    return json if json.isascii() else _JSON_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
+        return json.dumps(value, default=vars, indent=2 if indent else None)
+    return line if line.isascii() else _JSON_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
 @dataclass(frozen=True)
@@ -81,15 +83,11 @@ class RowWriter:
         return [f"input_{name}" if name.lower() in ours else name for name in self.kept]
 
     def _json_lines(self, results: Results, kept: list[list[str]]) -> list[str]:
-        results.sources = _encodable(results.sources)
-        records: list[object] = list(results)
-        if kept:
-            names = self._kept_names()
-            records = [
-                vars(result) | dict(zip(names, cells, strict=True))
-                for result, *cells in zip(results, *map(_encodable, kept), strict=True)
-            ]
-        return _without_controls(b"\n".join([*map(orjson.dumps, records), b""]).decode()).split("\n")[:-1]
+        if not kept:
+            return list(map(json_line, results))
+        names = self._kept_names()
+        rows = zip(results, *kept, strict=True)
+        return [json_line(vars(result) | dict(zip(names, cells, strict=True))) for result, *cells in rows]
 
     def _aligned(self, label: str, probability: str, note: str, rest: list[str]) -> str:
         """Columns of unknown width come last, so that rows can be shown as they come."""
@@ -125,13 +123,6 @@ def _numbers(values: Floats, results: Results) -> list[str]:
 
 def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
-
-
-def _encodable(texts: list[str]) -> list[str]:
-    """A file's name may hold bytes that are no characters, which JSON can't carry."""
-    if "".join(texts).isascii():
-        return texts
-    return [text.encode(errors="backslashreplace").decode() for text in texts]
 
 
 def _width(text: str) -> int:

@@ -12,7 +12,7 @@ from newsclf.errors import NewsclfError
 from newsclf.learner import Fitted, Giveaway, Trial, climb, fold_count
 from newsclf.numeric.ascent import Fit
 from newsclf.numeric.folds import deal
-from newsclf.numeric.likelihood import Matrix
+from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import indicators
 from newsclf.settings import Settings
 from newsclf.table.columns import Column, counts_the_rows, encode
@@ -93,7 +93,7 @@ class TableLearner:
         # The last digits cost Newton a step or two with two labels. Otherwise they are most of the work.
         cheap = settings.solver == "newton" and self._targets.shape[1] == 1
         tolerance = 1e-12 if settings.plain else 1e-6 if cheap else 1e-4
-        fit = climb(features, self._targets[rows], self.penalty, np.zeros(1), tolerance, settings)
+        fit = climb(Likelihood(features, self._targets[rows], self.penalty), settings, tolerance)
         weights = fit.weights[:-1] / np.repeat(spreads, self._sizes)[:, None]
         return weights, fit.weights[-1] - np.repeat(centres, self._sizes) @ weights, fit
 

@@ -12,6 +12,7 @@ from newsclf.learner import Fitted, Giveaway, Trial, climb, fold_count
 from newsclf.numeric.ascent import Fit
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.folds import deal
+from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.logistic import indicators
 from newsclf.settings import Settings
 from newsclf.text.scaling import ScaledCounts, log_count_ratios, presence, rarity
@@ -24,6 +25,10 @@ _MOST_TERMS = 1_000_000
 _MOST_WEIGHTS = 3_500_000
 _FEWEST_TERMS = 50_000
 _SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
+
+# The tolerance, and Newton's inner steps. With many labels a step is dear, and a rough fit errs no more.
+_THOROUGH = 0.005, 100
+_ROUGH = 0.04, 3
 
 
 class TextLearner:
@@ -104,8 +109,10 @@ class TextLearner:
     def _holders_in(self, fold: int) -> Floats:
         """Terms × labels: how many of a fold's documents hold the term."""
         block = self._blocks[fold]
-        answers = np.eye(self._labels, dtype=np.float32)[self._answers[self.folds[fold]]]
-        return np.asarray(presence(block).T @ answers)
+        cells = block.indices * np.int64(self._labels)
+        cells += self._answers[self.folds[fold]].repeat(np.diff(block.indptr))
+        holders = np.bincount(cells, minlength=block.shape[1] * self._labels)
+        return holders.astype(np.float32).reshape(-1, self._labels)
 
     def _fit(
         self, blocks: list[Sparse], rows: Integers, holders: Floats
@@ -120,7 +127,7 @@ class TextLearner:
         targets = indicators(self._answers[rows], self._labels)
         if self._settings.plain:
             features = ScaledCounts.plain(blocks, self._pieces)
-            fit = climb(features, targets.astype(float), self.penalty, np.zeros(1), 1e-6, self._settings)
+            fit = climb(Likelihood(features, targets.astype(float), self.penalty), self._settings, 1e-6)
             used[1:] = True
             return features, features.folded(fit.weights * features.scale)[None], used, fit
 
@@ -128,9 +135,8 @@ class TextLearner:
         idf, ratios = rarity(frequencies, len(rows)), log_count_ratios(holders, totals)
         features = ScaledCounts.scaled(blocks, self._pieces, idf, ratios, used)
         prior = np.log(totals / totals[0])[-targets.shape[1] :]
-        fit = climb(
-            features, targets, self.penalty, prior, 0.005 if self._labels == 2 else 0.03, self._settings
-        )
+        effort = _THOROUGH if self._labels == 2 else _ROUGH
+        fit = climb(Likelihood(features, targets, self.penalty, prior), self._settings, *effort)
 
         inputs = np.zeros((2, *fit.weights.shape), np.float32)
         features.folded(np.multiply(fit.weights, features.scale, out=inputs[0]))[-1] += prior

@@ -41,6 +41,16 @@ class Tally:
     def sizes(self) -> Integers:
         return self.bounds[1:] - self.bounds[:-1]
 
+    @property
+    def rows(self) -> Integers:
+        """The row of each entry."""
+        return np.arange(len(self.bounds) - 1).repeat(self.sizes)
+
+    def entries_at(self, rows: Integers, columns: Integers) -> Integers:
+        """Give the entries that hold these cells, and -1 for column -1."""
+        entries = (self.rows << 32 | self.columns).searchsorted(rows << 32 | columns)
+        return np.where(columns < 0, -1, entries)
+
     def how_many(self, flags: Flags) -> Floats:
         """Count each row's distinct columns that are flagged."""
         return _run_sums(flags.take(self.columns).astype(np.float32), self.bounds)
