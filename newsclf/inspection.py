@@ -1,5 +1,6 @@
 """What a model is: its labels, data, settings, corrections, and strongest terms or weights."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -16,16 +17,17 @@ def strongest_terms(model: Model, most: int = 15) -> dict[str, list[tuple[str, f
     vocabulary = weights.vocabulary
     table = weights.term_table
     toward = np.hstack([-table, table]) if len(model.labels) == 2 else table
-    reach = np.log1p(weights.frequencies + 1.0)
+    reach = np.sqrt(weights.frequencies + 1.0)
     reach[len(vocabulary.words) :][(vocabulary.pairs == vocabulary.words.index(EDGE)).any(axis=1)] = 0
     strongest = {}
     for place, label in enumerate(model.labels):
         matters = toward[:, place] * reach
-        best = np.argpartition(-matters, min(most, len(matters) - 1))[:most]
-        best = best[np.argsort(-matters[best], kind="stable")]
-        strongest[label] = [
-            (vocabulary.name(term), float(toward[term, place])) for term in best if matters[term] > 0
-        ]
+        best = np.argpartition(-matters, min(20 * most, len(matters) - 1))[: 20 * most]
+        by_shape: dict[str, tuple[str, float]] = {}  # one telephone number stands for them all
+        for term in sorted(best[matters[best] > 0].tolist(), key=lambda term: (-matters[term], term)):
+            name = vocabulary.name(term)
+            by_shape.setdefault(re.sub(r"\d+", "0", name), (name, float(toward[term, place])))
+        strongest[label] = list(by_shape.values())[:most]
     return strongest
 
 

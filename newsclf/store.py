@@ -1,6 +1,7 @@
 """Where models live: finding the shipped ones, and changing a file without losing a correction."""
 
 import os
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -92,7 +93,11 @@ def update(
         before = load(model)
         after = change(before)
         if after is not before:
-            _write(after, Path(model), private=False)
+            # Others may have been let in on purpose, but not the whole machine to mail that wasn't there.
+            gains_mail = any(one.marks for one in after.corrections) and not any(
+                one.marks for one in before.corrections
+            )
+            _write(after, Path(model), private=gains_mail and bool(Path(model).stat().st_mode & stat.S_IROTH))
     return before, after
 
 

@@ -173,3 +173,13 @@ def test_a_batch_is_explained_as_its_texts_are_alone(models, batch):
     for model in models[:2]:
         together = [(why.summary(), why.passages()) for why in explain(model, Documents(batch))]
         assert together == [(why.summary(), why.passages()) for why in map(model.explain, batch)]
+
+
+@pytest.mark.parametrize(("before", "after"), [(0o644, 0o600), (0o660, 0o660)])
+def test_learnt_mail_is_not_left_for_everyone_to_read(model, tmp_path, before, after):
+    (tmp_path / "note.eml").write_text(f"From: a@example.com\nSubject: Private\n\n{CUP}\n")
+    model.chmod(before)
+    run("learn", "-m", model, "other=cup.txt")
+    assert model.stat().st_mode & 0o777 == before
+    run("learn", "-m", model, "other=note.eml")
+    assert model.stat().st_mode & 0o777 == after

@@ -55,8 +55,11 @@ def _folded(character: str) -> int:
     code, category = ord(plain), unicodedata.category(plain)
     if plain in _JOINERS:
         return code
-    # Unassigned characters are most often emoji newer than this Python.
     if category in ("Zs", "Zl", "Zp", "Cc", "Cf", "Cs") or 0xFE00 <= code <= 0xFE0F:
         return SPACE
-    is_letter = category[0] in "LMN" and not any(low <= code <= high for low, high in _UNSPACED)
-    return code if is_letter else -code
+    return code if category[0] in "LMN" and not is_unspaced(plain) else -code
+
+
+def is_unspaced(character: str) -> bool:
+    code = ord(character)
+    return any(low <= code <= high for low, high in _UNSPACED)

@@ -16,6 +16,7 @@ from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.logistic import indicators
 from newsclf.settings import Settings
 from newsclf.text.scaling import ScaledCounts, log_count_ratios, presence, rarity
+from newsclf.text.terms import is_mark, readable
 from newsclf.text.vectorizer import vectorize
 from newsclf.text.vocabulary import Vocabulary
 from newsclf.text.weights import TextWeights, saturate
@@ -25,10 +26,12 @@ _MOST_TERMS = 1_000_000
 _MOST_WEIGHTS = 3_500_000
 _FEWEST_TERMS = 50_000
 _SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
+_PENALTY = 0.02
 
-# The tolerance, and Newton's inner steps. With many labels a step is dear, and a rough fit errs no more.
+# The tolerance, and Newton's inner steps. Where a step is dear, a rough fit makes no more errors.
 _THOROUGH = 0.005, 100
 _ROUGH = 0.04, 3
+_DEAR_STEP = 10_000_000  # multiplications
 
 
 class TextLearner:
@@ -45,8 +48,8 @@ class TextLearner:
         self.copies = counts.copies
         self.folds = deal(answers, counts.contents, counts.copies, fold_count(len(documents)))
         self.needs_calibration = not settings.plain
-        usual_penalty = 0.0 if settings.plain else 0.02 if labels == 2 else 0.05
-        self.penalty = usual_penalty if settings.penalty is None else settings.penalty
+        self.penalty = (0.0 if settings.plain else _PENALTY) if settings.penalty is None else settings.penalty
+        self._effort = _ROUGH if labels > 2 and counts.documents.nnz * labels > _DEAR_STEP else _THOROUGH
 
         if not settings.plain:
             counts.documents.data = saturate(counts.documents.data)
@@ -91,12 +94,12 @@ class TextLearner:
             telling = np.flatnonzero(outside <= 0.005 * inside / total)
             taken: set[str] = set()
             for place in telling[np.argsort(-inside[telling], kind="stable")]:
-                name = self._vocabulary.name(terms[place])
-                if len(taken) < 5 and taken.isdisjoint(name.split()):  # a word and its pairs are one finding
-                    taken.update(name.split())
-                    found.append(
-                        Giveaway(name, label, float(inside[place]) / total, self._holder_of(terms[place]))
-                    )
+                words = self._vocabulary.words_of(terms[place])
+                # A word and its pairs are one finding. A mark isn't in the text, so no user could remove it.
+                if len(taken) < 5 and taken.isdisjoint(words) and not any(map(is_mark, words)):
+                    taken.update(words)
+                    share, example = float(inside[place]) / total, self._holder_of(terms[place])
+                    found.append(Giveaway(readable(words), label, share, example))
         return found
 
     def _holder_of(self, term: int) -> int:
@@ -135,8 +138,7 @@ class TextLearner:
         idf, ratios = rarity(frequencies, len(rows)), log_count_ratios(holders, totals)
         features = ScaledCounts.scaled(blocks, self._pieces, idf, ratios, used)
         prior = np.log(totals / totals[0])[-targets.shape[1] :]
-        effort = _THOROUGH if self._labels == 2 else _ROUGH
-        fit = climb(Likelihood(features, targets, self.penalty, prior), self._settings, *effort)
+        fit = climb(Likelihood(features, targets, self.penalty, prior), self._settings, *self._effort)
 
         inputs = np.zeros((2, *fit.weights.shape), np.float32)
         features.folded(np.multiply(fit.weights, features.scale, out=inputs[0]))[-1] += prior

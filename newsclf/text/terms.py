@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from newsclf.arrays import Fingerprints, Integers
+from newsclf.text.characters import is_unspaced
 from newsclf.text.fingerprints import fingerprints
 from newsclf.text.words import EDGE, Words, ranges
 
@@ -85,5 +86,7 @@ def is_punctuation(word: str) -> bool:
     return len(word) == 1 and unicodedata.category(word).startswith(("P", "Sm", "Sc", "Sk", "Cc"))
 
 
-def readable(word: str) -> str:
-    return "¶" if word == EDGE else word
+def readable(words: list[str]) -> str:
+    """Write a word or a pair for people. Two Chinese characters have no space between them."""
+    space = "" if all(is_unspaced(word[0]) and len(word) == 1 for word in words) else " "
+    return space.join("¶" if word == EDGE else word for word in words)

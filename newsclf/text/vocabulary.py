@@ -36,9 +36,12 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words) + len(self.pairs)
 
+    def words_of(self, term: int) -> list[str]:
+        numbers = [term] if term < len(self.words) else self.pairs[term - len(self.words)]
+        return [self.words[number] for number in numbers]
+
     def name(self, term: int) -> str:
-        words = [term] if term < len(self.words) else self.pairs[term - len(self.words)]
-        return " ".join(readable(self.words[word]) for word in words)
+        return readable(self.words_of(term))
 
     def word_numbers(self, words: Words) -> Integers:
         return self._word_index.find(words.fingerprints)
