@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mailbag
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
@@ -76,3 +77,11 @@ def spam_model(tmp_path_factory):
     path = tmp_path_factory.mktemp("models") / "spam.model"
     run("train", ROOT / "corpora/spam/en.tsv", ROOT / "corpora/spam/zh.tsv", "-o", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def mail_model(tmp_path_factory):
+    """The file of a model of `mailbag`'s messages. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("mail")
+    run("train", mailbag.fill(folder / "mail"), "-o", folder / "mail.model")
+    return folder / "mail.model"

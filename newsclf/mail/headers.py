@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from newsclf.errors import NewsclfError
+
 REQUIRED = 5.0
 """The score from which mail is flagged."""
 
@@ -40,6 +42,8 @@ def marked(message: bytes, ruling: Ruling) -> bytes:
     """The message with this verdict in place of any that it came with, and no other byte changed."""
     preamble = _PREAMBLE.match(message)
     start = preamble.end() if preamble else 0
+    if message.startswith((b" ", b"\t"), start):
+        raise NewsclfError("Can't judge the message: it has neither headers nor a body.")
     blank = _BLANK_LINE.search(message, start)
     end = blank.start() if blank else len(message)
     line_end = "\r\n" if message.endswith(b"\r\n", start, message.find(b"\n", start) + 1) else "\n"

@@ -18,6 +18,7 @@ from newsclf.wording import visible
 PATIENCE = 30.0
 """Seconds that a client gets to send its request, and again to take the reply."""
 
+_SMALL_BYTES = 20_000
 _LARGE_BYTES = 1_000_000
 _REPORTED_TERMS = 10
 
@@ -57,6 +58,8 @@ class _Spamd:
             return refusal.reply()
         if request.verb in ("PING", "SKIP"):
             return b"SPAMD/1.5 0 PONG\r\n" if request.verb == "PING" else b""
+        if _is_quick(request):
+            return self._answer(request)
         return await asyncio.get_running_loop().run_in_executor(self._queue(request), self._answer, request)
 
     def _queue(self, request: Request) -> Executor:
@@ -93,6 +96,11 @@ class _Spamd:
         message.sources, message.labels = [f"spamd:{keys[0][:12]}"], [model.labels[kind == "spam"]]
         before, after = self._live.learn(message) if learn else self._live.forget(keys)
         return reply([] if after is before else ["DidSet: local" if learn else "DidRemove: local"])
+
+
+def _is_quick(request: Request) -> bool:
+    """Most mail is scored in about a millisecond, which is not worth a trip to a thread."""
+    return len(request.body) < _SMALL_BYTES and request.verb != "TELL" and "compress" not in request.headers
 
 
 async def _send(answer: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

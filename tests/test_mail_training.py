@@ -1,0 +1,89 @@
+import stat
+
+import numpy as np
+import pytest
+from conftest import run, run_json
+from mailbag import fill, message
+
+import newsclf
+from newsclf.mail.caution import cautious
+from newsclf.sources.mail import read_message
+from newsclf.verdict import SURE, Verdict
+
+
+@pytest.fixture
+def mail(tmp_path):
+    """The newest good mail includes a new sender's, which reads like spam."""
+    folder = fill(tmp_path / "mail")
+    for number in range(100, 104):
+        raw = message("spam", number, "Raffle <raffle@lucky.example>", f"free cash prize \x1b{number}")
+        (folder / "ham" / f"{number}.eml").write_bytes(raw)
+    return folder
+
+
+def test_the_rehearsal_names_the_good_mail_that_it_flagged(mail, tmp_path):
+    rehearsal = run_json("train", mail, "-o", tmp_path / "m")["rehearsal"]
+    assert (rehearsal["older"], rehearsal["ham"], rehearsal["spam"]) == (123, 21, 20)
+    assert [one["from"] for one in rehearsal["flagged_ham"]] == ["Raffle <raffle@lucky.example>"] * 4
+    assert rehearsal["false_positive_bound"] > 4 / 21
+    printed = run("train", mail, "-o", tmp_path / "m").stdout
+    assert "flagged 4 of 21 good messages" in printed and rehearsal["promise"] in printed
+    assert "raffle@lucky.example" in printed and r"free cash prize \x1b103" in printed
+    assert newsclf.load(tmp_path / "m").verdict.unsure_below == rehearsal["flagged_from"] > SURE
+
+
+def test_a_budget_that_the_rehearsal_breaks_is_not_promised(mail, tmp_path):
+    result = run("train", mail, "-o", tmp_path / "m", "--max-false-positives", "5%")
+    assert "can't promise at most 5%" in result.stderr and "For at most" not in result.stdout
+
+
+def test_order_and_cores_change_nothing(mail, tmp_path):
+    first = run_json("train", mail, "-o", tmp_path / "a")
+    files = [f"{path.parent.name}={path}" for path in sorted(mail.glob("*/*"), reverse=True)]
+    assert run_json("train", *files, "-o", tmp_path / "b", "--jobs", 1)["rehearsal"] == first["rehearsal"]
+    assert newsclf.load(tmp_path / "a").verdict == newsclf.load(tmp_path / "b").verdict
+
+
+def test_undated_mail_has_no_rehearsal(mail, tmp_path):
+    for path in mail.glob("*/*"):
+        path.write_bytes(path.read_bytes().replace(b"Date: ", b"X-Was: "))
+    assert "rehearsal" not in run_json("train", mail, "-o", tmp_path / "m")
+
+
+def test_mail_and_a_table_train_together(mail, tmp_path):
+    (tmp_path / "sms.csv").write_text("text,label\nwin cash now,spam\nsee you at lunch,ham\n")
+    assert run_json("train", mail, tmp_path / "sms.csv", "-o", tmp_path / "m")["rehearsal"]["older"] == 125
+
+
+def test_a_model_of_mail_is_private(mail_model):
+    assert stat.S_IMODE(mail_model.stat().st_mode) == 0o600
+
+
+def test_the_line_is_above_all_but_one_ham_in_a_thousand():
+    scores = np.linspace(-10, 4, 5000)
+    verdict = cautious(Verdict(), scores, None)
+    assert (1 / (1 + np.exp(-scores)) >= verdict.unsure_below).sum() == 5
+    assert verdict.threshold == 0.5
+
+
+def test_the_line_has_a_floor_and_a_ceiling():
+    assert cautious(Verdict(), np.array([-9.0, -8.0]), None) == Verdict()
+    assert cautious(Verdict(), np.array([-9.0, 30.0]), None).unsure_below == 0.995
+
+
+def test_what_only_tells_folders_apart_is_not_evidence():
+    def delivered(extra, stamp, tag):
+        hop = f"Received: from a.example ([192.0.2.1]) by b.example with ESMTP id {stamp}\n"
+        return read_message((extra + hop).encode() + message("ham", subject=f"{tag}lunch"))
+
+    plain = delivered("", "abc; Mon, 1 Jan 2024 10:00:00 GMT", "")
+    filed = delivered(
+        "Status: RO\nX-Spam-Flag: YES\nX-Bogosity: Spam\nDelivered-To: junk@b.example\n"
+        "Received: from localhost by b.example with SpamAssassin (version 4.0.1); 5 Mar 2025 09:00 EST\n",
+        "xyz for <junk@b.example>; Wed, 5 Mar 2025 09:00:00 EST",
+        "[SPAM] ",
+    )
+    assert filed == plain
+    assert {"relay:a.example", "net:192.0.2", "via:esmtp", "sender-not-in:route"} <= set(
+        plain.marks[0].split()
+    )
