@@ -71,8 +71,7 @@ def explain(model: Model, documents: Documents) -> Iterator[Explanation]:
         for part in batches(documents.texts, _BATCH_CHARACTERS)
         for attribution in attribute(weights, columns[part], documents.texts[part], documents.marks[part])
     )
-    for result, column, scores, attribution in zip(
-        results, columns, results.scores, attributions, strict=True
-    ):
-        toward = model.labels[1 if len(model.labels) == 2 else column]
-        yield Explanation(result, toward, float(weights.bias[column]), float(scores[column]), *attribution)
+    for result, column, (terms, text, spans, shares) in zip(results, columns, attributions, strict=True):
+        toward, bias = model.labels[1 if len(model.labels) == 2 else column], float(weights.bias[column])
+        # Scoring adds the same terms in single precision, so its sum may differ in the seventh digit.
+        yield Explanation(result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares)

@@ -2,18 +2,17 @@
 
     "newsclf\\0" | format (4 bytes) | SHA-256 of the rest | header's size (4 bytes) | header | arrays
 
-The header is compressed JSON, and lists each array's name, type, shape and compressed size.
+The header is compressed JSON, and lists each array's name, type, shape and compressed size. All is Zstandard.
 """
 
 import hashlib
 import struct
-import zlib
 from dataclasses import asdict
-from math import prod
 from typing import Any
 
 import numpy as np
 import orjson
+import zstandard
 from numpy.typing import NDArray
 
 from newsclf.errors import NewsclfError
@@ -60,7 +59,7 @@ def encode(model: Model) -> bytes:
         "weights": weights,
         "arrays": listing,
     }
-    packed = zlib.compress(orjson.dumps(header))
+    packed = zstandard.compress(orjson.dumps(header))
     body = b"".join([_SIZE.pack(len(packed)), packed, *blobs.values()])
     return _FRONT.pack(MAGIC, FORMAT, hashlib.sha256(body).digest()) + body
 
@@ -79,28 +78,31 @@ def decode(data: bytes, name: str) -> Model:
         if version != FORMAT or hashlib.sha256(body).digest() != checksum:
             raise damaged
         return _put_together(*_read_body(body))
-    except (struct.error, zlib.error, ValueError, LookupError, TypeError):
+    except (struct.error, zstandard.ZstdError, ValueError, LookupError, TypeError):
         raise damaged from None
 
 
 def _read_body(body: memoryview) -> tuple[dict[str, Any], Arrays]:
     at = _SIZE.size + _SIZE.unpack_from(body)[0]
-    header = orjson.loads(zlib.decompressobj().decompress(body[_SIZE.size : at], MAX_BYTES // 32))
+    header = orjson.loads(_unpack(body[_SIZE.size : at], MAX_BYTES // 32))
     arrays, room = {}, MAX_BYTES
     for name, kind, shape, size in header["arrays"]:
         item = np.dtype(_TYPES[_TYPES.index(kind)])
-        unpacked = prod(shape) * item.itemsize
-        if not 0 <= unpacked <= room:
-            raise ValueError(name)
-        planes = np.frombuffer(zlib.decompressobj().decompress(body[at : at + size], unpacked + 1), np.uint8)
+        planes = np.frombuffer(_unpack(body[at : at + size], room), np.uint8)
         arrays[name] = np.stack(list(planes.reshape(item.itemsize, -1)), axis=1).view(item).reshape(shape)
-        at, room = at + size, room - unpacked
+        at, room = at + size, room - len(planes)
     return header, arrays
 
 
 def _pack(array: NDArray[Any]) -> bytes:
     """Numbers' high bytes are alike, so they compress well when they are stored together."""
-    return zlib.compress(np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T.tobytes(), 1)
+    return zstandard.compress(np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T.tobytes())
+
+
+def _unpack(packed: memoryview, most_bytes: int) -> bytes:
+    if not 0 <= zstandard.frame_content_size(packed) <= most_bytes:
+        raise ValueError("too large")
+    return zstandard.decompress(packed)
 
 
 def _from_strings(strings: list[str]) -> NDArray[np.uint8]:

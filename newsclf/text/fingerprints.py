@@ -1,7 +1,6 @@
 """64-bit fingerprints of many spans of text at once, and an index to find them in."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -14,13 +13,15 @@ _FOR_CHECK = np.uint64(0xDA942042E4DD58B5)
 _POSITION_BITS = 23
 _FURTHER = 1 << _POSITION_BITS
 
+_known_powers: Fingerprints = np.empty((2, 0), np.uint64)
+
 
 def fingerprints(codes: Integers, starts: Integers, stops: Integers) -> Fingerprints:
     """Give Σ code[i] · BASE^i (mod 2⁶⁴) over each span, with i counted from the span's start.
 
     One running sum serves all spans: subtract its two ends, then divide the start's power out.
     """
-    powers, inverse_powers = _powers(max(len(codes).bit_length(), 12))
+    powers, inverse_powers = _powers(len(codes) + 1)
     sums = np.empty(len(codes) + 1, np.uint64)
     sums[0] = 0
     sums[1:] = codes
@@ -38,11 +39,14 @@ def fingerprints_of(words: Sequence[str]) -> Fingerprints:
     return fingerprints(codes, gaps[:-1] + 1, gaps[1:])
 
 
-@cache
-def _powers(bits: int) -> tuple[Fingerprints, Fingerprints]:
-    powers = np.full(1 << bits, _BASE, np.uint64)
-    inverse_powers = np.full(1 << bits, pow(_BASE, -1, 1 << 64), np.uint64)
-    return powers.cumprod(out=powers), inverse_powers.cumprod(out=inverse_powers)
+def _powers(count: int) -> Fingerprints:
+    """Give at least so many powers of the base, and of its inverse."""
+    global _known_powers
+    powers = _known_powers
+    if powers.shape[1] < count:
+        powers = np.array([[_BASE], [pow(_BASE, -1, 1 << 64)]], np.uint64).repeat(count + count // 8, axis=1)
+        _known_powers = powers.cumprod(axis=1, out=powers)
+    return powers
 
 
 def run_starts(ordered: Integers) -> Integers:

@@ -148,12 +148,13 @@ class TextLearner:
         return features, inputs, used, fit
 
     def _evidence(self, block: Sparse, used: Flags) -> Evidence:
-        is_word, known = self._vocabulary.is_word, used[: block.shape[1]]
+        word_counts, known = self._vocabulary.word_counts, used[: block.shape[1]]
+        is_word, is_phrase = word_counts == 1, word_counts == 2
         has_known_piece = np.zeros_like(known)
         has_known_piece[: self._pieces.shape[0]] = self._pieces @ used[block.shape[1] :] > 0
         kinds = [
             is_word & known,
-            self._vocabulary.is_phrase & known,
+            is_phrase & known,
             is_word & ~known,
             has_known_piece & ~known,
         ]

@@ -51,23 +51,25 @@ class Tally:
         entries = (self.rows << 32 | self.columns).searchsorted(rows << 32 | columns)
         return np.where(columns < 0, -1, entries)
 
-    def how_many(self, flags: Flags) -> Floats:
-        """Count each row's distinct columns that are flagged."""
-        return _run_sums(flags.take(self.columns).astype(np.float32), self.bounds)
+    def how_many(self, chosen: Flags) -> Floats:
+        """Count each row's entries that are chosen."""
+        return _run_sums(chosen.astype(np.float32), self.bounds)
 
     def times(self, factors: Floats | Integers, table: Floats) -> Floats:
         """Multiply the matrix, with `factors` in place of its counts, by a dense table."""
         if table.shape[1] == 1:
-            return _run_sums(table[:, 0].take(self.columns) * factors, self.bounds)[:, None]
+            products = table[:, 0].take(self.columns)
+            products *= factors
+            return _run_sums(products, self.bounds)[:, None]
         # numpy sums runs of wide rows slowly, so pad each run to whole blocks, which BLAS multiplies.
         sizes = self.sizes
         bounds = np.append(0, -(-sizes // _BLOCK)).cumsum()
         places = ranges(bounds[:-1] * _BLOCK, sizes)
-        columns, padded = np.zeros(bounds[-1] * _BLOCK, np.intp), np.zeros(bounds[-1] * _BLOCK)
+        columns, padded = np.zeros(bounds[-1] * _BLOCK, np.intp), np.zeros(bounds[-1] * _BLOCK, table.dtype)
         columns[places], padded[places] = self.columns, factors
         columns, padded = columns.reshape(-1, _BLOCK), padded.reshape(-1, 1, _BLOCK)
-        blocks = np.empty((len(columns), 1, table.shape[1]))
-        step = max(1, 4096 // table.shape[1])  # as many as the processor's cache holds
+        blocks = np.empty((len(columns), 1, table.shape[1]), table.dtype)
+        step = max(1, 8192 // table.shape[1])  # as many as the processor's cache holds
         for start in range(0, len(blocks), step):
             part = slice(start, start + step)
             np.matmul(padded[part], table.take(columns[part], axis=0), out=blocks[part])

@@ -18,6 +18,10 @@ from newsclf.text.words import EDGE, Words, batches, cut, ranges
 
 _BATCH_CHARACTERS = 1_000_000
 
+# More pairs than this made no fewer errors, and a larger table is slower to load and to search.
+_PAIRS_FOR_ANY_CORPUS = 200_000
+_WORDS_FOR_A_PAIR = 40
+
 
 @dataclass
 class TermCounts:
@@ -56,7 +60,8 @@ def vectorize(
         threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
     )
     words = _number_words(parts, most_terms * 2 // 3)
-    pairs = _common_pairs(parts, most_terms - len(words), least_count)
+    useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
+    pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
     piece_names, piece_counts = _count_pieces(words, most_terms // 2, least_count)
     vocabulary = Vocabulary(words, pairs, piece_names)
 

@@ -75,18 +75,11 @@ class Vocabulary:
         return Tally.of(owners, self._piece_index.find(pieces), (len(which), len(self.pieces)))
 
     @cached_property
-    def is_word(self) -> Flags:
-        """Which terms are single words, punctuation aside."""
-        flags = np.zeros(len(self), np.bool_)
-        flags[: len(self.words)] = True
-        flags[[n for n, word in enumerate(self.words) if len(word) == 1 and is_punctuation(word)]] = False
-        return flags
-
-    @cached_property
-    def is_phrase(self) -> Flags:
-        """Which terms are pairs of two such words."""
-        phrases = self.is_word[self.pairs[:, 0]] & self.is_word[self.pairs[:, 1]]
-        return np.append(np.zeros(len(self.words), np.bool_), phrases)
+    def word_counts(self) -> Integers:
+        """For each term: 1 if it is a word, 2 if it is a pair of words, and 0 if it has punctuation."""
+        is_word = np.ones(len(self.words), np.int8)
+        is_word[[n for n, word in enumerate(self.words) if len(word) == 1 and is_punctuation(word)]] = 0
+        return np.append(is_word, 2 * is_word.take(self.pairs[:, 0]) * is_word.take(self.pairs[:, 1]))
 
     @cached_property
     def _word_index(self) -> Index:

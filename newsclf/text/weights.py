@@ -11,7 +11,7 @@ from newsclf.text.vocabulary import Counts, Vocabulary
 from newsclf.text.words import batches, cut
 from newsclf.verdict import Evidence
 
-_BATCH_CHARACTERS = 1_100_000
+_BATCH_CHARACTERS = 280_000
 
 
 def saturate(counts: Integers | Floats) -> Floats:
@@ -52,11 +52,12 @@ class TextWeights:
             sums = known.times(amounts, self.term_table)
             sums += novel.times(novel_amounts, pieces.times(pieces.counts, self.piece_table))
             scores[part] = self.bias + sums / self.document_lengths(counts, amounts, novel_amounts)
+            word_counts = self.vocabulary.word_counts.take(known.columns)
             evidence[:, part] = Evidence(
-                words=known.how_many(self.vocabulary.is_word),
-                phrases=known.how_many(self.vocabulary.is_phrase),
+                words=known.how_many(word_counts == 1),
+                phrases=known.how_many(word_counts == 2),
                 unknown_words=novel.sizes.astype(float),
-                partly_known_words=novel.how_many(pieces.sizes > 0),
+                partly_known_words=novel.how_many(pieces.sizes.take(novel.columns) > 0),
             )
         return scores, Evidence(*evidence)
 
@@ -71,11 +72,11 @@ class TextWeights:
 
     @cached_property
     def term_table(self) -> Floats:
-        return self.weights.astype(float)
+        return self.weights.astype(np.promote_types(self.weights.dtype, np.float32))
 
     @cached_property
     def piece_table(self) -> Floats:
-        return self.piece_weights.astype(float)
+        return self.piece_weights.astype(self.term_table.dtype)
 
     @cached_property
     def piece_squares(self) -> Floats:
