@@ -10,6 +10,7 @@ from newsclf.text.characters import code_points
 _BASE = 0x9E3779B97F4A7C15
 _FOR_HOME = np.uint64(0xD1342543DE82EF95)
 _FOR_CHECK = np.uint64(0xDA942042E4DD58B5)
+_WORDS_AT_ONCE = 8192
 _POSITION_BITS = 23
 _FURTHER = 1 << _POSITION_BITS
 
@@ -34,9 +35,13 @@ def fingerprints(codes: Integers, starts: Integers, stops: Integers) -> Fingerpr
 
 
 def fingerprints_of(words: Sequence[str]) -> Fingerprints:
-    codes = code_points(" ".join(["", *words, ""]))
-    gaps = np.flatnonzero(codes == ord(" "))
-    return fingerprints(codes, gaps[:-1] + 1, gaps[1:])
+    found = np.empty(len(words), np.uint64)
+    for start in range(0, len(words), _WORDS_AT_ONCE):
+        part = slice(start, start + _WORDS_AT_ONCE)
+        codes = code_points(f" {' '.join(words[part])} ")
+        gaps = (codes == ord(" ")).nonzero()[0]
+        found[part] = fingerprints(codes, gaps[:-1] + 1, gaps[1:])
+    return found
 
 
 def _powers(count: int) -> Fingerprints:

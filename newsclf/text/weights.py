@@ -11,7 +11,7 @@ from newsclf.text.vocabulary import Counts, Vocabulary
 from newsclf.text.words import batches, cut
 from newsclf.verdict import Evidence
 
-_BATCH_CHARACTERS = 280_000
+_BATCH_CHARACTERS = 560_000
 
 
 def saturate(counts: Integers | Floats) -> Floats:
