@@ -9,25 +9,23 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from newsclf.arrays import Fingerprints, Floats, Integers
+from newsclf.arrays import Fingerprints, Integers
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.evaluation import Evaluation
+from newsclf.heldout import HeldOut
 from newsclf.labels import LEFT_OUT, Labels, choose
 from newsclf.learner import Fitted, Giveaway, Learner, Trial
 from newsclf.mail.judging import finds_spam
 from newsclf.mail.learning import MailLearner
 from newsclf.mail.rehearsal import Rehearsal
 from newsclf.model import Model
-from newsclf.numeric.calibration import Calibration, calibrate
-from newsclf.numeric.logistic import sigmoid
-from newsclf.numeric.metrics import cut_for_budget
 from newsclf.numeric.solvers import check_settled
 from newsclf.parallel import available_cores
 from newsclf.settings import Settings
 from newsclf.table.learning import TableLearner
 from newsclf.text.learning import TextLearner
-from newsclf.verdict import Evidence, Verdict
+from newsclf.verdict import Verdict
 from newsclf.wording import counted, listed, percent, tallied
 
 _FEW_EXAMPLES = 10
@@ -79,47 +77,30 @@ def train(
     # BLAS's own threads would compete with ours, and make sums depend on their number.
     with threadpool_limits(1), ThreadPoolExecutor(jobs or available_cores()) as threads:
         progress(f"Counting the terms of {counted(len(documents), 'document')}")
-        learner: Learner = (
-            TableLearner(documents, answers, len(counts), settings, notes)
-            if documents.rows
-            else MailLearner(documents, answers, settings, threads)
-            if any(documents.marks) and finds_spam(labels)
-            else TextLearner(documents, answers, len(counts), settings, threads)
-        )
+        learner = _learner(documents, answers, labels, settings, threads, notes)
         fitted, trials = _fit(learner, _folds_to_hold_out(learner, counts, every_fold), threads, progress)
-        giveaways = learner.giveaways()
 
         progress("Calibrating")
         calibration, verdict, held_out, rehearsal = None, Verdict(), None, None
         if trials:
-            rows = np.concatenate(learner.folds[: len(trials)])
-            calibration, verdict, held_out = _learn_from_trials(
-                trials,
-                documents.take(rows.tolist()),
-                answers[rows],
-                labels,
-                learner.needs_calibration,
-                settings,
+            unseen = HeldOut.of(
+                documents, answers, labels.names, learner.folds, trials, learner.needs_calibration
             )
-            if isinstance(learner, MailLearner):
-                verdict, rehearsal = learner.settle(verdict, held_out, calibration)
-                held_out = _tried(
-                    verdict, held_out.results.scores, trials, held_out.documents, answers[rows], labels
-                )
-        weights = fitted.weights(calibration)
+            verdict, rehearsal = (
+                learner.settle(unseen, settings.max_false_positives)
+                if isinstance(learner, MailLearner)
+                else (unseen.verdict(settings.max_false_positives), None)
+            )
+            calibration, held_out = unseen.calibration, unseen.under(verdict)
+        else:
+            notes.append(
+                "There are too few different examples to estimate a score. Give 10 or more of each label."
+            )
+        weights, giveaways = fitted.weights(calibration), learner.giveaways()
 
-    if held_out is None:
-        notes.append(
-            "There are too few different examples to estimate a score. Give 10 or more of each label."
-        )
     warnings += check_settled(fitted.fit, settings.solver, settings.step_size, settings.plain)
     warnings += rehearsal.warnings() if rehearsal else _check_budget(held_out, settings)
-    warnings += [
-        f"{giveaway.term!r} gives the label {labels.names[giveaway.label]} away: it is in "
-        f"{percent(giveaway.share)} of those documents, and in hardly any other. "
-        "If that comes from how they were collected, remove it."
-        for giveaway in giveaways
-    ]
+    warnings += [_warning_of(giveaway, labels) for giveaway in giveaways]
     about = {
         "documents": len(documents),
         "labels": counts,
@@ -150,6 +131,21 @@ def _examples(
     answers = np.array(labels.read(documents.labels, settings.blank_label, notes)[0])
     rows = np.flatnonzero(answers != LEFT_OUT)
     return documents.take(rows.tolist()), answers[rows], labels
+
+
+def _learner(
+    documents: Documents,
+    answers: Integers,
+    labels: Labels,
+    settings: Settings,
+    threads: Executor,
+    notes: list[str],
+) -> Learner:
+    if documents.rows:
+        return TableLearner(documents, answers, len(labels.names), settings, notes)
+    if any(documents.marks) and finds_spam(labels):
+        return MailLearner(documents, answers, settings, threads)
+    return TextLearner(documents, answers, len(labels.names), settings, threads)
 
 
 def _check_counts(counts: dict[str, int], settings: Settings) -> list[str]:
@@ -184,41 +180,12 @@ def _fit(learner: Learner, folds: int, threads: Executor, progress: Progress) ->
     return whole.result(), [trial.result() for trial in trials]
 
 
-def _learn_from_trials(
-    trials: list[Trial],
-    documents: Documents,
-    answers: Integers,
-    labels: Labels,
-    calibrated: bool,
-    settings: Settings,
-) -> tuple[Calibration | None, Verdict, Evaluation]:
-    inputs = np.concatenate([trial.inputs for trial in trials], axis=1).astype(float)
-    calibration = calibrate(inputs, answers, len(labels.names)) if calibrated else None
-    scores = calibration.apply(inputs) if calibration else inputs[0]
-    evidence = _evidence_of(trials)
-    verdict = Verdict() if evidence is None else Verdict().expecting(evidence)
-    if settings.max_false_positives:
-        cut = cut_for_budget(scores[answers == 0, 0], settings.max_false_positives)
-        verdict = verdict.at(float(sigmoid(np.array(cut))))
-    return calibration, verdict, _tried(verdict, scores, trials, documents, answers, labels)
-
-
-def _evidence_of(trials: list[Trial]) -> Evidence | None:
-    parts = [trial.evidence for trial in trials if trial.evidence is not None]
-    return Evidence(*np.concatenate(parts, axis=1)) if parts else None
-
-
-def _tried(
-    verdict: Verdict,
-    scores: Floats,
-    trials: list[Trial],
-    documents: Documents,
-    answers: Integers,
-    labels: Labels,
-) -> Evaluation:
-    results = verdict.judge(labels.names, scores, _evidence_of(trials))
-    results.sources = documents.sources
-    return Evaluation(documents, answers, results, labels.names, verdict.threshold)
+def _warning_of(giveaway: Giveaway, labels: Labels) -> str:
+    return (
+        f"{giveaway.term!r} gives the label {labels.names[giveaway.label]} away: it is in "
+        f"{percent(giveaway.share)} of those documents, and in hardly any other. "
+        "If that comes from how they were collected, remove it."
+    )
 
 
 def _check_budget(held_out: Evaluation | None, settings: Settings) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from newsclf.arrays import Floats
-from newsclf.numeric.logistic import sigmoid
+from newsclf.numeric.logistic import probability
 from newsclf.numeric.metrics import cut_for_budget
 from newsclf.verdict import Verdict
 
@@ -24,11 +24,7 @@ def cautious(verdict: Verdict, ham_scores: Floats, budget: float | None) -> Verd
     if not len(ham_scores):
         return verdict
     if budget is not None:
-        return verdict.at(max(verdict.threshold, _probability(cut_for_budget(ham_scores, budget))))
+        return verdict.at(max(verdict.threshold, probability(cut_for_budget(ham_scores, budget))))
     highest_spared = np.quantile(ham_scores, 1 - FLAGGED_HAM, method="inverted_cdf")
-    edge = min(_probability(float(highest_spared) + 1e-6), _CEILING)
+    edge = min(probability(float(highest_spared) + 1e-6), _CEILING)
     return replace(verdict, unsure_below=max(verdict.unsure_below, edge))
-
-
-def _probability(score: float) -> float:
-    return float(sigmoid(np.array(score)))

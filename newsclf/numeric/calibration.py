@@ -53,7 +53,8 @@ def calibrate(inputs: Floats, answers: Integers, labels: int) -> Calibration:
     doubt = 1 / (len(answers) + 2)
     hard = indicators(answers, labels)
     targets = hard * (1 - doubt) + (1 - hard) * doubt / (labels - 1)
-    spreads = inputs.std(axis=(1, 2), dtype=float) + 1e-9
+    inputs = inputs.astype(float)
+    spreads = inputs.std(axis=(1, 2)) + 1e-9
     features = _SharedSlopes(inputs / spreads[:, None, None])
     # The fitted score is the offset, so that a handful of documents moves it only a little.
     weights = newton(Likelihood(features, targets, _PENALTY, inputs[0]), Ascent(tolerance=1e-5)).weights

@@ -13,6 +13,10 @@ def sigmoid(scores: Floats) -> Floats:
     return 1 / (1 + odds_against)
 
 
+def probability(score: float) -> float:
+    return float(sigmoid(np.array(score)))
+
+
 def logit(probability: float) -> float:
     with np.errstate(divide="ignore"):
         return float(np.log(probability) - np.log1p(-probability))

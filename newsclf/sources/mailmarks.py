@@ -7,9 +7,11 @@ a delivery agent adds, and no other filter's verdict.
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 _WORDED_HEADERS = ("from", "reply-to", "to", "x-mailer", "user-agent", "content-type")
 _ADDRESS_HEADERS = ("from", "reply-to", "return-path", "sender", "to", "cc", "message-id")
+_READ_HEADERS = frozenset(_WORDED_HEADERS + _ADDRESS_HEADERS)
 _FOLDER_HEADER = re.compile(
     r".*(?:spam|junk|virus|bogosity|scanned|scanner|filter|forefront|dspam|crm114|razor|pyzor|dcc)"
     r"|(?:x-)?(?:status|keywords|uid|uidl|label|imap|imapbase|content-length|lines|delivery-date)$"
@@ -30,9 +32,12 @@ _ID_RUN = re.compile(r"[0-9A-Za-z]+")
 
 _MOST_HOPS = 30
 _LONGEST_HEADER = 2000
-_FILTER_HOP = re.compile(r"with spamassassin|quarantine")
+_LONGEST_HOST = 253
 _ONE_DELIVERY = re.compile(r" (?:id \S+|for .*|(?:mon|tue|wed|thu|fri|sat|sun), .*)")
 _HOP_WORD = re.compile(r"[\w.-]+")
+
+Marks = tuple[str, ...]
+_remembered = lru_cache(maxsize=4096)  # The same senders, programs and servers recur in any mailbox.
 
 
 @dataclass(slots=True)
@@ -61,44 +66,56 @@ def without_tags(subject: str) -> str:
 def marks_of(message: Message) -> str:
     """Distinct `name:value` words between spaces; never empty, since every message has a content type."""
     marks = [f"part:{''.join(kind.split())}" for kind, _ in message.parts]
-    marks += [f"file:{word}" for _, name in message.parts for word in _WORD.findall(name.rpartition(".")[2])]
-    marks += [f"header:{name}" for name in message.headers if _is_evidence(name)]
-    subject = without_tags(message.header("subject"))
+    marks += [
+        f"file:{word}" for _, name in message.parts for word in _WORD.findall(name.rpartition(".")[2].lower())
+    ]
+    marks += filter(None, map(_header_mark, message.headers))
+    subject = without_tags(message.header("subject")).lower()
     marks += [f"subject:{word}" for word in _WORD.findall(subject) + _SIGN.findall(subject)]
+    values = {
+        name: message.headers[name][0][:_LONGEST_HEADER] for name in _READ_HEADERS if name in message.headers
+    }
     for name in _WORDED_HEADERS:
-        marks += [f"{name}:{word}" for word in _WORD.findall(message.header(name).partition("boundary")[0])]
-    domains = {name: _MAIL_DOMAIN.findall(message.header(name).lower()) for name in _ADDRESS_HEADERS}
-    for name, hosts in domains.items():
-        marks += _domains(name, hosts)
-    for text in (message.body, *message.markup):
-        marks += _domains("link", _LINK_DOMAIN.findall(text))
+        marks += _words(name, values.get(name, "").partition("boundary")[0])
+    hosts = {name: _MAIL_DOMAIN.findall(values.get(name, "").lower()) for name in _ADDRESS_HEADERS}
+    hosts["link"] = [host for text in (message.body, *message.markup) for host in _LINK_DOMAIN.findall(text)]
+    for name, found in hosts.items():
+        for host in found:
+            marks += _domains(name, host[-_LONGEST_HOST:])
     for markup in message.markup:
-        marks += [f"tag:{tag}" for tag in dict.fromkeys(_TAG.findall(markup))]
+        marks += [f"tag:{tag.lower()}" for tag in dict.fromkeys(_TAG.findall(markup))]
     hops = _hops(message)
-    marks += _route(hops) + _agreement(domains, hops) + _id_shapes(message.header("message-id"))
-    return " ".join(dict.fromkeys(" ".join(marks).lower().split()))
+    for kind in zip(*map(_route, hops), strict=True):
+        marks += chain.from_iterable(kind)
+    marks += _words("origin", hops[-1]) if hops else ()
+    marks += _agreement(hosts, hops) + _id_shapes(values.get("message-id", ""))
+    return " ".join(dict.fromkeys(marks))
 
 
 def _hops(message: Message) -> list[str]:
     """What each server wrote of the one before it, without the time, the queue id and the recipient."""
     received = message.headers.get("received", [])[:_MOST_HOPS]
     hops = [" ".join(hop[:_LONGEST_HEADER].rsplit(";", 1)[0].lower().split()) for hop in received]
-    return [_ONE_DELIVERY.sub("", hop) for hop in hops if not _FILTER_HOP.search(hop)]
+    return [
+        _ONE_DELIVERY.sub("", hop)
+        for hop in hops
+        if "with spamassassin" not in hop and "quarantine" not in hop
+    ]
 
 
-def _route(hops: list[str]) -> list[str]:
-    """The servers' names, networks and software, and apart from them the words of the very first hop."""
-    names, networks, software = [], [], []
-    for word in dict.fromkeys(_HOP_WORD.findall(" ".join(hops))):
-        parts = word.split(".")
+@_remembered
+def _route(hop: str) -> tuple[Marks, Marks, Marks]:
+    """A server's names, networks and software."""
+    names: list[str] = []
+    networks, software = [], []
+    for word in _HOP_WORD.findall(hop):
         if word.isalpha():
             software.append(f"via:{word}")
-        elif len(parts) > 1 and parts[-1].isalpha():
-            names.append(word)
+        elif (parts := word.split("."))[-1].isalpha():
+            names += _domains("relay", word[-_LONGEST_HOST:])
         elif len(parts) == 4:
             networks += [f"net:{'.'.join(parts[:2])}", f"net:{'.'.join(parts[:3])}"]
-    origin = [f"origin:{word}" for hop in hops[-1:] for word in _WORD.findall(hop)]
-    return _domains("relay", names) + networks + software + origin
+    return tuple(names), tuple(networks), tuple(software)
 
 
 def _agreement(domains: dict[str, list[str]], hops: list[str]) -> list[str]:
@@ -121,14 +138,20 @@ def _id_shapes(message_id: str) -> list[str]:
     return [f"id:{_ID_RUN.sub('x', local)[:12]}", f"id:{lengths[:20]}"] if local else []
 
 
-@lru_cache(maxsize=4096)
-def _is_evidence(header_name: str) -> bool:
-    return " " not in header_name and not _FOLDER_HEADER.match(header_name)
+@_remembered
+def _header_mark(name: str) -> str:
+    return "" if " " in name or _FOLDER_HEADER.match(name) else f"header:{name}"
 
 
-def _domains(name: str, hosts: list[str]) -> list[str]:
-    """Each host, and the domain above it: `mail.example.com` gives `example.com` too."""
-    return [f"{name}:{domain}" for host in dict.fromkeys(hosts) for domain in (host, _parent(host))]
+@_remembered
+def _words(name: str, value: str) -> Marks:
+    return tuple(f"{name}:{word}" for word in _WORD.findall(value.lower()))
+
+
+@_remembered
+def _domains(name: str, host: str) -> Marks:
+    """The host, and the domain above it: `mail.example.com` gives `example.com` too."""
+    return f"{name}:{host.lower()}", f"{name}:{_parent(host.lower())}"
 
 
 def _parent(host: str) -> str:

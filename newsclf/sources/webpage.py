@@ -38,7 +38,7 @@ def read_page(markup: str) -> tuple[str, str]:
         if not style or _HIDING_STYLE.search(style) or "hidden" in node.attrs:
             node.decompose(recursive=False)
     lines = page.body.text().split("\n") if page.body else []
-    return title, "\n".join(" ".join(words) for line in lines if (words := line.split()))
+    return title, "\n".join(map(" ".join, filter(None, map(str.split, lines))))
 
 
 def _check_size(markup: str) -> None:

@@ -33,6 +33,9 @@ class TermCounts:
     pieces: Sparse
     """Words × pieces. The documents' counts of pieces are the product, which is seldom worth making."""
 
+    dropped: Integers
+    """How many of each document's words were too rare for the vocabulary's limit."""
+
     contents: Fingerprints
     """Equal for documents that have the same words."""
 
@@ -78,6 +81,9 @@ def vectorize(
         vocabulary,
         sparse.vstack(list(threads.map(count, parts)), format="csr"),
         piece_counts,
+        np.concatenate(
+            [np.diff(np.flatnonzero(part.numbers < 0).searchsorted(part.edges)) for part in parts]
+        ),
         np.concatenate([part.contents for part in parts]),
         np.concatenate([part.copies for part in parts]),
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from newsclf.arrays import Flags, Integers
+from newsclf.arrays import Integers
 from newsclf.text.fingerprints import Index, distinct, fingerprints_of
 from newsclf.text.tally import Tally
 from newsclf.text.terms import is_punctuation, pair_keys, piece_fingerprints, readable
