@@ -44,8 +44,8 @@ class HeldOut:
 
     @property
     def scores(self) -> Floats:
-        inputs = self.trial.inputs
-        return self.calibration.apply(inputs) if self.calibration else inputs[0, :, :]
+        fitted: Floats = self.trial.inputs[0]
+        return self.calibration.apply(self.trial.inputs) if self.calibration else fitted
 
     def negative_scores(self) -> Floats:
         return self.scores[self.answers[self.rows] == 0, 0]

@@ -12,6 +12,9 @@ from newsclf.verdict import Verdict
 FLAGGED_HAM = 0.001
 """The share of held-out ham that may score high enough to be flagged."""
 
+# In log-odds. Next month's mail has senders that no held-out message had, and they score higher.
+_MARGIN = 2.5
+
 # Without a ceiling, one spam left in a small inbox would stop all flagging.
 _CEILING = 0.995
 
@@ -26,5 +29,5 @@ def cautious(verdict: Verdict, ham_scores: Floats, budget: float | None) -> Verd
     if budget is not None:
         return verdict.at(max(verdict.threshold, probability(cut_for_budget(ham_scores, budget))))
     highest_spared = np.quantile(ham_scores, 1 - FLAGGED_HAM, method="inverted_cdf")
-    edge = min(probability(float(highest_spared) + 1e-6), _CEILING)
+    edge = min(probability(float(highest_spared) + _MARGIN), _CEILING)
     return replace(verdict, unsure_below=max(verdict.unsure_below, edge))
