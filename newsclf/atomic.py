@@ -13,11 +13,13 @@ from newsclf.errors import NewsclfError
 @contextmanager
 def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[BinaryIO]:
     """Write beside the file, then rename. It keeps its permissions, less others' if it is to be private."""
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device, which can't be replaced
-        with Path(path).open("wb") as stream:
+    if is_stream(path):
+        with Path(path).open("ab") as stream:
             yield stream
         return
     target = Path(path).resolve()
+    if target.exists() and not os.access(target, os.W_OK):
+        raise NewsclfError(f"Can't write {os.fspath(path)}: it is read-only.")
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     old = target.stat() if target.exists() else None
     mode = (stat.S_IMODE(old.st_mode) if old else 0o666) & (0o700 if private else 0o7777)
@@ -35,6 +37,12 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
         raise NewsclfError(f"Can't write {os.fspath(path)}: {error.strerror}.") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    """A pipe, a device, or whatever a shell has opened for us: none of them can be replaced."""
+    opened = os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return opened or (Path(path).exists() and not Path(path).is_file())
 
 
 def _inherit(draft: Path, old: os.stat_result, mode: int) -> None:

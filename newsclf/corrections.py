@@ -4,18 +4,18 @@ The trained weights stay frozen. All the corrections are fitted afresh as a tabl
 so a model depends only on the set of its corrections, not on how it came by them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from hashlib import sha256
 
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from newsclf.arrays import Floats, Integers
+from newsclf.correction import Correction, documents_in, keys_of
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
-from newsclf.model import Correction, Model
+from newsclf.model import Model
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import indicators, logit
@@ -29,22 +29,13 @@ from newsclf.text.words import Words, cut
 from newsclf.wording import listed
 
 _PENALTY = 0.03
-_RARITY_POWER = 3
-
-
-def keys_of(documents: Documents) -> list[str]:
-    """Name each document by its words, so that it is the same one from any file, in any case or spacing."""
-    words = cut(documents.texts, documents.marks)
-    spans = zip(words.edges[:-1].tolist(), words.edges[1:].tolist(), strict=True)
-    return [
-        sha256(words.fingerprints[start:stop].astype("<u8").tobytes()).hexdigest()[:32]
-        for start, stop in spans
-    ]
+_RARITY_POWER = 3  # with the idf itself, fifty corrections raised the other errors by a tenth or more
 
 
 def learn(model: Model, documents: Documents) -> Model:
     """Give the model with these labelled documents learnt, or the very same model if it holds them all."""
     held = {correction.key: correction for correction in model.of_text().corrections}
+    model.labelling.check_spelling(documents.labels)
     places, strangers = model.labelling.read(documents.labels, None, [])
     if strangers:
         raise NewsclfError(
@@ -53,7 +44,13 @@ def learn(model: Model, documents: Documents) -> Model:
         )
     if faults := documents.faults() | {row: "no label" for row, place in enumerate(places) if place < 0}:
         raise NewsclfError(f"There is nothing to learn from a document: {faults[min(faults)]}.")
+    given: dict[str, int] = {}
     for row, (key, place) in enumerate(zip(keys_of(documents), places, strict=True)):
+        if given.setdefault(key, place) != place:
+            name = documents.sources[row] if documents.sources else "A document"
+            raise NewsclfError(
+                f"{name} is given as both {model.labels[given[key]]} and {model.labels[place]}."
+            )
         if key not in held or held[key].label != model.labels[place]:
             source, marks = (column[row] if column else "" for column in (documents.sources, documents.marks))
             held[key] = Correction(key, model.labels[place], source, documents.texts[row], marks)
@@ -68,26 +65,14 @@ def forget(model: Model, keys: Iterable[str]) -> Model:
     )
 
 
-def shortfalls(model: Model) -> list[str]:
-    """Name the corrections that don't get their label."""
+def shortfalls(model: Model, corrections: Sequence[Correction]) -> list[str]:
+    """Name those of the corrections that don't get their label."""
     return [
         f"{correction.source} is still not {correction.label}: "
         + (f"it has {result.note}." if result.label is None else "a very similar correction says otherwise.")
-        for correction, result in zip(
-            model.corrections, model.judge(documents_in(model.corrections)), strict=True
-        )
+        for correction, result in zip(corrections, model.judge(documents_in(corrections)), strict=True)
         if result.label != correction.label
     ]
-
-
-def documents_in(corrections: Iterable[Correction]) -> Documents:
-    documents = Documents([])
-    for correction in corrections:
-        documents.texts.append(correction.text)
-        documents.sources.append(correction.source)
-        documents.labels.append(correction.label)
-        documents.marks.append(correction.marks)
-    return documents
 
 
 def _corrected(model: Model, held: Iterable[Correction]) -> Model:

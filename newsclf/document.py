@@ -58,6 +58,14 @@ class Documents:
             faults = {row: reason for row, reason in faults.items() if not self.marks[row]}
         return faults | self.problems
 
+    def within_limit(self) -> "Documents":
+        """Turn any text that is too long into a problem."""
+        if max(map(len, self.texts), default=0) > MAX_CHARACTERS:
+            for row, text in enumerate(self.texts):
+                if len(text) > MAX_CHARACTERS:
+                    self.texts[row], self.problems[row] = "", f"too large: over {MAX_CHARACTERS:,} characters"
+        return self
+
     def take(self, positions: Sequence[int]) -> "Documents":
         def pick(column: list[_Cell]) -> list[_Cell]:
             return [column[position] for position in positions] if column else []

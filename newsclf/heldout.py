@@ -7,11 +7,12 @@ import numpy as np
 from newsclf.arrays import Floats, Integers
 from newsclf.document import Documents
 from newsclf.evaluation import Evaluation
+from newsclf.evidence import Evidence
 from newsclf.learner import Trial
 from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.logistic import probability
 from newsclf.numeric.metrics import cut_for_budget
-from newsclf.verdict import Evidence, Verdict
+from newsclf.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,10 @@ class HeldOut:
 
     @property
     def scores(self) -> Floats:
-        fitted: Floats = self.trial.inputs[0]
-        return self.calibration.apply(self.trial.inputs) if self.calibration else fitted
+        return self.calibration.apply(self.trial.inputs) if self.calibration else self.trial.inputs[0]
 
     def negative_scores(self) -> Floats:
-        return self.scores[self.answers[self.rows] == 0, 0]
+        return self.scores[:, 0].compress(self.answers[self.rows] == 0)
 
     def verdict(self, budget: float | None) -> Verdict:
         verdict = Verdict() if self.trial.evidence is None else Verdict().expecting(self.trial.evidence)

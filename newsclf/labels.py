@@ -12,7 +12,10 @@ from newsclf.wording import counted, listed
 MAX_LABELS = 1000
 LEFT_OUT = -1
 
-_USUALLY_POSITIVE = ("spam", "sports", "1")
+NAMES_FOR_SPAM = ("spam", "junk", "1")
+
+_USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports")
+_REST = ("other", "not other")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 
 
@@ -38,7 +41,7 @@ class Labels:
     """Of two, the positive one is second."""
 
     one_against_rest: bool = False
-    """Whether any label but the positive one means the first."""
+    """Whether the user named the positive label. If the first is then `other`, any new label means that."""
 
     def find(self, label: str) -> int:
         """Give the place of a label that a user names."""
@@ -53,22 +56,31 @@ class Labels:
         """Number records' labels, and list those that the model lacks, which are numbered after its own."""
         places = {key(name): place for place, name in enumerate(self.names)}
         strangers: list[str] = []
+        folds = self.one_against_rest and key(self.names[0]) in _REST
         numbers = {}
         counts = Counter(written)
         for label in sorted(counts):
             name = spelling(label) or spelling(blank or "")
             if name and key(name) not in places:
-                places[key(name)] = 0 if self.one_against_rest else len(self.names) + len(strangers)
+                places[key(name)] = 0 if folds else len(self.names) + len(strangers)
                 strangers.append(name)
             numbers[label] = places[key(name)] if name else LEFT_OUT
         if blanks := sum(count for label, count in counts.items() if numbers[label] == LEFT_OUT):
             notes.append(
                 f"Left out {counted(blanks, 'record')} with no label. To use them, give --blank-label."
             )
-        if strangers and self.one_against_rest:
+        if strangers and folds:
             notes.append(f"Counted {listed(strangers)} as {self.names[0]}.")
-            strangers = []
-        return [numbers[label] for label in written], strangers
+        return [numbers[label] for label in written], [] if folds else strangers
+
+    def check_spelling(self, written: Iterable[str]) -> None:
+        """`sport` for `sports` must not be taken as one of the rest, which is its opposite."""
+        from difflib import get_close_matches
+
+        positive = key(self.names[-1])
+        for label in sorted(set(map(key, written)) - set(map(key, self.names))):
+            if get_close_matches(label, [positive], cutoff=0.8) or {label, positive} <= {"spam", "junk"}:
+                raise NewsclfError(f"The model has no label {label}. Did you mean {self.names[-1]}?")
 
 
 def choose(written: Iterable[str], positive: str | None, blank: str | None, notes: list[str]) -> Labels:
@@ -89,7 +101,7 @@ def choose(written: Iterable[str], positive: str | None, blank: str | None, note
                 f"No document has the label {positive!r}. The labels are {listed(names.values())}."
             )
         chosen = names.pop(key(positive))
-        rest = "other" if key(chosen) != "other" else "not other"
+        rest = _REST[key(chosen) == _REST[0]]
         return Labels((names.popitem()[1] if len(names) == 1 else rest, chosen), one_against_rest=True)
     if len(names) > MAX_LABELS:
         raise NewsclfError(

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from newsclf.arrays import Fingerprints, Floats, Integers
-from newsclf.model import Weights
+from newsclf.evidence import Evidence
 from newsclf.numeric.ascent import Ascent, Fit
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.solvers import solve
 from newsclf.settings import Settings
-from newsclf.verdict import Evidence
+
+if TYPE_CHECKING:
+    from newsclf.model import Weights
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Trial:
 @dataclass(frozen=True)
 class Fitted:
     fit: Fit
-    weights: Callable[[Calibration | None], Weights]
+    weights: Callable[[Calibration | None], "Weights"]
 
 
 @dataclass(frozen=True)

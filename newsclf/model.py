@@ -7,7 +7,8 @@ from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from newsclf.document import MAX_CHARACTERS, Documents
+from newsclf.correction import Correction
+from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.labels import Labels
 from newsclf.table.weights import TableWeights
@@ -21,18 +22,6 @@ if TYPE_CHECKING:
 Weights = TextWeights | TableWeights
 
 _TEXTS_AT_ONCE = 10_000
-
-
-@dataclass(frozen=True)
-class Correction:
-    """A document that a user taught the model after training."""
-
-    key: str
-    """The same for all documents that the model can't tell apart."""
-    label: str
-    source: str
-    text: str
-    marks: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +43,10 @@ class Model:
     def labels(self) -> tuple[str, ...]:
         """Of two, the positive one is second."""
         return self.labelling.names
+
+    @property
+    def holds_mail(self) -> bool:
+        return self.about["mail"] or any(correction.marks for correction in self.corrections)
 
     @cached_property
     def weights(self) -> Weights:
@@ -90,6 +83,7 @@ class Model:
         return next(explain(self, documents_of([text])))
 
     def judge(self, documents: Documents) -> Results:
+        """A table's cell that can't be scored is added to the documents' problems."""
         weights = (
             self.weights if documents.rows or len(documents.problems) == len(documents) else self.text_weights
         )
@@ -119,6 +113,4 @@ def documents_of(texts: list[str]) -> Documents:
     """Make records of a program's own strings. One that is too long is a problem, as it is in a file."""
     if strays := [text for text in texts if not isinstance(text, str)]:
         raise TypeError(f"A text must be a str, not {type(strays[0]).__name__}.")
-    too_long = f"longer than the limit of {MAX_CHARACTERS:,} characters"
-    problems = {row: too_long for row, text in enumerate(texts) if len(text) > MAX_CHARACTERS}
-    return Documents(["" if row in problems else text for row, text in enumerate(texts)], problems=problems)
+    return Documents(texts).within_limit()

@@ -15,9 +15,10 @@ import orjson
 import zstandard
 from numpy.typing import NDArray
 
+from newsclf.correction import Correction
 from newsclf.errors import NewsclfError
 from newsclf.labels import Labels
-from newsclf.model import Correction, Model, Weights
+from newsclf.model import Model, Weights
 from newsclf.table.columns import Column
 from newsclf.table.weights import TableWeights
 from newsclf.text.adjustment import Adjustment

@@ -55,22 +55,25 @@ def load(model: Location) -> Model:
 
 def save(model: Model, path: Location, *, force: bool = False) -> None:
     _refuse_shipped(Path(path))
-    with _locked(Path(path)):
+    with _locked(Path(path), bool(model.corrections)):
         if not force:
             check_replaceable(path, model)
-        _write(model, Path(path), private=_holds_mail(model))
+        _write(model, Path(path), private=model.holds_mail)
 
 
 def check_replaceable(path: Location, successor: Model | None = None) -> None:
     """Refuse to replace a model whose corrections would be lost."""
     if not Path(path).is_file():
         return
+    with Path(path).open("rb") as stream:
+        if stream.read(len(MAGIC)) != MAGIC:
+            return
     try:
         held = load(Path(path)).corrections
-    except NewsclfError:
-        return
-    kept = {correction.key for correction in successor.corrections} if successor else set()
-    if lost := sum(correction.key not in kept for correction in held):
+    except NewsclfError as error:
+        raise NewsclfError(f"{error} It may hold corrections, so replacing it takes --force.") from None
+    kept = {(one.key, one.label) for one in successor.corrections} if successor else set()
+    if lost := sum((one.key, one.label) not in kept for one in held):
         raise NewsclfError(
             f"{os.fspath(path)} holds {counted(lost, 'correction')}, which would be lost. "
             "Save under another name, or replace it with --force."
@@ -108,22 +111,18 @@ def _refuse_shipped(model: Location) -> None:
         )
 
 
-def _holds_mail(model: Model) -> bool:
-    return model.about["mail"] or any(correction.marks for correction in model.corrections)
-
-
 def _write(model: Model, path: Path, *, private: bool) -> None:
     with replacing(path, private=private) as stream:
         stream.write(encode(model))
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    if not path.is_file():
+def _locked(path: Path, even_if_new: bool = False) -> Iterator[None]:
+    if not (path.is_file() or even_if_new):
         yield
         return
     from filelock import FileLock
 
     target = path.resolve()
-    with FileLock(target.with_name(f".{target.name}.lock")):
+    with FileLock(target.with_name(f".{target.name}.lock"), mode=0o666):  # root's must not shut the owner out
         yield

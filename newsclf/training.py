@@ -1,8 +1,9 @@
 """The recipe: settle the labels, fit the folds and the whole, calibrate, and draw the lines."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -75,7 +76,7 @@ def train(
     warnings = _check_counts(counts, settings)
 
     # BLAS's own threads would compete with ours, and make sums depend on their number.
-    with threadpool_limits(1), ThreadPoolExecutor(jobs or available_cores()) as threads:
+    with threadpool_limits(1), _threads(jobs) as threads:
         progress(f"Counting the terms of {counted(len(documents), 'document')}")
         learner = _learner(documents, answers, labels, settings, threads, notes)
         fitted, trials = _fit(learner, _folds_to_hold_out(learner, counts, every_fold), threads, progress)
@@ -113,6 +114,16 @@ def train(
     return Training(
         model, documents, answers, learner.copies, held_out, giveaways, notes, warnings, rehearsal
     )
+
+
+@contextmanager
+def _threads(jobs: int | None) -> Iterator[Executor]:
+    """Unlike the pool's own exit, this doesn't make Ctrl-C wait for every fold."""
+    threads = ThreadPoolExecutor(jobs or available_cores())
+    try:
+        yield threads
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _examples(

@@ -2,40 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from newsclf.arrays import Floats, Integers
-from newsclf.numeric.logistic import expected, label_scores, logit
+from newsclf.evidence import Evidence
+from newsclf.numeric.logistic import expected, logit, sigmoid
 
 SURE = 0.9
 """A call is close unless the label has this much of the probability that it shares with the runner-up."""
-_UNSURE = round(1 - SURE, 6)
 
 NO_LABEL = -1
-CLOSE_CALL = "close call"
-LITTLE_EVIDENCE = "few known words"
-NOTHING_KNOWN = "no known words"
 
-_NOTES = np.array([None, CLOSE_CALL, LITTLE_EVIDENCE, NOTHING_KNOWN], object)
+_NOTES = np.array([None, "close call", "few known words", "no known words"], object)
+_CLOSE_CALL, _FEW_KNOWN, _NONE_KNOWN = 1, 2, 3
 _SURE_LEAD = logit(SURE)
 _WIDEST_LEAD = 36.0  # past this, a probability would round to exactly 1
 _RARELY = 0.005
 _ENOUGH_WORDS = 4
-
-
-class Evidence(NamedTuple):
-    """How much of each document the model knows, in distinct terms, punctuation aside."""
-
-    words: Floats
-    phrases: Floats
-    unknown_words: Floats
-    partly_known_words: Floats
-
-    @property
-    def known_share(self) -> Floats:
-        return self.words / np.maximum(self.words + self.unknown_words, 1)
 
 
 @dataclass
@@ -96,7 +80,7 @@ class Verdict:
     """Where a model draws its lines. The first three are probabilities of the second of two labels."""
 
     threshold: float = 0.5
-    unsure_from: float = _UNSURE
+    unsure_from: float = round(1 - SURE, 6)
     unsure_below: float = SURE
 
     least_words: float = 1
@@ -106,7 +90,7 @@ class Verdict:
 
     def at(self, threshold: float) -> "Verdict":
         """Move the threshold. The unsure band stretches to reach it."""
-        low, high = min(threshold, _UNSURE), max(threshold, SURE)
+        low, high = min(threshold, self.unsure_from), max(threshold, self.unsure_below)
         return replace(self, threshold=threshold, unsure_from=low, unsure_below=high)
 
     def expecting(self, held_out: Evidence) -> "Verdict":
@@ -121,22 +105,21 @@ class Verdict:
 
     def judge(self, labels: tuple[str, ...], scores: Floats, evidence: Evidence | None) -> Results:
         if len(labels) == 2:
-            positive = expected(np.minimum(scores, _WIDEST_LEAD))
-            probabilities = np.concatenate([expected(np.minimum(-scores, _WIDEST_LEAD)), positive], axis=1)
-            choices = (positive[:, 0] >= self.threshold).astype(np.intp)
-            reasons = ((positive[:, 0] >= self.unsure_from) & (positive[:, 0] < self.unsure_below)).astype(
-                np.intp
-            )
+            probabilities = sigmoid(np.minimum(np.concatenate([-scores, scores], axis=1), _WIDEST_LEAD))
+            positive = probabilities[:, 1]
+            choices = (positive >= self.threshold).astype(np.intp)
+            is_close = (positive >= self.unsure_from) & (positive < self.unsure_below)
         else:
-            best_two = np.partition(label_scores(scores), -2, axis=1)[:, -2:]
+            best_two = np.partition(scores, -2, axis=1)[:, -2:]
             probabilities = expected(np.maximum(scores, best_two[:, 1:] - _WIDEST_LEAD))
             choices = scores.argmax(axis=1)
-            reasons = (best_two[:, 1] - best_two[:, 0] < _SURE_LEAD).astype(np.intp)
+            is_close = best_two[:, 1] - best_two[:, 0] < _SURE_LEAD
+        reasons = is_close * _CLOSE_CALL
         if evidence is not None:
             foreign = (evidence.known_share < self.least_known_share) & (
                 evidence.phrases < self.plenty_of_phrases
             )
-            reasons[foreign | (evidence.words < self.least_words)] = 2
+            reasons[foreign | (evidence.words < self.least_words)] = _FEW_KNOWN
             nothing = evidence.words + evidence.partly_known_words == 0
-            reasons[nothing], choices[nothing] = 3, NO_LABEL
+            reasons[nothing], choices[nothing] = _NONE_KNOWN, NO_LABEL
         return Results(labels, scores, probabilities, choices, _NOTES.take(reasons).tolist())

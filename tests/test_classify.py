@@ -221,3 +221,15 @@ def test_a_cluster_gives_the_same_output_even_if_a_worker_is_killed(big, tmp_pat
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert ".[cluster]" in run("classify", "--text", GOAL, "--cluster", "tcp://127.0.0.1:1", status=1).stderr
+
+
+@posix
+def test_output_to_a_redirected_stream_appends(tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run([*NEWSCLF, "classify", "--text", GOAL, "-o", "/dev/stdout"], stdout=log, check=True)
+    assert (tmp_path / "log").read_text().startswith("earlier\nsource\t")
+
+
+def test_an_extension_that_would_lie_is_refused(tmp_path):
+    assert "Use .csv" in run("classify", "--text", GOAL, "-o", tmp_path / "a.xlsx", status=1).stderr

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import newsclf
 from newsclf import corrections, store
+from newsclf.correction import keys_of
 from newsclf.document import Documents
 from newsclf.explanation import explain
 from newsclf.modelfile import encode
@@ -119,7 +120,7 @@ def test_a_model_depends_only_on_the_set_of_its_corrections(models, order, which
     model = start = models[which]
     for text in order:
         model = corrections.learn(model, Documents([text], labels=["other"]))
-    model = corrections.forget(model, corrections.keys_of(Documents([CUP])))
+    model = corrections.forget(model, keys_of(Documents([CUP])))
     kept = [text for text in POOL if text != CUP]
     assert encode(model) == encode(corrections.learn(start, Documents(kept, labels=["other"] * len(kept))))
     assert {result.label for result in model.classify_many(kept)} == {"other"}
@@ -183,3 +184,35 @@ def test_learnt_mail_is_not_left_for_everyone_to_read(model, tmp_path, before, a
     assert model.stat().st_mode & 0o777 == before
     run("learn", "-m", model, "other=note.eml")
     assert model.stat().st_mode & 0o777 == after
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "message"),
+    [
+        ("sports", "sport", "Did you mean sports"),
+        ("spam", "junk", "Did you mean spam"),
+        ("spam", "good", "its labels are ham and spam"),
+    ],
+)
+def test_a_misnamed_label_is_not_learnt_as_the_opposite(model, name, wrong, message):
+    assert message in run("learn", "-m", name, f"{wrong}=cup.txt", "-o", "mine.model", status=1).stderr
+
+
+def test_labels_that_positive_folded_are_learnt_as_the_rest(model):
+    assert (
+        "Counted business as other"
+        in run("learn", "-m", "sports", "business=cup.txt", "-o", "mine.model").stderr
+    )
+    assert (
+        "would be lost" in run("learn", "-m", "sports", "sports=cup.txt", "-o", "mine.model", status=1).stderr
+    )
+    assert (
+        "both sports and other"
+        in run("learn", "-m", model, "sports=cup.txt", "other=cup.txt", status=1).stderr
+    )
+
+
+def test_a_model_that_cannot_be_read_is_not_replaced_without_force(model):
+    model.write_bytes(newer := model.read_bytes().replace(b"\0\1\0", b"\0\2\0", 1))
+    assert "--force" in run("train", ROOT / "corpora/spam/en.tsv", "-o", model, status=1).stderr
+    assert model.read_bytes() == newer

@@ -59,10 +59,10 @@ def test_a_model_of_mail_is_private(mail_model):
     assert stat.S_IMODE(mail_model.stat().st_mode) == 0o600
 
 
-def test_the_line_is_above_all_but_one_ham_in_a_thousand():
-    scores = np.linspace(-10, 4, 5000)
+def test_the_line_is_a_margin_above_all_but_one_ham_in_a_thousand():
+    scores = np.linspace(-10, 2, 5000)
     verdict = cautious(Verdict(), scores, None)
-    assert (1 / (1 + np.exp(-scores)) >= verdict.unsure_below).sum() == 5
+    assert (scores + 2.5 > np.log(verdict.unsure_below / (1 - verdict.unsure_below)) + 1e-6).sum() == 5
     assert verdict.threshold == 0.5
 
 

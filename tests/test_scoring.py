@@ -103,7 +103,7 @@ def test_a_close_call_is_unsure_but_keeps_its_label(sports_model):
 def test_a_text_past_the_limit_is_refused_alone(sports):
     short, long = sports.classify_many([TEXT, "a" * 10_000_001])
     assert (short.label, long.label) == ("sports", None)
-    assert "limit" in long.note
+    assert "too large" in long.note
 
 
 def test_a_model_is_immutable_and_shared_between_threads():

@@ -48,12 +48,13 @@ def words_of(text, marks=()):
 
 def counted(documents):
     with ThreadPoolExecutor(2) as threads:
-        return vectorize(documents, [], 10**6, 1, threads)
+        corpus = vectorize(documents, [], 10**6, 1, threads)
+        return corpus, corpus.counts(np.arange(len(documents)), threads)
 
 
 def check_against_count_vectorizer(documents):
-    counts = counted(documents)
-    vocabulary = counts.vocabulary
+    corpus, counts = counted(documents)
+    vocabulary = corpus.vocabulary
     names = vocabulary.words + [
         " ".join(vocabulary.words[word] for word in pair) for pair in vocabulary.pairs
     ]
@@ -62,10 +63,8 @@ def check_against_count_vectorizer(documents):
     expected = plain.fit_transform(documents)
     assert sorted(names) == sorted(plain.vocabulary_)
     expected = expected[:, [plain.vocabulary_[name] for name in names]]
-    assert (counts.documents != expected[:, : len(vocabulary)]).nnz == 0
-    assert (
-        counts.documents[:, : len(vocabulary.words)] @ counts.pieces != expected[:, len(vocabulary) :]
-    ).nnz == 0
+    assert (counts != expected[:, : len(vocabulary)]).nnz == 0
+    assert (counts[:, : len(vocabulary.words)] @ corpus.pieces != expected[:, len(vocabulary) :]).nnz == 0
 
 
 def test_counts_equal_those_of_a_plain_count_vectorizer_on_whole_documents():
@@ -82,7 +81,7 @@ def test_counts_equal_those_of_a_plain_count_vectorizer_on_any_text(documents):
 
 @given(texts, texts)
 def test_scoring_finds_the_pieces_that_training_would(known, others):
-    vocabulary = counted(known).vocabulary
+    vocabulary = counted(known)[0].vocabulary
     words = cut(others + known)
     everything = np.arange(len(words.starts))[1:-1]
     tally = vocabulary.count_pieces(words, everything)

@@ -22,9 +22,7 @@ from newsclf.cli import options
 )
 @click.option("--rank", metavar="LABEL", help="Sort by this label's probability.")
 @click.option("--only", metavar="LABEL", help="Print just the results with this label.")
-@click.option(
-    "--threshold", type=click.FloatRange(0, 1), metavar="P", help="Give the positive label from here."
-)
+@options.threshold
 @click.option(
     "--keep", metavar="FIELD,...", default="", help="Add a table's columns, or from, subject, date, title."
 )
@@ -54,7 +52,7 @@ def command(
     import numpy as np
 
     from newsclf import parallel, store
-    from newsclf.atomic import replacing
+    from newsclf.atomic import is_stream, replacing
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import RowWriter, format_of
@@ -84,7 +82,7 @@ def command(
 
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
         # Without the byte-order mark, Excel reads a CSV file in the system's code page.
-        mark = "\ufeff" if output and format_ == "csv" and Path(stream.name).is_file() else ""
+        mark = "\ufeff" if output and format_ == "csv" and not is_stream(output) else ""
         header = mark.encode() + encoded(writer.header())
         for block in ranked(scored()) if rank else (part.output for part in scored()):
             stream.writelines([header, block])  # the header waits, so that a failure prints nothing

@@ -57,7 +57,7 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
         inputs = ["-"]
     sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
     given = [partial(Documents, list(texts), sources)] if texts else []
-    return chain(given, parcels(inputs, options))
+    return chain(given, parcels(inputs, options, lambda note: tell([note])))
 
 
 def labelled(inputs: Sequence[str], options: ReadOptions) -> Documents:

@@ -10,9 +10,7 @@ from newsclf.cli import options
 @options.labelled
 @options.report
 @options.output_format("table", "json")
-@click.option(
-    "--threshold", type=click.FloatRange(0, 1), metavar="P", help="Give the positive label from here."
-)
+@options.threshold
 @options.blank_label
 @options.reading
 def command(
@@ -51,3 +49,4 @@ def command(
 
         show_evaluation(Terminal(), evaluation)
     common.finish(documents)
+    common.finish(evaluation.documents)

@@ -19,6 +19,7 @@ def command(
     """Undo `learn` for some documents, leaving the model as if it had never learnt them."""
     from newsclf import corrections, store
     from newsclf.cli import common
+    from newsclf.correction import keys_of
     from newsclf.model import Model
     from newsclf.sources import join
     from newsclf.wording import counted
@@ -26,7 +27,7 @@ def command(
     read_options = common.read_options(None, reading, [model_name])
     parcels = common.unlabelled(inputs, texts, read_options) if inputs or texts or not sources else []
     documents = join(parcel() for parcel in parcels)
-    keys = corrections.keys_of(documents)
+    keys = keys_of(documents)
 
     def forget(model: Model) -> Model:
         return corrections.forget(

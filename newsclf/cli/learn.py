@@ -46,9 +46,12 @@ def command(
     before, after = store.update(
         model_name, lambda model: corrections.learn(model, documents), output, force=force
     )
+    notes: list[str] = []
+    after.labelling.read(documents.labels, None, notes)
+    common.tell(notes)
     new = len(set(after.corrections) - set(before.corrections))
     known = f" ({len(documents) - new:,} already known)" if new < len(documents) else ""
     held = counted(len(after.corrections), "correction")
     click.echo(f"Learnt {counted(new, 'document')}{known}. The model holds {held}.")
-    common.tell(corrections.shortfalls(after), "Warning: ")
+    common.tell(corrections.shortfalls(after, after.corrections), "Warning: ")
     common.finish(found)

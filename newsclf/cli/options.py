@@ -35,6 +35,12 @@ inputs = click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 labelled = click.argument("labelled", metavar="LABELLED...", nargs=-1, required=True)
 texts = click.option("--text", "texts", multiple=True, help="A text, in place of a file.")
 jobs = click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Cores to use.  [default: all]")
+threshold = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Give the positive label from this probability.",
+)
 blank_label = click.option("--blank-label", metavar="LABEL", help="The label of rows that have none.")
 report = click.option(
     "--report", metavar="FILE.html", help="Also write a page of scores, charts and mistakes."

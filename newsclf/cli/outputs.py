@@ -9,7 +9,7 @@ from newsclf.modelfile import MAGIC
 
 _EARLIER_OUTPUT = re.compile(
     rb"""(\xef\xbb\xbf)? source[,\t]label[,\t]probability | \{"source":.*"probabilities": | label\ +probability
-    | .*"generator"\ content="newsclf | .*Matplotlib | \Z""",
+    | .*"generator"\ content="newsclf | (\x89PNG|<\?xml).*Matplotlib | \Z""",
     re.VERBOSE | re.DOTALL,
 )
 

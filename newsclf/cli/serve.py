@@ -44,8 +44,8 @@ def command(
     """
     from newsclf import store
     from newsclf.cli import common
+    from newsclf.live import LiveModel
     from newsclf.server import running
-    from newsclf.server.live import LiveModel
 
     with_http = spamd_port is None or port is not None
     if not with_http and (inputs or host):

@@ -87,14 +87,14 @@ def command(
     if format_ == "json":
         click.echo(json_line(training.summary(), indent=True))
     else:
-        from newsclf.reports.summaries import show_training
+        from newsclf.reports.summaries import show_rehearsal, show_training
         from newsclf.reports.terminal import Terminal
 
         terminal = Terminal()
         budget = None if training.rehearsal else settings.max_false_positives  # a rehearsal makes the promise
         show_training(terminal, training.model.about["labels"], training.held_out, budget)
         if training.rehearsal:
-            training.rehearsal.show(terminal)
+            show_rehearsal(terminal, training.rehearsal)
         terminal.say()
         terminal.say(f"Saved {output}. Next: newsclf classify -m {store.as_argument(output)} FILE_OR_FOLDER")
     common.tell(training.warnings, "Warning: ")

@@ -4,7 +4,7 @@ from math import floor
 
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
-from newsclf.labels import Labels, key
+from newsclf.labels import NAMES_FOR_SPAM, Labels, key
 from newsclf.mail.headers import REQUIRED, Ruling
 from newsclf.model import Model
 from newsclf.numeric.logistic import logit
@@ -12,15 +12,14 @@ from newsclf.sources.mail import read_message
 from newsclf.verdict import NO_LABEL
 from newsclf.wording import listed
 
-_NAMES_FOR_SPAM = ("spam", "junk", "1")
 _WIDEST_SCORE = 99.9
 
 
 def finds_spam(labels: Labels) -> bool:
     """A label that is positive merely for being the rarer may well be the good mail."""
     *others, positive = map(key, labels.names)
-    chosen = positive in _NAMES_FOR_SPAM or labels.one_against_rest
-    return chosen and len(others) == 1 and others[0] not in _NAMES_FOR_SPAM
+    chosen = positive in NAMES_FOR_SPAM or labels.one_against_rest
+    return chosen and len(others) == 1 and others[0] not in NAMES_FOR_SPAM
 
 
 def check_filters_spam(model: Model) -> None:

@@ -12,7 +12,7 @@ from newsclf.mail.caution import cautious
 from newsclf.mail.rehearsal import Rehearsal
 from newsclf.settings import Settings
 from newsclf.text.learning import TextLearner
-from newsclf.verdict import Verdict
+from newsclf.verdict import SURE, Verdict
 
 _OLDER_SHARE = 0.75
 _FEWEST_OLDER, _FEWEST_NEWER = 10, 5
@@ -56,7 +56,8 @@ class MailLearner(TextLearner):
             scores[is_mail & ~self._is_newer[negatives]],
         )
         # The newer mail has no say in the lines that it is tried against.
-        tried = newer.under(cautious(verdict if budget is None else verdict.at(0), older_ham, budget))
+        unset = replace(verdict, threshold=0.5 if budget is None else 0, unsure_below=SURE)
+        tried = newer.under(cautious(unset, older_ham, budget))
         for ham in (older_ham, newer.negative_scores()):
             final = cautious(final, ham, budget)
         return final, Rehearsal(tried, len(self._is_mail) - len(rows), budget, final.unsure_below)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,8 @@ from newsclf.evaluation import Evaluation
 from newsclf.numeric.metrics import interval
 from newsclf.wording import counted, percent
 
-if TYPE_CHECKING:
-    from newsclf.reports.terminal import Terminal
-
 FIELDS = ("date", "from", "subject")
 """What a rehearsal needs to know of each message."""
-
-_MOST_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -87,23 +82,3 @@ class Rehearsal:
             "flagged_from": self.flagged_from,
             "promise": self.promise,
         }
-
-    def show(self, terminal: "Terminal") -> None:
-        flagged, newer = self.flagged_ham, len(self.newer.answers)
-        terminal.heading(
-            f"Rehearsal: fitted to {counted(self.older, 'older message')}, tried on {newer:,} newer"
-        )
-        if self.spam:
-            caught = f"{self.spam_flagged:,} of {self.spam:,} spam ({percent(self.spam_flagged / self.spam)})"
-            terminal.say(f"It would have caught {caught}.")
-        ending = ":" if flagged else "."
-        terminal.say(f"It would have flagged {len(flagged):,} of {counted(self.ham, 'good message')}{ending}")
-        if flagged:
-            rows = (
-                [one["date"][:10], one["from"][:60], one["subject"][:80]] for one in flagged[:_MOST_SHOWN]
-            )
-            terminal.table(["date", "from", "subject"], rows, "<")
-        if len(flagged) > _MOST_SHOWN:
-            terminal.say(f"  and {len(flagged) - _MOST_SHOWN:,} more, which --format json lists")
-        terminal.say(f"The model flags mail from a probability of {self.flagged_from:.4g}.")
-        terminal.say(self.promise)

@@ -5,14 +5,15 @@ import logging
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 
+from newsclf.correction import keys_of
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.explanation import explain
+from newsclf.live import LiveModel
 from newsclf.mail import judging
 from newsclf.mail.headers import REQUIRED, Ruling, head_of, marked
 from newsclf.mail.protocol import Refusal, Request, Status, read_request, reply
 from newsclf.model import Model
-from newsclf.server.live import LiveModel
 from newsclf.wording import visible
 
 PATIENCE = 30.0
@@ -84,8 +85,6 @@ class _Spamd:
     def _tell(self, request: Request) -> bytes:
         if not self._allow_learning:
             raise Refusal("learning needs --allow-learning", Status.EX_UNAVAILABLE)
-        from newsclf.corrections import keys_of
-
         learn, forget = ("local" in request.headers.get(name, "") for name in ("set", "remove"))
         kind = request.headers.get("message-class")
         if learn == forget or (learn and kind not in ("ham", "spam")):

@@ -51,7 +51,7 @@ def decaying(likelihood: Likelihood, ascent: Ascent) -> Fit:
 
 def _ascend(likelihood: Likelihood, ascent: Ascent, schedule: Schedule) -> Fit:
     rows = _Rows(likelihood)
-    best = likelihood.zeros() + ascent.plain
+    best = likelihood.zeros() + (1 if ascent.plain else 0)
     weights = best * rows.units
     history = [likelihood.value(best, likelihood.scores(best))]
     for number in range(ascent.steps or STEPS):

@@ -97,4 +97,4 @@ class Report:
 
     def _holds_mail(self) -> bool:
         scored = self.evaluation.documents.marks if self.evaluation else []
-        return self.model.about["mail"] or any(scored) or any(one.marks for one in self.model.corrections)
+        return self.model.holds_mail or any(scored)

@@ -8,6 +8,7 @@ import numpy as np
 import orjson
 
 from newsclf.arrays import Floats
+from newsclf.errors import NewsclfError
 from newsclf.verdict import NO_LABEL, Results
 from newsclf.wording import percent, visible
 
@@ -18,7 +19,12 @@ _JSON_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def format_of(path: str) -> str:
-    return _BY_SUFFIX.get(PurePath(path).suffix.lower(), "tsv")
+    suffix = PurePath(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".html", ".parquet", ".gz", ".bz2", ".xz", ".zip"):
+        raise NewsclfError(
+            f"Results can't be written as {suffix}. Use .csv, which Excel opens, .tsv or .jsonl."
+        )
+    return _BY_SUFFIX.get(suffix, "tsv")
 
 
 def json_line(value: object, indent: bool = False) -> str:

@@ -1,12 +1,19 @@
 """What `train` and `evaluate` tell a person."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from newsclf.evaluation import Evaluation
 from newsclf.reports.terminal import Terminal
 from newsclf.wording import counted, percent, tallied
 
-_WIDEST_MATRIX = 12
+if TYPE_CHECKING:
+    from newsclf.mail.rehearsal import Rehearsal
+
+_ALWAYS_A_MATRIX = 12  # labels
+_WIDEST_MATRIX = 250  # characters
+_FLAGGED_SHOWN = 20
 
 
 def show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
@@ -65,6 +72,27 @@ def show_training(
         )
 
 
+def show_rehearsal(terminal: Terminal, rehearsal: "Rehearsal") -> None:
+    flagged, newer = rehearsal.flagged_ham, len(rehearsal.newer.answers)
+    terminal.heading(
+        f"Rehearsal: fitted to {counted(rehearsal.older, 'older message')}, tried on {newer:,} newer"
+    )
+    if rehearsal.spam:
+        caught = f"{rehearsal.spam_flagged:,} of {rehearsal.spam:,} spam ({percent(rehearsal.spam_flagged / rehearsal.spam)})"
+        terminal.say(f"It would have caught {caught}.")
+    ending = ":" if flagged else "."
+    terminal.say(
+        f"It would have flagged {len(flagged):,} of {counted(rehearsal.ham, 'good message')}{ending}"
+    )
+    if flagged:
+        rows = ([one["date"][:10], one["from"][:60], one["subject"][:80]] for one in flagged[:_FLAGGED_SHOWN])
+        terminal.table(["date", "from", "subject"], rows, "<")
+    if len(flagged) > _FLAGGED_SHOWN:
+        terminal.say(f"  and {len(flagged) - _FLAGGED_SHOWN:,} more, which --format json lists")
+    terminal.say(f"The model flags mail from a probability of {rehearsal.flagged_from:.4g}.")
+    terminal.say(rehearsal.promise)
+
+
 def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
     terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
     show_scores(terminal, evaluation)
@@ -96,7 +124,8 @@ def _show_confusion(terminal: Terminal, evaluation: Evaluation) -> None:
     if sum(len(name) + 2 for name in given) > 70:  # too wide to head columns, so the labels go by number
         names = [f"{number} {name}" for number, name in enumerate(names, 1)]
         given[: len(evaluation.results.labels)] = map(str, range(1, len(evaluation.results.labels) + 1))
-    if len(given) <= _WIDEST_MATRIX or terminal.console.width >= max(map(len, names)) + 6 * len(given) < 250:
+    width = max(map(len, names)) + 6 * len(given)
+    if len(given) <= _ALWAYS_A_MATRIX or width <= min(terminal.console.width, _WIDEST_MATRIX):
         terminal.heading("Confusion matrix: the right label down, the answer across")
         rows = (
             [name, *(f"{count:,}" for count in row)]

@@ -17,10 +17,10 @@ from starlette.types import ASGIApp
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.explanation import explain
+from newsclf.live import LiveModel
 from newsclf.reports.html import asset, render
 from newsclf.server import bodies
 from newsclf.server.guard import Guard, refusal
-from newsclf.server.live import LiveModel
 from newsclf.server.review import Review
 
 Endpoint = Callable[[Request], Awaitable[Response]]

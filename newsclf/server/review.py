@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from newsclf.arrays import Integers
+from newsclf.correction import Correction, documents_in, keys_of
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
-from newsclf.model import Correction, Model
+from newsclf.live import LiveModel
+from newsclf.model import Model
 from newsclf.numeric.logistic import label_scores, logit
-from newsclf.server.live import LiveModel
 from newsclf.sources import Parcel, join
 from newsclf.verdict import NO_LABEL
 from newsclf.wording import counted
@@ -50,7 +51,7 @@ class Review:
         self._steps: list[_Step] = []
         self._taking_turns = Lock()
         self._documents = self._least_certain(parcels)
-        self._keys = _keys(self._documents)
+        self._keys = keys_of(self._documents)
         self._undone = ""
 
     def progress(self, model: Model) -> Progress:
@@ -68,7 +69,7 @@ class Review:
         return self.teach(self._document(key), label)
 
     def teach(self, document: Documents, label: str) -> str:
-        from newsclf.corrections import keys_of
+        from newsclf.corrections import shortfalls
 
         labelling = self._live.current().labelling
         document.labels = [labelling.names[labelling.find(label)]]
@@ -76,12 +77,8 @@ class Review:
         with self._taking_turns:
             before, after = self._live.learn(document)
             self._steps.append(_Step(key, _held(before, key), _held(after, key)))
-        [result] = after.judge(document)
-        learnt = f"Learnt {document.sources[0]} as {document.labels[0]}"
-        if result.label == document.labels[0]:
-            return f"{learnt}."
-        cause = f"it has {result.note}" if result.label is None else "a very similar correction disagrees"
-        return f"{learnt}, but the model still doesn't say so: {cause}."
+        made = [one for one in after.corrections if one.key == key]
+        return " ".join([f"Learnt {document.sources[0]} as {document.labels[0]}.", *shortfalls(after, made)])
 
     def skip(self, key: str) -> str:
         [source] = self._document(key).sources
@@ -102,7 +99,7 @@ class Review:
                     return model
                 if earlier is None:
                     return corrections.forget(model, [key])
-                return corrections.learn(model, corrections.documents_in([earlier]))
+                return corrections.learn(model, documents_in([earlier]))
 
             overruled = made is not None and _held(self._live.change(restore)[0], key) != made
             self._undone = self._steps.pop().key
@@ -140,19 +137,11 @@ class Review:
 
 def _shortlist(model: Model, documents: Documents) -> Documents:
     """Keep the least certain documents, and of copies just one."""
-    keys = _keys(documents)
+    keys = keys_of(documents)
     rows: dict[str, int] = {}
     for row in _by_certainty(model, documents, keys).tolist():
         rows.setdefault(keys[row], row)
     return documents.take(list(rows.values())[:MOST_QUEUED])
-
-
-def _keys(documents: Documents) -> list[str]:
-    if not len(documents):
-        return []  # a server with nothing to label needn't load scipy
-    from newsclf.corrections import keys_of
-
-    return keys_of(documents)
 
 
 def _held(model: Model, key: str) -> Correction | None:

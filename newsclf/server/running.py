@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from newsclf.errors import NewsclfError
-from newsclf.server.live import LiveModel
+from newsclf.live import LiveModel
 
 if TYPE_CHECKING:
     import uvicorn

@@ -11,6 +11,7 @@ _BASE = 0x9E3779B97F4A7C15
 _FOR_HOME = np.uint64(0xD1342543DE82EF95)
 _FOR_CHECK = np.uint64(0xDA942042E4DD58B5)
 _WORDS_AT_ONCE = 8192
+_MOST_POWERS_KEPT = 2_000_000
 _POSITION_BITS = 23
 _FURTHER = 1 << _POSITION_BITS
 
@@ -50,7 +51,9 @@ def _powers(count: int) -> Fingerprints:
     powers = _known_powers
     if powers.shape[1] < count:
         powers = np.array([[_BASE], [pow(_BASE, -1, 1 << 64)]], np.uint64).repeat(count + count // 8, axis=1)
-        _known_powers = powers.cumprod(axis=1, out=powers)
+        powers.cumprod(axis=1, out=powers)
+        if count <= _MOST_POWERS_KEPT:  # one huge text must not hold a server's memory for good
+            _known_powers = powers
     return powers
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from newsclf.arrays import Flags, Floats, Integers, Sparse
+from newsclf.evidence import Evidence
 from newsclf.learner import Trial, climb
 from newsclf.numeric.ascent import Fit
 from newsclf.numeric.calibration import Calibration
@@ -14,7 +15,6 @@ from newsclf.settings import Settings
 from newsclf.text.scaling import ScaledCounts, log_count_ratios, presence, rarity
 from newsclf.text.vocabulary import Vocabulary
 from newsclf.text.weights import TextWeights
-from newsclf.verdict import Evidence
 
 # The tolerance, and Newton's inner steps. Where a step is dear, a rough fit makes no more errors.
 THOROUGH = 0.005, 100

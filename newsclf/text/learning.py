@@ -40,26 +40,26 @@ class TextLearner:
         most_terms = (
             _MOST_TERMS if labels == 2 else min(max(_MOST_WEIGHTS // labels, _FEWEST_TERMS), _MOST_TERMS)
         )
-        counts = vectorize(documents.texts, documents.marks, most_terms, least_count, threads)
-        vocabulary, amounts = counts.vocabulary, counts.documents
-        self.copies = counts.copies
-        self.folds = deal(answers, counts.contents, counts.copies, fold_count(len(documents)))
+        corpus = vectorize(documents.texts, documents.marks, most_terms, least_count, threads)
+        vocabulary = corpus.vocabulary
+        self.copies = corpus.copies
+        self.folds = deal(answers, corpus.contents, corpus.copies, fold_count(len(documents)))
         self.needs_calibration = not settings.plain
         self.penalty = (0.0 if settings.plain else _PENALTY) if settings.penalty is None else settings.penalty
 
-        self._emphasis = np.ones(len(vocabulary), np.float32)
-        if not settings.plain:
-            amounts.data = saturate(amounts.data)
-        if mark_weight != 1:
-            marks = np.array(list(map(is_mark, vocabulary.words)))
-            self._emphasis[np.append(marks, marks[vocabulary.pairs].any(axis=1))] = mark_weight
-            amounts.data *= self._emphasis[amounts.indices]
+        marks = np.array(list(map(is_mark, vocabulary.words)))
+        holds_mark = np.append(marks, marks[vocabulary.pairs].any(axis=1))
+        self._emphasis = np.where(holds_mark, mark_weight, 1).astype(np.float32)
+        self._blocks = [corpus.counts(rows, threads) for rows in self.folds]
+        self._in_file_order = corpus.counts(np.arange(len(answers)), threads) if settings.plain else None
+        for block in self._blocks if not settings.plain else []:
+            np.multiply(saturate(block.data), self._emphasis[block.indices], out=block.data)
 
-        effort = ROUGH if labels > 2 and amounts.nnz * labels > _DEAR_STEP else THOROUGH
-        self._fitter = Fitter(vocabulary, counts.pieces, least_count, self.penalty, effort, settings)
-        self._answers, self._labels, self._dropped = answers, labels, counts.dropped
-        self._in_file_order = amounts if settings.plain else None
-        self._blocks = [amounts[rows] for rows in self.folds]
+        is_dear = labels > 2 and sum(block.nnz for block in self._blocks) * labels > _DEAR_STEP
+        self._fitter = Fitter(
+            vocabulary, corpus.pieces, least_count, self.penalty, ROUGH if is_dear else THOROUGH, settings
+        )
+        self._answers, self._labels, self._dropped = answers, labels, corpus.dropped_words()
         self._holders: Floats = reduce(np.add, map(self._holders_in, self._blocks, self.folds))
 
     def fit(self) -> Fitted:

@@ -17,6 +17,7 @@ from newsclf.text.vocabulary import Vocabulary
 from newsclf.text.words import EDGE, Words, batches, cut, ranges
 
 _BATCH_CHARACTERS = 1_000_000
+_WORDS_AT_ONCE = 400_000
 
 # More pairs than this made no fewer errors, and a larger table is slower to load and to search.
 _PAIRS_FOR_ANY_CORPUS = 200_000
@@ -24,23 +25,43 @@ _WORDS_FOR_A_PAIR = 40
 
 
 @dataclass
-class TermCounts:
+class Corpus:
+    """Documents as the numbers of their words, from which any of them can be counted."""
+
     vocabulary: Vocabulary
 
-    documents: Sparse
-    """Documents × words and pairs."""
-
     pieces: Sparse
-    """Words × pieces. The documents' counts of pieces are the product, which is seldom worth making."""
+    """Words × pieces. The documents' counts of pieces are a product, which is seldom worth making."""
 
-    dropped: Integers
-    """How many of each document's words were too rare for the vocabulary's limit."""
+    numbers: Integers
+    """Each document's edge and words. One too rare for the vocabulary's limit is -1."""
+
+    edges: Integers
 
     contents: Fingerprints
     """Equal for documents that have the same words."""
 
     copies: Fingerprints
     """Equal for documents that differ only in case, digits and spacing."""
+
+    def counts(self, rows: Integers, threads: Executor) -> Sparse:
+        """Give these documents × words and pairs."""
+        parts = np.array_split(rows, len(self.numbers) // _WORDS_AT_ONCE + 1)
+        return sparse.vstack(list(threads.map(self._count, parts)), format="csr")
+
+    def dropped_words(self) -> Integers:
+        return np.diff(np.flatnonzero(self.numbers < 0).searchsorted(self.edges))
+
+    def _count(self, rows: Integers) -> Sparse:
+        lengths = self.edges[rows + 1] - self.edges[rows]
+        numbers = np.append(self.numbers.take(ranges(self.edges[rows], lengths)), np.int32(0))
+        tally = self.vocabulary.tally(numbers, np.append(0, lengths.cumsum()))
+        arrays = (
+            tally.counts.astype(np.float32),
+            tally.columns.astype(np.int32),
+            tally.bounds.astype(np.int32),
+        )
+        return sparse.csr_array(arrays, shape=(len(rows), len(self.vocabulary)))
 
 
 @dataclass
@@ -57,8 +78,8 @@ class _Batch:
 
 def vectorize(
     texts: Sequence[str], marks: Sequence[str], most_terms: int, least_count: int, threads: Executor
-) -> TermCounts:
-    """Count the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
+) -> Corpus:
+    """Find the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
     parts = list(
         threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
     )
@@ -66,24 +87,11 @@ def vectorize(
     useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
     pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
     piece_names, piece_counts = _count_pieces(words, most_terms // 2, least_count)
-    vocabulary = Vocabulary(words, pairs, piece_names)
-
-    def count(part: _Batch) -> Sparse:
-        tally = vocabulary.tally(part.numbers, part.edges)
-        arrays = (
-            tally.counts.astype(np.float32),
-            tally.columns.astype(np.int32),
-            tally.bounds.astype(np.int32),
-        )
-        return sparse.csr_array(arrays, shape=(len(part.edges) - 1, len(vocabulary)))
-
-    return TermCounts(
-        vocabulary,
-        sparse.vstack(list(threads.map(count, parts)), format="csr"),
+    return Corpus(
+        Vocabulary(words, pairs, piece_names),
         piece_counts,
-        np.concatenate(
-            [np.diff(np.flatnonzero(part.numbers < 0).searchsorted(part.edges)) for part in parts]
-        ),
+        np.concatenate([part.numbers[:-1] for part in parts]),
+        np.concatenate([[0], *(np.diff(part.edges) for part in parts)]).cumsum(),
         np.concatenate([part.contents for part in parts]),
         np.concatenate([part.copies for part in parts]),
     )

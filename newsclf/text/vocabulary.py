@@ -51,7 +51,7 @@ class Vocabulary:
         terms = np.empty((2, len(numbers) - 1), np.int32)
         terms[0] = numbers[:-1]
         pairs = self._pair_index.find(pair_keys(numbers[:-1], numbers[1:]))
-        np.bitwise_or(pairs + len(self.words), pairs >> 31, out=terms[1])
+        np.bitwise_or(pairs + len(self.words), pairs >> 31, out=terms[1])  # the sign keeps -1 as it is
         return terms
 
     def tally(self, numbers: Integers, edges: Integers) -> Tally:

@@ -7,9 +7,9 @@ import numpy as np
 
 from newsclf.arrays import Floats, Integers
 from newsclf.document import Documents
+from newsclf.evidence import Evidence
 from newsclf.text.vocabulary import Counts, Vocabulary
 from newsclf.text.words import batches, cut
-from newsclf.verdict import Evidence
 
 _BATCH_CHARACTERS = 560_000
 
