@@ -11,7 +11,7 @@ import pytest
 
 from newsclf.document import MAX_CHARACTERS
 from newsclf.errors import NewsclfError
-from newsclf.sources import ReadOptions, join, parcels, read_labelled
+from newsclf.sources import ReadOptions, join, labelled_parcels, parcels, read_labelled
 
 CHINESE = "中国队在奥运会上获得金牌，全场观众起立欢呼。"
 
@@ -179,3 +179,52 @@ def test_reading_plain_text_loads_no_library(save):
     save("a.txt", CHINESE)
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b""
+
+
+@pytest.mark.parametrize("lines", [False, True])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("win £100 now", "cp1252"),
+        ("Call now to claim your £1000 prize", "cp1252"),
+        ("Łódź wygrała mecz, a tramwaj Ł1 zawiózł kibiców", "cp1250"),
+        ("比赛结束。1比0，中国队获得金牌。2万观众起立欢呼。", "gbk"),
+    ],
+)
+def test_a_pound_sign_is_told_from_what_shares_its_byte(save, text, encoding, lines):
+    assert read(save("a.txt", text.encode(encoding)), lines=lines).texts == [text]
+
+
+def test_a_lone_late_accent_is_read_like_the_earlier_ones(save):
+    lines = ["Łódź wygrała mecz, dziękuję bardzo", *["nothing but plain words on this line"] * 40_000, "są"]
+    assert read(save("a.txt", "\n".join(lines).encode("cp1250")), lines=True).texts == lines
+
+
+@pytest.mark.parametrize("charset", ["iso-2022-kr", "x-user-defined", "windows-874", "x-mac-cyrillic"])
+def test_any_charset_that_a_browser_knows_may_be_declared(save, charset):
+    assert read(save("a.html", f"<meta charset={charset}><p>Late goal")).texts == ["Late goal"]
+
+
+def test_a_style_does_not_bring_a_script_or_a_frame_into_view(save):
+    page = '<p>hi</p><iframe style="border:0">No <b>frames</b></iframe><script style="x:y">var a</script>'
+    assert read(save("a.html", page + '<p style="">there')).texts == ["hi\nthere"]
+
+
+def test_a_label_that_is_not_utf8_is_refused_at_once(save):
+    name = os.fsdecode("体育".encode("gbk"))
+    with pytest.raises(NewsclfError, match=r"the label \\xcc\\xe5\\xd3\\xfd is not valid UTF-8; type"):
+        read_labelled([f"{name}={save('data/a/1.txt', 'words')}"], ReadOptions())
+    try:
+        save(f"data/{name}/1.txt", "words")
+    except OSError:
+        pytest.skip("this file system takes UTF-8 names only")
+    with pytest.raises(NewsclfError, match=r"data: the label .* rename that folder"):
+        next(labelled_parcels(["data"], ReadOptions(), []))
+
+
+def test_a_named_pipe_is_read(save):
+    source, sink = os.pipe()
+    os.write(sink, b"one\ntwo\n")
+    os.close(sink)
+    assert read(f"/dev/fd/{source}", lines=True).texts == ["one", "two"]
+    os.close(source)

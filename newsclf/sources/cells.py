@@ -3,12 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 
 from newsclf.errors import NewsclfError
 
-MISSING = frozenset({"", "?", "-", "na", "n/a", "nan", "null", "none", "#n/a"})
+NO_CATEGORY = frozenset(
+    {"", "?", "-", ".", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
+)
+"""How people and programs write a gap, in lower case."""
+
+MISSING = NO_CATEGORY | {"none", "missing", "unknown"}
+"""Among numbers these words are gaps too, though each can be a category."""
+
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?|[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
@@ -33,12 +41,12 @@ def count_words(cell: str) -> int:
     return 0 if is_date else words
 
 
-class Column:
+class ColumnSample:
     """A sample of one column."""
 
     def __init__(self, cells: Iterable[str]) -> None:
         stripped = [cell.strip() for cell in cells]
-        self.values = [cell for cell in stripped if cell.lower() not in MISSING]
+        self.values = [cell for cell in stripped if cell.lower() not in NO_CATEGORY]
         self.filled = len(self.values) / max(1, len(stripped))
 
     @cached_property
@@ -56,7 +64,8 @@ class Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        return sum(map(is_number, self._few)) > 0.7 * len(self._few)
+        filled = [cell for cell in self._few if cell.lower() not in MISSING]
+        return sum(map(is_number, filled)) > 0.7 * len(filled)
 
     @property
     def repeats(self) -> bool:
@@ -68,27 +77,39 @@ class Column:
         return self.words >= 4 or (self.words >= 1.5 and not self.repeats)
 
 
-def decimal_mark(cells: Iterable[str], usual: str | None) -> str:
-    """The table's decimal mark. `usual` settles a table whose numbers, such as 1,234, could go either way."""
-    either = None
-    for cell in map(_typed_plainly, cells):
-        point, comma = _WITH_POINT.fullmatch(cell), _WITH_COMMA.fullmatch(cell)
-        if comma and not point:
-            return ","
-        if point and not comma:
-            usual = "."
-        elif comma and "," in cell:
-            either = cell
+def decimal_marks(cells: Sequence[str], usual: str) -> str:
+    """The marks that stand for decimals in a table: one, both, or none if there is no telling.
+
+    `usual` is what a comma means in this kind of file, where only numbers such as 1,234 have one.
+    """
+    with_comma = [cell for cell in cells if "," in cell]
+    points = _votes(cells, _WITH_POINT, _WITH_COMMA)
+    if commas := _votes(with_comma if points else cells, _WITH_COMMA, _WITH_POINT):
+        return "," if commas >= points else ",."
+    if points or usual == ".":
+        return "."
+    either = next((cell for cell in with_comma if _WITH_COMMA.fullmatch(_typed_plainly(cell))), None)
     if either and not usual:
         raise NewsclfError(
             f"the comma in {either} may mark decimals or thousands; save the numbers without it"
         )
-    return usual if either and usual else "."
+    return "," if either else ",." if usual else ""
 
 
-def plain_number(cell: str, mark: str) -> str:
+def _votes(cells: Iterable[str], form: re.Pattern[str], other: re.Pattern[str]) -> int:
+    """How many numbers can be read in one form only, counting no further than is needed."""
+    marked = (_typed_plainly(cell) for cell in cells if "," in cell or "." in cell)
+    return len(
+        [*islice((cell for cell in marked if form.fullmatch(cell) and not other.fullmatch(cell)), 1000)]
+    )
+
+
+def plain_number(cell: str, marks: str) -> str:
     """`1.234,5` or `1,234.5` as `1234.5`, and an accountant's `(2)` as `-2`; any other cell as it reads."""
     cell = _typed_plainly(cell)
+    mark = marks if len(marks) == 1 else "," if cell.rfind(",") > cell.rfind(".") else "."
+    if not marks and mark == "," and _WITH_POINT.fullmatch(cell):
+        return cell  # A late 1,234 could be either, so it is reported as no number.
     if (_WITH_COMMA if mark == "," else _WITH_POINT).fullmatch(cell):
         return _GROUPING[mark].sub("", cell).replace(",", ".")
     return cell

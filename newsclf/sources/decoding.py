@@ -1,11 +1,14 @@
 """Bytes to text. UTF-8 is taken at its word; chardet names every other encoding."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 
 from newsclf.sources.limits import Unreadable
 
 _EVIDENCE_BYTES = 100_000
+_POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
+_NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _SIGNATURES = {
     b"%PDF-": "a PDF",
@@ -22,21 +25,18 @@ _SIGNED = tuple(_SIGNATURES)
 
 def decode(data: bytes, encoding: str | None = None, declared: str = "") -> str:
     """The text in `encoding`, or else in the charset that the data declares, if that is true of it."""
-    if encoding:
-        return data.decode(encoding, "replace")
-    if declared and (text := _as_declared(data, declared)) is not None:
-        return text
-    return data.decode("utf-8" if _is_utf8(data) else _detect(_beyond_ascii(data)), "replace")
+    encoding = encoding or (declared and _true_charset(data, declared))
+    return data.decode(encoding or ("utf-8" if _fits(data) else _detect(_evidence(data))), "replace")
 
 
 def as_utf8(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Blocks of whole lines in UTF-8. Evidence adds up, since one block may hold a single accent."""
     evidence = b""
     for block in blocks:
-        if _is_utf8(block):
+        if _fits(block):
             yield block
         else:
-            evidence = (_beyond_ascii(block) + b"\n" + evidence)[:_EVIDENCE_BYTES]
+            evidence = _evidence(block + b"\n" + evidence)
             yield block.decode(_detect(evidence), "replace").encode()
 
 
@@ -55,34 +55,30 @@ def known_encoding(head: bytes, given: str | None) -> str | None:
     return given
 
 
-def _as_declared(data: bytes, label: str) -> str | None:
+def _true_charset(data: bytes, label: str) -> str | None:
     import webencodings  # Knows that mail and pages say gb2312 for GBK, and latin1 for Windows-1252.
 
     charset = webencodings.lookup(label)
     # UTF-8 under a false Western label is common, and that code page would accept any bytes.
-    if not charset or (charset.name == "windows-1252" and _is_utf8(data)):
+    if not charset or charset.name in _NO_CODEC or (charset.name == "windows-1252" and _fits(data)):
         return None
-    text: str = charset.codec_info.decode(data, "replace")[0]
-    return text if _is_mostly_sound(text) else None
+    return charset.codec_info.name if _fits(data, charset.codec_info.name) else None
 
 
-def _is_utf8(data: bytes) -> bool:
+def _fits(data: bytes, encoding: str = "utf-8") -> bool:
+    """Allows for damage: after one bad byte, chardet takes a page of Chinese in UTF-8 for Arabic."""
     try:
-        data.decode()
+        data.decode(encoding)
     except UnicodeDecodeError:
-        return _is_mostly_sound(data.decode(errors="replace"))
+        text = data.decode(encoding, "replace")
+        return 10 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
     return True
 
 
-def _is_mostly_sound(text: str) -> bool:
-    """One damaged byte must not turn a page of Chinese into some code page's nonsense."""
-    damaged = text.count("\ufffd")
-    return not damaged or 10 * damaged < len(text) - len(text.encode("ascii", "ignore"))
-
-
-def _beyond_ascii(data: bytes) -> bytes:
-    """The lines that say something about the encoding, however late they come."""
-    return b"\n".join(line for line in data.splitlines() if not line.isascii())[:_EVIDENCE_BYTES]
+def _evidence(data: bytes) -> bytes:
+    """What chardet is shown. It misses a late line among ASCII ones, and reads £100 as the Polish Ł100."""
+    lines = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    return _POUND_SIGN.sub(b"", lines[:_EVIDENCE_BYTES])
 
 
 def _detect(data: bytes) -> str:
@@ -90,4 +86,4 @@ def _detect(data: bytes) -> str:
 
     # Left to choose among DOS and mainframe code pages too, it reads "£100" as Greek.
     found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    return found["encoding"] or "cp1252"
+    return found["encoding"] or "cp1252"  # None means binary, whatever no_match_encoding says.

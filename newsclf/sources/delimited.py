@@ -14,8 +14,8 @@ from newsclf.sources.cells import is_number
 from newsclf.sources.layout import Request
 from newsclf.sources.limits import MAX_CELL_LINES, MAX_RECORD_BYTES
 from newsclf.sources.parcel import PARCEL_BYTES, Parcel
-from newsclf.sources.rows import Grid, find_grid
-from newsclf.sources.streams import cut, numbered
+from newsclf.sources.rows import Grid, find_grid, may_end_in_totals
+from newsclf.sources.streams import numbered, whole_records
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -95,12 +95,21 @@ def delimited_parcels(
     request: Request, head: bytes, blocks: Iterator[bytes], whole: bool
 ) -> Iterator[Parcel]:
     dialect = _sniff(head)
-    rest = numbered(cut(chain([head], blocks), dialect.last_row_end))
+    rest = numbered(whole_records(chain([head], blocks), dialect.last_row_end))
     first = list(islice(rest, 1))
     rows, lines, _ = dialect.split(first[0][1])
     if grid := find_grid(request, rows, lines, whole, dialect.separator):
-        for line, block in chain(first, rest):
+        ahead = first
+        while ahead:
+            line, block = ahead.pop()
+            # Only a block that may end in totals waits for the next, so that a slow pipe isn't held up.
+            if may_end_in_totals(block) and not (ahead := list(islice(rest, 1))):
+                last_rows, last_lines, _ = dialect.split(block, line)
+                if line > 1:  # The last block may be too short to judge by.
+                    last_rows, last_lines = rows + last_rows, lines + last_lines
+                grid = grid.above_totals(request, last_rows, last_lines)
             yield partial(_read_block, block, line, dialect, grid)
+            ahead = ahead or list(islice(rest, 1))
 
 
 def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> Documents:

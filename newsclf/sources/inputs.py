@@ -4,7 +4,7 @@
 # ruff: noqa: PTH110, PTH112, PTH113, PTH202
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from newsclf.document import Documents
@@ -14,23 +14,28 @@ from newsclf.sources.folders import File, walk
 from newsclf.sources.limits import Unreadable
 from newsclf.sources.mail import read_message
 from newsclf.sources.mailbox import is_mailbox, is_message, mailbox_parcels
-from newsclf.sources.options import ReadOptions
+from newsclf.sources.options import Notes, ReadOptions, unheard
 from newsclf.sources.parcel import PARCEL_BYTES, Parcel, join, unread
-from newsclf.sources.streams import COMPRESSED, peek, read_chunks, suffix_of, whole
+from newsclf.sources.streams import COMPRESSED, peek, read_all, read_chunks, suffix_of
 from newsclf.sources.texts import PAGES, line_parcels, read_document
 
-WORKBOOKS = (".xlsx", ".xlsm")
-TABLES = frozenset({".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", *WORKBOOKS})
+_GRIDS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
+TABLES = frozenset({".jsonl", ".ndjson", ".json", *_GRIDS})
 _MAIL = frozenset({".eml", ".mbox", ".mbx"})
 _DECIDED = TABLES | PAGES | _MAIL  # Any other file is mail if it looks like mail.
 _HEADER_BYTES = 4096
 _PARCEL_FILES = 500
 
 
-def parcels(inputs: Sequence[str], options: ReadOptions) -> Iterator[Parcel]:
-    """Every record of the inputs, in order. Inputs are checked at once, and read as parcels are asked for."""
+def parcels(
+    inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None] = unheard
+) -> Iterator[Parcel]:
+    """Every record of the inputs, in order. Inputs are checked at once, and read as parcels are asked for.
+
+    `tell` hears of whatever is passed over, such as a workbook's other sheets.
+    """
     check(inputs, options)
-    return input_parcels(inputs, options, [])
+    return input_parcels(inputs, options, Notes(passed_over=tell))
 
 
 def check(paths: Iterable[str], options: ReadOptions) -> None:
@@ -43,22 +48,23 @@ def check(paths: Iterable[str], options: ReadOptions) -> None:
         raise NewsclfError(f"unknown encoding {options.encoding!r}; try utf-8, gb18030 or cp1252") from None
 
 
-def input_parcels(paths: Iterable[str], options: ReadOptions, notes: list[str]) -> Iterator[Parcel]:
+def input_parcels(paths: Iterable[str], options: ReadOptions, notes: Notes) -> Iterator[Parcel]:
     """Small files go to workers by name, in batches. The others are streamed from here."""
     batch: list[File] = []
     size = 0
     for file, named in _files(paths, options):
-        # Packed files may be of any size inside, and a named table's columns are worth an error or a note.
+        # Packed files may be of any size inside, and a worker can't tell the user about a table.
         streamed = (
             file.size > PARCEL_BYTES
-            or file.path.lower().endswith(COMPRESSED + WORKBOOKS)
+            or file.path.lower().endswith(COMPRESSED + _GRIDS)
+            or options.numeric_width is not None
             or (named and _is_table(suffix_of(file.path), options, named))
         )
         if batch and (streamed or size + file.size > PARCEL_BYTES or len(batch) == _PARCEL_FILES):
             yield partial(_read_files, batch, options)
             batch, size = [], 0
         if streamed:
-            yield from _accounted(file, options, named, notes)
+            yield from _accounted(file, options, named, notes if named else Notes(unheard, notes.passed_over))
         else:
             batch.append(file)
             size += file.size
@@ -77,10 +83,11 @@ def _files(paths: Iterable[str], options: ReadOptions) -> Iterator[tuple[File, b
 
 
 def _read_files(files: list[File], options: ReadOptions) -> Documents:
-    return join(parcel() for file in files for parcel in _accounted(file, options, False, []))
+    notes = Notes()
+    return join(parcel() for file in files for parcel in _accounted(file, options, False, notes))
 
 
-def _accounted(file: File, options: ReadOptions, named: bool, notes: list[str]) -> Iterator[Parcel]:
+def _accounted(file: File, options: ReadOptions, named: bool, notes: Notes) -> Iterator[Parcel]:
     """A file's parcels, and a record for whatever stopped the reading."""
     try:
         yield from _file_parcels(file, options, named, notes)
@@ -95,7 +102,7 @@ def _is_table(suffix: str, options: ReadOptions, named: bool) -> bool:
     return suffix in TABLES or options.numeric_width is not None or (named and bool(options.text_columns))
 
 
-def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str]) -> Iterator[Parcel]:
+def _file_parcels(file: File, options: ReadOptions, named: bool, notes: Notes) -> Iterator[Parcel]:
     if file.problem:
         raise Unreadable(file.problem)
     path = file.path
@@ -110,7 +117,7 @@ def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str
         raise NewsclfError("this is mail, but the model takes a table of numbers")
 
     if suffix == ".eml":
-        yield partial(read_message, whole(chunks), path, options.keep + options.keep_of_mail)
+        yield partial(read_message, read_all(chunks), path, options.keep + options.keep_of_mail)
     elif suffix in _MAIL:
         yield from mailbox_parcels(chunks, path, options.keep + options.keep_of_mail)
     elif is_table:
@@ -123,4 +130,4 @@ def _file_parcels(file: File, options: ReadOptions, named: bool, notes: list[str
     else:
         if file.size > PARCEL_BYTES:
             known_encoding(head, options.encoding)  # Refuses a film without reading it.
-        yield partial(read_document, whole(chunks), path, suffix, options)
+        yield partial(read_document, read_all(chunks), path, suffix, options)

@@ -12,7 +12,7 @@ from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.sources.folders import is_maildir, visible_entries
 from newsclf.sources.inputs import check, input_parcels
-from newsclf.sources.options import ReadOptions
+from newsclf.sources.options import Notes, ReadOptions
 from newsclf.sources.parcel import Parcel, join
 from newsclf.sources.streams import describe, read_chunks
 
@@ -33,18 +33,16 @@ def labelled_parcels(inputs: Sequence[str], options: ReadOptions, notes: list[st
     """Every record with its label as written. `notes` grows as the parcels are asked for."""
     named = [_split(argument) for argument in inputs]
     check([path for _, path in named], options)
-    for label, path in named:
+    told = Notes(notes.append, notes.append)
+    for label, path in [part for given in named for part in _labelled_paths(*given, notes)]:
         if label is not None:
-            yield from _under_label(label, path, options, notes)
-        elif path != "-" and os.path.isdir(path):
-            for folder in _label_folders(path, notes):
-                yield from _under_label(folder.name, folder.path, options, notes)
+            yield from _under_label(label, path, options, told)
         else:
             from newsclf.sources.layout import Request
             from newsclf.sources.tables import table_parcels
 
             try:
-                yield from table_parcels(Request(path, options, True, notes), read_chunks(path))
+                yield from table_parcels(Request(path, options, True, told), read_chunks(path))
             except NewsclfError as error:
                 raise NewsclfError(f"{path}: {error}") from error
 
@@ -54,6 +52,21 @@ def _split(argument: str) -> tuple[str | None, str]:
     if label and path and not os.path.exists(argument):
         return label, os.path.expanduser(path)  # Most shells leave the ~ of spam=~/Junk alone.
     return None, argument
+
+
+def _labelled_paths(label: str | None, path: str, notes: list[str]) -> list[tuple[str | None, str]]:
+    """An input with its label, if any, or else each subfolder with its own."""
+    found = [(label, path)]
+    if label is None and path != "-" and os.path.isdir(path):
+        found = [(folder.name, folder.path) for folder in _label_folders(path, notes)]
+    for name, _ in found:
+        try:
+            (name or "").encode()
+        except UnicodeEncodeError:
+            shown = os.fsencode(name or "").decode(errors="backslashreplace")
+            remedy = "rename that folder" if label is None else "type it again"
+            raise NewsclfError(f"{path}: the label {shown} is not valid UTF-8; {remedy}") from None
+    return found
 
 
 def _label_folders(path: str, notes: list[str]) -> list[os.DirEntry[str]]:
@@ -72,13 +85,13 @@ def _label_folders(path: str, notes: list[str]) -> list[os.DirEntry[str]]:
     return folders
 
 
-def _under_label(label: str, path: str, options: ReadOptions, notes: list[str]) -> Iterator[Parcel]:
+def _under_label(label: str, path: str, options: ReadOptions, notes: Notes) -> Iterator[Parcel]:
     empty = True
     for parcel in input_parcels([path], options, notes):
         empty = False
         yield partial(_with_label, parcel, label)
     if empty:
-        notes.append(f"{path}: no documents for the label {label}")
+        notes.passed_over(f"{path}: no documents for the label {label}")
 
 
 def _with_label(parcel: Parcel, label: str) -> Documents:

@@ -3,13 +3,22 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from newsclf.document import Documents
 from newsclf.errors import NewsclfError
-from newsclf.sources.cells import Column, decimal_mark, plain_number
-from newsclf.sources.columns import LABELS, TITLES, key, label_column, listed, locate, text_columns
+from newsclf.sources.cells import ColumnSample, decimal_marks, plain_number
+from newsclf.sources.columns import (
+    LABELS,
+    TITLES,
+    column_names,
+    label_column,
+    locate,
+    plain_name,
+    text_columns,
+)
 from newsclf.sources.limits import MAX_COLUMNS, Unreadable
-from newsclf.sources.options import ReadOptions
+from newsclf.sources.options import Notes, ReadOptions
 from newsclf.sources.parcel import within_limit
 
 SAMPLE_CELLS = 400_000
@@ -24,7 +33,10 @@ class Request:
     path: str
     options: ReadOptions
     labelled: bool
-    notes: list[str]
+    notes: Notes
+
+    def pass_over(self, what: str) -> None:
+        self.notes.passed_over(f"{self.path}: passed over {what}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +51,7 @@ class Layout:
 
     label: int | None
     keep: dict[str, int | None]
-    decimal_mark: str
+    decimal_marks: str
 
     def documents(
         self, column: Callable[[int], list[str]], lines: Sequence[int], problems: dict[int, str]
@@ -54,13 +66,13 @@ class Layout:
                 "\n".join(filter(None, cells)) for cells in zip(*map(column, self.text), strict=True)
             ]
         else:
-            numbers = [[plain_number(cell, self.decimal_mark) for cell in column(i)] for i in self.features]
+            numbers = [[plain_number(cell, self.decimal_marks) for cell in column(i)] for i in self.features]
             documents.rows = [list(row) for row in zip(*numbers, strict=True)]
             documents.header = [self.names[i] for i in self.features] if any(self.names) else []
         if self.label is not None:
             documents.labels = column(self.label)
             if not self.text:
-                documents.labels = [plain_number(cell, self.decimal_mark) for cell in documents.labels]
+                documents.labels = [plain_number(cell, self.decimal_marks) for cell in documents.labels]
                 documents.label_column = sum(i < self.label for i in self.features), self.names[self.label]
             _refuse_several_labels(documents)
         documents.fields = {
@@ -70,7 +82,7 @@ class Layout:
 
 
 def settle(
-    request: Request, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str | None = None
+    request: Request, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str = ""
 ) -> Layout:
     """Choose the columns from a sample of rows as wide as `names`. `whole` says that there are no more."""
     options = request.options
@@ -78,35 +90,38 @@ def settle(
         raise Unreadable(f"too large: over {MAX_COLUMNS:,} columns")
     most = SAMPLE_CELLS // max(1, len(names))
     sample, whole = sample[:most], whole and len(sample) <= most
-    columns = [Column(row[i] for row in sample) for i in range(len(names))]
+    columns = [ColumnSample(row[i] for row in sample) for i in range(len(names))]
     label = locate(options.label_column, names, "--label-column") if options.label_column else None
     text: list[int] = []
     features: list[int] = []
-    mark = "."
+    marks = "."
     if options.numeric_width is None:
         text = [locate(name, names, "--text-column") for name in options.text_columns]
         text = text or text_columns(names, columns, label) or ([0] if len(names) == 1 else [])
     if not text:
         features, label = _number_columns(request, names, columns, label)
-        mark = decimal_mark((row[i] for i in features for row in sample[:200]), usual_mark)
+        marks = decimal_marks([row[i] for row in sample for i in features], usual_mark)
     elif request.labelled and label is None:
         label = label_column(names, columns, text, whole)
     label = label if request.labelled else None
 
-    taken = f"text from {listed(text, names)}" if text else f"a table of numbers in {len(features)} columns"
-    labels = "" if label is None else f"; labels from {listed([label], names)}"
-    request.notes.append(f"{request.path}: {taken}{labels}")
+    taken = (
+        f"text from {column_names(text, names)}" if text else f"a table of numbers in {len(features)} columns"
+    )
+    labels = "" if label is None else f"; labels from {column_names([label], names)}"
+    request.notes.taken(f"{request.path}: {taken}{labels}")
     keep = {name: _kept_column(name, names, text) for name in options.keep}
-    return Layout(request.path, names, text, features, label, keep, mark)
+    return Layout(request.path, names, text, features, label, keep, marks)
 
 
 def _number_columns(
-    request: Request, names: list[str], columns: list[Column], label: int | None
+    request: Request, names: list[str], columns: list[ColumnSample], label: int | None
 ) -> tuple[list[int], int | None]:
     width = request.options.numeric_width
     if width is None and not request.labelled:
         raise NewsclfError(
-            f"found no column of text among {listed(range(len(names)), names)}; name one with --text-column"
+            f"found no column of text among {column_names(range(len(names)), names)}; "
+            "name one with --text-column"
         )
     if request.options.numeric_names and any(names):
         return _by_name(request, names, label)
@@ -123,7 +138,7 @@ def _number_columns(
         used = [i for i in used if i]  # The row numbers that R and pandas write.
     if used and label is None and (request.labelled or len(used) - 1 == width):
         usual = used[min(request.options.numeric_label[0], len(used) - 1)]
-        label = next((i for i in used if key(names[i]) in LABELS), usual)
+        label = next((i for i in used if plain_name(names[i]) in LABELS), usual)
     features = [i for i in used if i != label]
     if width is not None and len(features) != width:
         need = "and a label" if request.labelled else "with or without a label"
@@ -134,15 +149,22 @@ def _number_columns(
 
 
 def _by_name(request: Request, names: list[str], label: int | None) -> tuple[list[int], int | None]:
-    """A model's own columns, in any order and among any others."""
+    """A model's own columns in the model's order, wherever they stand among the table's."""
     options = request.options
-    wanted, spelt = set(map(str.casefold, options.numeric_names)), [name.casefold() for name in names]
-    if missing := [name for name in options.numeric_names if name.casefold() not in spelt]:
-        raise NewsclfError(
-            f"has no column {missing[0]!r}, which the model needs; "
-            f"the columns are {listed(range(len(names)), names)}"
-        )
-    others = [i for i, name in enumerate(names) if name and spelt[i] not in wanted]
+    spelt = [name.casefold() for name in names]
+    unclaimed: dict[str, list[int]] = {}
+    for i, name in enumerate(spelt):
+        if name and i != label:
+            unclaimed.setdefault(name, []).append(i)
+    features = []
+    for name in options.numeric_names:
+        if not unclaimed.get(name.casefold()):
+            raise NewsclfError(
+                f"has no column {name!r}, which the model needs; "
+                f"the columns are {column_names(range(len(names)), names)}"
+            )
+        features.append(unclaimed[name.casefold()].pop(0))  # Columns that share a name go in order.
+    others = sorted(chain(*unclaimed.values()))
     if request.labelled and label is None:
         usual = options.numeric_label[1].casefold(), *LABELS
         known = [i for name in usual for i in others if spelt[i] == name]
@@ -151,12 +173,12 @@ def _by_name(request: Request, names: list[str], label: int | None) -> tuple[lis
                 f"has no column {options.numeric_label[1]!r}; name the label with --label-column"
             )
         label = (known or others)[0]
-    return [i for i, name in enumerate(spelt) if name in wanted and i != label], label
+    return features, label
 
 
 def _kept_column(name: str, names: list[str], text: list[int]) -> int | None:
-    if name.lower() == "title" and "title" not in map(key, names):
-        titles = [i for i, other in enumerate(names) if key(other) in TITLES]
+    if name.lower() == "title" and "title" not in map(plain_name, names):
+        titles = [i for i, other in enumerate(names) if plain_name(other) in TITLES]
         return next(iter(titles + text[:-1]), None)
     return locate(name, names, "--keep")
 

@@ -8,7 +8,7 @@ from newsclf.document import Documents
 from newsclf.sources.limits import MAX_RECORD_BYTES
 from newsclf.sources.mail import read_message
 from newsclf.sources.parcel import Parcel, join
-from newsclf.sources.streams import cut, numbered
+from newsclf.sources.streams import numbered, whole_records
 
 # The time and the header after it tell a separator from a sentence that its writer failed to escape.
 _SEPARATOR = rb"From (?:[^\n]{0,300}\d:\d\d[^\n]{0,100}|\S*[ \r]*)\n(?=>From |[!-9;-~]+:)"
@@ -33,7 +33,7 @@ def is_message(head: bytes) -> bool:
 
 
 def mailbox_parcels(chunks: Iterator[bytes], path: str, keep: Sequence[str]) -> Iterator[Parcel]:
-    for line, block in numbered(cut(chunks, _last_start)):
+    for line, block in numbered(whole_records(chunks, _last_start)):
         yield partial(_read_messages, block, line, path, keep)
 
 

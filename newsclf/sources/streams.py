@@ -1,8 +1,5 @@
 """A file, a pipe or a compressed file as a stream of blocks, so that memory stays flat."""
 
-# A Path object costs as much as reading a small file.
-# ruff: noqa: PTH123
-
 import codecs
 import io
 import os
@@ -41,18 +38,15 @@ def suffix_of(path: str) -> str:
 def read_chunks(path: str) -> Iterator[bytes]:
     """The bytes of a file or of `-`, decompressed, about a parcel at a time."""
     try:
-        with ExitStack() as stack:
-            file = (
-                cast(io.BufferedReader, sys.stdin.buffer)
-                if path == "-"
-                else stack.enter_context(open(path, "rb"))
-            )
-            if path.lower().endswith(".zip"):
-                yield from _expand(_zip_member(path, stack), lambda: os.fstat(file.fileno()).st_size)
-            elif path == "-" or path.lower().endswith(COMPRESSED):
-                yield from _decompress(_gather(file))
-            else:
-                yield from _gather(file)
+        if path == "-":
+            yield from _decompress(_gather(cast(io.BufferedReader, sys.stdin.buffer)))
+        elif path.lower().endswith(".zip"):
+            with ExitStack() as stack:
+                yield from _expand(_zip_member(path, stack), partial(os.path.getsize, path))
+        else:
+            with io.FileIO(path) as file:  # A buffer would cost more than reading a small file does.
+                chunks = _gather(file)
+                yield from _decompress(chunks) if path.lower().endswith(COMPRESSED) else chunks
     except OSError as error:
         raise Unreadable(describe(error)) from error
 
@@ -69,7 +63,7 @@ def peek(chunks: Iterator[bytes], least: int = 1) -> tuple[bytes, Iterator[bytes
     return head, chain([head], chunks)
 
 
-def whole(chunks: Iterable[bytes], limit: int = MAX_RECORD_BYTES) -> bytes:
+def read_all(chunks: Iterable[bytes], limit: int = MAX_RECORD_BYTES) -> bytes:
     parts, size = [], 0
     for chunk in chunks:
         parts.append(chunk)
@@ -90,14 +84,14 @@ def text_blocks(chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes
         # A lone CR is part of its line, except in a file from an old Mac.
         if b"\r" in head and head.count(b"\r", 0, -1) > 10 * head.count(b"\n"):
             head, chunks = head.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in chunks)
-        for block in as_utf8(cut(chain([head], chunks), lambda data: data.rfind(b"\n") + 1)):
+        for block in as_utf8(whole_records(chain([head], chunks), lambda data: data.rfind(b"\n") + 1)):
             lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
             yield from _halved(lines if lines.endswith(b"\n") else lines + b"\n")
     except UnicodeError as error:
         raise Unreadable(f"not {encoding}: {error}") from error
 
 
-def cut(chunks: Iterable[bytes], boundary: Callable[[bytes], int]) -> Iterator[bytes]:
+def whole_records(chunks: Iterable[bytes], boundary: Callable[[bytes], int]) -> Iterator[bytes]:
     """Blocks of whole records. `boundary` says where the last whole record in some data ends."""
     rest = b""
     for chunk in chunks:
@@ -129,26 +123,26 @@ def _halved(block: bytes) -> Iterator[bytes]:
         yield from _halved(block[middle:])
 
 
-def _gather(file: io.BufferedReader) -> Iterator[bytes]:
+def _gather(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:
     """Full chunks, except that a pipe which falls quiet hands over what it has."""
     if file.seekable() or os.name != "posix":
         yield from iter(partial(file.read, PARCEL_BYTES), b"")
         return
     from select import select
 
-    while chunk := file.read1(PARCEL_BYTES):
-        for _ in range(
-            PARCEL_BYTES >> 16
-        ):  # A pipe holds 64 KB. Counting reads also bounds a trickle's wait.
+    read = file.read if isinstance(file, io.FileIO) else file.read1
+    while chunk := read(PARCEL_BYTES):
+        # A pipe holds 64 KB. Counting reads also bounds a trickle's wait.
+        for _ in range(PARCEL_BYTES >> 16):
             if len(chunk) < PARCEL_BYTES and select([file], [], [], _PIPE_PATIENCE)[0]:
-                chunk += file.read1(PARCEL_BYTES)
+                chunk += read(PARCEL_BYTES)
             else:
                 break
         yield chunk
 
 
 class _Replay(io.RawIOBase):
-    """Chunks as a file, for a decompressor to read: a pipe can't be rewound once its signature is seen."""
+    """Chunks as a file that counts what is read: a pipe has no size to hold its expansion against."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self.chunks, self.current, self.consumed = chunks, io.BytesIO(), 0

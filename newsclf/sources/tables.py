@@ -1,25 +1,22 @@
-"""Telling a table's format by its content, since extensions often lie; and fastText's format."""
+"""Telling a table's format by its content, since extensions often lie."""
 
 import codecs
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 
-from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.sources import jsontables
 from newsclf.sources.decoding import known_encoding
 from newsclf.sources.delimited import delimited_parcels
-from newsclf.sources.layout import Layout, Request, settle
+from newsclf.sources.fasttext import fasttext_parcels, is_fasttext
+from newsclf.sources.layout import Request
 from newsclf.sources.limits import MAX_WORKBOOK_BYTES, Unreadable
 from newsclf.sources.mailbox import is_mailbox, is_message
 from newsclf.sources.parcel import PARCEL_BYTES, Parcel
-from newsclf.sources.streams import numbered, peek, suffix_of, text_blocks, whole
+from newsclf.sources.streams import peek, read_all, suffix_of, text_blocks
 
 _SAMPLE_LINES = 20
-_FASTTEXT_START = re.compile(rb"\s*__label__|[^\n\t,]* __label__\S+ *\n")
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*(?:, )?")
 
 
 def table_parcels(request: Request, chunks: Iterator[bytes]) -> Iterator[Parcel]:
@@ -28,7 +25,7 @@ def table_parcels(request: Request, chunks: Iterator[bytes]) -> Iterator[Parcel]
     if start.startswith(b"PK\x03\x04"):
         from newsclf.sources.workbooks import workbook_parcels
 
-        return workbook_parcels(request, whole(chunks, MAX_WORKBOOK_BYTES))
+        return workbook_parcels(request, read_all(chunks, MAX_WORKBOOK_BYTES))
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise Unreadable("an old or password-protected Office file; save it as .xlsx or CSV")
     if request.labelled and (is_mailbox(start) or is_message(start)):
@@ -41,8 +38,8 @@ def table_parcels(request: Request, chunks: Iterator[bytes]) -> Iterator[Parcel]
     head, blocks, is_whole = _sample(text_blocks(chunks, options.encoding), request)
     if not head.strip():
         return iter(())
-    if _FASTTEXT_START.match(head):
-        return _fasttext_parcels(request, chain([head], blocks))
+    if is_fasttext(head):
+        return fasttext_parcels(request, chain([head], blocks))
     if suffix_of(path) in (".json", ".jsonl", ".ndjson") or jsontables.is_json(head):
         if jsontables.is_json_lines(head):
             return jsontables.json_lines_parcels(request, head, blocks, is_whole)
@@ -65,17 +62,3 @@ def _sample(blocks: Iterator[bytes], request: Request) -> tuple[bytes, Iterator[
         if is_live and head.strip():  # Its columns are known, so a slow pipe needn't wait.
             return head, blocks, False
     return head, blocks, True
-
-
-def _fasttext_parcels(request: Request, blocks: Iterator[bytes]) -> Iterator[Parcel]:
-    layout = settle(request, ["label", "text"], [], whole=False)
-    for line, block in numbered(blocks):
-        yield partial(_read_fasttext, block, line, layout)
-
-
-def _read_fasttext(block: bytes, first_line: int, layout: Layout) -> Documents:
-    lines = enumerate(block.decode(errors="replace").split("\n"), first_line)
-    pieces = {number: _FASTTEXT_LABEL.split(line) for number, line in lines if line.strip()}
-    labels = ["\n".join(dict.fromkeys(parts[1::2])) for parts in pieces.values()]
-    texts = ["".join(parts[::2]).strip() for parts in pieces.values()]
-    return layout.documents([labels, texts].__getitem__, list(pieces), {})

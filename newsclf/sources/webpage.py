@@ -14,7 +14,8 @@ _BLOCK_EDGE = re.compile(
 _FORMATTING = re.compile(
     r"<(/?)(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE
 )
-_UNSEEN = "title, script, style, template, noscript, iframe, [hidden], [style*=none i], [style*=hidden i]"
+_UNSEEN_TAGS = ("title", "script", "style", "template", "noscript", "iframe")
+_MAYBE_UNSEEN = ", ".join((*_UNSEEN_TAGS, "[hidden]", "[style*=none i]", "[style*=hidden i]"))
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/<>]*)", re.DOTALL)
 _CROWDED_TAG = re.compile(rf'<[a-zA-Z](?:(?:[^\s<>"]++|"[^"<]*+")*+\s++){{{MAX_ATTRIBUTES}}}')
@@ -33,9 +34,9 @@ def read_page(markup: str) -> tuple[str, str]:
     page = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", markup))
     heading = page.css_first("title")
     title = " ".join(heading.text().split()) if heading else ""
-    for node in reversed(page.css(_UNSEEN)):  # Children go before their parents.
-        style = node.attrs.get("style")
-        if not style or _HIDING_STYLE.search(style) or "hidden" in node.attrs:
+    for node in reversed(page.css(_MAYBE_UNSEEN)):  # Children go before their parents.
+        style = node.attrs.get("style") or ""
+        if node.tag in _UNSEEN_TAGS or "hidden" in node.attrs or _HIDING_STYLE.search(style):
             node.decompose(recursive=False)
     lines = page.body.text().split("\n") if page.body else []
     return title, "\n".join(map(" ".join, filter(None, map(str.split, lines))))

@@ -15,6 +15,7 @@ from newsclf.sources.layout import Request
 from newsclf.sources.limits import MAX_EXPANSION, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, Unreadable
 from newsclf.sources.parcel import PARCEL_BYTES, Parcel
 from newsclf.sources.rows import find_grid
+from newsclf.wording import listed
 
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _PARCEL_ROWS = 5_000
@@ -29,16 +30,18 @@ def workbook_parcels(request: Request, data: bytes) -> Iterator[Parcel]:
         _check_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         sheet = max(sheets, key=lambda sheet: sheet.height)
         rows = [[as_cell(value) for value in row] for row in sheet.to_python()]
     except _DAMAGE as error:
         raise Unreadable(f"not a readable workbook: {error}") from error
-    if len(names) > 1:
-        request.notes.append(f"{request.path}: read the sheet {sheet.name!r}, the longest of {len(names)}")
+    if others := [repr(other.name) for other in sheets if other is not sheet and other.height]:
+        which = f"the sheet{'s' * (len(others) > 1)} {listed(others)}"
+        request.pass_over(f"{which}; only the longest, {sheet.name!r}, is read")
     first = sheet.start[0] + 1 if sheet.start else 1
     lines = list(range(first, first + len(rows)))
     if grid := find_grid(request, rows, lines, whole=True):
+        grid = grid.above_totals(request, rows, lines)
         for start in range(0, len(rows), _PARCEL_ROWS):
             part = slice(start, start + _PARCEL_ROWS)
             yield partial(grid.documents, rows[part], lines[part])

@@ -15,8 +15,6 @@ from newsclf.labels import key
 MAX_CATEGORIES = 1000
 """Of a column with more, only the commonest get a weight."""
 
-_NO_CATEGORY = frozenset(["", "?", "-", ".", "na", "n/a", "#n/a", "nan", "null"])
-_NO_NUMBER = _NO_CATEGORY | {"none", "<na>", "\\n", "--", "–", "—", "missing", "unknown"}
 _ID = re.compile(r"(?i:(?:^|[\W_])(?:uu)?id)$|[a-z]I[dD]$|[编編][号號]$")
 _ROW_NUMBER = re.compile(r"(?i)index|row|no\.?|#|unnamed: 0|序[号號]")
 _FEW = 10
@@ -32,6 +30,8 @@ class Column:
 
     @classmethod
     def learn(cls, name: str, cells: Sequence[str], sources: Sequence[str]) -> "Column":
+        from newsclf.sources.cells import NO_CATEGORY
+
         numbers, strays = _numbers(cells)
         numbers = np.sort(numbers[~np.isnan(numbers)])  # so that the order of the rows can't change the mean
         distinct = len(np.unique(numbers))
@@ -47,7 +47,7 @@ class Column:
             )
         counts: Counter[str] = Counter()
         for cell, count in Counter(cells).items():
-            if key(cell) not in _NO_CATEGORY:
+            if key(cell) not in NO_CATEGORY:
                 counts[key(cell)] += count
         # Values that hardly ever recur name their rows, and say nothing of new ones.
         if len(counts) > max(0.9 * counts.total(), 0 if is_id else _FEW - 1):
@@ -108,10 +108,12 @@ def counts_the_rows(cells: Sequence[str]) -> bool:
 
 def _numbers(cells: Sequence[str]) -> tuple[Floats, list[int]]:
     """Give the cells as numbers or NaN, and the rows that hold neither a number nor a sign of a gap."""
+    from newsclf.sources.cells import MISSING  # Here, so that loading a model of text loads no reader.
+
     numbers = np.fromiter(map(_number, cells), float, len(cells))
     gaps = np.flatnonzero(~np.isfinite(numbers))
     numbers[gaps] = nan
-    return numbers, [row for row in gaps.tolist() if cells[row].strip().casefold() not in _NO_NUMBER]
+    return numbers, [row for row in gaps.tolist() if cells[row].strip().casefold() not in MISSING]
 
 
 def _number(cell: str) -> float:
