@@ -44,8 +44,8 @@ def grown(examples: list[tuple[str, str]], count: int) -> list[tuple[str, str]]:
 
 def training(corpora: Path) -> None:
     heading("train", "MB", "distinct words", "newsclf", "memory", "fastText", "× fastText")
-    examples = grown(records(corpora / "ag_news/train.jsonl.gz", "sports"), 1_000_000)
-    for count in (100_000, 1_000_000):
+    examples = grown(records(corpora / "ag_news/train.jsonl.gz", "sports"), 1_200_000)
+    for count in (120_000, 1_200_000):
         write_lines(
             "train.jsonl", (json.dumps({"text": text, "label": label}) for text, label in examples[:count])
         )
@@ -85,7 +85,7 @@ def scoring(corpora: Path) -> None:
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
-        for times in (7, 74, 740):
+        for times in (9, 87, 870):
             write_lines("lines.txt", texts, times)
             command = [NEWSCLF, "classify", "--lines", "lines.txt"]
             ours = once(command)

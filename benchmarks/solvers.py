@@ -1,6 +1,6 @@
 """Errors and seconds of the four solvers, untuned, as a Markdown table.
 
-python benchmarks/solvers.py ../shared/corpora
+python benchmarks/solvers.py CORPORA
 """
 
 import argparse

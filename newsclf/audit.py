@@ -29,7 +29,11 @@ def audit(
     # A firmer penalty than training's keeps the fit from learning the very mistakes that we look for.
     settings = Settings(positive, blank_label, penalty=None if documents.rows else _PENALTY)
     training = train(documents, settings, jobs, progress, every_fold=True)
-    notes += training.notes
+    notes += (
+        training.notes
+        if training.held_out
+        else [*training.notes, "So no label was checked against the others."]
+    )
     return [
         *(_suspects(training.held_out) if training.held_out else []),
         *_conflicts(training),

@@ -12,6 +12,7 @@ from newsclf.errors import NewsclfError
 from newsclf.labels import LEFT_OUT
 from newsclf.model import Model
 from newsclf.numeric.metrics import area_under_curve, calibration_error, interval, share
+from newsclf.table.weights import TableWeights
 from newsclf.verdict import NO_LABEL, Results
 from newsclf.wording import counted, listed
 
@@ -142,6 +143,10 @@ class Evaluation:
 
 
 def evaluate(model: Model, documents: Documents, blank_label: str | None, notes: list[str]) -> Evaluation:
+    if documents.rows and not isinstance(model.trained, TableWeights):
+        raise NewsclfError(
+            "This is a table of numbers, but the model is of text. If it has text, give --text-column."
+        )
     numbers, strangers = model.labelling.read(documents.labels, blank_label, notes)
     rows = [row for row, number in enumerate(numbers) if number != LEFT_OUT]
     if not rows:

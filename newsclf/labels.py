@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 
 from newsclf.errors import NewsclfError
@@ -14,15 +14,17 @@ LEFT_OUT = -1
 
 NAMES_FOR_SPAM = ("spam", "junk", "1")
 
-_USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports")
+_USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports", "true", "yes")
 _REST = ("other", "not other")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 
 
 def as_written(label: object) -> str:
     """Take a program's label as a file would hold it. None and NaN are blank."""
-    if isinstance(label, list | tuple | set):
-        raise NewsclfError(f"A text has several labels, {label!r}, but a model gives each text one.")
+    if isinstance(label, Sized) and not isinstance(label, str):
+        raise NewsclfError(
+            f"A label must be one string or number, not {label!r}: a text can't have several labels."
+        )
     return "" if label is None or label != label else str(label)
 
 
@@ -32,7 +34,7 @@ def spelling(label: str) -> str:
 
 
 def key(label: str) -> str:
-    return spelling(label).casefold()
+    return spelling(unicodedata.normalize("NFKC", label)).casefold()
 
 
 @dataclass(frozen=True)

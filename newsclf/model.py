@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from math import isnan
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -110,7 +111,11 @@ class Model:
 
 
 def documents_of(texts: list[str]) -> Documents:
-    """Make records of a program's own strings. One that is too long is a problem, as it is in a file."""
-    if strays := [text for text in texts if not isinstance(text, str)]:
-        raise TypeError(f"A text must be a str, not {type(strays[0]).__name__}.")
+    """Make records of a program's own strings. None and NaN, which stand for a missing text, are empty."""
+    for place, text in enumerate(texts):
+        if isinstance(text, str):
+            continue
+        if text is not None and not (isinstance(text, float) and isnan(text)):
+            raise TypeError(f"A text must be a str, not {type(text).__name__}.")
+        texts[place] = ""
     return Documents(texts).within_limit()

@@ -34,15 +34,18 @@ def on_cores(job: Callable[[Item], Outcome], items: Iterable[Item], jobs: int | 
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(jobs, context, _adopt, (job,))
+    pool, patient = ProcessPoolExecutor(jobs, context, _adopt, (job,)), True
     try:
         yield from _in_order(lambda item: pool.submit(_run, item), chain(second, remaining), jobs)
+    except (KeyboardInterrupt, GeneratorExit):
+        patient = False
+        raise
     except BrokenExecutor:
         raise NewsclfError(
             "A worker process was killed, perhaps for lack of memory. Try fewer --jobs."
         ) from None
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(wait=patient, cancel_futures=True)
 
 
 def on_cluster(job: Callable[[Item], Outcome], items: Iterable[Item], address: str) -> Iterator[Outcome]:
@@ -106,6 +109,7 @@ def _adopt(job: Callable[[Any], Any]) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

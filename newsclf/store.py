@@ -62,12 +62,17 @@ def save(model: Model, path: Location, *, force: bool = False) -> None:
 
 
 def check_replaceable(path: Location, successor: Model | None = None) -> None:
-    """Refuse to replace a model whose corrections would be lost."""
+    """Refuse to replace a model whose corrections would be lost, or a file of another kind."""
     if not Path(path).is_file():
         return
     with Path(path).open("rb") as stream:
-        if stream.read(len(MAGIC)) != MAGIC:
-            return
+        start = stream.read(len(MAGIC))
+    if start != MAGIC:
+        if start and Path(path).suffix != ".model":
+            raise NewsclfError(
+                f"{os.fspath(path)} exists and is not a model. Choose another name, or give --force."
+            )
+        return
     try:
         held = load(Path(path)).corrections
     except NewsclfError as error:

@@ -95,12 +95,16 @@ def train(
             calibration, held_out = unseen.calibration, unseen.under(verdict)
         else:
             notes.append(
-                "There are too few different examples to estimate a score. Give 10 or more of each label."
+                "There are too few different examples to estimate a score. Give 10 or more of each label, not counting copies."
             )
         weights, giveaways = fitted.weights(calibration), learner.giveaways()
 
     warnings += check_settled(fitted.fit, settings.solver, settings.step_size, settings.plain)
     warnings += rehearsal.warnings() if rehearsal else _check_budget(held_out, settings)
+    if held_out and held_out.accuracy <= held_out.majority[1]:
+        warnings.append(
+            f"The model is no more accurate than always answering {held_out.majority[0]}. Add examples."
+        )
     warnings += [_warning_of(giveaway, labels) for giveaway in giveaways]
     about = {
         "documents": len(documents),
@@ -119,6 +123,8 @@ def train(
 @contextmanager
 def _threads(jobs: int | None) -> Iterator[Executor]:
     """Unlike the pool's own exit, this doesn't make Ctrl-C wait for every fold."""
+    if jobs is not None and jobs < 1:
+        raise NewsclfError("jobs must be 1 or more. Leave it out to use all the cores.")
     threads = ThreadPoolExecutor(jobs or available_cores())
     try:
         yield threads
@@ -165,7 +171,7 @@ def _check_counts(counts: dict[str, int], settings: Settings) -> list[str]:
     lonely = [repr(label) for label, count in counts.items() if count == 1]
     if len(counts) - len(lonely) < 2:
         raise NewsclfError(
-            f"There is only one example of {listed(lonely)}. Add more: at least two of each label."
+            f"There is only one example of {listed(lonely)}. Add more: at least two of each label. If a file has one on each line, give --lines."
         )
     few = {label: count for label, count in counts.items() if count < _FEW_EXAMPLES}
     advice = "Add more, or merge or remove the label: it will often be missed."

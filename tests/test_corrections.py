@@ -16,6 +16,7 @@ from newsclf.correction import keys_of
 from newsclf.document import Documents
 from newsclf.explanation import explain
 from newsclf.modelfile import encode
+from newsclf.text.words import composed
 
 QUIDDITCH = "The bank said that Gryffindor caught the snitch"
 CUP = "The coach said the team will win the cup final"
@@ -58,7 +59,7 @@ def test_an_explanation_is_exact_and_covers_the_text(models, text):
         why = model.explain(text)
         assert why.bias + sum(term.contribution for term in why.terms) == pytest.approx(why.score, abs=1e-9)
         assert why.score == pytest.approx(model.judge(Documents([text])).scores.max(), rel=1e-6, abs=1e-5)
-        assert "".join(passage.text for passage in why.passages()) == unicodedata.normalize("NFC", text)
+        assert "".join(passage.text for passage in why.passages()) == why.text == composed([text])[0]
         assert why.result == model.classify(text)
 
 

@@ -39,6 +39,7 @@ def gibberish(words, seed=0):
         unicodedata.normalize("NFD", TEXT),
         "".join(chr(ord(c) + 0xFEE0) if "!" <= c <= "~" else c for c in TEXT),
         TEXT.upper(),
+        TEXT.replace("sco", "sco\xad").replace("goa", "g\u200boa"),
     ],
 )
 def test_the_form_of_a_text_does_not_change_its_score(sports, variant):

@@ -1,6 +1,5 @@
 """The array code that cuts and counts, against plain Python and a plain CountVectorizer."""
 
-import unicodedata
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -17,7 +16,7 @@ from newsclf.text.fingerprints import Index
 from newsclf.text.tally import Tally
 from newsclf.text.terms import pieces
 from newsclf.text.vectorizer import vectorize
-from newsclf.text.words import EDGE, cut
+from newsclf.text.words import EDGE, composed, cut
 
 texts = st.lists(
     st.text(st.sampled_from("abAB 09é:.\n中文ไ😀\0") | st.characters(), max_size=40), min_size=1, max_size=8
@@ -26,7 +25,7 @@ texts = st.lists(
 
 def plain_words(text):
     words, in_word = [], False
-    for code in fold(unicodedata.normalize("NFC", text)).tolist():
+    for code in fold(composed([text])[0]).tolist():
         if code > SPACE and in_word:
             words[-1] += chr(code)
         elif code != SPACE:

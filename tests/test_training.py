@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from conftest import ROOT, run, run_json, run_jsonl
 
@@ -268,3 +269,23 @@ def test_a_budget_holds_on_real_test_data(shared, model):
     summary = run_json("evaluate", "-m", model, corpus / "test.jsonl.gz")
     assert summary["false_positives"] <= 0.002 * summary["labels"]["other"]
     assert summary["recall"] > 0.6
+
+
+def test_the_library_takes_what_a_data_frame_holds():
+    model = newsclf.train([*SPORTS[:30], *OTHER[:15], None, float("nan")], np.arange(47) < 30)
+    assert (model.labels, model.about["documents"]) == (("False", "True"), 45)
+    with pytest.raises(newsclf.NewsclfError, match="one string or number"):
+        newsclf.train(SPORTS[:2], np.eye(2))
+
+
+def test_a_forgotten_name_does_not_cost_a_data_file(table):
+    first, second = table(NEWS, "a.jsonl"), table(THREE, "b.jsonl")
+    assert "exists and is not a model" in run("train", "-o", first, second, status=1).stderr
+    assert first.read_text().startswith("{")
+
+
+def test_a_bare_number_that_may_be_a_percentage_is_refused(table, model):
+    assert (
+        "with a % sign"
+        in run("train", table(NEWS), "-o", model, "--max-false-positives", "0.5", status=2).stderr
+    )

@@ -1,3 +1,4 @@
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -78,8 +79,11 @@ def command(
             parallel.on_cluster(job, parcels, cluster) if cluster else parallel.on_cores(job, parcels, jobs)
         ):
             totals.add(part.totals)
+            if output and sys.stderr.isatty():  # the totals, which are longer, will cover it
+                print(f"{totals.labels.sum():,} documents", end="\r", file=sys.stderr)
             yield part
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written file is cleared away
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
         # Without the byte-order mark, Excel reads a CSV file in the system's code page.
         mark = "\ufeff" if output and format_ == "csv" and not is_stream(output) else ""

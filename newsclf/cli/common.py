@@ -1,5 +1,6 @@
 """What commands do alike: gather their inputs, show progress, and tell the user things on standard error."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import Any
 import click
 
 from newsclf.document import Documents
+from newsclf.errors import NewsclfError
 from newsclf.model import Model
 from newsclf.sources import Parcel, ReadOptions, parcels, read_labelled
 from newsclf.table.weights import TableWeights
@@ -22,7 +24,11 @@ SOME_UNREAD = 3
 
 def tell(lines: Iterable[str], prefix: str = "") -> None:
     for line in lines:
-        click.echo(click.style(prefix, fg="yellow") + visible(line), err=True)
+        # Unlike click's echo, print goes through the progress display, which keeps the two apart.
+        print(
+            (click.style(prefix, fg="yellow") if sys.stderr.isatty() else prefix) + visible(line),
+            file=sys.stderr,
+        )
 
 
 @contextmanager
@@ -55,6 +61,10 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
         if sys.stdin.isatty():
             raise click.UsageError("Give a file, a folder or --text, or pipe text in.")
         inputs = ["-"]
+    if sentences := [path for path in inputs if " " in path and not os.path.lexists(path)]:
+        raise NewsclfError(
+            f"{sentences[0]}: no such file or folder. If it is the text itself, put --text before it."
+        )
     sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
     given = [partial(Documents, list(texts), sources)] if texts else []
     return chain(given, parcels(inputs, options, lambda note: tell([note])))

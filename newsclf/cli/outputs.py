@@ -16,6 +16,8 @@ _EARLIER_OUTPUT = re.compile(
 
 def check_outputs(inputs: Iterable[str | Path], other: str | None = None, model: str | None = None) -> None:
     """`model` is where a model is to be saved, and `other` where results, a report or a picture are."""
+    if model == "-":
+        raise NewsclfError("A model is saved in a file. Give -o a name, such as my.model.")
     taken = [
         Path("/dev/stdin" if form == "-" else form).expanduser()
         for given in map(str, inputs)

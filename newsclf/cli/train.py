@@ -22,10 +22,15 @@ class _WithSolverSection(click.Command):
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
     try:
-        return None if value is None else float(value.removesuffix("%")) / (100 if value.endswith("%") else 1)
+        number = float(value.removesuffix("%"))
     except ValueError:
-        raise click.BadParameter("give a share, such as 0.1% or 0.001.") from None
+        raise click.BadParameter("give a share, such as 0.1%.") from None
+    if not value.endswith("%") and number >= 0.1:
+        raise click.BadParameter(f"{value} could be a share or a percentage. Write it with a % sign.")
+    return number / 100 if value.endswith("%") else number
 
 
 @click.command("train", cls=_WithSolverSection, epilog=options.LABELLED_HELP)
@@ -40,7 +45,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> flo
 @options.blank_label
 @options.reading
 @options.jobs
-@click.option("--force", is_flag=True, help="Replace a model even if it holds corrections.")
+@click.option("--force", is_flag=True, help="Replace MODEL even if it holds corrections, or is no model.")
 @click.option("--solver", type=click.Choice(SOLVER_NAMES), default="newton", show_default=True)
 @click.option("--steps", type=int, help="The most passes over the data.")
 @click.option("--step-size", type=float, help="For the three classic solvers.")

@@ -12,6 +12,12 @@ from newsclf.wording import counted, listed, percent, tallied, visible
 _TERMS_SHOWN = 8
 _CHARACTERS_SHOWN = 3000
 _FINDINGS_SHOWN = 20
+_EXCERPT = 74
+_FINDINGS = {
+    "suspect": "Likely wrong labels",
+    "conflict": "Copies with conflicting labels",
+    "giveaway": "Terms that give the label away",
+}
 
 
 def show_explanation(terminal: Terminal, explanation: Explanation) -> None:
@@ -102,35 +108,22 @@ def show_model(terminal: Terminal, model: dict[str, Any]) -> None:
 
 def show_findings(terminal: Terminal, findings: list[dict[str, Any]]) -> None:
     """Show what `audit` found: the first few of each kind."""
-    kinds = {
-        "suspect": ("Likely wrong labels", ["source", "label", "likelier", "text"]),
-        "conflict": ("Copies with conflicting labels", ["copies", "text"]),
-        "giveaway": (
-            "Terms that give the label away",
-            ["term", "label", "share of its documents", "first at"],
-        ),
-    }
-    for number, (kind, (name, header)) in enumerate(kinds.items()):
+    for kind, title in _FINDINGS.items():
         found = [finding for finding in findings if finding["kind"] == kind]
-        more = (
-            f", of which the first {_FINDINGS_SHOWN} (--format jsonl lists all)"
-            if len(found) > _FINDINGS_SHOWN
-            else ""
-        )
-        if number:
-            terminal.say()
-        terminal.say(f"{name}: {len(found):,}{more}", "bold")
-        if found:
-            terminal.table(header, map(_finding_row, found[:_FINDINGS_SHOWN]), "<")
+        terminal.say(f"{title}: {len(found):,}", "bold")
+        for finding in found[:_FINDINGS_SHOWN]:
+            terminal.say(f"  {_sentence(finding)}")
+            if text := finding.get("text"):
+                terminal.say(f"    {text[:_EXCERPT]}{'…' * (len(text) > _EXCERPT)}", "dim")
+        if len(found) > _FINDINGS_SHOWN:
+            terminal.say(f"  and {len(found) - _FINDINGS_SHOWN:,} more, which --format jsonl lists")
+        terminal.say()
 
 
-def _finding_row(finding: dict[str, Any]) -> list[str]:
-    if finding["kind"] == "suspect":
-        likelier = f"{finding['suggested']} {percent(finding['probability'])}"
-        return [finding["source"], finding["label"], likelier, finding["text"][:60]]
+def _sentence(finding: dict[str, Any]) -> str:
     if finding["kind"] == "conflict":
-        return [
-            listed(f"{copy['source']} ({copy['label']})" for copy in finding["copies"]),
-            finding["text"][:60],
-        ]
-    return [finding["term"], finding["label"], percent(finding["share"]), finding["source"]]
+        return listed(f"{copy['source']} ({copy['label']})" for copy in finding["copies"])
+    source, label = finding["source"], finding["label"]
+    if finding["kind"] == "suspect":
+        return f"{source} is labelled {label}, but looks {percent(finding['probability'])} {finding['suggested']}"
+    return f"{finding['term']!r} is in {percent(finding['share'])} of {label}, first at {source}"

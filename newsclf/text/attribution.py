@@ -9,7 +9,7 @@ from newsclf.arrays import Floats, Integers
 from newsclf.text.fingerprints import distinct
 from newsclf.text.vocabulary import Counts
 from newsclf.text.weights import TextWeights
-from newsclf.text.words import Words, compose, cut
+from newsclf.text.words import Words, composed, cut
 
 
 class Term(NamedTuple):
@@ -50,7 +50,7 @@ def attribute(
     firsts = firsts[np.lexsort((-np.abs(contributions[entries[firsts]]), owners[firsts % len(owners)]))]
     bounds = owners[firsts % len(owners)].searchsorted(np.arange(len(texts) + 1))
 
-    for row, text in enumerate(map(compose, texts)):
+    for row, text in enumerate(composed(texts)):
         written, own = " ".join([text, *marks[row : row + 1]]), firsts[bounds[row] : bounds[row + 1]]
         names = [" ".join(written[start:stop].split()) for start, stop in spans[own].tolist()]
         inside = slice(edges[row] + 1, edges[row + 1])

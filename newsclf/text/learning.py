@@ -13,6 +13,7 @@ from newsclf.learner import Fitted, Giveaway, Trial, fold_count
 from newsclf.numeric.folds import deal
 from newsclf.settings import Settings
 from newsclf.text.fitting import ROUGH, THOROUGH, Fitter
+from newsclf.text.scaling import presence
 from newsclf.text.terms import is_mark, readable
 from newsclf.text.vectorizer import vectorize
 from newsclf.text.weights import saturate
@@ -53,7 +54,8 @@ class TextLearner:
         self._blocks = [corpus.counts(rows, threads) for rows in self.folds]
         self._in_file_order = corpus.counts(np.arange(len(answers)), threads) if settings.plain else None
         for block in self._blocks if not settings.plain else []:
-            np.multiply(saturate(block.data), self._emphasis[block.indices], out=block.data)
+            block.data = saturate(block.data)
+            block.data *= self._emphasis[block.indices]
 
         is_dear = labels > 2 and sum(block.nnz for block in self._blocks) * labels > _DEAR_STEP
         self._fitter = Fitter(
@@ -92,10 +94,7 @@ class TextLearner:
 
     def _holders_in(self, block: Sparse, rows: Integers) -> Floats:
         """Terms × labels: how many of a block's documents hold the term."""
-        cells = block.indices * np.int64(self._labels)
-        cells += self._answers[rows].repeat(np.diff(block.indptr))
-        holders = np.bincount(cells, minlength=block.shape[1] * self._labels)
-        return holders.astype(np.float32).reshape(-1, self._labels)
+        return np.asarray(presence(block).T @ np.eye(self._labels, dtype=np.float32)[self._answers[rows]])
 
     def _giveaways_of(self, label: int) -> Iterator[Giveaway]:
         total = int((self._answers == label).sum())

@@ -18,6 +18,9 @@ from newsclf.text.words import EDGE, Words, batches, cut, ranges
 
 _BATCH_CHARACTERS = 1_000_000
 _WORDS_AT_ONCE = 400_000
+_WORDS_THAT_ADD_PIECES = (
+    200_000  # the pieces of rarer words alone would take gigabytes to count, then be dropped
+)
 
 # More pairs than this made no fewer errors, and a larger table is slower to load and to search.
 _PAIRS_FOR_ANY_CORPUS = 200_000
@@ -166,7 +169,9 @@ def _count_pieces(words: list[str], most: int, least_count: int) -> tuple[list[s
     from sklearn.feature_extraction.text import CountVectorizer
 
     vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)
-    counts: Sparse = sparse.csr_array(vectorizer.fit_transform(words))
+    counts: Sparse = sparse.csr_array(vectorizer.fit_transform(words[:_WORDS_THAT_ADD_PIECES]))
+    if rare := words[_WORDS_THAT_ADD_PIECES:]:
+        counts = sparse.vstack([counts, vectorizer.transform(rare)], format="csr")
     chosen = _commonest(np.bincount(counts.indices), most, least_count)
     names = np.empty(counts.shape[1], object)
     names[list(vectorizer.vocabulary_.values())] = list(vectorizer.vocabulary_)

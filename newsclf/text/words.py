@@ -14,7 +14,8 @@ from newsclf.text.fingerprints import fingerprints
 EDGE = "\x02"
 """The word that stands before and after each text, so that pairs see how it opens and closes."""
 
-compose = partial(normalize, "NFC")
+# What typesetters and spammers put inside words, and a reader doesn't see.
+_UNSEEN = {"\xad": "", "\u200b": "", "\u2060": "", "\ufeff": "", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff"}
 
 
 @dataclass(slots=True)
@@ -39,9 +40,18 @@ class Words:
         return spell(codes).split(" ")[:-1]
 
 
+def composed(texts: Sequence[str]) -> list[str]:
+    """Give the texts as they are cut: with accents joined to their letters, and nothing unseen."""
+    whole = "".join(texts)
+    for unseen, seen in _UNSEEN.items():
+        if unseen in whole:
+            texts = [text.replace(unseen, seen) for text in texts]
+    return list(map(partial(normalize, "NFC"), texts))
+
+
 def cut(texts: Sequence[str], marks: Sequence[str] = ()) -> Words:
-    """Cut composed (NFC) texts at spaces and punctuation. Their marks follow, cut at spaces alone."""
-    texts = list(map(compose, texts))
+    """Cut texts at spaces and punctuation. Their marks follow, cut at spaces alone."""
+    texts = composed(texts)
     if marks:
         texts = [f"{text} {mark}" for text, mark in zip(texts, marks, strict=True)]
     signed = fold(" ".join(["", *texts, ""]))
