@@ -196,7 +196,11 @@ def test_a_pound_sign_is_told_from_what_shares_its_byte(save, text, encoding, li
 
 
 def test_a_lone_late_accent_is_read_like_the_earlier_ones(save):
-    lines = ["Łódź wygrała mecz, dziękuję bardzo", *["nothing but plain words on this line"] * 40_000, "są"]
+    lines = [
+        "Łódź wygrała mecz, dziękuję bardzo",
+        *["nothing but plain words on this line"] * 40_000,
+        "FC Łeba",
+    ]
     assert read(save("a.txt", "\n".join(lines).encode("cp1250")), lines=True).texts == lines
 
 
