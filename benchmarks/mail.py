@@ -147,12 +147,19 @@ def speed(messages: list[Path]) -> None:
         row(f"{name} {len(messages):,} messages", *times, f"{theirs.seconds / ours.seconds:.2f}")
 
     with spamd() as port:
+        spamc = ["spamc", "-x", "-s", "9000000", "-d", "127.0.0.1", "-p", port]
+        some = random.Random(0).sample(messages, 300)
+        bodies = b"".join(message.read_bytes().partition(b"\n\n")[2] for message in some * 2)
+        Path("large.eml").write_bytes(
+            b"From: a@example.com\nSubject: Digest\n\n"
+            + bodies[:1_000_000].decode("ascii", "ignore").encode()
+        )
         ways = {
-            "`spamc`": (["spamc", "-x", "-d", "127.0.0.1", "-p", port], 300),
-            "`filter`, from a cold start": ([NEWSCLF, "filter", "-m", "mail.model"], 20),
+            "`spamc`": (spamc, some),
+            "`spamc`, of 1 MB": (spamc, [Path("large.eml")] * 10),
+            "`filter`, from a cold start": ([NEWSCLF, "filter", "-m", "mail.model"], some[:20]),
         }
-        for name, (command, count) in ways.items():
-            sample = random.Random(0).sample(messages, count)
+        for name, (command, sample) in ways.items():
             our, their = one_at_a_time(sample, command, [*BOGOFILTER, "-p"])
             row(
                 f"one message through {name}",

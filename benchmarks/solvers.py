@@ -1,16 +1,6 @@
-"""Errors and seconds of the four solvers, untuned, as a Markdown table.
+"""Errors and seconds of the four solvers, untuned."""
 
-python benchmarks/solvers.py CORPORA
-"""
-
-import argparse
-import json
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
-from typing import Any
+from harness import NEWSCLF, heading, newsclf_json, once, row, workspace
 
 from newsclf.settings import SOLVER_NAMES
 
@@ -22,35 +12,15 @@ TASKS = {
 }
 
 
-def newsclf(*arguments: str | Path) -> Any:
-    command = [sys.executable, "-m", "newsclf", *map(str, arguments), "--format", "json"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return json.loads(done.stdout)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path, help="the folder of public corpora")
-    corpora = parser.parse_args().corpora
-    print("| task | solver | test errors | log loss | passes | seconds to train |")
-    print("| --- | --- | ---: | ---: | ---: | ---: |")
-    with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "model")
-        for task, (training, test, options) in TASKS.items():
-            for solver in SOLVER_NAMES:
-                start = time.perf_counter()
-                newsclf("train", corpora / training, *options, "--solver", solver, "-o", model)
-                seconds = time.perf_counter() - start
-                scores = newsclf("evaluate", "-m", model, corpora / test)
-                passes = len(newsclf("inspect", "-m", model)["ascent"]["log_likelihood"]) - 1
-                print(
-                    f"| {task} | `{solver}` | {scores['errors']:,} of {scores['documents']:,} "
-                    f"| {scores['log_loss']:.4f} | {passes} | {seconds:.1f} |",
-                    flush=True,
-                )
-
-
 if __name__ == "__main__":
-    main()
+    with workspace(__doc__) as corpora:
+        heading("test errors, and time to train", *(f"`{solver}`" for solver in SOLVER_NAMES))
+        for task, (training, test, options) in TASKS.items():
+            cells = []
+            for solver in SOLVER_NAMES:
+                timing = once(
+                    [NEWSCLF, "train", corpora / training, *options, "--solver", solver, "-o", "model"]
+                )
+                errors = newsclf_json("evaluate", "-m", "model", corpora / test)["errors"]
+                cells.append(f"{errors} in {timing.seconds:.1f} s")
+            row(task, *cells)

@@ -233,3 +233,12 @@ def test_output_to_a_redirected_stream_appends(tmp_path):
 
 def test_an_extension_that_would_lie_is_refused(tmp_path):
     assert "Use .csv" in run("classify", "--text", GOAL, "-o", tmp_path / "a.xlsx", status=1).stderr
+
+
+def test_a_quoted_line_break_in_the_middle_of_a_tsv_row_is_part_of_its_cell(tmp_path):
+    with (tmp_path / "a.tsv").open("w", newline="") as file:
+        table = [("id", "text", "label"), (1, f"{GOAL}\n{GOAL}", "a"), (2, BANK, "b"), (3, BANK, "b")]
+        csv.writer(file, delimiter="\t").writerows(table)
+    assert [row["text"] for row in run_jsonl("classify", tmp_path / "a.tsv", "--keep", "text")] == [
+        row[1] for row in table[1:]
+    ]

@@ -64,12 +64,13 @@ def command(
         from newsclf.server.app import create_app
         from newsclf.server.guard import token_for
         from newsclf.server.review import Review
-        from newsclf.sources import parcels
 
         token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
         listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
         with common.progress():
-            review = Review(live, parcels(inputs, common.read_options(None, reading, [model_name])))
+            review = Review(
+                live, common.unlabelled(inputs, [], common.read_options(None, reading, [model_name]))
+            )
         common.tell(review.notes)
         http = create_app(live, review, allow_learning, token), listener
     running.run(live, http, spamd_port, allow_learning, lambda line: common.tell([line]))

@@ -50,7 +50,7 @@ class Dialect:
             try:
                 for row in reader:
                     end = offset + reader.line_num
-                    if end - done > 1 and self._are_rows(lines[done:end]):
+                    if end - done > 1 and self._are_rows(lines[done:end], len(row)):
                         raise csv.Error
                     rows.append(row)
                     starts.append(first_line + done)
@@ -81,9 +81,10 @@ class Dialect:
     def _reader(self, lines: Iterator[str], strict: bool) -> "Reader":
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict)
 
-    def _are_rows(self, lines: list[str]) -> bool:
+    def _are_rows(self, lines: list[str], width: int) -> bool:
         """Whether two lone quotes in a TSV only happen to pair up: each line between has all its tabs."""
-        return self.separator == "\t" and len({line.count("\t") for line in lines}) == 1 and "\t" in lines[0]
+        tabs = {line.count("\t") for line in lines}
+        return self.separator == "\t" and len(tabs) == 1 and min(tabs) >= max(width - 1, 1)
 
     def _split_line(self, line: str) -> list[str]:
         if self.separator == "\t" or line.count('"') % 2:

@@ -1,7 +1,7 @@
 """From the inputs that a user names to parcels: which reader takes which file, and in what portions."""
 
 # Paths stay strings, exactly as given.
-# ruff: noqa: PTH110, PTH112, PTH113, PTH202
+# ruff: noqa: PTH112, PTH113, PTH116, PTH202
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -40,8 +40,13 @@ def parcels(
 
 def check(paths: Iterable[str], options: ReadOptions) -> None:
     for path in paths:
-        if path != "-" and not os.path.exists(path):
-            raise NewsclfError(f"{path}: no such file or folder")
+        try:
+            if path != "-":
+                os.stat(path)
+        except PermissionError:
+            raise NewsclfError(f"{path}: permission denied") from None
+        except (OSError, ValueError):
+            raise NewsclfError(f"{path}: no such file or folder") from None
     try:
         b"text".decode(options.encoding or "utf-8", "replace")
     except (LookupError, UnicodeError):

@@ -19,7 +19,6 @@ from newsclf.sources.columns import (
 )
 from newsclf.sources.limits import MAX_COLUMNS, Unreadable
 from newsclf.sources.options import Notes, ReadOptions
-from newsclf.sources.parcel import within_limit
 
 SAMPLE_CELLS = 400_000
 _LABEL_SEPARATOR = re.compile(r"\s*(?:[,;|\n]|\s__label__)\s*")
@@ -78,7 +77,7 @@ class Layout:
         documents.fields = {
             name: [""] * len(lines) if i is None else column(i) for name, i in self.keep.items()
         }
-        return within_limit(documents)
+        return documents.within_limit()
 
 
 def settle(

@@ -9,7 +9,7 @@ from newsclf.document import Documents
 from newsclf.sources.decoding import decode
 from newsclf.sources.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.sources.mailmarks import Message, marks_of, without_tags
-from newsclf.sources.parcel import unread, within_limit
+from newsclf.sources.parcel import unread
 from newsclf.sources.webpage import read_page
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def read_message(raw: bytes, source: str = "-", keep: Sequence[str] = ()) -> Doc
         return unread(source, str(problem), keep)
     text = f"{without_tags(message.header('subject'))}\n{message.body}".strip()
     fields = {name: [_field(message, name.lower())] for name in keep}
-    return within_limit(Documents([text], [source], marks=[marks_of(message)], fields=fields))
+    return Documents([text], [source], marks=[marks_of(message)], fields=fields).within_limit()
 
 
 def _parse(raw: bytes) -> Message:

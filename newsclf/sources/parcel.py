@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from newsclf.document import MAX_CHARACTERS, Documents
+from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 
 Parcel = Callable[[], Documents]
@@ -37,16 +37,6 @@ def join(batches: Iterable[Documents]) -> Documents:
 def unread(source: str, problem: str, keep: Sequence[str]) -> Documents:
     """The one record that stands for something that couldn't be read."""
     return Documents([""], [source], fields={name: [""] for name in keep}, problems={0: problem})
-
-
-def within_limit(documents: Documents) -> Documents:
-    """The same records, with any text that is too long turned into a problem."""
-    if max(map(len, documents.texts), default=0) > MAX_CHARACTERS:
-        for position, text in enumerate(documents.texts):
-            if len(text) > MAX_CHARACTERS:
-                documents.texts[position] = ""
-                documents.problems[position] = f"too large: over {MAX_CHARACTERS:,} characters"
-    return documents
 
 
 def _extend(column: list[str], start: int, values: list[str]) -> None:

@@ -8,7 +8,7 @@ from newsclf.document import Documents
 from newsclf.sources.decoding import decode, known_encoding
 from newsclf.sources.limits import Unreadable
 from newsclf.sources.options import ReadOptions
-from newsclf.sources.parcel import Parcel, unread, within_limit
+from newsclf.sources.parcel import Parcel, unread
 from newsclf.sources.streams import numbered, text_blocks
 from newsclf.sources.webpage import read_page
 
@@ -25,7 +25,7 @@ def read_document(data: bytes, source: str, suffix: str, options: ReadOptions) -
     except Unreadable as problem:
         return unread(source, str(problem), options.keep)
     fields = {name: [_title(text) if name.lower() == "title" else ""] for name in options.keep}
-    return within_limit(Documents([text], [source], fields=fields))
+    return Documents([text], [source], fields=fields).within_limit()
 
 
 def line_parcels(chunks: Iterator[bytes], path: str, options: ReadOptions) -> Iterator[Parcel]:
@@ -38,7 +38,7 @@ def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...])
     texts.pop()
     sources = [f"{path}:{line}" for line in range(first_line, first_line + len(texts))]
     fields = {name: [*map(_title, texts)] if name.lower() == "title" else [""] * len(texts) for name in keep}
-    return within_limit(Documents(texts, sources, fields=fields))
+    return Documents(texts, sources, fields=fields).within_limit()
 
 
 def _visible_text(data: bytes, suffix: str, encoding: str | None) -> str:
