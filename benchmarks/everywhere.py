@@ -78,7 +78,10 @@ def write_inputs(corpora: Path, news: list[str]) -> None:
     workbook.save("news.xlsx")
     Path("pages").mkdir()
     for start in range(0, len(news), 40):
-        body = "".join(f'<div class="item"><p>{html.escape(text)} <a href="/more">more</a></p></div>' for text in news[start : start + 40])  # fmt: skip
+        body = "".join(
+            f'<div class="item"><p>{html.escape(text)} <a href="/more">more</a></p></div>'
+            for text in news[start : start + 40]
+        )
         Path(f"pages/{start}.html").write_text(f"<!doctype html><title>News</title><body>{body}", "utf-8")
     with tarfile.open(corpora / "spamassassin.tar.xz") as archive:
         archive.extractall(filter="data")

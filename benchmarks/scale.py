@@ -25,7 +25,7 @@ from harness import (
 
 
 def grown(examples: list[tuple[str, str]], count: int) -> list[tuple[str, str]]:
-    """Make new documents from halves of real ones, with made-up rare words, so the vocabulary keeps growing."""
+    """Make documents from halves of real ones, with made-up rare words, so the vocabulary keeps growing."""
     chance = np.random.default_rng(0)
     by_label: dict[str, list[list[str]]] = {}
     for text, label in examples:

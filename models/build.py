@@ -5,6 +5,7 @@ CORPORA is a folder of the public corpora that README.md lists. Only those named
 
 import argparse
 import random
+import re
 import tarfile
 import tempfile
 from dataclasses import replace
@@ -104,6 +105,9 @@ def spam(corpora: Path) -> Model:
         read(corpora / name / "train.jsonl.gz") for name in ("sms_spam", "youtube_spam", "sms_id")
     )
     own = join([read(OWN / "spam/en.tsv"), with_traditional(read(OWN / "spam/zh.tsv"))])
+    # Our made-up addresses would teach that `.example` means spam.
+    chance, endings = random.Random(0), (".com", ".com", ".net", ".info", ".top", ".xyz", ".co", ".link")
+    own.texts = [re.sub(r"\.example(\.com)?\b", lambda _: chance.choice(endings), text) for text in own.texts]
     # Without some formal Chinese that isn't spam, formality alone would look like it.
     prose = read(corpora / "sib200_zho_hans/train.jsonl.gz", OWN / "sports/zh-headlines.tsv").texts[::3]
     formal = Documents(prose, labels=["ham"] * len(prose))

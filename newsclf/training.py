@@ -95,7 +95,8 @@ def train(
             calibration, held_out = unseen.calibration, unseen.under(verdict)
         else:
             notes.append(
-                "There are too few different examples to estimate a score. Give 10 or more of each label, not counting copies."
+                "There are too few different examples to estimate a score. "
+                "Give 10 or more of each label, not counting copies."
             )
         weights, giveaways = fitted.weights(calibration), learner.giveaways()
 
@@ -171,7 +172,8 @@ def _check_counts(counts: dict[str, int], settings: Settings) -> list[str]:
     lonely = [repr(label) for label, count in counts.items() if count == 1]
     if len(counts) - len(lonely) < 2:
         raise NewsclfError(
-            f"There is only one example of {listed(lonely)}. Add more: at least two of each label. If a file has one on each line, give --lines."
+            f"There is only one example of {listed(lonely)}. Add more: at least two of each label. "
+            "If a file has one on each line, give --lines."
         )
     few = {label: count for label, count in counts.items() if count < _FEW_EXAMPLES}
     advice = "Add more, or merge or remove the label: it will often be missed."

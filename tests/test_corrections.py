@@ -37,7 +37,11 @@ def model(sports_model, tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def models(sports_model):
     """Two labels, three labels, plain counts, and one that holds corrections."""
-    rows = [line.split("\t") for name in ("sports/en-news", "spam/en") for line in (ROOT / f"corpora/{name}.tsv").read_text("utf-8").splitlines()[1::3]]  # fmt: skip
+    rows = [
+        line.split("\t")
+        for name in ("sports/en-news", "spam/en")
+        for line in (ROOT / f"corpora/{name}.tsv").read_text("utf-8").splitlines()[1::3]
+    ]
     labels, documents = zip(*rows, strict=True)
     sports = newsclf.load(sports_model)
     corrected = corrections.learn(sports, Documents(POOL, labels=["sports"] * len(POOL)))

@@ -83,7 +83,8 @@ def test_a_full_disk_leaves_the_old_file(tmp_path):
 @posix
 def test_a_kill_while_saving_leaves_the_old_file(tmp_path):
     (tmp_path / "old.model").write_text("old")
-    script = "import newsclf, os; os.fsync = lambda _: os.kill(os.getpid(), 9); newsclf.load('spam').save('old.model')"
+    script = "import newsclf, os; os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
+    script += "newsclf.load('spam').save('old.model')"
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
     assert (tmp_path / "old.model").read_text() == "old"
 

@@ -122,7 +122,12 @@ def test_a_rare_label_among_others_gets_a_warning(table, model):
 
 
 def test_one_percent_of_positives_are_still_found(table, model):
-    others = [text for name in ("zh-headlines", "zh-glossary", "en-glossary") for label, text in examples(f"sports/{name}.tsv") if label == "other"]  # fmt: skip
+    others = [
+        text
+        for name in ("zh-headlines", "zh-glossary", "en-glossary")
+        for label, text in examples(f"sports/{name}.tsv")
+        if label == "other"
+    ]
     spam = [text for label, text in examples("spam/en.tsv") if label == "spam"]
     rows = labelled("ham", others + SPORTS + OTHER) + labelled("spam", spam[::9])
     summary = run_json("train", table(rows), "-o", model)

@@ -8,8 +8,8 @@ from newsclf.errors import NewsclfError
 from newsclf.modelfile import MAGIC
 
 _EARLIER_OUTPUT = re.compile(
-    rb"""(\xef\xbb\xbf)? source[,\t]label[,\t]probability | \{"source":.*"probabilities": | label\ +probability
-    | .*"generator"\ content="newsclf | (\x89PNG|<\?xml).*Matplotlib | \Z""",
+    rb"""(\xef\xbb\xbf)? source[,\t]label[,\t]probability | \{"source":.*"probabilities":
+    | label\ +probability | .*"generator"\ content="newsclf | (\x89PNG|<\?xml).*Matplotlib | \Z""",
     re.VERBOSE | re.DOTALL,
 )
 

@@ -68,9 +68,8 @@ def command(
         token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
         listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
         with common.progress():
-            review = Review(
-                live, common.unlabelled(inputs, [], common.read_options(None, reading, [model_name]))
-            )
+            read_options = common.read_options(None, reading, [model_name])
+            review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [])
         common.tell(review.notes)
         http = create_app(live, review, allow_learning, token), listener
     running.run(live, http, spamd_port, allow_learning, lambda line: common.tell([line]))

@@ -125,5 +125,5 @@ def _sentence(finding: dict[str, Any]) -> str:
         return listed(f"{copy['source']} ({copy['label']})" for copy in finding["copies"])
     source, label = finding["source"], finding["label"]
     if finding["kind"] == "suspect":
-        return f"{source} is labelled {label}, but looks {percent(finding['probability'])} {finding['suggested']}"
+        return f"{source} is {label}, but looks {percent(finding['probability'])} {finding['suggested']}"
     return f"{finding['term']!r} is in {percent(finding['share'])} of {label}, first at {source}"

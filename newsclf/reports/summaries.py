@@ -78,8 +78,8 @@ def show_rehearsal(terminal: Terminal, rehearsal: "Rehearsal") -> None:
         f"Rehearsal: fitted to {counted(rehearsal.older, 'older message')}, tried on {newer:,} newer"
     )
     if rehearsal.spam:
-        caught = f"{rehearsal.spam_flagged:,} of {rehearsal.spam:,} spam ({percent(rehearsal.spam_flagged / rehearsal.spam)})"
-        terminal.say(f"It would have caught {caught}.")
+        caught, spam = rehearsal.spam_flagged, rehearsal.spam
+        terminal.say(f"It would have caught {caught:,} of {spam:,} spam ({percent(caught / spam)}).")
     ending = ":" if flagged else "."
     terminal.say(
         f"It would have flagged {len(flagged):,} of {counted(rehearsal.ham, 'good message')}{ending}"
