@@ -26,9 +26,11 @@ OWN = HERE.parent / "corpora"
 WIKINEWS = [f"wikinews_{language}" for language in ("en", "de", "es", "fr", "ja")]
 SIB200 = [f"sib200_{script}" for script in ("eng_latn", "jpn_jpan", "kor_hang", "zho_hans", "zho_hant")]
 
-# The open news is 3 to 8% sports, and a general feed has more. Both numbers move the prior toward it.
+# The open news is 3 to 8% sports, and a general feed has more. So some other news is left out,
+# and a prior, in log-odds, is added to the bias. All three were chosen without the test files.
 SHARE_OF_OTHER_NEWS = 0.2
-SPORTS_PRIOR = 0.6
+SPORTS_PRIOR = 0.5
+SPAM_PRIOR = 0.3
 
 
 def read(*inputs: str | Path) -> Documents:
@@ -62,9 +64,10 @@ def articles(news: Documents, asides: Documents, pairs: int, chance: random.Rand
     return made
 
 
-def unscored(model: Model) -> Model:
+def finished(model: Model, prior: float) -> Model:
     """A held-out score on this mix of repeated and strung-together texts would describe no real data."""
-    return replace(model, about={**model.about, "held_out_accuracy": None})
+    trained = replace(model.trained, bias=model.trained.bias + prior)
+    return replace(model, trained=trained, about={**model.about, "held_out_accuracy": None})
 
 
 def sports(corpora: Path) -> Model:
@@ -90,40 +93,35 @@ def sports(corpora: Path) -> Model:
         ]
     )
     long_texts = [articles(english, public("huffpost"), 2000, chance)]
-    long_texts += [articles(found, found, 200, chance) for found in [*map(public, WIKINEWS[1:]), chinese]]
+    long_texts += [articles(found, found, 200, chance) for found in map(public, WIKINEWS[1:])]
+    everyday = join(
+        [with_traditional(read(OWN / "spam/zh.tsv", OWN / "sports/zh-features.tsv")), public(*SIB200[-2:])]
+    )
+    everyday.labels = [label.replace("ham", "other") for label in everyday.labels]
+    long_texts += [articles(chinese, everyday, 800, chance)]
     # Our own texts are few but dense, so they count three times. Chinese has no other source of "other".
     parts = [news.take(kept), public(*SIB200), *[own] * 3, *[only(chinese, "other")] * 2, *long_texts]
-    model = train(join(parts), Settings(positive="sports")).model
-    return unscored(replace(model, trained=replace(model.trained, bias=model.trained.bias + SPORTS_PRIOR)))
+    return finished(train(join(parts), Settings(positive="sports")).model, SPORTS_PRIOR)
 
 
 def spam(corpora: Path) -> Model:
     with tempfile.TemporaryDirectory() as folder, tarfile.open(corpora / "spamassassin.tar.xz") as archive:
         archive.extractall(folder, filter="data")
         mail = read(Path(folder, "spamassassin/train"))
-    sms, comments, indonesian = (
-        read(corpora / name / "train.jsonl.gz") for name in ("sms_spam", "youtube_spam", "sms_id")
-    )
-    own = join([read(OWN / "spam/en.tsv"), with_traditional(read(OWN / "spam/zh.tsv"))])
+    sms, comments = (read(corpora / name / "train.jsonl.gz") for name in ("sms_spam", "youtube_spam"))
+    chinese = with_traditional(read(OWN / "spam/zh.tsv"))
+    own = join([read(OWN / "spam/en.tsv"), chinese, chinese])
     # Our made-up addresses would teach that `.example` means spam.
     chance, endings = random.Random(0), (".com", ".com", ".net", ".info", ".top", ".xyz", ".co", ".link")
     own.texts = [re.sub(r"\.example(\.com)?\b", lambda _: chance.choice(endings), text) for text in own.texts]
     # Without some formal Chinese that isn't spam, formality alone would look like it.
-    prose = read(corpora / "sib200_zho_hans/train.jsonl.gz", OWN / "sports/zh-headlines.tsv").texts[::3]
+    prose = read(
+        *(corpora / name / "train.jsonl.gz" for name in SIB200[-2:]), OWN / "sports/zh-headlines.tsv"
+    ).texts[::3]
     formal = Documents(prose, labels=["ham"] * len(prose))
-    # A lost mail costs more than a lost comment, and the weights say so.
-    parts = [
-        mail,
-        only(mail, "ham"),
-        sms,
-        comments,
-        *[only(comments, "spam")] * 2,
-        indonesian,
-        own,
-        own,
-        formal,
-    ]
-    return unscored(train(join(parts), Settings(positive="spam")).model)
+    # A lost mail costs more than a lost comment, and the repeats say so.
+    parts = [mail, only(mail, "ham"), sms, *[comments] * 3, only(comments, "spam"), own, formal]
+    return finished(train(join(parts), Settings(positive="spam")).model, SPAM_PRIOR)
 
 
 if __name__ == "__main__":

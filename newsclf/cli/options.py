@@ -34,7 +34,9 @@ def output_format(*formats: str) -> Decorator:
 inputs = click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 labelled = click.argument("labelled", metavar="LABELLED...", nargs=-1, required=True)
 texts = click.option("--text", "texts", multiple=True, help="A text, in place of a file.")
-jobs = click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Cores to use.  [default: all]")
+jobs = click.option(
+    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Cores to use; by default, all."
+)
 threshold = click.option(
     "--threshold",
     type=click.FloatRange(0, 1),

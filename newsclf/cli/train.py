@@ -13,10 +13,9 @@ class _WithSolverSection(click.Command):
     """Keeps the options that few people need apart from the everyday ones."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        every = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
         for title, for_solvers in (("Options", False), ("Solver options (seldom needed)", True)):
-            params = [
-                param for param in self.get_params(ctx) if (param.name in _SOLVER_OPTIONS) == for_solvers
-            ]
+            params = [param for param in every if (param.name in _SOLVER_OPTIONS) == for_solvers]
             with formatter.section(title):
                 formatter.write_dl([record for param in params if (record := param.get_help_record(ctx))])
 
