@@ -1,6 +1,7 @@
 """What is learnt from documents that a fit never saw: the calibration, the lines, and an honest score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from newsclf.learner import Trial
 from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.logistic import probability
 from newsclf.numeric.metrics import cut_for_budget
+from newsclf.numeric.tempering import fit_tempering
 from newsclf.verdict import Verdict
 
 
@@ -43,7 +45,7 @@ class HeldOut:
         calibration = calibrate(inputs, answers[rows], len(labels)) if calibrated else None
         return cls(documents, answers, labels, rows, Trial(inputs, evidence), calibration)
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
         return self.calibration.apply(self.trial.inputs) if self.calibration else self.trial.inputs[0]
 
@@ -52,6 +54,9 @@ class HeldOut:
 
     def verdict(self, budget: float | None) -> Verdict:
         verdict = Verdict() if self.trial.evidence is None else Verdict().expecting(self.trial.evidence)
+        if self.calibration and len(self.labels) > 2:
+            gain, damping = fit_tempering(self.scores, self.answers[self.rows])
+            verdict = replace(verdict, gain=gain, damping=damping)
         return (
             verdict
             if budget is None

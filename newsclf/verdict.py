@@ -8,6 +8,7 @@ import numpy as np
 from newsclf.arrays import Floats, Integers
 from newsclf.evidence import Evidence
 from newsclf.numeric.logistic import expected, logit, sigmoid
+from newsclf.numeric.tempering import tempered
 
 SURE = 0.9
 """A call is close unless the label has this much of the probability that it shares with the runner-up."""
@@ -83,6 +84,10 @@ class Verdict:
     unsure_from: float = round(1 - SURE, 6)
     unsure_below: float = SURE
 
+    gain: float = 1
+    damping: float = 0
+    """How the scores of more than two labels are tempered."""
+
     least_words: float = 1
     least_known_share: float = 0.25
     plenty_of_phrases: float = 3
@@ -110,6 +115,7 @@ class Verdict:
             choices = (positive >= self.threshold).astype(np.intp)
             is_close = (positive >= self.unsure_from) & (positive < self.unsure_below)
         else:
+            scores = tempered(scores, self.gain, self.damping)
             best_two = np.partition(scores, -2, axis=1)[:, -2:]
             probabilities = expected(np.maximum(scores, best_two[:, 1:] - _WIDEST_LEAD))
             choices = scores.argmax(axis=1)

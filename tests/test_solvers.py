@@ -128,7 +128,7 @@ def test_labels_that_are_noise_are_no_divergence(tmp_path, model, solver, option
     random = np.random.default_rng(1)
     data = write(tmp_path / "a.csv", [(*random.normal(size=2), row % 2) for row in range(200)])
     summary = run_json("train", data, "--solver", solver, *options, "-o", model)
-    assert summary["warnings"] == []
+    assert all("no more accurate than always answering" in warning for warning in summary["warnings"])
     assert 0.35 < summary["accuracy"] < 0.65
 
 

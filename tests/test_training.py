@@ -129,7 +129,7 @@ def test_one_percent_of_positives_are_still_found(table, model):
         if label == "other"
     ]
     spam = [text for label, text in examples("spam/en.tsv") if label == "spam"]
-    rows = labelled("ham", others + SPORTS + OTHER) + labelled("spam", spam[::9])
+    rows = labelled("ham", others + SPORTS + OTHER) + labelled("spam", spam[:205:9])
     summary = run_json("train", table(rows), "-o", model)
     assert summary["majority_baseline"] > 0.989
     assert summary["recall"] > 0.5
@@ -294,3 +294,10 @@ def test_a_bare_number_that_may_be_a_percentage_is_refused(table, model):
         "with a % sign"
         in run("train", table(NEWS), "-o", model, "--max-false-positives", "0.5", status=2).stderr
     )
+
+
+def test_many_labels_are_calibrated_on_real_test_data(shared, model):
+    corpus = shared / "corpora/thucnews_titles"
+    run("train", corpus / "train.jsonl.gz", "-o", model)
+    assert newsclf.load(model).verdict.damping > 0
+    assert run_json("evaluate", "-m", model, corpus / "test.jsonl.gz")["calibration_error"] < 0.02

@@ -16,9 +16,12 @@ from newsclf.text.scaling import ScaledCounts, log_count_ratios, presence, rarit
 from newsclf.text.vocabulary import Vocabulary
 from newsclf.text.weights import TextWeights
 
-# The tolerance, and Newton's inner steps. Where a step is dear, a rough fit makes no more errors.
-THOROUGH = 0.005, 100
-ROUGH = 0.04, 3
+# What one pass over the counts costs, in multiplications.
+_CHEAP, _DEAR = 1_000_000, 10_000_000
+
+# The tolerance, and Newton's inner steps. Where a pass is dear, a rough fit makes no more errors.
+_THOROUGH = 0.005, 100
+_ROUGH = 0.02, 4
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Fitter:
     pieces: Sparse
     least_count: int
     penalty: float
-    effort: tuple[float, int]
+    entries: int
+    """How many counts the whole corpus has."""
     settings: Settings
 
     def fit(self, blocks: list[Sparse], answers: Integers, holders: Floats) -> "TermFit":
@@ -51,14 +55,27 @@ class Fitter:
         idf, ratios = rarity(frequencies, len(answers)), log_count_ratios(holders, totals)
         features = ScaledCounts.scaled(blocks, self.pieces, idf, ratios, weighed)
         prior = np.log(totals / totals[0])[-targets.shape[1] :]
-        fit = climb(Likelihood(features, targets, self.penalty, prior), self.settings, *self.effort)
+        cost, terms = self.entries * targets.shape[1], features.terms
+        effort = _ROUGH if labels > 2 and cost > _DEAR else _THOROUGH
 
-        inputs = np.zeros((2, *fit.weights.shape), np.float32)
-        features.folded(np.multiply(fit.weights, features.scale, out=inputs[0]))[-1] += prior
-        # Naive Bayes errs in other places than the fit does, so the calibration gains by blending it in.
-        terms = features.terms
-        np.multiply(ratios[:terms], ((idf / idf.max()) ** 2 * weighed)[:terms, None], out=inputs[1, :terms])
-        return TermFit(self, features, fit, inputs, used, frequencies)
+        def climbed(scaled: ScaledCounts) -> tuple[Fit, Floats]:
+            fit = climb(Likelihood(scaled, targets, self.penalty, prior), self.settings, *effort)
+            folded = scaled.folded(fit.weights * scaled.scale)
+            folded[-1] += prior
+            return fit, folded
+
+        fit, folded = climbed(features)
+        # Other opinions err in other places, so the calibration gains by blending them in: naive Bayes', and
+        # where it is cheap, that of a fit to words and pairs in which common ones count as much as rare.
+        bayes = np.zeros_like(folded)
+        bayes[:terms] = ratios[:terms] * ((idf / idf.max()) ** 2 * weighed)[:terms, None]
+        inputs = [folded, bayes]
+        if cost <= _CHEAP:
+            scale = features.scale.copy()
+            scale[:terms] *= (idf.mean() / idf)[:terms, None]
+            scale[terms:-1] = 0
+            inputs.append(climbed(replace(features, scale=scale))[1])
+        return TermFit(self, features, fit, np.stack(inputs), used, frequencies)
 
 
 @dataclass(frozen=True)

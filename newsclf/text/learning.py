@@ -12,18 +12,17 @@ from newsclf.document import Documents
 from newsclf.learner import Fitted, Giveaway, Trial, fold_count
 from newsclf.numeric.folds import deal
 from newsclf.settings import Settings
-from newsclf.text.fitting import ROUGH, THOROUGH, Fitter
+from newsclf.text.fitting import Fitter
 from newsclf.text.scaling import presence
 from newsclf.text.terms import is_mark, readable
 from newsclf.text.vectorizer import vectorize
 from newsclf.text.weights import saturate
 
 _MOST_TERMS = 1_000_000
-_MOST_WEIGHTS = 3_500_000
+_MOST_WEIGHTS = 5_000_000
 _FEWEST_TERMS = 50_000
 _SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
-_DEAR_STEP = 10_000_000  # multiplications
-_PENALTY = 0.02
+_PENALTY, _PENALTY_FOR_MANY = 0.02, 0.05
 _MOST_GIVEAWAYS = 5
 
 
@@ -46,7 +45,8 @@ class TextLearner:
         self.copies = corpus.copies
         self.folds = deal(answers, corpus.contents, corpus.copies, fold_count(len(documents)))
         self.needs_calibration = not settings.plain
-        self.penalty = (0.0 if settings.plain else _PENALTY) if settings.penalty is None else settings.penalty
+        usual_penalty = 0.0 if settings.plain else _PENALTY if labels == 2 else _PENALTY_FOR_MANY
+        self.penalty = usual_penalty if settings.penalty is None else settings.penalty
 
         marks = np.array(list(map(is_mark, vocabulary.words)))
         holds_mark = np.append(marks, marks[vocabulary.pairs].any(axis=1))
@@ -57,10 +57,8 @@ class TextLearner:
             block.data = saturate(block.data)
             block.data *= self._emphasis[block.indices]
 
-        is_dear = labels > 2 and sum(block.nnz for block in self._blocks) * labels > _DEAR_STEP
-        self._fitter = Fitter(
-            vocabulary, corpus.pieces, least_count, self.penalty, ROUGH if is_dear else THOROUGH, settings
-        )
+        entries = sum(block.nnz for block in self._blocks)
+        self._fitter = Fitter(vocabulary, corpus.pieces, least_count, self.penalty, entries, settings)
         self._answers, self._labels, self._dropped = answers, labels, corpus.dropped_words()
         self._holders: Floats = reduce(np.add, map(self._holders_in, self._blocks, self.folds))
 

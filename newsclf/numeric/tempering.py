@@ -1,0 +1,30 @@
+"""Tempers the scores of many labels. A softmax alone is too sure of clear cases, and too shy of the rest."""
+
+from itertools import product
+
+import numpy as np
+
+from newsclf.arrays import Floats, Integers
+from newsclf.numeric.logistic import log_partition
+
+_GAINS = (1, 1.1, 1.25, 1.4, 1.6, 1.8, 2.1, 2.4, 2.8, 3.3)
+_DAMPINGS = (0, 0.025, 0.05, 0.1, 0.2, 0.3)
+_FEWEST, _ENOUGH = 500, 4000  # documents
+
+
+def tempered(scores: Floats, gain: float, damping: float) -> Floats:
+    """Scale each row, the less the further its winner stands out. The labels keep their order."""
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    centred *= gain / (1 + damping * centred.max(axis=1, keepdims=True))
+    return np.asarray(centred)
+
+
+def fit_tempering(scores: Floats, answers: Integers) -> tuple[float, float]:
+    """Give the gain and damping under which these held-out answers are likeliest."""
+    scores, answers = scores[:_ENOUGH].astype(np.float32), answers[:_ENOUGH]
+
+    def likelihood(choice: tuple[float, float]) -> float:
+        changed = tempered(scores, *choice)
+        return float((changed[np.arange(len(answers)), answers] - log_partition(changed)).sum())
+
+    return max(product(_GAINS, _DAMPINGS), key=likelihood) if len(answers) >= _FEWEST else (1, 0)
