@@ -19,7 +19,7 @@ from newsclf.text.vectorizer import vectorize
 from newsclf.text.weights import saturate
 
 _MOST_TERMS = 1_000_000
-_MOST_WEIGHTS = 5_000_000
+_MOST_WEIGHTS = 4_000_000
 _FEWEST_TERMS = 50_000
 _SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
 _PENALTY, _PENALTY_FOR_MANY = 0.02, 0.05

@@ -87,9 +87,10 @@ def vectorize(
         threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
     )
     words = _number_words(parts, most_terms * 2 // 3)
+    counting_pieces = threads.submit(_count_pieces, words, most_terms // 2, least_count)
     useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
     pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
-    piece_names, piece_counts = _count_pieces(words, most_terms // 2, least_count)
+    piece_names, piece_counts = counting_pieces.result()
     return Corpus(
         Vocabulary(words, pairs, piece_names),
         piece_counts,

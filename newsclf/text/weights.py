@@ -11,7 +11,7 @@ from newsclf.evidence import Evidence
 from newsclf.text.vocabulary import Counts, Vocabulary
 from newsclf.text.words import batches, cut
 
-_BATCH_CHARACTERS = 560_000
+_BATCH_CHARACTERS = 200_000
 
 
 def saturate(counts: Integers | Floats) -> Floats:
