@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -82,9 +83,13 @@ def scoring(corpora: Path) -> None:
         "same output",
     )
     texts = [text for text, _ in records(corpora / "ag_news/train.jsonl.gz")]
+    environment = dict(os.environ)
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
+        # Dask sets allocator options for its workers in our own environment, which would slow the other runs.
+        os.environ.clear()
+        os.environ.update(environment)
         for times in (9, 87, 870):
             write_lines("lines.txt", texts, times)
             command = [NEWSCLF, "classify", "--lines", "lines.txt"]

@@ -22,6 +22,7 @@ _CHEAP, _DEAR = 1_000_000, 10_000_000
 # The tolerance, and Newton's inner steps. Where a pass is dear, a rough fit makes no more errors.
 _THOROUGH = 0.005, 100
 _ROUGH = 0.02, 4
+_ROUGHEST, _MANY_LABELS = (0.05, 3), 30
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ class Fitter:
         features = ScaledCounts.scaled(blocks, self.pieces, idf, ratios, weighed)
         prior = np.log(totals / totals[0])[-targets.shape[1] :]
         cost, terms = self.entries * targets.shape[1], features.terms
-        effort = _ROUGH if labels > 2 and cost > _DEAR else _THOROUGH
+        effort = (
+            _THOROUGH if labels == 2 or cost <= _DEAR else _ROUGH if labels <= _MANY_LABELS else _ROUGHEST
+        )
 
         def climbed(scaled: ScaledCounts) -> tuple[Fit, Floats]:
             fit = climb(Likelihood(scaled, targets, self.penalty, prior), self.settings, *effort)
