@@ -24,6 +24,9 @@ from harness import (
     write_lines,
 )
 
+# As docs/scaling.md recommends.
+WORKER_SETTINGS = {"MALLOC_TRIM_THRESHOLD_": "200000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
+
 
 def grown(examples: list[tuple[str, str]], count: int) -> list[tuple[str, str]]:
     """Make documents from halves of real ones, with made-up rare words, so the vocabulary keeps growing."""
@@ -84,10 +87,11 @@ def scoring(corpora: Path) -> None:
     )
     texts = [text for text, _ in records(corpora / "ag_news/train.jsonl.gz")]
     environment = dict(os.environ)
+    os.environ.update(WORKER_SETTINGS)
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
-        # Dask sets allocator options for its workers in our own environment, which would slow the other runs.
+        # The allocator's options are for the workers alone.
         os.environ.clear()
         os.environ.update(environment)
         for times in (9, 87, 870):
