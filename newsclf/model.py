@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from math import isnan
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from newsclf.correction import Correction
 from newsclf.document import Documents
@@ -57,13 +57,12 @@ class Model:
 
     @property
     def text_weights(self) -> TextWeights:
-        if isinstance(self.weights, TableWeights):
-            raise NewsclfError("This needs a model of text, but the model was trained on a table of numbers.")
-        return self.weights
+        return cast(TextWeights, self.of_text().weights)
 
     def of_text(self) -> "Model":
         """Give the model, or refuse it if it is for a table of numbers."""
-        _ = self.text_weights
+        if isinstance(self.trained, TableWeights):
+            raise NewsclfError("This needs a model of text, but the model was trained on a table of numbers.")
         return self
 
     def classify(self, text: str) -> Result:

@@ -12,7 +12,7 @@ from newsclf.document import Documents
 from newsclf.errors import NewsclfError
 from newsclf.live import LiveModel
 from newsclf.model import Model
-from newsclf.numeric.logistic import label_scores, logit
+from newsclf.numeric.logistic import logit
 from newsclf.sources import Parcel, join
 from newsclf.verdict import NO_LABEL
 from newsclf.wording import counted
@@ -156,7 +156,7 @@ def _by_certainty(model: Model, documents: Documents, keys: list[str]) -> Intege
     if len(model.labels) == 2:
         margins = np.abs(results.scores[:, 0] - logit(model.verdict.threshold))
     else:
-        margins = np.diff(np.sort(label_scores(results.scores))[:, -2:])[:, 0]
+        margins = np.diff(np.sort(results.scores)[:, -2:])[:, 0]
     margins[results.choices == NO_LABEL] = 0
     learnt = {correction.key for correction in model.corrections}
     return np.lexsort([margins, [note is None for note in results.notes], [key in learnt for key in keys]])

@@ -53,9 +53,10 @@ class TextLearner:
         self._emphasis = np.where(holds_mark, mark_weight, 1).astype(np.float32)
         self._blocks = [corpus.counts(rows, threads) for rows in self.folds]
         self._in_file_order = corpus.counts(np.arange(len(answers)), threads) if settings.plain else None
-        for block in self._blocks if not settings.plain else []:
-            block.data = saturate(block.data)
-            block.data *= self._emphasis[block.indices]
+        if not settings.plain:
+            for block in self._blocks:
+                block.data = saturate(block.data)
+                block.data *= self._emphasis[block.indices]
 
         entries = sum(block.nnz for block in self._blocks)
         self._fitter = Fitter(vocabulary, corpus.pieces, least_count, self.penalty, entries, settings)

@@ -18,9 +18,9 @@ from newsclf.text.words import EDGE, Words, batches, cut, ranges
 
 _BATCH_CHARACTERS = 1_000_000
 _WORDS_AT_ONCE = 400_000
-_WORDS_THAT_ADD_PIECES = (
-    200_000  # the pieces of rarer words alone would take gigabytes to count, then be dropped
-)
+
+# The pieces of rarer words alone would take gigabytes to count, and then be dropped.
+_WORDS_THAT_ADD_PIECES = 200_000
 
 # More pairs than this made no fewer errors, and a larger table is slower to load and to search.
 _PAIRS_FOR_ANY_CORPUS = 200_000
@@ -111,17 +111,13 @@ def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
     contents = fingerprints(
         words.fingerprints ^ (words.fingerprints >> 29), words.edges[:-1], words.edges[1:]
     )
-    return _Batch(
-        numbers, words.edges, keys, " ".join(words.spellings(examples)), contents, _copies(words, marks)
-    )
+    return _Batch(numbers, words.edges, keys, " ".join(words.spellings(examples)), contents, _copies(words))
 
 
-def _copies(words: Words, marks: Sequence[str]) -> Fingerprints:
+def _copies(words: Words) -> Fingerprints:
     codes, gaps = words.codes, words.starts.take(words.edges)
     matters = (codes > ord("9")) | ((codes > ord(" ")) & (codes < ord("0")))
-    if marks:  # the same mail to two people differs in its headers
-        lengths = np.fromiter(map(len, marks), np.intp, len(marks))
-        matters[ranges(gaps[1:] - lengths, lengths)] = False
+    matters[words.in_marks] = False  # the same mail to two people differs in its headers
     kept = matters.nonzero()[0]
     bounds = kept.searchsorted(gaps)
     return fingerprints(codes.take(kept), bounds[:-1], bounds[1:])

@@ -32,6 +32,9 @@ class Words:
     edges: Integers
     """Which of the words are the edges: one more than there are documents."""
 
+    in_marks: Integers
+    """Which of the characters belong to marks."""
+
     def spellings(self, which: Integers) -> list[str]:
         starts = self.starts.take(which)
         lengths = self.stops.take(which) - starts + 1
@@ -61,6 +64,7 @@ def cut(texts: Sequence[str], marks: Sequence[str] = ()) -> Words:
 
     visible = signed != SPACE
     letters = signed > SPACE
+    in_marks: Integers = np.zeros(0, np.intp)
     if marks:
         lengths = np.fromiter(map(len, marks), np.intp, len(marks))
         in_marks = ranges(gaps[1:] - lengths, lengths)
@@ -71,7 +75,8 @@ def cut(texts: Sequence[str], marks: Sequence[str] = ()) -> Words:
     stops = (visible > joined[1:]).nonzero()[0]
     stops += 1
     codes = np.abs(signed, out=signed)
-    return Words(codes, starts, stops, fingerprints(codes, starts, stops), starts.searchsorted(gaps))
+    edges = starts.searchsorted(gaps)
+    return Words(codes, starts, stops, fingerprints(codes, starts, stops), edges, in_marks)
 
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:
