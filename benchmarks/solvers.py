@@ -2,7 +2,7 @@
 
 from harness import NEWSCLF, heading, newsclf_json, once, row, workspace
 
-from newsclf.settings import SOLVER_NAMES
+from newsclf.core.settings import SOLVER_NAMES
 
 TASKS = {
     "sms_spam": ("sms_spam/train.jsonl.gz", "sms_spam/test.jsonl.gz", []),

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from opencc import OpenCC
 
-from newsclf.document import Documents
-from newsclf.model import Model
-from newsclf.modelfile import encode
-from newsclf.settings import Settings
-from newsclf.sources import ReadOptions, join, read_labelled
-from newsclf.training import train
+from newsclf.core.document import Documents
+from newsclf.core.settings import Settings
+from newsclf.model.linear import LinearModel
+from newsclf.readers import ReadOptions, join, read_labelled
+from newsclf.storage.modelfile import encode
+from newsclf.training.recipe import train
 
 HERE = Path(__file__).resolve().parent
 OWN = HERE.parent / "corpora"
@@ -64,13 +64,13 @@ def articles(news: Documents, asides: Documents, pairs: int, chance: random.Rand
     return made
 
 
-def finished(model: Model, prior: float) -> Model:
+def finished(model: LinearModel, prior: float) -> LinearModel:
     """A held-out score on this mix of repeated and strung-together texts would describe no real data."""
     trained = replace(model.trained, bias=model.trained.bias + prior)
     return replace(model, trained=trained, about={**model.about, "held_out_accuracy": None})
 
 
-def sports(corpora: Path) -> Model:
+def sports(corpora: Path) -> LinearModel:
     chance = random.Random(0)
 
     def public(*names: str) -> Documents:
@@ -104,7 +104,7 @@ def sports(corpora: Path) -> Model:
     return finished(train(join(parts), Settings(positive="sports")).model, SPORTS_PRIOR)
 
 
-def spam(corpora: Path) -> Model:
+def spam(corpora: Path) -> LinearModel:
     with tempfile.TemporaryDirectory() as folder, tarfile.open(corpora / "spamassassin.tar.xz") as archive:
         archive.extractall(folder, filter="data")
         mail = read(Path(folder, "spamassassin/train"))

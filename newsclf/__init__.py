@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from newsclf.errors import NewsclfError
+from newsclf.core.errors import NewsclfError
 
 if TYPE_CHECKING:
-    from newsclf.model import Model
-    from newsclf.verdict import Result
+    from newsclf.model.linear import LinearModel as Model
+    from newsclf.model.thresholds import Result
 
 __all__ = ["Model", "NewsclfError", "Result", "load", "train"]
 
@@ -25,10 +25,10 @@ def train(
     """Train as the command does. The keywords are the command's options, such as `positive`."""
     import warnings
 
-    from newsclf import training
-    from newsclf.labels import as_written
-    from newsclf.model import documents_of
-    from newsclf.settings import Settings
+    from newsclf.core.labels import as_written
+    from newsclf.core.settings import Settings
+    from newsclf.model.linear import documents_of
+    from newsclf.training import recipe as training
 
     documents = documents_of(list(texts))
     documents.labels = [as_written(label) for label in labels]
@@ -44,14 +44,14 @@ def train(
 
 def load(model: str | PathLike[str]) -> "Model":
     """Open a model's file, or a shipped model: "sports" or "spam"."""
-    from newsclf import store
+    from newsclf.storage import store
 
     return store.load(model)
 
 
 def __getattr__(name: str) -> Any:
     if name in ("Model", "Result"):
-        from newsclf import model
+        from newsclf.model import linear as model
 
-        return getattr(model, name)
+        return getattr(model, name.replace("Model", "LinearModel"))
     raise AttributeError(f"module 'newsclf' has no attribute {name!r}")

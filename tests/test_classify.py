@@ -25,7 +25,7 @@ def rows(text, delimiter="\t"):
 
 @pytest.fixture(scope="module")
 def big(tmp_path_factory):
-    """Enough lines for several parcels."""
+    """Enough lines for several partitions."""
     path = tmp_path_factory.mktemp("big") / "big.txt"
     path.write_text("".join(f"{(GOAL, BANK, '', '国足 x')[n % 4]} {n}\n" for n in range(150_000)), "utf-8")
     return path

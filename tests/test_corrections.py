@@ -11,12 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import newsclf
-from newsclf import corrections, store
-from newsclf.correction import keys_of
-from newsclf.document import Documents
-from newsclf.explanation import explain
-from newsclf.modelfile import encode
-from newsclf.text.words import composed
+from newsclf.core.document import Documents
+from newsclf.model.correction import keys_of
+from newsclf.model.explanation import explain
+from newsclf.storage import store
+from newsclf.storage.modelfile import encode
+from newsclf.terms.words import composed
+from newsclf.training import corrections
 
 QUIDDITCH = "The bank said that Gryffindor caught the snitch"
 CUP = "The coach said the team will win the cup final"

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from mailbag import fill, message, shades, without_verdict
 
 import newsclf
-from newsclf.mail import judging
-from newsclf.mail.headers import Ruling, marked
+from newsclf.serving.mail import judging
+from newsclf.serving.mail.headers import Ruling, marked
 
 SPAM, HAM = message("spam"), message("ham")
 ENVELOPE = b"From bob@work.example Mon Jan  1 10:00:00 2024\n"

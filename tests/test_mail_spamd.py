@@ -10,8 +10,8 @@ import pytest
 from conftest import NEWSCLF, run
 from mailbag import message, shades
 
-from newsclf.live import LiveModel
-from newsclf.mail import spamd
+from newsclf.serving.live import LiveModel
+from newsclf.serving.mail import spamd
 
 SPAM, HAM = message("spam"), message("ham")
 

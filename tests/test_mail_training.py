@@ -6,9 +6,9 @@ from conftest import run, run_json
 from mailbag import fill, message
 
 import newsclf
-from newsclf.mail.caution import cautious
-from newsclf.sources.mail import read_message
-from newsclf.verdict import SURE, Verdict
+from newsclf.model.thresholds import SURE, Thresholds
+from newsclf.readers.mail.message import read_message
+from newsclf.training.mail.caution import cautious
 
 
 @pytest.fixture
@@ -61,14 +61,14 @@ def test_a_model_of_mail_is_private(mail_model):
 
 def test_the_line_is_a_margin_above_all_but_one_ham_in_a_thousand():
     scores = np.linspace(-10, 2, 5000)
-    verdict = cautious(Verdict(), scores, None)
+    verdict = cautious(Thresholds(), scores, None)
     assert (scores + 2.5 > np.log(verdict.unsure_below / (1 - verdict.unsure_below)) + 1e-6).sum() == 5
     assert verdict.threshold == 0.5
 
 
 def test_the_line_has_a_floor_and_a_ceiling():
-    assert cautious(Verdict(), np.array([-9.0, -8.0]), None) == Verdict()
-    assert cautious(Verdict(), np.array([-9.0, 30.0]), None).unsure_below == 0.995
+    assert cautious(Thresholds(), np.array([-9.0, -8.0]), None) == Thresholds()
+    assert cautious(Thresholds(), np.array([-9.0, 30.0]), None).unsure_below == 0.995
 
 
 def test_what_only_tells_folders_apart_is_not_evidence():

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import newsclf
-from newsclf.modelfile import decode, encode
+from newsclf.storage.modelfile import decode, encode
 
 NEWS = ROOT / "corpora/sports/en-news.tsv"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")

@@ -12,12 +12,12 @@ from sklearn.metrics import roc_auc_score
 
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.calibration import calibrate
-from newsclf.numeric.folds import deal
+from newsclf.numeric.folds import split
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import expected, indicators, label_scores, log_odds, log_partition, sigmoid
 from newsclf.numeric.metrics import area_under_curve, calibration_error, cut_for_budget, interval
 from newsclf.numeric.newton import newton
-from newsclf.text.scaling import ScaledCounts
+from newsclf.training.text.scaling import ScaledCounts
 
 ROWS = 30
 
@@ -176,7 +176,7 @@ def test_a_cut_flags_no_more_negatives_than_its_budget(negatives, budget):
 
 def dealt(records, folds):
     answers, contents = np.array(records).T
-    return deal(answers, contents.astype(np.uint64), (contents // 3).astype(np.uint64), folds)
+    return split(answers, contents.astype(np.uint64), (contents // 3).astype(np.uint64), folds)
 
 
 RECORDS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 90)), min_size=1, max_size=60)

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import newsclf
-from newsclf.evaluation import evaluate
+from newsclf.assessment.evaluation import evaluate
+from newsclf.readers import ReadOptions, read_labelled
 from newsclf.reports import plots
-from newsclf.sources import ReadOptions, read_labelled
 
 POINTS = ROOT / "corpora/points.csv"
 NEWS = ROOT / "corpora/sports/zh-hant.tsv"

@@ -9,10 +9,10 @@ from bs4 import BeautifulSoup
 from conftest import ROOT, run, run_json
 
 import newsclf
-from newsclf.document import Documents
-from newsclf.evaluation import evaluate
+from newsclf.assessment.evaluation import evaluate
+from newsclf.core.document import Documents
+from newsclf.core.wording import percent
 from newsclf.reports.html_charts import precision_against_recall
-from newsclf.wording import percent
 
 NEWS = ROOT / "corpora/sports/en-news.tsv"
 GOAL = "The striker scored a late goal to win the cup final"

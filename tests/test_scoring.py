@@ -115,7 +115,7 @@ def test_a_model_is_immutable_and_shared_between_threads():
             texts
         )
     with pytest.raises(FrozenInstanceError):
-        model.verdict = None
+        model.thresholds = None
 
 
 def test_what_is_not_text_is_refused(sports):

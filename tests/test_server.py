@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from serving import serving
 
 import newsclf
-from newsclf.server import bodies
+from newsclf.serving.http import bodies
 
 TOKEN = "correct-horse-battery"
 CHESS = "The grandmaster opened with a quiet gambit"

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from newsclf.document import MAX_CHARACTERS
-from newsclf.errors import NewsclfError
-from newsclf.sources import ReadOptions, join, labelled_parcels, parcels, read_labelled
+from newsclf.core.document import MAX_CHARACTERS
+from newsclf.core.errors import NewsclfError
+from newsclf.readers import ReadOptions, join, labelled_partitions, partitions, read_labelled
 
 CHINESE = "中国队在奥运会上获得金牌，全场观众起立欢呼。"
 
@@ -29,7 +29,7 @@ def save(tmp_path, monkeypatch):
 
 
 def read(*inputs, **options):
-    return join(parcel() for parcel in parcels(inputs, ReadOptions(**options)))
+    return join(partition() for partition in partitions(inputs, ReadOptions(**options)))
 
 
 @pytest.mark.parametrize("lines", [False, True])
@@ -77,10 +77,10 @@ def test_lines_split_at_line_ends_only(save, end):
     assert (documents.texts, documents.sources) == (lines, [f"a.txt:{n}" for n in range(1, 7)])
 
 
-def test_lines_are_numbered_across_parcels(save):
+def test_lines_are_numbered_across_partitions(save):
     lines = [f"line {n}" for n in range(1, 300_001)]
     path = save("a.txt.gz", gzip.compress("\r\n".join(lines).encode(), 1))
-    batches = [parcel() for parcel in parcels([path], ReadOptions(lines=True))]
+    batches = [partition() for partition in partitions([path], ReadOptions(lines=True))]
     assert max(map(len, batches)) <= 50_000
     assert (join(batches).texts, batches[-1].sources[-1]) == (lines, "a.txt.gz:300000")
 
@@ -89,7 +89,7 @@ def test_a_quiet_pipe_hands_over_what_it_has(monkeypatch):
     source, sink = os.pipe()
     with os.fdopen(source) as stdin, os.fdopen(sink, "wb", buffering=0) as writer:
         monkeypatch.setattr(sys, "stdin", stdin)
-        stream = parcels(["-"], ReadOptions(lines=True))
+        stream = partitions(["-"], ReadOptions(lines=True))
         writer.write(b"first\nsec")
         assert next(stream)().texts == ["first"]
         writer.write(b"ond\n")
@@ -138,7 +138,7 @@ def test_a_folder_accounts_for_every_file(save):
 
 def test_a_missing_input_is_an_error_before_anything_is_read(save):
     with pytest.raises(NewsclfError, match=r"nowhere\.txt: no such file"):
-        parcels([save("a.txt", "words"), "nowhere.txt"], ReadOptions())
+        partitions([save("a.txt", "words"), "nowhere.txt"], ReadOptions())
 
 
 def test_input_past_a_limit_is_a_problem(save):
@@ -173,7 +173,7 @@ def test_labels_come_from_folders_and_from_arguments(save):
 
 def test_reading_plain_text_loads_no_library(save):
     code = (
-        "import sys; from newsclf.sources import *; [p() for p in parcels(['a.txt'], ReadOptions())];"
+        "import sys; from newsclf.readers import *; [p() for p in partitions(['a.txt'], ReadOptions())];"
         "print(*{'numpy', 'chardet', 'selectolax', 'fast_mail_parser', 'orjson'} & set(sys.modules), end='')"
     )
     save("a.txt", CHINESE)
@@ -223,7 +223,7 @@ def test_a_label_that_is_not_utf8_is_refused_at_once(save):
     except OSError:
         pytest.skip("this file system takes UTF-8 names only")
     with pytest.raises(NewsclfError, match=r"data: the label .* rename that folder"):
-        next(labelled_parcels(["data"], ReadOptions(), []))
+        next(labelled_partitions(["data"], ReadOptions(), []))
 
 
 def test_a_named_pipe_is_read(save):

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newsclf.errors import NewsclfError
-from newsclf.sources import ReadOptions, join, mail, mailbox, parcels, read_labelled, streams
-from newsclf.sources.mail import read_message
+from newsclf.core.errors import NewsclfError
+from newsclf.readers import ReadOptions, join, partitions, read_labelled, streams
+from newsclf.readers.mail import mailbox
+from newsclf.readers.mail import message as mail
+from newsclf.readers.mail.message import read_message
 
 ENVELOPE = b"From ann@example.com Mon Jan  1 10:00:00 2024\n"
 MESSAGE = b"""Received: from a.example.com by b.example.org; Mon, 1 Jan 2024 12:00:00 +0200
@@ -43,7 +45,7 @@ TEXT = "Free café\nA long line\n\nFrom here on it is café or thé\nSee this"
 
 
 def read(path, **options):
-    return join(parcel() for parcel in parcels([str(path)], ReadOptions(**options)))
+    return join(partition() for partition in partitions([str(path)], ReadOptions(**options)))
 
 
 def test_text_marks_and_fields():
@@ -122,7 +124,7 @@ def test_a_memo_is_not_mail_and_mail_is_not_a_table(tmp_path):
 
 
 def test_an_oversized_message_does_not_stop_a_mailbox(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "PARCEL_BYTES", 700)
+    monkeypatch.setattr(streams, "PARTITION_BYTES", 700)
     for module in (mail, mailbox, streams):
         monkeypatch.setattr(module, "MAX_RECORD_BYTES", 5000)
     huge = MESSAGE + b"more and more\n" * 1000

@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from newsclf.sources import ReadOptions, join, parcels, read_labelled
+from newsclf.readers import ReadOptions, join, partitions, read_labelled
 
 COVERS = "".join(f"{('Total', 'Partial', 'Basic')[n % 3]},{20 + n},{n % 2}\n" for n in range(31))
 SHOPS = "".join(f"{('North', 'South')[n % 2]},{20 + n},{n % 2}\n" for n in range(10))
@@ -66,14 +66,14 @@ def test_what_is_passed_over_is_told(read, content, count, what):
 
 @pytest.mark.parametrize("block", [20, 33, 100])
 def test_totals_are_the_last_row_of_the_table_and_not_of_a_block(read, monkeypatch, block):
-    monkeypatch.setattr("newsclf.sources.streams.PARCEL_BYTES", block)
+    monkeypatch.setattr("newsclf.readers.streams.PARTITION_BYTES", block)
     documents, notes = read(f"shop,sales,open\n{SHOPS}Sum,245,5\n{SHOPS}Total,9000,15\n")
     assert (len(documents), notes) == (21, ["a.csv: passed over line 23, a row of totals"])
 
 
 def test_a_text_may_be_its_columns_name(read):
     Path("a.csv").write_text("text\nLate goal wins it\ntext\nShares fall again today\n")
-    assert len(join(parcel() for parcel in parcels(["a.csv"], ReadOptions()))) == 3
+    assert len(join(partition() for partition in partitions(["a.csv"], ReadOptions()))) == 3
 
 
 @pytest.mark.parametrize("before", [0, 300, 150_000])
@@ -98,7 +98,7 @@ def test_tables_come_in_the_models_order_of_columns(read):
     Path("in/a.csv").write_text("cover,age\nBasic,30\nPartial,40\n")
     Path("in/b.csv").write_text("Age,id,cover\n30,7,Basic\n40,8,Partial\n")
     options = ReadOptions(numeric_width=2, numeric_names=("cover", "age"))
-    rows = join(parcel() for parcel in parcels(["in"], options)).rows
+    rows = join(partition() for partition in partitions(["in"], options)).rows
     assert rows == [["Basic", "30"], ["Partial", "40"]] * 2
 
 

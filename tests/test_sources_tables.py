@@ -15,8 +15,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newsclf.errors import NewsclfError
-from newsclf.sources import ReadOptions, join, labelled_parcels, parcels, read_labelled, streams
+from newsclf.core.errors import NewsclfError
+from newsclf.readers import ReadOptions, join, labelled_partitions, partitions, read_labelled, streams
 
 TEXTS = [
     "Late goal wins the derby, at last",
@@ -75,7 +75,9 @@ def labelled(path, **options):
 
 
 def unlabelled(path, **options):
-    return join(pickle.loads(pickle.dumps(parcel))() for parcel in parcels([path], ReadOptions(**options)))
+    return join(
+        pickle.loads(pickle.dumps(partition))() for partition in partitions([path], ReadOptions(**options))
+    )
 
 
 CSV = grid([("text", "label"), *PAIRS])
@@ -202,13 +204,13 @@ def test_what_a_csv_writer_wrote_comes_back_wherever_blocks_are_cut(tmp_path_fac
         grid([("text", "label"), *[("a few words", "x")] * 40, *((t, "x") for t in texts)]), "utf-8"
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(streams, "PARCEL_BYTES", block)
-        patch.setattr("newsclf.sources.tables.PARCEL_BYTES", 600)
+        patch.setattr(streams, "PARTITION_BYTES", block)
+        patch.setattr("newsclf.readers.tables.sniffing.PARTITION_BYTES", 600)
         assert labelled(str(path)).texts[40:] == texts
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl", "json", "pretty.json"])
-def test_a_large_table_comes_in_parcels_with_its_line_numbers(save, form):
+def test_a_large_table_comes_in_partitions_with_its_line_numbers(save, form):
     records = [
         {"text": f"story {i} has\ntwo lines, {'and more ' * 20}", "label": "ab"[i % 2]} for i in range(15_000)
     ]
@@ -218,7 +220,9 @@ def test_a_large_table_comes_in_parcels_with_its_line_numbers(save, form):
         "json": (json.dumps(records), 1),
         "pretty.json": (json.dumps(records, indent=1), 59_998),
     }[form]
-    batches = [parcel() for parcel in labelled_parcels([save(f"a.{form}", content)], ReadOptions(), [])]
+    batches = [
+        partition() for partition in labelled_partitions([save(f"a.{form}", content)], ReadOptions(), [])
+    ]
     assert len(batches) > 2
     assert join(batches).texts == [record["text"] for record in records]
     assert batches[-1].sources[-1] == f"a.{form}:{last_line}"

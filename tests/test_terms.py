@@ -11,12 +11,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
-from newsclf.text.characters import SPACE, fold
-from newsclf.text.fingerprints import Index
-from newsclf.text.tally import Tally
-from newsclf.text.terms import pieces
-from newsclf.text.vectorizer import vectorize
-from newsclf.text.words import EDGE, composed, cut
+from newsclf.terms.characters import SPACE, fold
+from newsclf.terms.fingerprints import Index
+from newsclf.terms.ngrams import pieces
+from newsclf.terms.tally import Tally
+from newsclf.terms.vectorizer import vectorize
+from newsclf.terms.words import EDGE, composed, cut
 
 texts = st.lists(
     st.text(st.sampled_from("abAB 09é:.\n中文ไ😀\0") | st.characters(), max_size=40), min_size=1, max_size=8

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from newsclf.errors import NewsclfError
-from newsclf.wording import visible
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import visible
 
 COMMANDS = (
     "classify",

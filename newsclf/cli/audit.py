@@ -21,11 +21,11 @@ def command(
     **reading: Any,
 ) -> None:
     """List likely wrong labels, copies with conflicting labels, and terms that give the label away."""
-    from newsclf.audit import audit
     from newsclf.cli import common
     from newsclf.reports.details import show_findings
     from newsclf.reports.rows import json_line
     from newsclf.reports.terminal import Terminal
+    from newsclf.training.auditing import audit
 
     notes: list[str] = []
     with common.progress() as progress:

@@ -52,12 +52,13 @@ def command(
     """
     import numpy as np
 
-    from newsclf import parallel, store
-    from newsclf.atomic import is_stream, replacing
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
+    from newsclf.core.atomic import is_stream, replacing
+    from newsclf.jobs import parallel
+    from newsclf.jobs.scoring import Scored, Scoring, Totals, encoded, ranked
     from newsclf.reports.rows import RowWriter, format_of
-    from newsclf.scoring import Scored, Scoring, Totals, encoded, ranked
+    from newsclf.storage import store
 
     output = None if output == "-" else output
     check_outputs([*inputs, store.locate(model_name)], output)
@@ -70,13 +71,17 @@ def command(
 
     anchor = f"{Path.cwd()}/./" if cluster else ""
     inputs = tuple(path if path == "-" or Path(path).is_absolute() else anchor + path for path in inputs)
-    parcels = common.unlabelled(inputs, texts, common.read_options(model, reading | {"keep": kept}, [output]))
+    partitions = common.unlabelled(
+        inputs, texts, common.read_options(model, reading | {"keep": kept}, [output])
+    )
     job = Scoring(model, writer, only_at, rank_at, anchor)
     totals = Totals(np.zeros(len(model.labels) + 1, np.intp))
 
     def scored() -> Iterator[Scored]:
         for part in (
-            parallel.on_cluster(job, parcels, cluster) if cluster else parallel.on_cores(job, parcels, jobs)
+            parallel.on_cluster(job, partitions, cluster)
+            if cluster
+            else parallel.on_cores(job, partitions, jobs)
         ):
             totals.add(part.totals)
             if output and sys.stderr.isatty():  # the totals, which are longer, will cover it

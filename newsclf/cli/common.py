@@ -11,12 +11,12 @@ from typing import Any
 
 import click
 
-from newsclf.document import Documents
-from newsclf.errors import NewsclfError
-from newsclf.model import Model
-from newsclf.sources import Parcel, ReadOptions, parcels, read_labelled
-from newsclf.table.weights import TableWeights
-from newsclf.wording import visible
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import visible
+from newsclf.model.linear import LinearModel
+from newsclf.model.table_weights import TableWeights
+from newsclf.readers import Partition, ReadOptions, partitions, read_labelled
 
 SOME_UNREAD = 3
 """The exit status of a command that is done, but couldn't read some of its inputs."""
@@ -44,7 +44,7 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 
 def read_options(
-    model: Model | None, reading: dict[str, Any], outputs: Iterable[str | None] = ()
+    model: LinearModel | None, reading: dict[str, Any], outputs: Iterable[str | None] = ()
 ) -> ReadOptions:
     options = ReadOptions(**reading, skip=tuple(filter(None, outputs)))
     if model is not None and isinstance(table := model.trained, TableWeights):
@@ -55,7 +55,7 @@ def read_options(
     return options
 
 
-def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions) -> Iterator[Parcel]:
+def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
     """Give the texts, then the inputs or, with neither, standard input."""
     if not inputs and not texts:
         if sys.stdin.isatty():
@@ -67,7 +67,7 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
         )
     sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
     given = [partial(Documents, list(texts), sources)] if texts else []
-    return chain(given, parcels(inputs, options, lambda note: tell([note])))
+    return chain(given, partitions(inputs, options, lambda note: tell([note])))
 
 
 def labelled(inputs: Sequence[str], options: ReadOptions) -> Documents:

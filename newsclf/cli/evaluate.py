@@ -23,11 +23,11 @@ def command(
     **reading: Any,
 ) -> None:
     """Measure a model on labelled examples."""
-    from newsclf import store
+    from newsclf.assessment.evaluation import evaluate
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
-    from newsclf.evaluation import evaluate
     from newsclf.reports.rows import json_line
+    from newsclf.storage import store
 
     check_outputs([*labelled, store.locate(model_name)], report)
     model = store.load(model_name)

@@ -23,17 +23,17 @@ def command(
     **reading: Any,
 ) -> None:
     """Show which words led to each label. The bias and the terms add up to the score, exactly."""
-    from newsclf import store
     from newsclf.cli import common
-    from newsclf.explanation import explain
-    from newsclf.parallel import on_cores
-    from newsclf.scoring import explanation_lines
+    from newsclf.jobs.parallel import on_cores
+    from newsclf.jobs.scoring import explanation_lines
+    from newsclf.model.explanation import explain
+    from newsclf.storage import store
 
     model = store.load(model_name).of_text()
-    parcels = common.unlabelled(inputs, texts, common.read_options(model, reading))
+    partitions = common.unlabelled(inputs, texts, common.read_options(model, reading))
     unread = 0
     if format_ == "jsonl":
-        for lines, problems in on_cores(partial(explanation_lines, model), parcels, jobs):
+        for lines, problems in on_cores(partial(explanation_lines, model), partitions, jobs):
             click.echo(lines, nl=False)
             unread += problems
     else:
@@ -41,7 +41,7 @@ def command(
         from newsclf.reports.terminal import Terminal
 
         terminal = Terminal()
-        for documents in (parcel() for parcel in parcels):
+        for documents in (partition() for partition in partitions):
             unread += len(documents.problems)
             for explanation in explain(model, documents):
                 show_explanation(terminal, explanation)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from newsclf.cli import options
-from newsclf.errors import NewsclfError
-from newsclf.wording import visible
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import visible
 
 if TYPE_CHECKING:
-    from newsclf.mail.headers import Ruling
+    from newsclf.serving.mail.headers import Ruling
 
 _CHECK_STATUS = {"spam": 0, "ham": 1, "unsure": 2}
 _CHECK_FAILED = 3
@@ -46,8 +46,8 @@ def command(model_name: str, check: bool) -> None:
 
 
 def _judge(model_name: str, message: bytes) -> "Ruling":
-    from newsclf import store
-    from newsclf.mail import judging
+    from newsclf.serving.mail import judging
+    from newsclf.storage import store
 
     return judging.rule_on(store.load(model_name), judging.read(message))
 
@@ -76,7 +76,7 @@ def _check(judge: Callable[[bytes], "Ruling"]) -> int:
 def _pass_on(judge: Callable[[bytes], "Ruling"]) -> int:
     message = sys.stdin.buffer.read()
     try:
-        from newsclf.mail.headers import marked
+        from newsclf.serving.mail.headers import marked
 
         message = marked(message, judge(message))
     except BaseException as error:

@@ -17,19 +17,20 @@ def command(
     model_name: str, inputs: tuple[str, ...], texts: tuple[str, ...], sources: tuple[str, ...], **reading: Any
 ) -> None:
     """Undo `learn` for some documents, leaving the model as if it had never learnt them."""
-    from newsclf import corrections, store
     from newsclf.cli import common
-    from newsclf.correction import keys_of
-    from newsclf.model import Model
-    from newsclf.sources import join
-    from newsclf.wording import counted
+    from newsclf.core.wording import counted
+    from newsclf.model.correction import keys_of
+    from newsclf.model.linear import LinearModel
+    from newsclf.readers import join
+    from newsclf.storage import store
+    from newsclf.training import corrections
 
     read_options = common.read_options(None, reading, [model_name])
-    parcels = common.unlabelled(inputs, texts, read_options) if inputs or texts or not sources else []
-    documents = join(parcel() for parcel in parcels)
+    partitions = common.unlabelled(inputs, texts, read_options) if inputs or texts or not sources else []
+    documents = join(partition() for partition in partitions)
     keys = keys_of(documents)
 
-    def forget(model: Model) -> Model:
+    def forget(model: LinearModel) -> LinearModel:
         return corrections.forget(
             model, keys + [one.key for one in model.corrections if one.source in sources]
         )

@@ -8,11 +8,11 @@ from newsclf.cli import options
 @options.output_format("table", "json")
 def command(model_name: str, format_: str) -> None:
     """Show a model's labels, data, settings, corrections, and strongest terms or weights."""
-    from newsclf import store
-    from newsclf.inspection import describe
+    from newsclf.assessment.inspection import describe
     from newsclf.reports.details import show_model
     from newsclf.reports.rows import json_line
     from newsclf.reports.terminal import Terminal
+    from newsclf.storage import store
 
     description = describe(store.load(model_name))
     if format_ == "json":

@@ -26,11 +26,12 @@ def command(
 
     The model keeps their text, so share it only with those who may read them.
     """
-    from newsclf import corrections, store
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
-    from newsclf.errors import NewsclfError
-    from newsclf.wording import counted
+    from newsclf.core.errors import NewsclfError
+    from newsclf.core.wording import counted
+    from newsclf.storage import store
+    from newsclf.training import corrections
 
     check_outputs(labelled, model=output)
     found = common.labelled(labelled, common.read_options(None, reading, [model_name, output]))

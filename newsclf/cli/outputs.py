@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from newsclf.errors import NewsclfError
-from newsclf.modelfile import MAGIC
+from newsclf.core.errors import NewsclfError
+from newsclf.storage.modelfile import MAGIC
 
 _EARLIER_OUTPUT = re.compile(
     rb"""(\xef\xbb\xbf)? source[,\t]label[,\t]probability | \{"source":.*"probabilities":

@@ -43,11 +43,11 @@ def command(
     if not ascent and not labelled:
         raise click.UsageError("Give labelled examples to draw, or --ascent.")
 
-    from newsclf import store
+    from newsclf.assessment.evaluation import evaluate
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
-    from newsclf.evaluation import evaluate
     from newsclf.reports import canvas, plots
+    from newsclf.storage import store
 
     check_outputs([*labelled, *map(store.locate, model_names)], output)
     models = {name: store.load(name) for name in model_names}

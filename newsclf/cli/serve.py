@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from newsclf.cli import options
-from newsclf.errors import NewsclfError
+from newsclf.core.errors import NewsclfError
 
 _PORT = 8000
 _LOOPBACK = "127.0.0.1"
@@ -42,10 +42,10 @@ def command(
     Given INPUTs and --allow-learning, the page asks you to label the documents that the model is least
     sure of.
     """
-    from newsclf import store
     from newsclf.cli import common
-    from newsclf.live import LiveModel
-    from newsclf.server import running
+    from newsclf.serving import running
+    from newsclf.serving.live import LiveModel
+    from newsclf.storage import store
 
     with_http = spamd_port is None or port is not None
     if not with_http and (inputs or host):
@@ -61,9 +61,9 @@ def command(
 
     http = None
     if with_http:
-        from newsclf.server.app import create_app
-        from newsclf.server.guard import token_for
-        from newsclf.server.review import Review
+        from newsclf.serving.http.app import create_app
+        from newsclf.serving.http.guard import token_for
+        from newsclf.serving.http.review import Review
 
         token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
         listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from newsclf.cli import options
-from newsclf.errors import NewsclfError
-from newsclf.settings import SOLVER_NAMES, Settings
+from newsclf.core.errors import NewsclfError
+from newsclf.core.settings import SOLVER_NAMES, Settings
 
 _SOLVER_OPTIONS = ("solver", "steps", "step_size", "shrinking_step", "penalty", "plain")
 
@@ -66,12 +66,12 @@ def command(
     except NewsclfError as error:
         raise click.UsageError(str(error)) from None
 
-    from newsclf import store
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
-    from newsclf.mail.rehearsal import FIELDS
     from newsclf.reports.rows import json_line
-    from newsclf.training import train
+    from newsclf.storage import store
+    from newsclf.training.mail.rehearsal import FIELDS
+    from newsclf.training.recipe import train
 
     check_outputs(labelled, report, model=output)
     if not force:

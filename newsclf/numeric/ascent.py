@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from newsclf.arrays import Floats
+from newsclf.core.arrays import Floats
 
 
 @dataclass(frozen=True)

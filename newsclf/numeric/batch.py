@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from newsclf.arrays import Floats
+from newsclf.core.arrays import Floats
 from newsclf.numeric.ascent import Ascent, Fit
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.logistic import expected

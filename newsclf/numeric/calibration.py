@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newsclf.arrays import Floats, Integers, Sparse
+from newsclf.core.arrays import Floats, Integers, Sparse
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.logistic import indicators

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
-from newsclf.arrays import Floats, Sparse
+from newsclf.core.arrays import Floats, Sparse
 from newsclf.numeric.logistic import log_partition
 
 

@@ -5,7 +5,7 @@ Two labels share one column of scores, the log-odds of the second. More labels h
 
 import numpy as np
 
-from newsclf.arrays import Floats, Integers
+from newsclf.core.arrays import Floats, Integers
 
 
 def sigmoid(scores: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from newsclf.arrays import Flags, Floats, Integers
+from newsclf.core.arrays import Flags, Floats, Integers
 
 _Z_95 = 1.959964
 

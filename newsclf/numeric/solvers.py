@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from newsclf.errors import NewsclfError
+from newsclf.core.errors import NewsclfError
 from newsclf.numeric.ascent import Ascent, Fit
 from newsclf.numeric.batch import STEP_SIZE, batch
 from newsclf.numeric.likelihood import Likelihood

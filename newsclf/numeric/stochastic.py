@@ -5,7 +5,7 @@ from threading import Lock
 
 import numpy as np
 
-from newsclf.arrays import Floats, Integers
+from newsclf.core.arrays import Floats, Integers
 from newsclf.numeric.ascent import Ascent, Fit
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.logistic import expected

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from newsclf.arrays import Floats, Integers
+from newsclf.core.arrays import Floats, Integers
 from newsclf.numeric.logistic import log_partition
 
 _GAINS = (1, 1.1, 1.25, 1.4, 1.6, 1.8, 2.1, 2.4, 2.8, 3.3)

@@ -13,8 +13,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from newsclf.atomic import replacing
-from newsclf.wording import visible
+from newsclf.core.atomic import replacing
+from newsclf.core.wording import visible
 
 INK = "#22272e"
 FAINT = "#6b7280"

@@ -5,9 +5,9 @@ from typing import Any
 
 from rich.text import Text
 
-from newsclf.explanation import Explanation
+from newsclf.core.wording import counted, listed, percent, tallied, visible
+from newsclf.model.explanation import Explanation
 from newsclf.reports.terminal import Terminal
-from newsclf.wording import counted, listed, percent, tallied, visible
 
 _TERMS_SHOWN = 8
 _CHARACTERS_SHOWN = 3000

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from newsclf.wording import counted, listed, percent, tallied, visible
+from newsclf.core.wording import counted, listed, percent, tallied, visible
 
 
 def asset(name: str) -> str:

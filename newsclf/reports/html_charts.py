@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsclf.evaluation import Evaluation
+from newsclf.assessment.evaluation import Evaluation
+from newsclf.core.wording import counted, percent
+from newsclf.model.thresholds import NO_LABEL
 from newsclf.numeric.metrics import interval, reliability
-from newsclf.verdict import NO_LABEL
-from newsclf.wording import counted, percent
 
 _CURVE_POINTS = 600
 _LETTER_WIDTH, _LINE_HEIGHT = 0.02, 0.045  # as shares of a chart

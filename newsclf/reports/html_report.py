@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsclf.atomic import replacing
-from newsclf.evaluation import Evaluation
-from newsclf.explanation import Explanation, explain
-from newsclf.inspection import strongest_terms
-from newsclf.model import Model
+from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.inspection import strongest_terms
+from newsclf.core.atomic import replacing
+from newsclf.model.explanation import Explanation, explain
+from newsclf.model.linear import LinearModel
+from newsclf.model.table_weights import TableWeights
+from newsclf.model.thresholds import Result
 from newsclf.reports import html_charts
 from newsclf.reports.html import render
-from newsclf.table.weights import TableWeights
-from newsclf.verdict import Result
 
 _MISTAKES_SHOWN = 20
 _COLUMNS_SHOWN = 60
@@ -43,7 +43,7 @@ class Confusion(NamedTuple):
 @dataclass(frozen=True)
 class Report:
     model_name: str
-    model: Model
+    model: LinearModel
     evaluation: Evaluation | None
     held_out: bool
     """Whether the scores come from fits that left each document out, and not from `model` itself."""

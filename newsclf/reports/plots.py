@@ -9,22 +9,22 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from newsclf.arrays import Flags, Floats
-from newsclf.errors import NewsclfError
-from newsclf.evaluation import Evaluation
-from newsclf.model import Model
+from newsclf.assessment.evaluation import Evaluation
+from newsclf.core.arrays import Flags, Floats
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import counted
+from newsclf.model.linear import LinearModel
+from newsclf.model.table_weights import TableWeights
+from newsclf.model.thresholds import NO_LABEL
 from newsclf.numeric.logistic import expected, label_scores, log_odds, logit, sigmoid
 from newsclf.reports.canvas import FAINT, INK, colour, marker, shown
-from newsclf.table.weights import TableWeights
-from newsclf.verdict import NO_LABEL
-from newsclf.wording import counted
 
 _GRID = 300
 _MOST_POINTS = 5_000
 _MOST_IN_LEGEND = 18
 
 
-def draw_decision(axes: Axes, model: Model, evaluation: Evaluation) -> None:
+def draw_decision(axes: Axes, model: LinearModel, evaluation: Evaluation) -> None:
     weights = model.weights
     drawn = evaluation.results.choices != NO_LABEL
     if not drawn.any():
@@ -47,7 +47,7 @@ def draw_decision(axes: Axes, model: Model, evaluation: Evaluation) -> None:
 
 
 def _plane(
-    axes: Axes, model: Model, weights: TableWeights, evaluation: Evaluation, drawn: Flags
+    axes: Axes, model: LinearModel, weights: TableWeights, evaluation: Evaluation, drawn: Flags
 ) -> list[Line2D]:
     """Each label's colour is as deep as its probability's lead over the runner-up's."""
     points = weights.encode(evaluation.documents).values[drawn]
@@ -74,7 +74,7 @@ def _plane(
 
     keys = _points(axes, points[:, 0], points[:, 1], evaluation, drawn)
     if two_labels:
-        threshold = model.verdict.threshold
+        threshold = model.thresholds.threshold
         line(scores, logit(threshold), colors=INK, linewidths=1.6, linestyles="solid")
         for level in (0.1, 0.9):
             line(scores, logit(level), colors=FAINT, linewidths=0.8, linestyles="dashed")
@@ -90,7 +90,7 @@ def _plane(
     return keys
 
 
-def _sigmoid(axes: Axes, model: Model, evaluation: Evaluation, drawn: Flags) -> list[Line2D]:
+def _sigmoid(axes: Axes, model: LinearModel, evaluation: Evaluation, drawn: Flags) -> list[Line2D]:
     """Of two labels, the score is the positive one's. Of more, it is that of each document's own label."""
     two_labels = len(model.labels) == 2
     all_scores, answers = evaluation.results.scores[drawn], evaluation.answers[drawn]
@@ -100,7 +100,7 @@ def _sigmoid(axes: Axes, model: Model, evaluation: Evaluation, drawn: Flags) -> 
         scores = np.full(len(answers), np.nan)  # a label that the model lacks has no score
         for label in range(len(model.labels)):
             scores[answers == label] = log_odds(all_scores[answers == label], label)
-    cut = logit(model.verdict.threshold)
+    cut = logit(model.thresholds.threshold)
     reach = np.concatenate([scores, [-6, 6, cut]])
     curve = np.linspace(*_span(reach[np.isfinite(reach)]), 2000)
     axes.plot(curve, sigmoid(curve), color=INK, linewidth=1.2, zorder=4)
@@ -109,7 +109,7 @@ def _sigmoid(axes: Axes, model: Model, evaluation: Evaluation, drawn: Flags) -> 
     lifts += two_labels * np.where(answers == 1, 0.045, -0.045)
     keys = _points(axes, scores, sigmoid(scores) + lifts, evaluation, drawn)
     if two_labels and np.isfinite(cut):
-        name = f"decision, at {model.verdict.threshold * 100:.4g}%"
+        name = f"decision, at {model.thresholds.threshold * 100:.4g}%"
         keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=name))
     subject = shown(model.labels[1]) if two_labels else "the right label"
     axes.set(
@@ -165,7 +165,7 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: Evaluation, drawn: F
     return keys
 
 
-def draw_ascents(axes: Axes, models: Mapping[str, Model]) -> None:
+def draw_ascents(axes: Axes, models: Mapping[str, LinearModel]) -> None:
     """Both axes are logarithmic: the first pass can gain more than all the others together."""
     keys = []
     for place, (name, model) in enumerate(models.items()):

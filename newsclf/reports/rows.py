@@ -7,10 +7,10 @@ from pathlib import PurePath
 import numpy as np
 import orjson
 
-from newsclf.arrays import Floats
-from newsclf.errors import NewsclfError
-from newsclf.verdict import NO_LABEL, Results
-from newsclf.wording import percent, visible
+from newsclf.core.arrays import Floats
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import percent, visible
+from newsclf.model.thresholds import NO_LABEL, Results
 
 _BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 _FORMULA = re.compile(r"\s*(?![-+]?[\d.,]+%?$|-(?::\d+)?$)[-+=@]")

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from newsclf.evaluation import Evaluation
+from newsclf.assessment.evaluation import Evaluation
+from newsclf.core.wording import counted, percent, tallied
 from newsclf.reports.terminal import Terminal
-from newsclf.wording import counted, percent, tallied
 
 if TYPE_CHECKING:
-    from newsclf.mail.rehearsal import Rehearsal
+    from newsclf.training.mail.rehearsal import Rehearsal
 
 _ALWAYS_A_MATRIX = 12  # labels
 _WIDEST_MATRIX = 250  # characters

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from newsclf.wording import visible
+from newsclf.core.wording import visible
 
 
 class Terminal:

@@ -1,0 +1,1 @@
+"""Measuring and describing a model."""

@@ -1,0 +1,86 @@
+"""The records that every reader yields and every model scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+MAX_CHARACTERS = 10_000_000
+"""The longest text that is scored or learnt: about three times War and Peace."""
+
+TAG_BREAK = "\n"
+"""What stands between the labels of a record that has several."""
+
+_BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
+_Cell = TypeVar("_Cell")
+
+
+@dataclass(slots=True)
+class Documents:
+    """A run of records, held as columns: an object for each would cost more than scoring a headline.
+
+    Each list has one entry a record. The optional ones are empty where no record has a value.
+    """
+
+    texts: list[str]
+    """What a reader sees; empty for a record with a problem, or for a row of a table of numbers."""
+
+    sources: list[str] = field(default_factory=list)
+    """The path as given, plus `:N` for the line where a record starts."""
+
+    labels: list[str] = field(default_factory=list)
+    """As written; blank where the record has none."""
+
+    marks: list[str] = field(default_factory=list)
+    """Evidence from outside the text, such as a mail's headers: `name:value` words, between spaces."""
+
+    fields: dict[str, list[str]] = field(default_factory=dict)
+    """The columns asked for by name, such as a mail's `subject`."""
+
+    problems: dict[int, str] = field(default_factory=dict)
+    """Why a record could not be read, by its position."""
+
+    rows: list[list[str]] = field(default_factory=list)
+    """For a table of numbers: each record's cells, without the label."""
+
+    header: list[str] = field(default_factory=list)
+    """The names of those cells, if the table gives them."""
+
+    label_column: tuple[int, str] = (-1, "")
+    """Where the label stood among those cells, and its name."""
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def faults(self) -> dict[int, str]:
+        """Say why each record that has nothing to judge has nothing."""
+        blank = enumerate(self.texts) if not self.rows else ()
+        faults = {
+            row: "empty" for row, text in blank if not text or (text[0] in _BLANK and not text.strip(_BLANK))
+        }
+        if self.marks:
+            faults = {row: reason for row, reason in faults.items() if not self.marks[row]}
+        return faults | self.problems
+
+    def within_limit(self) -> "Documents":
+        """Turn any text that is too long into a problem."""
+        if max(map(len, self.texts), default=0) > MAX_CHARACTERS:
+            for row, text in enumerate(self.texts):
+                if len(text) > MAX_CHARACTERS:
+                    self.texts[row], self.problems[row] = "", f"too large: over {MAX_CHARACTERS:,} characters"
+        return self
+
+    def take(self, positions: Sequence[int]) -> "Documents":
+        def pick(column: list[_Cell]) -> list[_Cell]:
+            return [column[position] for position in positions] if column else []
+
+        return Documents(
+            pick(self.texts),
+            pick(self.sources),
+            pick(self.labels),
+            pick(self.marks),
+            {name: pick(column) for name, column in self.fields.items()},
+            {new: self.problems[old] for new, old in enumerate(positions) if old in self.problems},
+            pick(self.rows),
+            self.header,
+            self.label_column,
+        )

@@ -1,0 +1,1 @@
+"""Work on many documents, on cores or a cluster."""

@@ -1,0 +1,1 @@
+"""A trained model: its weights, its thresholds, and why it answers as it does."""

@@ -1,0 +1,38 @@
+"""A document that a user taught a model, and the key by which it is known again."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+
+from newsclf.core.document import Documents
+from newsclf.terms.words import cut
+
+
+@dataclass(frozen=True)
+class Correction:
+    key: str
+    """The same for all documents that the model can't tell apart."""
+    label: str
+    source: str
+    text: str
+    marks: str
+
+
+def keys_of(documents: Documents) -> list[str]:
+    """Name each document by its words, so that it is the same one from any file, in any case or spacing."""
+    words = cut(documents.texts, documents.marks)
+    spans = zip(words.edges[:-1].tolist(), words.edges[1:].tolist(), strict=True)
+    return [
+        sha256(words.fingerprints[start:stop].astype("<u8").tobytes()).hexdigest()[:32]
+        for start, stop in spans
+    ]
+
+
+def documents_in(corrections: Iterable[Correction]) -> Documents:
+    documents = Documents([])
+    for correction in corrections:
+        documents.texts.append(correction.text)
+        documents.sources.append(correction.source)
+        documents.labels.append(correction.label)
+        documents.marks.append(correction.marks)
+    return documents

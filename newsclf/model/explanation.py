@@ -1,0 +1,77 @@
+"""Why a document got its score: exactly, term by term."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from newsclf.core.arrays import Floats, Integers
+from newsclf.core.document import Documents
+from newsclf.model.attribution import Term, attribute
+from newsclf.model.linear import LinearModel
+from newsclf.model.thresholds import Result
+from newsclf.terms.words import batches
+
+_FAINTEST = 0.1
+_BATCH_CHARACTERS = 100_000
+
+
+class Passage(NamedTuple):
+    text: str
+    strength: float
+    """From -1, the most against the label, to 1, the most for it. Plain text has 0."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    result: Result
+    toward: str
+    """The label that positive contributions favour: the positive one of two, or else the winner."""
+    bias: float
+    score: float
+    terms: list[Term]
+    """Strongest first. With the bias, they add up to the score."""
+    text: str
+    word_spans: Integers
+    word_contributions: Floats
+    """Each word's share of its own term and of the pairs that it is in."""
+
+    def passages(self, most_characters: int | None = None) -> list[Passage]:
+        """Divide the text, or its start, into the words that counted and the plain text between them."""
+        text = self.text[:most_characters]
+        shown = self.word_spans[:, 1] <= len(text)
+        strongest = np.abs(self.word_contributions[self.word_spans[:, 1] <= len(self.text)]).max(initial=1e-9)
+        strengths = (self.word_contributions / strongest).round(2)
+        shown &= np.abs(strengths) >= _FAINTEST
+        passages, done = [], 0
+        for (start, stop), strength in zip(
+            self.word_spans[shown].tolist(), strengths[shown].tolist(), strict=True
+        ):
+            passages += [Passage(text[done:start], 0.0), Passage(text[start:stop], strength)]
+            done = stop
+        return [passage for passage in [*passages, Passage(text[done:], 0.0)] if passage.text]
+
+    def summary(self) -> dict[str, Any]:
+        terms = [{"term": term, "contribution": contribution} for term, contribution in self.terms]
+        return vars(self.result) | {
+            "toward": self.toward,
+            "bias": self.bias,
+            "score": self.score,
+            "terms": terms,
+        }
+
+
+def explain(model: LinearModel, documents: Documents) -> Iterator[Explanation]:
+    weights = model.text_weights
+    results = model.judge(documents)
+    columns = results.scores.argmax(axis=1)
+    attributions = (
+        attribution
+        for part in batches(documents.texts, _BATCH_CHARACTERS)
+        for attribution in attribute(weights, columns[part], documents.texts[part], documents.marks[part])
+    )
+    for result, column, (terms, text, spans, shares) in zip(results, columns, attributions, strict=True):
+        toward, bias = model.labels[1 if len(model.labels) == 2 else column], float(weights.bias[column])
+        # Scoring adds the same terms in single precision, so its sum may differ in the seventh digit.
+        yield Explanation(result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares)

@@ -1,0 +1,120 @@
+"""A trained model: immutable, and safe to share between threads."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from math import isnan
+from os import PathLike
+from typing import TYPE_CHECKING, Any, cast
+
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.labels import Labels
+from newsclf.model.adjustment import Adjustment
+from newsclf.model.correction import Correction
+from newsclf.model.table_weights import TableWeights
+from newsclf.model.text_weights import TextWeights
+from newsclf.model.thresholds import NO_LABEL, Result, Results, Thresholds
+
+if TYPE_CHECKING:
+    from newsclf.model.explanation import Explanation
+
+Weights = TextWeights | TableWeights
+
+_TEXTS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearModel:
+    labelling: Labels
+    trained: Weights
+    """What training gave. Corrections never change it."""
+    thresholds: Thresholds
+    about: Mapping[str, Any]
+    """The size of the training data, the settings, and how the fit went."""
+    corrections: tuple[Correction, ...] = ()
+    adjustment: Adjustment | None = None
+    """What the corrections add to the trained weights."""
+
+    def __repr__(self) -> str:
+        return f"<newsclf.Model of {', '.join(self.labels)}>"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of two, the positive one is second."""
+        return self.labelling.names
+
+    @property
+    def holds_mail(self) -> bool:
+        return self.about["mail"] or any(correction.marks for correction in self.corrections)
+
+    @cached_property
+    def weights(self) -> Weights:
+        if self.adjustment is None or isinstance(self.trained, TableWeights):
+            return self.trained
+        return self.adjustment.added_to(self.trained)
+
+    @property
+    def text_weights(self) -> TextWeights:
+        return cast(TextWeights, self.of_text().weights)
+
+    def of_text(self) -> "LinearModel":
+        """Give the model, or refuse it if it is for a table of numbers."""
+        if isinstance(self.trained, TableWeights):
+            raise NewsclfError("This needs a model of text, but the model was trained on a table of numbers.")
+        return self
+
+    def classify(self, text: str) -> Result:
+        return self.classify_many([text])[0]
+
+    def classify_many(self, texts: Iterable[str]) -> list[Result]:
+        if isinstance(texts, str):
+            raise TypeError("classify_many takes many texts; for one, use classify.")
+        results: list[Result] = []
+        remaining = iter(texts)
+        while some := list(islice(remaining, _TEXTS_AT_ONCE)):
+            results += self.judge(documents_of(some))
+        return results
+
+    def explain(self, text: str) -> "Explanation":
+        from newsclf.model.explanation import explain
+
+        return next(explain(self, documents_of([text])))
+
+    def judge(self, documents: Documents) -> Results:
+        """A table's cell that can't be scored is added to the documents' problems."""
+        weights = (
+            self.weights if documents.rows or len(documents.problems) == len(documents) else self.text_weights
+        )
+        results = self.thresholds.judge(self.labels, *weights.score(documents))
+        results.sources = documents.sources
+        if documents.problems or NO_LABEL in results.choices:
+            results.withhold(documents.faults())
+        return results
+
+    def at_threshold(self, threshold: float) -> "LinearModel":
+        if len(self.labels) > 2:
+            raise NewsclfError(
+                f"A threshold needs a model with two labels, and this one has {len(self.labels)}."
+            )
+        if not 0 <= threshold <= 1:
+            raise NewsclfError("A threshold is a probability, from 0 to 1.")
+        return replace(self, thresholds=self.thresholds.at(threshold))
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write the model atomically. Replacing a file that holds other corrections takes `force`."""
+        from newsclf.storage.store import save
+
+        save(self, path, force=force)
+
+
+def documents_of(texts: list[str]) -> Documents:
+    """Make records of a program's own strings. None and NaN, which stand for a missing text, are empty."""
+    for place, text in enumerate(texts):
+        if isinstance(text, str):
+            continue
+        if text is not None and not (isinstance(text, float) and isnan(text)):
+            raise TypeError(f"A text must be a str, not {type(text).__name__}.")
+        texts[place] = ""
+    return Documents(texts).within_limit()

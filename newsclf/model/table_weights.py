@@ -1,0 +1,70 @@
+"""A table model's weights, in the table's own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from newsclf.core.arrays import Floats
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.labels import key
+from newsclf.core.wording import listed
+from newsclf.model.table_columns import Column, Encoded, encode
+
+_LARGEST_SCORE = 1e300
+
+
+@dataclass(frozen=True, eq=False)
+class TableWeights:
+    """score = bias + Σ value · weight, over a row's numbers and categories."""
+
+    columns: tuple[Column, ...]
+    """All of the training table's but the label, so that a table without a header can be read by place."""
+    bias: Floats
+    weights: Floats
+    named: bool
+    """Whether the training table named the columns in use, so that another's can be matched by name."""
+    label_column: tuple[int, str]
+    """Where the label stood among the columns, and its name."""
+
+    @property
+    def used(self) -> list[Column]:
+        return [column for column in self.columns if column.is_used]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for column in self.columns for name in column.weight_names]
+
+    def encode(self, documents: Documents) -> Encoded:
+        """Give the rows as numbers. A cell that should be one, and isn't, becomes its record's problem."""
+        rows = documents.rows or [[]] * len(documents)
+        places = self._places(documents.header)
+        cells = [[row[place] if row else "" for row in rows] for place in places]
+        return encode(self.used, cells, documents.problems)
+
+    def score(self, documents: Documents) -> tuple[Floats, None]:
+        encoded = self.encode(documents)
+        scores = np.tile(self.bias, (len(documents), 1))
+        with np.errstate(over="ignore", invalid="ignore"):
+            for places, values in zip(encoded.places.T, encoded.values.T, strict=True):
+                scores += values[:, None] * self.weights[places]
+        for row in np.flatnonzero(~(np.abs(scores) < _LARGEST_SCORE).all(axis=1)).tolist():
+            documents.problems.setdefault(row, "a number is too large to score")
+            scores[row] = 0
+        return scores, None
+
+    def _places(self, header: list[str]) -> list[int]:
+        """Find each column in use among a table's: by name where both have names, or else by place."""
+        theirs = [key(name) for name in header]
+        if not (self.named and header) or theirs == [key(column.name) for column in self.columns]:
+            return [place for place, column in enumerate(self.columns) if column.is_used]
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(theirs):
+            places.setdefault(name, []).append(place)
+        # Columns that share a name are taken in order.
+        found = [own.pop(0) if (own := places.get(key(column.name))) else -1 for column in self.used]
+        if missing := [column.name for column, place in zip(self.used, found, strict=True) if place < 0]:
+            raise NewsclfError(
+                f"The model needs the column {listed(missing)}, but the table has {listed(header)}."
+            )
+        return found

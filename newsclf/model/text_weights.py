@@ -1,0 +1,87 @@
+"""A text model's weights, and the score that they give a document."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from newsclf.core.arrays import Floats, Integers
+from newsclf.core.document import Documents
+from newsclf.model.evidence import Evidence
+from newsclf.terms.vocabulary import Counts, Vocabulary
+from newsclf.terms.words import batches, cut
+
+_BATCH_CHARACTERS = 200_000
+
+
+def saturate(counts: Integers | Floats) -> Floats:
+    """1 + log(count): the sixth "Olympics" says less than the first."""
+    amounts: Floats = np.log(counts, dtype=np.float32)
+    amounts += 1
+    return amounts
+
+
+@dataclass(frozen=True, eq=False)
+class TextWeights:
+    """score = bias + Σ amount · weight / √(base + Σ (amount · length)²), over a document's words and pairs.
+
+    A known word's weight and length already hold its pieces'. An unknown word gets its pieces' alone.
+    """
+
+    vocabulary: Vocabulary
+    bias: Floats
+    weights: Floats
+    """Terms × scores: one score for two labels, or else one a label."""
+    lengths: Floats
+    piece_weights: Floats
+    piece_lengths: Floats
+    frequencies: Integers
+    """How many of the training documents hold each term."""
+    base: float
+    """Keeps a document with few known terms from being stretched to full confidence."""
+    plain: bool = False
+    """Whether a term's amount is its count as it is."""
+
+    def score(self, documents: Documents) -> tuple[Floats, Evidence]:
+        scores = np.empty((len(documents), len(self.bias)))
+        evidence = np.empty((len(Evidence._fields), len(documents)))
+        for part in batches(documents.texts, _BATCH_CHARACTERS):
+            counts = self.vocabulary.count(cut(documents.texts[part], documents.marks[part]))
+            known, novel, pieces = counts.known, counts.novel, counts.novel_pieces
+            amounts, novel_amounts = self.amounts(known.counts), self.amounts(novel.counts)
+            sums = known.times(amounts, self.term_table)
+            sums += novel.times(novel_amounts, pieces.times(pieces.counts, self.piece_table))
+            scores[part] = self.bias + sums / self.document_lengths(counts, amounts, novel_amounts)
+            word_counts = self.vocabulary.word_counts.take(known.columns)
+            evidence[:, part] = Evidence(
+                words=known.how_many(word_counts == 1),
+                phrases=known.how_many(word_counts == 2),
+                unknown_words=novel.sizes.astype(float),
+                partly_known_words=novel.how_many(pieces.sizes.take(novel.columns) > 0),
+            )
+        return scores, Evidence(*evidence)
+
+    def amounts(self, counts: Integers) -> Floats:
+        return counts.astype(np.float32) if self.plain else saturate(counts)
+
+    def document_lengths(self, counts: Counts, amounts: Floats, novel_amounts: Floats) -> Floats:
+        pieces = counts.novel_pieces
+        squares = counts.known.times(amounts**2, self._squares)
+        squares += counts.novel.times(novel_amounts**2, pieces.times(pieces.counts**2, self.piece_squares))
+        return (squares + self.base) ** 0.5
+
+    @cached_property
+    def term_table(self) -> Floats:
+        return self.weights.astype(np.promote_types(self.weights.dtype, np.float32))
+
+    @cached_property
+    def piece_table(self) -> Floats:
+        return self.piece_weights.astype(self.term_table.dtype)
+
+    @cached_property
+    def piece_squares(self) -> Floats:
+        return np.square(self.piece_lengths, dtype=np.float32)[:, None]
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return np.square(self.lengths, dtype=np.float32)[:, None]

@@ -1,0 +1,89 @@
+"""Bytes to text. UTF-8 is taken at its word; chardet names every other encoding."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+
+from newsclf.readers.limits import Unreadable
+
+_EVIDENCE_BYTES = 100_000
+_POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
+_NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"GIF87a": "a picture",
+    b"GIF89a": "a picture",
+    b"{\\rtf": "an RTF file",
+    b"PK\x03\x04": "a zip archive or an Office file",
+    b"\xd0\xcf\x11\xe0": "an Office file",
+}
+_SIGNED = tuple(_SIGNATURES)
+
+
+def decode(data: bytes, encoding: str | None = None, declared: str = "") -> str:
+    """The text in `encoding`, or else in the charset that the data declares, if that is true of it."""
+    encoding = encoding or (declared and _true_charset(data, declared))
+    return data.decode(encoding or ("utf-8" if _fits(data) else _detect(_evidence(data))), "replace")
+
+
+def as_utf8(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blocks of whole lines in UTF-8. Evidence adds up, since one block may hold a single accent."""
+    evidence = b""
+    for block in blocks:
+        if _fits(block):
+            yield block
+        else:
+            evidence = _evidence(block + b"\n" + evidence)
+            yield block.decode(_detect(evidence), "replace").encode()
+
+
+def known_encoding(head: bytes, given: str | None) -> str | None:
+    """The given encoding, or UTF-16 or UTF-32, in which lines can't be found undecoded. Refuses non-text."""
+    head = head[:2048]
+    if head.startswith(_SIGNED):
+        kind = next(kind for signature, kind in _SIGNATURES.items() if head.startswith(signature))
+        raise Unreadable(f"not text ({kind})")
+    controls = len(head) - len(head.translate(None, _CONTROLS))
+    if controls > max(3, len(head) // 30) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        for encoding in filter(None, (given, _detect(head))):
+            if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
+                return encoding
+        raise Unreadable("not text")
+    return given
+
+
+def _true_charset(data: bytes, label: str) -> str | None:
+    import webencodings  # Knows that mail and pages say gb2312 for GBK, and latin1 for Windows-1252.
+
+    charset = webencodings.lookup(label)
+    # UTF-8 under a false Western label is common, and that code page would accept any bytes.
+    if not charset or charset.name in _NO_CODEC or (charset.name == "windows-1252" and _fits(data)):
+        return None
+    return charset.codec_info.name if _fits(data, charset.codec_info.name) else None
+
+
+def _fits(data: bytes, encoding: str = "utf-8") -> bool:
+    """Allows for damage: after one bad byte, chardet takes a page of Chinese in UTF-8 for Arabic."""
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode(encoding, "replace")
+        return 10 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
+    return True
+
+
+def _evidence(data: bytes) -> bytes:
+    """What chardet is shown. It misses a late line among ASCII ones, and reads £100 as the Polish Ł100."""
+    lines = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    return _POUND_SIGN.sub(b"", lines[:_EVIDENCE_BYTES])
+
+
+def _detect(data: bytes) -> str:
+    import chardet
+
+    # Left to choose among DOS and mainframe code pages too, it reads "£100" as Greek.
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return found["encoding"] or "cp1252"  # None means binary, whatever no_match_encoding says.

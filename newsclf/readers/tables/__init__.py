@@ -1,0 +1,1 @@
+"""Files with a record a row."""

@@ -1,0 +1,140 @@
+"""What a table's cells hold: numbers as people write them, categories, or free text."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+
+from newsclf.core.errors import NewsclfError
+
+NO_CATEGORY = frozenset(
+    {"", "?", "-", ".", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
+)
+"""How people and programs write a gap, in lower case."""
+
+MISSING = NO_CATEGORY | {"none", "missing", "unknown"}
+"""Among numbers these words are gaps too, though each can be a category."""
+
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
+_WITH_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?|[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
+_NEGATIVE = re.compile(r"\((\d[\d.,' ]*)\)|(\d[\d.,' ]*)-")
+_AMOUNT = re.compile(r"([-(]?)[$€£¥₹] ?(-?\d[\d.,' ]*\)?)|(-?\d(?:[\d.,' ]*\d)?) ?[$€£¥₹%]")
+_GROUPING = {".": re.compile(r"[,'\s]"), ",": re.compile(r"[.'\s]")}
+# Scripts without spaces count a word for every two characters. Ids, links and dates count little or nothing.
+_WORD = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|(?<!\S)[^\w\s]{0,3}[^\W\d]\S*"
+)
+_TIMESTAMP = re.compile(r"(?=.*\d{4})(?:\d+|[^\W\d]{1,9}\b|[\W_TZ])++")
+_CLOCK_OR_DAY = re.compile(r"\d:\d\d|\b\d{1,2}(?:st|nd|rd|th)?,? (?:\w+,? )?\d{4}$")
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) < 100 and _NUMBER.fullmatch(_typed_plainly(cell)) is not None
+
+
+def count_words(cell: str) -> int:
+    words = len(_WORD.findall(cell, 0, 300))
+    is_date = words <= 4 and len(cell) < 45 and _CLOCK_OR_DAY.search(cell) and _TIMESTAMP.fullmatch(cell)
+    return 0 if is_date else words
+
+
+class ColumnSample:
+    """A sample of one column."""
+
+    def __init__(self, cells: Iterable[str]) -> None:
+        stripped = [cell.strip() for cell in cells]
+        self.values = [cell for cell in stripped if cell.lower() not in NO_CATEGORY]
+        self.filled = len(self.values) / max(1, len(stripped))
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(map(str.casefold, self.values))
+
+    @cached_property
+    def _few(self) -> list[str]:
+        return self.values[:: len(self.values) // 100 + 1]
+
+    @cached_property
+    def words(self) -> float:
+        """The mean number in a cell that isn't empty."""
+        return sum(map(count_words, self._few)) / max(1, len(self._few))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        filled = [cell for cell in self._few if cell.lower() not in MISSING]
+        return sum(map(is_number, filled)) > 0.7 * len(filled)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether values come again and again, as labels do."""
+        return 0 < len(self.counts) <= len(self.values) / 2
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.words >= 4 or (self.words >= 1.5 and not self.repeats)
+
+
+def decimal_marks(cells: Sequence[str], usual: str) -> str:
+    """The marks that stand for decimals in a table: one, both, or none if there is no telling.
+
+    `usual` is what a comma means in this kind of file, where only numbers such as 1,234 have one.
+    """
+    with_comma = [cell for cell in cells if "," in cell]
+    points = _votes(cells, _WITH_POINT, _WITH_COMMA)
+    if commas := _votes(with_comma if points else cells, _WITH_COMMA, _WITH_POINT):
+        return "," if commas >= points else ",."
+    if points or usual == ".":
+        return "."
+    either = next((cell for cell in with_comma if _WITH_COMMA.fullmatch(_typed_plainly(cell))), None)
+    if either and not usual:
+        raise NewsclfError(
+            f"the comma in {either} may mark decimals or thousands; save the numbers without it"
+        )
+    return "," if either else ",." if usual else ""
+
+
+def _votes(cells: Iterable[str], form: re.Pattern[str], other: re.Pattern[str]) -> int:
+    """How many numbers can be read in one form only, counting no further than is needed."""
+    marked = (_typed_plainly(cell) for cell in cells if "," in cell or "." in cell)
+    return len(
+        [*islice((cell for cell in marked if form.fullmatch(cell) and not other.fullmatch(cell)), 1000)]
+    )
+
+
+def plain_number(cell: str, marks: str) -> str:
+    """`1.234,5` or `1,234.5` as `1234.5`, and an accountant's `(2)` as `-2`; any other cell as it reads."""
+    cell = _typed_plainly(cell)
+    mark = marks if len(marks) == 1 else "," if cell.rfind(",") > cell.rfind(".") else "."
+    if not marks and mark == "," and _WITH_POINT.fullmatch(cell):
+        return cell  # A late 1,234 could be either, so it is reported as no number.
+    if (_WITH_COMMA if mark == "," else _WITH_POINT).fullmatch(cell):
+        return _GROUPING[mark].sub("", cell).replace(",", ".")
+    return cell
+
+
+def _typed_plainly(cell: str) -> str:
+    cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
+    if amount := _AMOUNT.fullmatch(cell):
+        cell = "".join(filter(None, amount.groups()))
+    negative = _NEGATIVE.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
+
+
+def as_cell(value: object) -> str:
+    """A value from JSON or a workbook, as a CSV file would hold it. A list has a line for each item."""
+    if isinstance(value, list):
+        return "\n".join(as_cell(item) for item in value if not isinstance(item, list | dict))
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return (
+            str(int(value))
+            if value.is_integer() and abs(value) < 1e15
+            else ""
+            if value != value
+            else str(value)
+        )
+    return "" if value is None or isinstance(value, dict) else str(value)

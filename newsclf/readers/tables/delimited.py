@@ -1,0 +1,158 @@
+"""CSV, TSV and their kin, including the ones that no CSV writer would have made."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from newsclf.core.document import Documents
+from newsclf.readers.limits import MAX_CELL_LINES, MAX_RECORD_BYTES
+from newsclf.readers.partition import PARTITION_BYTES, Partition
+from newsclf.readers.streams import numbered, whole_records
+from newsclf.readers.tables.cells import is_number
+from newsclf.readers.tables.grid import Grid, find_grid, may_end_in_totals
+from newsclf.readers.tables.layout import Request
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
+_SPACES = " "
+_DIVIDING = re.compile(r"\t|[,;|](?!\W? |\d{3}\b)")
+_SAMPLE_BYTES = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    separator: str
+    quoted: bool = True
+    padded: bool = False
+    """A space follows each separator."""
+
+    def split(self, block: bytes, first_line: int = 1) -> tuple[list[list[str]], list[int], int]:
+        """The rows, the line where each starts, and how many of them had a quote that quotes nothing."""
+        lines = block.decode(errors="replace").replace("\r", " ").split("\n")[:-1]
+        if not self.quoted:
+            separator = None if self.separator == _SPACES else self.separator
+            return [line.split(separator) for line in lines], [*range(first_line, first_line + len(lines))], 0
+        csv.field_size_limit(2 * MAX_RECORD_BYTES)
+        lines = [line + "\n" for line in lines]
+        rows: list[list[str]] = []
+        starts: list[int] = []
+        done = strays = 0
+        while done < len(lines):
+            offset = done
+            reader = self._reader(map(lines.__getitem__, range(done, len(lines))), strict=True)
+            try:
+                for row in reader:
+                    end = offset + reader.line_num
+                    if end - done > 1 and self._are_rows(lines[done:end], len(row)):
+                        raise csv.Error
+                    rows.append(row)
+                    starts.append(first_line + done)
+                    done = end
+            except csv.Error:
+                # A stray quote must not swallow rows. The line that ended its reach may start a sound one.
+                alone = range(done, max(done + 1, offset + reader.line_num - 1))
+                rows += [self._split_line(lines[i][:-1]) for i in alone]
+                starts += [first_line + i for i in alone]
+                done = alone.stop
+                strays += 1
+        return rows, starts, strays
+
+    def last_row_end(self, data: bytes) -> int:
+        """Where the last whole row ends, which is short of the last line if a quoted cell is still open."""
+        if not self.quoted or b'"' not in data:
+            return len(data)
+        if len(data) > MAX_RECORD_BYTES or (
+            len(data) > 2 * PARTITION_BYTES and data.count(b"\n") > MAX_CELL_LINES
+        ):
+            return len(data)  # This quote will never close.
+        separator = re.escape(self.separator)
+        opened = rf'{" *+" if self.padded else ""}"[^"]*+(?:""[^"]*+)*+'
+        cell = rf'(?>{opened}"(?=[{separator}\n])|(?!{opened}\Z)[^{separator}\n]*+)'
+        rows = re.match(rf'(?:[^"]*\n|{cell}(?:{separator}{cell})*+\n)*+'.encode(), data)
+        return rows.end() if rows else 0
+
+    def _reader(self, lines: Iterator[str], strict: bool) -> "Reader":
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict)
+
+    def _are_rows(self, lines: list[str], width: int) -> bool:
+        """Whether two lone quotes in a TSV only happen to pair up: each line between has all its tabs."""
+        tabs = {line.count("\t") for line in lines}
+        return self.separator == "\t" and len(tabs) == 1 and min(tabs) >= max(width - 1, 1)
+
+    def _split_line(self, line: str) -> list[str]:
+        if self.separator == "\t" or line.count('"') % 2:
+            return line.split(self.separator)
+        return next(self._reader(iter([line]), strict=False))
+
+
+def delimited_partitions(
+    request: Request, head: bytes, blocks: Iterator[bytes], whole: bool
+) -> Iterator[Partition]:
+    dialect = _sniff(head)
+    rest = numbered(whole_records(chain([head], blocks), dialect.last_row_end))
+    first = list(islice(rest, 1))
+    rows, lines, _ = dialect.split(first[0][1])
+    if grid := find_grid(request, rows, lines, whole, dialect.separator):
+        ahead = first
+        while ahead:
+            line, block = ahead.pop()
+            # Only a block that may end in totals waits for the next, so that a slow pipe isn't held up.
+            if may_end_in_totals(block) and not (ahead := list(islice(rest, 1))):
+                last_rows, last_lines, _ = dialect.split(block, line)
+                if line > 1:  # The last block may be too short to judge by.
+                    last_rows, last_lines = rows + last_rows, lines + last_lines
+                grid = grid.above_totals(request, last_rows, last_lines)
+            yield partial(_read_block, block, line, dialect, grid)
+            ahead = ahead or list(islice(rest, 1))
+
+
+def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> Documents:
+    rows, lines, _ = dialect.split(block, first_line)
+    return grid.documents(rows, lines)
+
+
+def _sniff(head: bytes) -> Dialect:
+    """The dialect that gives most rows one width. (Apostrophes and titles throw csv.Sniffer.)"""
+    sample = head[: head.find(b"\n", _SAMPLE_BYTES) + 1 or None]
+    lines = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
+    if lines and re.fullmatch(r"sep=[^\"\s]", lines[0]):
+        return Dialect(lines[0][-1])
+    shares = {mark: _regularity(sample, mark) for mark in _SEPARATORS if mark.encode() in sample}
+    separator = max(shares, key=lambda mark: round(shares[mark], 1), default=",")
+    # Commas can be regular and still be decimal commas.
+    if (shares.get(separator, 0) < 0.9 or separator == ",") and _is_spaced(lines):
+        return Dialect(_SPACES, quoted=False)
+    if shares.get(separator, 0) < 0.5:
+        separator = "\t" if sum("\t" in line for line in lines) > len(lines) / 2 else ","
+    if shares.get(separator, 0) < 0.9 and 5 * sum(map(bool, map(_DIVIDING.search, lines))) < len(lines):
+        separator = "\t"  # One column of sentences, whose commas are punctuation.
+    padded = sum(line.count(separator) == line.count(separator + " ") > 0 for line in lines)
+    dialect = Dialect(separator, padded=padded > 0.8 * len(lines))
+    if separator == "\t" and dialect.split(sample[: dialect.last_row_end(sample)])[2]:
+        return replace(dialect, quoted=False)  # Whatever wrote this file doesn't quote.
+    return dialect
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Whether these are numbers, and perhaps a few words, in columns between runs of spaces."""
+    rows = [line.split() for line in lines]
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    cells = [cell for row in rows for cell in row[:50]]
+    if width < 2 or count < 0.8 * len(rows) or any(cell.endswith(",") for cell in cells):
+        return False
+    return sum(map(is_number, cells)) > 0.3 * len(cells)
+
+
+def _regularity(sample: bytes, separator: str) -> float:
+    """The share of rows that have the commonest width above one."""
+    dialect = Dialect(separator, padded=True)
+    rows = dialect.split(sample[: dialect.last_row_end(sample) or None])[0]
+    widths = Counter(len(row) for row in rows if "".join(row).strip())
+    return max((count for width, count in widths.items() if width > 1), default=0) / max(1, widths.total())

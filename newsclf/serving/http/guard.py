@@ -1,0 +1,59 @@
+"""Keeps out other sites' pages and, beyond loopback, anyone who lacks the token."""
+
+import re
+from hmac import compare_digest
+from ipaddress import ip_address
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from newsclf.core.errors import NewsclfError
+
+_TOKEN = re.compile(r"[!-~]{16,}")
+_PORT = re.compile(r":\d+$")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def token_for(host: str, token: str | None) -> str | None:
+    """Give the token that clients must show, if any, or refuse to serve on this address without one."""
+    advice = "Set NEWSCLF_TOKEN to 16 or more ASCII characters, without spaces, as from: openssl rand -hex 16"
+    if not token and not is_loopback(host):
+        raise NewsclfError(f"Other machines can reach {host}, so it needs a token. {advice}")
+    if token and not _TOKEN.fullmatch(token):
+        raise NewsclfError(f"That token won't do. {advice}")
+    return token or None
+
+
+def refusal(status: int, reason: str, headers: dict[str, str] | None = None) -> Response:
+    return JSONResponse({"error": reason}, status, headers)
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str | None, open_paths: frozenset[str]) -> None:
+        """`open_paths` need no token, as they tell nothing of the model or the documents."""
+        self._app, self._token, self._open_paths = app, token, open_paths
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._objection(Headers(scope=scope), scope["path"]) or self._app)(scope, receive, send)
+
+    def _objection(self, headers: Headers, path: str) -> Response | None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if origin is not None and origin.lower().partition("://")[2] != host.lower():
+            return refusal(403, "Requests from other sites' pages are refused.")
+        if self._token is None:
+            # A site can point its own name at loopback, and then its pages count as the same origin.
+            if not is_loopback(_PORT.sub("", host).strip("[]")):
+                return refusal(403, "The Host header must be localhost or a loopback address.")
+        elif path not in self._open_paths:
+            scheme, _, shown = headers.get("authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not compare_digest(shown.encode(), self._token.encode()):
+                reason = "This server needs its token, in the header Authorization: Bearer TOKEN."
+                return refusal(401, reason, {"WWW-Authenticate": "Bearer"})
+        return None

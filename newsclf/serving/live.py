@@ -1,0 +1,63 @@
+"""A model that follows its file, so that a server needs no restart."""
+
+import logging
+from collections.abc import Callable, Iterable
+from threading import Lock
+
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import visible
+from newsclf.model.linear import LinearModel
+from newsclf.storage import store
+
+_log = logging.getLogger(__name__)
+
+
+class LiveModel:
+    """Safe to share between threads. Each change gives the model as it was and as it is."""
+
+    def __init__(self, location: store.Location) -> None:
+        self.location = location
+        self._path = store.locate(location)
+        self._loading = Lock()
+        self._loaded_stamp = self._stamp()
+        self._model = self._load()
+
+    def current(self) -> LinearModel:
+        """Give the model in the file or, while that is damaged or gone, the last good one."""
+        if self._stamp() != self._loaded_stamp:
+            with self._loading:
+                if (stamp := self._stamp()) != self._loaded_stamp:
+                    try:
+                        self._model = self._load()
+                    except NewsclfError as error:
+                        _log.warning("Still serving the last good model. %s", visible(str(error)))
+                    self._loaded_stamp = stamp
+        return self._model
+
+    def learn(self, documents: Documents) -> tuple[LinearModel, LinearModel]:
+        from newsclf.training import corrections
+
+        return self.change(lambda model: corrections.learn(model, documents))
+
+    def forget(self, keys: Iterable[str]) -> tuple[LinearModel, LinearModel]:
+        from newsclf.training import corrections
+
+        return self.change(lambda model: corrections.forget(model, keys))
+
+    def change(self, how: Callable[[LinearModel], LinearModel]) -> tuple[LinearModel, LinearModel]:
+        before_and_after = store.update(self.location, how)
+        self.current()  # so that the next request doesn't wait for the load
+        return before_and_after
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def _load(self) -> LinearModel:
+        model = store.load(self.location).of_text()
+        model.classify("Scoring builds its tables on first use. 预热")
+        return model

@@ -1,0 +1,115 @@
+"""The wire format of SpamAssassin's spamd: reading a request, and writing a reply."""
+
+import asyncio
+import re
+import zlib
+from dataclasses import dataclass
+from enum import IntEnum
+
+from newsclf.core.errors import NewsclfError
+from newsclf.readers.limits import MAX_RECORD_BYTES, too_large
+
+_REQUEST_LINE = re.compile(
+    r"(CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|PROCESS|HEADERS|PING|SKIP|TELL) SPAMC/1\.(\d{1,3})"
+)
+_LENGTH = re.compile(r"\d{1,18}")
+_MOST_HEADERS = 50
+
+
+class Status(IntEnum):
+    """From sysexits.h."""
+
+    EX_DATAERR = 65
+    EX_UNAVAILABLE = 69
+    EX_SOFTWARE = 70
+    EX_PROTOCOL = 76
+    EX_TIMEOUT = 79
+
+
+class Refusal(NewsclfError):
+    def __init__(self, cause: str, status: Status = Status.EX_PROTOCOL) -> None:
+        super().__init__(cause)
+        self.status = status
+
+    def reply(self) -> bytes:
+        return f"SPAMD/1.1 {self.status.value} {self.status.name} {self}\r\n\r\n".encode()
+
+
+@dataclass(frozen=True)
+class Request:
+    verb: str
+    minor_version: int
+    headers: dict[str, str]
+    """Names and values in lower case."""
+    body: bytes
+
+    def message(self) -> bytes:
+        if "compress" not in self.headers:
+            return self.body
+        inflater = zlib.decompressobj()
+        try:
+            message = inflater.decompress(self.body, MAX_RECORD_BYTES + 1)
+        except zlib.error:
+            raise Refusal("the body is not zlib data") from None
+        _check_size(len(message))
+        if not inflater.eof:
+            raise Refusal("the zlib data is cut short")
+        return message
+
+
+async def read_request(reader: asyncio.StreamReader) -> Request:
+    first = _REQUEST_LINE.fullmatch(await _line(reader))
+    if not first:
+        raise Refusal("not a spamc request")
+    verb, minor_version = first[1], int(first[2])
+    if verb in ("PING", "SKIP"):
+        return Request(verb, minor_version, {}, b"")
+    headers = await _headers(reader)
+    return Request(verb, minor_version, headers, await _body(reader, headers.get("content-length")))
+
+
+def reply(headers: list[str], body: bytes | None = None) -> bytes:
+    length = [] if body is None else [f"Content-length: {len(body)}"]
+    return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, *length, "", ""]).encode() + (body or b"")
+
+
+async def _line(reader: asyncio.StreamReader) -> str:
+    try:
+        return (await reader.readuntil()).decode("latin-1").strip()
+    except asyncio.LimitOverrunError:
+        raise Refusal("a line is too long") from None
+    except asyncio.IncompleteReadError:
+        raise Refusal("the request is cut short") from None
+
+
+async def _headers(reader: asyncio.StreamReader) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for _ in range(_MOST_HEADERS):
+        if not (line := await _line(reader)):
+            return headers
+        name, colon, value = line.lower().partition(":")
+        if not colon:
+            raise Refusal("a header has no colon")
+        headers[name.strip()] = value.strip()
+    raise Refusal("too many headers")
+
+
+async def _body(reader: asyncio.StreamReader, length: str | None) -> bytes:
+    if length is None:  # the oldest clients just close their side
+        body = bytearray()
+        while chunk := await reader.read(1 << 20):
+            body += chunk
+            _check_size(len(body))
+        return bytes(body)
+    if not _LENGTH.fullmatch(length):
+        raise Refusal("Content-length is not a number")
+    _check_size(int(length))
+    try:
+        return await reader.readexactly(int(length))
+    except asyncio.IncompleteReadError:
+        raise Refusal("the body is shorter than its Content-length") from None
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_RECORD_BYTES:
+        raise Refusal(str(too_large()), Status.EX_DATAERR)

@@ -1,0 +1,1 @@
+"""A model's file: its format, and saving it without losing anything."""

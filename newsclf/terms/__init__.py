@@ -1,0 +1,1 @@
+"""From text to sparse term counts: cutting words, and the terms made of them."""

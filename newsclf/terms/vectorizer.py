@@ -1,0 +1,182 @@
+"""Learns a vocabulary from documents, and gives their sparse term counts.
+
+Python never runs once for each word of the corpus, only once for each distinct word.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from newsclf.core.arrays import Fingerprints, Integers, Sparse
+from newsclf.terms.fingerprints import Index, distinct, fingerprints, fingerprints_of, run_starts
+from newsclf.terms.ngrams import pair_keys, pair_words, pieces
+from newsclf.terms.vocabulary import Vocabulary
+from newsclf.terms.words import EDGE, Words, batches, cut, ranges
+
+_BATCH_CHARACTERS = 1_000_000
+_WORDS_AT_ONCE = 400_000
+
+# The pieces of rarer words alone would take gigabytes to count, and then be dropped.
+_WORDS_THAT_ADD_PIECES = 200_000
+
+# More pairs than this made no fewer errors, and a larger table is slower to load and to search.
+_PAIRS_FOR_ANY_CORPUS = 200_000
+_WORDS_FOR_A_PAIR = 40
+
+
+@dataclass
+class Corpus:
+    """Documents as the numbers of their words, from which any of them can be counted."""
+
+    vocabulary: Vocabulary
+
+    pieces: Sparse
+    """Words × pieces. The documents' counts of pieces are a product, which is seldom worth making."""
+
+    numbers: Integers
+    """Each document's edge and words. One too rare for the vocabulary's limit is -1."""
+
+    edges: Integers
+
+    contents: Fingerprints
+    """Equal for documents that have the same words."""
+
+    copies: Fingerprints
+    """Equal for documents that differ only in case, digits and spacing."""
+
+    def counts(self, rows: Integers, threads: Executor) -> Sparse:
+        """Give these documents × words and pairs."""
+        parts = np.array_split(rows, len(self.numbers) // _WORDS_AT_ONCE + 1)
+        return sparse.vstack(list(threads.map(self._count, parts)), format="csr")
+
+    def dropped_words(self) -> Integers:
+        return np.diff(np.flatnonzero(self.numbers < 0).searchsorted(self.edges))
+
+    def _count(self, rows: Integers) -> Sparse:
+        lengths = self.edges[rows + 1] - self.edges[rows]
+        numbers = np.append(self.numbers.take(ranges(self.edges[rows], lengths)), np.int32(0))
+        tally = self.vocabulary.tally(numbers, np.append(0, lengths.cumsum()))
+        arrays = (
+            tally.counts.astype(np.float32),
+            tally.columns.astype(np.int32),
+            tally.bounds.astype(np.int32),
+        )
+        return sparse.csr_array(arrays, shape=(len(rows), len(self.vocabulary)))
+
+
+@dataclass
+class _Batch:
+    """What is kept of a batch's words, in a fifth of the memory."""
+
+    numbers: Integers
+    edges: Integers
+    distinct: Fingerprints
+    spellings: str
+    contents: Fingerprints
+    copies: Fingerprints
+
+
+def vectorize(
+    texts: Sequence[str], marks: Sequence[str], most_terms: int, least_count: int, threads: Executor
+) -> Corpus:
+    """Find the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
+    parts = list(
+        threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
+    )
+    words = _number_words(parts, most_terms * 2 // 3)
+    counting_pieces = threads.submit(_count_pieces, words, most_terms // 2, least_count)
+    useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
+    pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
+    piece_names, piece_counts = counting_pieces.result()
+    return Corpus(
+        Vocabulary(words, pairs, piece_names),
+        piece_counts,
+        np.concatenate([part.numbers[:-1] for part in parts]),
+        np.concatenate([[0], *(np.diff(part.edges) for part in parts)]).cumsum(),
+        np.concatenate([part.contents for part in parts]),
+        np.concatenate([part.copies for part in parts]),
+    )
+
+
+def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
+    words = cut(texts, marks)
+    keys = np.sort(words.fingerprints)
+    keys = keys.take(run_starts(keys))
+    numbers = Index(keys).find(words.fingerprints)
+    examples = np.empty(len(keys), np.intp)
+    examples[numbers] = np.arange(len(numbers))
+    contents = fingerprints(
+        words.fingerprints ^ (words.fingerprints >> 29), words.edges[:-1], words.edges[1:]
+    )
+    return _Batch(numbers, words.edges, keys, " ".join(words.spellings(examples)), contents, _copies(words))
+
+
+def _copies(words: Words) -> Fingerprints:
+    codes, gaps = words.codes, words.starts.take(words.edges)
+    matters = (codes > ord("9")) | ((codes > ord(" ")) & (codes < ord("0")))
+    matters[words.in_marks] = False  # the same mail to two people differs in its headers
+    kept = matters.nonzero()[0]
+    bounds = kept.searchsorted(gaps)
+    return fingerprints(codes.take(kept), bounds[:-1], bounds[1:])
+
+
+def _number_words(parts: list[_Batch], most: int) -> list[str]:
+    """List the words, commonest first so that their weights share the cache, and renumber the batches."""
+    keys = np.concatenate([part.distinct for part in parts])
+    examples, numbers = distinct(keys)
+    counts = np.bincount(numbers, np.concatenate([np.bincount(part.numbers) for part in parts]))
+    counts[keys.take(examples) == fingerprints_of([EDGE])] = np.inf
+    chosen = np.argsort(-counts, kind="stable")[:most]
+    ranks = np.full(len(counts), -1, np.int32)
+    ranks[chosen] = np.arange(len(chosen))
+
+    is_example = np.zeros(len(keys), np.bool_)
+    is_example[examples.take(chosen)] = True
+    words = np.empty(len(chosen), object)
+    start = 0
+    for part in parts:
+        span = slice(start, start := start + len(part.distinct))
+        renumbered, wanted = ranks.take(numbers[span]), is_example[span]
+        words[renumbered[wanted]] = np.array(part.spellings.split(" "), object)[wanted]
+        part.numbers = renumbered.take(part.numbers)
+    return list(words)
+
+
+def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
+    keys = np.empty(sum(len(part.numbers) - 1 for part in parts), np.int64)
+    start = 0
+    for part in parts:
+        keys[start : (start := start + len(part.numbers) - 1)] = pair_keys(
+            part.numbers[:-1], part.numbers[1:]
+        )
+    keys.sort()
+    keys = keys[keys.searchsorted(0) :]  # a pair with a dropped word is negative
+    firsts = run_starts(keys)
+    return pair_words(
+        keys.take(firsts.take(_commonest(np.diff(firsts, append=len(keys)), most, least_count)))
+    )
+
+
+def _count_pieces(words: list[str], most: int, least_count: int) -> tuple[list[str], Sparse]:
+    if not any(map(pieces, words)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
+        return [], sparse.csr_array(np.zeros((len(words), 0), np.float32))
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)
+    counts: Sparse = sparse.csr_array(vectorizer.fit_transform(words[:_WORDS_THAT_ADD_PIECES]))
+    if rare := words[_WORDS_THAT_ADD_PIECES:]:
+        counts = sparse.vstack([counts, vectorizer.transform(rare)], format="csr")
+    chosen = _commonest(np.bincount(counts.indices), most, least_count)
+    names = np.empty(counts.shape[1], object)
+    names[list(vectorizer.vocabulary_.values())] = list(vectorizer.vocabulary_)
+    return list(names[chosen]), counts[:, chosen]
+
+
+def _commonest(counts: Integers, most: int, least_count: int) -> Integers:
+    chosen = np.flatnonzero(counts >= least_count)
+    if len(chosen) > most:
+        chosen = np.sort(chosen[np.argsort(-counts[chosen], kind="stable")[:most]])
+    return chosen

@@ -1,1 +1,0 @@
-"""From text to sparse term counts: cutting words, the terms made of them, and their weights."""

@@ -1,0 +1,95 @@
+"""Finds what is likely wrong with labelled data: mistaken labels, conflicting copies and giveaway terms."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from newsclf.assessment.evaluation import Evaluation
+from newsclf.core.document import Documents
+from newsclf.core.settings import Settings
+from newsclf.model.thresholds import NO_LABEL
+from newsclf.numeric.logistic import label_scores, log_partition
+from newsclf.training.recipe import Progress, Training, train
+
+Finding = dict[str, Any]
+
+_PENALTY = 0.5
+_EXCERPT = 200
+
+
+def audit(
+    documents: Documents,
+    positive: str | None,
+    blank_label: str | None,
+    jobs: int | None,
+    progress: Progress,
+    notes: list[str],
+) -> list[Finding]:
+    # A firmer penalty than training's keeps the fit from learning the very mistakes that we look for.
+    settings = Settings(positive, blank_label, penalty=None if documents.rows else _PENALTY)
+    training = train(documents, settings, jobs, progress, every_fold=True)
+    notes += (
+        training.notes
+        if training.held_out
+        else [*training.notes, "So no label was checked against the others."]
+    )
+    return [
+        *(_suspects(training.held_out) if training.held_out else []),
+        *_conflicts(training),
+        *_giveaways(training),
+    ]
+
+
+def _suspects(held_out: Evaluation) -> Iterator[Finding]:
+    """List the documents that a fit which never saw them disagrees with, the least likely label first."""
+    results = held_out.results
+    own = label_scores(results.scores)[np.arange(len(held_out.answers)), held_out.answers]
+    likelihoods = np.exp(own - log_partition(results.scores))
+    doubtful = np.flatnonzero((results.choices != NO_LABEL) & held_out.wrong)
+    for row in doubtful[np.argsort(likelihoods[doubtful], kind="stable")].tolist():
+        others = np.where(
+            np.arange(len(results.labels)) == held_out.answers[row], 0, results.probabilities[row]
+        )
+        yield {
+            "kind": "suspect",
+            "source": held_out.documents.sources[row],
+            "label": held_out.labels[held_out.answers[row]],
+            "suggested": results.labels[others.argmax()],
+            "probability": float(others.max()),
+            "text": _excerpt(held_out.documents.texts[row]),
+        }
+
+
+def _conflicts(training: Training) -> Iterator[Finding]:
+    """List each group of copies, equal but for case, digits and spacing, that has more than one label."""
+    _, groups = np.unique(training.copies, return_inverse=True)
+    labels_in_group = np.bincount(np.unique(np.column_stack([groups, training.answers]), axis=0)[:, 0])
+    members: dict[int, list[int]] = {}
+    for row in np.flatnonzero(labels_in_group[groups] > 1).tolist():
+        members.setdefault(int(groups[row]), []).append(row)
+    documents, labels = training.documents, training.model.labels
+    for rows in members.values():
+        yield {
+            "kind": "conflict",
+            "source": documents.sources[rows[0]],
+            "copies": [
+                {"source": documents.sources[row], "label": labels[training.answers[row]]} for row in rows
+            ],
+            "text": _excerpt(documents.texts[rows[0]]),
+        }
+
+
+def _giveaways(training: Training) -> Iterator[Finding]:
+    for giveaway in training.giveaways:
+        yield {
+            "kind": "giveaway",
+            "source": training.documents.sources[giveaway.example],
+            "term": giveaway.term,
+            "label": training.model.labels[giveaway.label],
+            "share": giveaway.share,
+        }
+
+
+def _excerpt(text: str) -> str:
+    return " ".join(text[: 4 * _EXCERPT].split())[:_EXCERPT].encode(errors="replace").decode()

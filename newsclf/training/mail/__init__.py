@@ -1,0 +1,1 @@
+"""What a spam filter adds to training on text."""

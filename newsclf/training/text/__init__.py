@@ -1,0 +1,1 @@
+"""Fitting weights to term counts."""
