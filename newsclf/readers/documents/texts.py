@@ -6,8 +6,8 @@ from functools import partial
 
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import decode, known_encoding
-from newsclf.readers.documents.webpage import read_page
 from newsclf.readers.limits import Unreadable
+from newsclf.readers.markup import read_page
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition, unread
 from newsclf.readers.streams import numbered, text_blocks

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import decode
-from newsclf.readers.documents.webpage import read_page
 from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.readers.mail.marks import Message, marks_of, without_tags
+from newsclf.readers.markup import read_page
 from newsclf.readers.partition import unread
 
 if TYPE_CHECKING:
