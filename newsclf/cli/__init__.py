@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewsclfError, on_command_line
 from newsclf.core.wording import visible
 
 COMMANDS = (
@@ -36,7 +36,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with on_command_line():
+                return super().invoke(ctx)
         except NewsclfError as error:
             raise click.ClickException(visible(str(error))) from None
         except MemoryError:
