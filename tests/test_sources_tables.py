@@ -135,8 +135,7 @@ def test_published_files_give_their_counts(shared):
     for row in rows:
         path = str(shared / "as-saved" / row["file"])
         if row["count_per_label"] == "-":
-            with pytest.raises(NewsclfError, match="several labels"):
-                labelled(path)
+            assert sum("\n" in label for label in labelled(path).labels) > int(row["records"]) / 2
         else:
             assert Counter(labelled(path).labels) == json.loads(row["count_per_label"]), path
 
@@ -267,15 +266,6 @@ def test_columns_are_chosen_and_kept_by_name_or_number(save):
     assert documents.fields == {"id": list("012345"), "title": [""] * 6}
     with pytest.raises(NewsclfError, match="no column 'url' for --keep; the columns are Id, A, B, C"):
         unlabelled(path, keep=("url",))
-
-
-@pytest.mark.parametrize("several", [["a", "b"], "a|b", "a, b", "['a', 'c']"])
-def test_several_labels_are_refused(save, several):
-    records = [
-        {"text": text, "label": label} for text, label in zip(TEXTS, ["a", "b", several], strict=False)
-    ]
-    with pytest.raises(NewsclfError, match=r"a\.jsonl:3 has several labels"):
-        labelled(save("a.jsonl", json_lines(records)))
 
 
 def test_labels_come_as_written(save):

@@ -1,6 +1,5 @@
 """A table's layout: settled once from a sample, then applied to every block of rows, whatever the format."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -21,8 +20,6 @@ from newsclf.readers.tables.columns import (
 )
 
 SAMPLE_CELLS = 400_000
-_LABEL_SEPARATOR = re.compile(r"\s*(?:[,;|\n]|\s__label__)\s*")
-_LABEL_LIST = re.compile(r"\[.+,.+\]|\S.*\n.*\S|__label__.*__label__.*", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +70,6 @@ class Layout:
             if not self.text:
                 documents.labels = [plain_number(cell, self.decimal_marks) for cell in documents.labels]
                 documents.label_column = sum(i < self.label for i in self.features), self.names[self.label]
-            _refuse_several_labels(documents)
         documents.fields = {
             name: [""] * len(lines) if i is None else column(i) for name, i in self.keep.items()
         }
@@ -180,16 +176,3 @@ def _kept_column(name: str, names: list[str], text: list[int]) -> int | None:
         titles = [i for i, other in enumerate(names) if plain_name(other) in TITLES]
         return next(iter(titles + text[:-1]), None)
     return locate(name, names, "--keep")
-
-
-def _refuse_several_labels(documents: Documents) -> None:
-    """`a|b` is two labels only where `a` or `b` is a label too: "Arts, culture" is one."""
-    labels = dict.fromkeys(documents.labels)
-    for label in labels:
-        parts = _LABEL_SEPARATOR.split(label.strip()[:200])
-        if len(parts) > 1 and (
-            _LABEL_LIST.fullmatch(label.strip()[:200]) or all(part in labels for part in parts)
-        ):
-            source = documents.sources[documents.labels.index(label)]
-            shown = ", ".join(parts)
-            raise NewsclfError(f"{source} has several labels ({shown}), but a document can have only one")
