@@ -219,6 +219,6 @@ def test_labels_that_positive_folded_are_learnt_as_the_rest(model):
 
 
 def test_a_model_that_cannot_be_read_is_not_replaced_without_force(model):
-    model.write_bytes(newer := model.read_bytes().replace(b"\0\1\0", b"\0\2\0", 1))
+    model.write_bytes(newer := model.read_bytes().replace(b"newsclf\0\2", b"newsclf\0\x63", 1))
     assert "--force" in run("train", ROOT / "corpora/spam/en.tsv", "-o", model, status=1).stderr
     assert model.read_bytes() == newer
