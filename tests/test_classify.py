@@ -7,12 +7,17 @@ import os
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import openpyxl
 import psutil
 import pytest
 from conftest import NEWSCLF, ROOT, run, run_jsonl, run_process
 from hypothesis import given
 from hypothesis import strategies as st
+
+from newsclf.core import cores
+from newsclf.jobs.parallel import on_cores
 
 ARTICLES = ROOT / "corpora/samples/articles"
 GOAL, BANK = "Striker scores a late goal to win the cup final", "Central bank raises interest rates again"
@@ -232,7 +237,85 @@ def test_output_to_a_redirected_stream_appends(tmp_path):
 
 
 def test_an_extension_that_would_lie_is_refused(tmp_path):
-    assert "Use .csv" in run("classify", "--text", GOAL, "-o", tmp_path / "a.xlsx", status=1).stderr
+    assert "Use .xlsx" in run("classify", "--text", GOAL, "-o", tmp_path / "a.xls", status=1).stderr
+    run("classify", "--text", GOAL, "-o", tmp_path / "a.xlsx", "--format", "csv", status=1)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_workbook_has_a_header_real_numbers_and_no_formula(tmp_path, monkeypatch):
+    cells = ["=1+1", "{=1+1}", "http://a.example", "007", "国足\n二", "<r></r></is><f>1</f><is><r></r>", "x" * 40_000]
+    table = tmp_path / "a.jsonl"
+    table.write_text("".join(json.dumps({"text": GOAL, "cell": cell}) + "\n" for cell in cells) + "{broken\n")
+    monkeypatch.setattr("newsclf.reports.spreadsheet.ROWS_A_SHEET", 5)
+    run("classify", table, "--keep", "cell", "--text-column", "text", "-o", tmp_path / "a.xlsx", status=3)
+    sheets = [list(sheet.rows) for sheet in openpyxl.load_workbook(tmp_path / "a.xlsx")]
+    for sheet in sheets:
+        assert " ".join(cell.value for cell in sheet[0]) == "source label probability unsure note p_sports cell"
+    *found, broken = [row for sheet in sheets for row in sheet[1:]]
+    assert [(row[6].value, row[6].data_type) for row in found] == [(cell[:32_767], "s") for cell in cells]
+    (expected,) = run_jsonl("classify", "--text", GOAL)
+    chance = pytest.approx(expected["probability"])
+    assert [cell.value for cell in found[0][:6]] == [f"{table}:1", "sports", chance, False, None, chance]
+    assert [cell.value for cell in broken[1:4]] == [None, None, True]
+
+
+def test_a_workbook_in_the_input_folder_is_written_again_but_the_users_own_is_not_replaced(tmp_path):
+    (tmp_path / "a.txt").write_text(GOAL)
+    for _ in range(2):
+        assert "1 document" in run("classify", tmp_path, "-o", tmp_path / "results.xlsx").stderr
+    openpyxl.Workbook().save(tmp_path / "results.xlsx")
+    assert "also an input" in run("classify", tmp_path, "-o", tmp_path / "results.xlsx", status=1).stderr
+
+
+def test_only_names_the_files_that_were_not_read(tmp_path):
+    (tmp_path / "a.txt").write_text(GOAL)
+    (tmp_path / "b.bin").write_bytes(bytes(range(256)))
+    result = run("classify", tmp_path, "--only", "sports", status=3)
+    assert [row["source"] for row in rows(result.stdout)] == [str(tmp_path / "a.txt")]
+    assert f"{tmp_path / 'b.bin'}: not text" in result.stderr
+
+
+@pytest.mark.parametrize("more", [[], ["--rank", "sports"], ["--only", "sports"]])
+def test_small_batches_give_the_same_output(monkeypatch, more):
+    arguments = ["classify", ROOT / "corpora/sports/en-news.tsv", "--keep", "text", *more]
+    expected = run(*arguments).output
+    monkeypatch.setattr("newsclf.jobs.scoring._SCORES_AT_ONCE", 100)
+    monkeypatch.setattr("newsclf.jobs.scoring._LARGEST_PART", 1000)
+    assert run(*arguments).output == expected
+
+
+@pytest.mark.parametrize("items", [1, 2, 6])
+def test_a_small_job_starts_no_more_workers_than_it_has_parts(items):
+    before = len(psutil.Process().children())
+    workers = [len(psutil.Process().children()) - before for _ in on_cores(abs, range(items), 64)]
+    assert len(workers) == items
+    assert max(workers) <= items
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "200000 100000"}, [2]),
+        ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/cpu.max": "50000 100000"}, [1]),
+        ("2:memory:/\n1:cpu:/docker/1", {"cpu/cpu.cfs_quota_us": "250", "cpu/cpu.cfs_period_us": "100"}, [3]),
+        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, []),
+    ],
+)
+def test_a_containers_quota_is_found(tmp_path, groups, files, expected):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()} | {"proc/self/cgroup": groups}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert list(cores.cpu_quotas(tmp_path)) == expected
+
+
+def test_cores_follow_the_quota_and_the_limit_of_windows(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(cores, "cpu_quotas", lambda _: [8, 2])
+    for platform, expected in {"linux": (2, 100), "win32": (61, 61), "darwin": (64, 100)}.items():
+        monkeypatch.setattr(cores, "sys", SimpleNamespace(platform=platform))
+        assert (cores.available_cores(), cores.available_cores(100)) == expected
 
 
 def test_a_quoted_line_break_in_the_middle_of_a_tsv_row_is_part_of_its_cell(tmp_path):

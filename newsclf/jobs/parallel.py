@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from newsclf.core.cores import available_cores
@@ -15,32 +17,65 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _WAITING_A_WORKER = 3
 _job: Callable[[Any], Any]
 
 
-def on_cores(job: Callable[[Item], Outcome], items: Iterable[Item], jobs: int | None) -> Iterator[Outcome]:
-    """The first item is done here: a small input starts no process, and the workers inherit warm tables."""
-    jobs = jobs or available_cores()
-    remaining = iter(items)
-    yield from map(job, remaining if jobs == 1 else islice(remaining, 1))
-    if not (second := list(islice(remaining, 1))):
-        return
+@dataclass(frozen=True)
+class Cores:
+    jobs: int | None = None
+    anchor = ""
 
+    def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        return on_cores(job, items, self.jobs)
+
+    def reachable(self, inputs: Iterable[str]) -> list[str]:
+        return list(inputs)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    address: str
+    anchor: str = field(default_factory=lambda: f"{Path.cwd()}/./")
+    """What is put before relative paths, so that other machines find them."""
+
+    def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        return on_cluster(job, items, self.address)
+
+    def reachable(self, inputs: Iterable[str]) -> list[str]:
+        return [path if path == "-" or Path(path).is_absolute() else self.anchor + path for path in inputs]
+
+
+def on_cores(job: Callable[[Item], Outcome], items: Iterable[Item], jobs: int | None) -> Iterator[Outcome]:
+    """The first item is done here: a small input starts no process, and the workers inherit warm tables.
+
+    A pool that forks starts all its workers at once, and a pipe doesn't say how long it is. So each pool
+    does one round and gives way to one twice its size, and there are never more workers than items.
+    """
+    remaining = iter(items)
+    yield from map(job, islice(remaining, 1))
+    workers = 1
+    while following := list(islice(remaining, 1)):
+        most = available_cores(jobs)
+        workers = min(2 * workers, most) if _START_METHOD == "fork" else most
+        share = chain(following, islice(remaining, workers - 1 if workers < most else None))
+        yield from _on_pool(job, share, workers) if workers > 1 else map(job, share)
+
+
+def _on_pool(job: Callable[[Item], Outcome], items: Iterator[Item], workers: int) -> Iterator[Outcome]:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool, patient = ProcessPoolExecutor(jobs, context, _adopt, (job,)), True
+    context = multiprocessing.get_context(_START_METHOD)
+    pool, patient = ProcessPoolExecutor(workers, context, _adopt, (job,)), True
     try:
-        yield from _in_order(lambda item: pool.submit(_run, item), chain(second, remaining), jobs)
+        yield from _in_order(lambda item: pool.submit(_run, item), items, workers)
     except (KeyboardInterrupt, GeneratorExit):
         patient = False
         raise
     except BrokenExecutor:
-        raise NewsclfError(
-            "A worker process was killed, perhaps for lack of memory. Try fewer --jobs."
-        ) from None
+        raise NewsclfError("A worker process was killed, perhaps for lack of memory. Try fewer jobs.") from None
     finally:
         pool.shutdown(wait=patient, cancel_futures=True)
 
@@ -51,7 +86,7 @@ def on_cluster(job: Callable[[Item], Outcome], items: Iterable[Item], address: s
         import distributed
     except ImportError:
         raise NewsclfError(
-            '--cluster needs Dask: in the newsclf folder, run pip install ".[cluster]"'
+            'A cluster needs Dask: in the newsclf folder, run pip install ".[cluster]"'
         ) from None
     import pickle
     import warnings
@@ -91,11 +126,12 @@ def _in_order(
 
     for item in islice(items, 1):  # a pool forks at its first item, which must come before any thread
         waiting.put(submit(item))
-    threading.Thread(target=hand_out, daemon=True).start()
+    (thread := threading.Thread(target=hand_out, daemon=True)).start()
     while (entry := waiting.get()) is not None:
         if isinstance(entry, Exception):
             raise entry
         yield entry.result()
+    thread.join()
 
 
 def _adopt(job: Callable[[Any], Any]) -> None:

@@ -1,30 +1,206 @@
-"""Results as lines of a table, CSV, TSV or JSON Lines. They are built a column at a time, for speed."""
+"""Results as rows of a table, CSV, TSV, JSON Lines or a workbook. They are built a column at a time, for speed.
+
+Workers make the rows, as lines of text, and one process writes them.
+"""
 
 import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import BinaryIO, ClassVar
 
 import numpy as np
 import orjson
 
 from newsclf.core.arrays import Floats
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import percent, visible
 from newsclf.model.thresholds import NO_LABEL, Results
 
-_BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 _FORMULA = re.compile(r"\s*(?![-+]?[\d.,]+%?$|-(?::\d+)?$)[-+=@]")
 _FORMULA_AMONG = re.compile(r"\0\s*[-+=@]")
 _JSON_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
+_OUR_FIELDS = ("source", "label", "labels", "probability", "probabilities", "unsure", "note")
 
 
-def format_of(path: str) -> str:
-    suffix = PurePath(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods", ".html", ".parquet", ".gz", ".bz2", ".xz", ".zip"):
-        raise NewsclfError(
-            f"Results can't be written as {suffix}. Use .csv, which Excel opens, .tsv or .jsonl."
-        )
-    return _BY_SUFFIX.get(suffix, "tsv")
+@dataclass(frozen=True)
+class Rows(ABC):
+    """One format of results."""
+
+    labels: tuple[str, ...]
+    shown: int | None
+    """The label whose probability has a column of its own."""
+    kept: tuple[str, ...]
+    """The inputs' own fields, which follow the result's."""
+
+    @abstractmethod
+    def header(self) -> list[str]: ...
+
+    @abstractmethod
+    def lines(self, results: Results, kept: list[list[str]]) -> list[str]: ...
+
+    def write(self, stream: BinaryIO, blocks: Iterable[bytes]) -> None:
+        header = encoded(self.header())
+        for block in blocks:
+            stream.writelines([header, block])  # The header waits, so that a failure prints nothing.
+            stream.flush()
+            header = b""
+        stream.write(header)
+
+    def _names(self) -> list[str]:
+        own = [] if self.shown is None else [f"p_{self.labels[self.shown]}"]
+        return ["source", "label", "probability", "unsure", "note", *own, *self._kept_names()]
+
+    def _kept_names(self) -> list[str]:
+        """A table's own `label` must not take the place of the result's."""
+        return [f"input_{name}" if name.lower() in _OUR_FIELDS else name for name in self.kept]
+
+
+class Table(Rows):
+    """For a terminal. Columns of unknown width come last, so that rows can be shown as they come."""
+
+    def header(self) -> list[str]:
+        return self._aligned([("label", "probability", "note", "source", *self.kept)])
+
+    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
+        labels = np.array([*self.labels, "-"], object).take(results.choices).tolist()
+        chances = np.where(results.choices == NO_LABEL, None, results.confidence.astype(object))  # type: ignore[call-overload]
+        notes = [note or "" for note in results.notes]
+        return self._aligned(zip(labels, map(percent, chances), notes, results.sources, *kept, strict=True))
+
+    def _aligned(self, rows: Iterable[Sequence[str]]) -> list[str]:
+        width = max(_width(visible(name)) for name in ("label", *self.labels))
+        lines = []
+        for label, probability, note, *rest in rows:
+            label = visible(label)
+            cells = [label + " " * (width - _width(label)), f"{probability:>11}", f"{visible(note):15}"]
+            lines.append("  ".join(cells + [visible(" ".join(cell.split())) for cell in rest]))
+        return lines
+
+
+class JsonLines(Rows):
+    def header(self) -> list[str]:
+        return []
+
+    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
+        if not kept:
+            return list(map(json_line, results))
+        names = self._kept_names()
+        rows = zip(results, *kept, strict=True)
+        return [json_line(vars(result) | dict(zip(names, cells, strict=True))) for result, *cells in rows]
+
+
+class Delimited(Rows):
+    separator: ClassVar[str]
+    line_break: ClassVar[str]
+    """What a line break within a cell becomes."""
+
+    def header(self) -> list[str]:
+        return [self.separator.join(self._cells(self._names()))]
+
+    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
+        notes = {note: self._cells([note or ""])[0] for note in set(results.notes)}
+        doubts = {
+            note: f"{str(note is not None).lower()}{self.separator}{cell}" for note, cell in notes.items()
+        }
+        columns = [
+            self._cells(results.sources),
+            np.array([*self._cells(list(self.labels)), ""], object).take(results.choices).tolist(),
+            _numbers(results.confidence.round(6).clip(1e-6, 1 - 1e-6), results),
+            list(map(doubts.__getitem__, results.notes)),
+            *([] if self.shown is None else [_numbers(results.probabilities[:, self.shown], results)]),
+            *map(self._cells, kept),
+        ]
+        return list(map(self.separator.join, zip(*columns, strict=True)))
+
+    def _cells(self, texts: list[str]) -> list[str]:
+        """Make texts safe for a spreadsheet and a terminal. One look at the whole column clears most."""
+        whole = "".join(texts)
+        if not whole.isprintable():
+            texts = [_printable(text, self.line_break) for text in texts]
+        if any(sign in whole for sign in "-+=@") and _FORMULA_AMONG.search("\0".join(["", *texts])):
+            texts = ["'" + text if _FORMULA.match(text) else text for text in texts]
+        return self._quoted_as_needed(texts, whole)
+
+    @abstractmethod
+    def _quoted_as_needed(self, texts: list[str], whole: str) -> list[str]: ...
+
+
+class Tsv(Delimited):
+    separator, line_break = "\t", " "
+
+    def _quoted_as_needed(self, texts: list[str], whole: str) -> list[str]:
+        """Only a quote that opens a cell means anything."""
+        return [_quoted(text) if text.startswith('"') else text for text in texts] if '"' in whole else texts
+
+
+class Csv(Delimited):
+    separator, line_break = ",", "\n"
+
+    def _quoted_as_needed(self, texts: list[str], whole: str) -> list[str]:
+        signs = [sign for sign in '",;\n' if sign in whole]
+        if not signs:
+            return texts
+        return [_quoted(text) if any(sign in text for sign in signs) else text for text in texts]
+
+
+class CsvFile(Csv):
+    def header(self) -> list[str]:
+        """Without the byte-order mark, Excel reads a CSV file in the system's code page."""
+        return ["\ufeff" + line for line in super().header()]
+
+
+class Workbook(Rows):
+    """Each row travels as a JSON array, so that its cells keep their types."""
+
+    def header(self) -> list[str]:
+        return [json_line(list(map(visible, self._names())))]
+
+    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
+        def texts(column: Iterable[str | None]) -> list[str | None]:
+            return [_printable(text, "\n") if text else None for text in column]
+
+        shown = [] if self.shown is None else [results.probabilities[:, self.shown]]
+        chances = [_if_labelled(column, results).tolist() for column in (results.confidence, *shown)]
+        columns = [
+            texts(results.sources),
+            np.array([*texts(self.labels), None], object).take(results.choices).tolist(),
+            chances[0],
+            [note is not None for note in results.notes],
+            texts(results.notes),
+            *chances[1:],
+            *map(texts, kept),
+        ]
+        return list(map(json_line, zip(*columns, strict=True)))
+
+    def write(self, stream: BinaryIO, blocks: Iterable[bytes]) -> None:
+        from newsclf.reports.spreadsheet import write_workbook
+
+        rows = (orjson.loads(line) for block in blocks for line in block.splitlines())
+        write_workbook(stream, orjson.loads(self.header()[0]), rows)
+
+
+_BY_NAME: dict[str, type[Rows]] = {"table": Table, "csv": Csv, "tsv": Tsv, "jsonl": JsonLines}
+_BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+_NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".html", ".pdf", ".docx", ".parquet", ".gz", ".bz2", ".xz", ".zip")
+
+
+def format_of(name: str | None, file: str | None) -> type[Rows]:
+    """The format of that name, or else the one that the file's extension stands for."""
+    suffix = PurePath(file or "").suffix.lower()
+    if suffix == ".xlsx":
+        if name:
+            raise NewsclfError(f"{file} would be a workbook. Leave out {option('format')}, or rename it.")
+        return Workbook
+    if suffix in _NOT_WRITTEN:
+        raise NewsclfError(f"Results can't be written as {suffix}. Use .xlsx, .csv, .tsv or .jsonl.")
+    format_ = _BY_NAME[name or _BY_SUFFIX.get(suffix, "tsv")]
+    return CsvFile if format_ is Csv and file else format_
+
+
+def encoded(lines: list[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode()
 
 
 def json_line(value: object, indent: bool = False) -> str:
@@ -39,90 +215,18 @@ def json_line(value: object, indent: bool = False) -> str:
     return line if line.isascii() else _JSON_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
 
-@dataclass(frozen=True)
-class RowWriter:
-    format: str
-    labels: tuple[str, ...]
-    shown: int | None
-    """The label whose probability has a column of its own."""
-    kept: tuple[str, ...]
+def _printable(text: str, line_break: str) -> str:
+    return line_break.join(map(visible, text.replace("\t", " ").replace("\r\n", "\n").split("\n")))
 
-    def header(self) -> list[str]:
-        if self.format == "jsonl":
-            return []
-        if self.format == "table":
-            return [self._aligned("label", "probability", "note", ["source", *self.kept])]
-        own = [] if self.shown is None else [f"p_{self.labels[self.shown]}"]
-        names = ["source", "label", "probability", "unsure", "note", *own, *self._kept_names()]
-        return [self._separator.join(self._cells(names))]
 
-    def lines(self, results: Results, fields: dict[str, list[str]]) -> list[str]:
-        kept = [fields.get(name) or [""] * len(results.notes) for name in self.kept]
-        if self.format == "jsonl":
-            return self._json_lines(results, kept)
-        if self.format == "table":
-            return [
-                self._aligned(result.label or "-", percent(result.probability), result.note or "", [*rest])
-                for result, *rest in zip(results, results.sources, *kept, strict=True)
-            ]
-        notes = {note: self._cells([note or ""])[0] for note in set(results.notes)}
-        doubts = {
-            note: f"{str(note is not None).lower()}{self._separator}{cell}" for note, cell in notes.items()
-        }
-        columns = [
-            self._cells(results.sources),
-            np.array([*self._cells(list(self.labels)), ""], object).take(results.choices).tolist(),
-            _numbers(results.confidence.round(6).clip(1e-6, 1 - 1e-6), results),
-            list(map(doubts.__getitem__, results.notes)),
-            *([] if self.shown is None else [_numbers(results.probabilities[:, self.shown], results)]),
-            *map(self._cells, kept),
-        ]
-        return list(map(self._separator.join, zip(*columns, strict=True)))
-
-    @property
-    def _separator(self) -> str:
-        return "," if self.format == "csv" else "\t"
-
-    def _kept_names(self) -> list[str]:
-        """A table's own `label` must not take the place of the result's."""
-        ours = ("source", "label", "probability", "probabilities", "unsure", "note")
-        return [f"input_{name}" if name.lower() in ours else name for name in self.kept]
-
-    def _json_lines(self, results: Results, kept: list[list[str]]) -> list[str]:
-        if not kept:
-            return list(map(json_line, results))
-        names = self._kept_names()
-        rows = zip(results, *kept, strict=True)
-        return [json_line(vars(result) | dict(zip(names, cells, strict=True))) for result, *cells in rows]
-
-    def _aligned(self, label: str, probability: str, note: str, rest: list[str]) -> str:
-        """Columns of unknown width come last, so that rows can be shown as they come."""
-        width = max(_width(visible(name)) for name in ("label", *self.labels))
-        label, note = visible(label), visible(note)
-        cells = [label + " " * (width - _width(label)), f"{probability:>11}", f"{note:15}"]
-        return "  ".join(cells + [visible(" ".join(cell.split())) for cell in rest])
-
-    def _cells(self, texts: list[str]) -> list[str]:
-        """Make texts safe for a spreadsheet and a terminal. One look at the whole column clears most."""
-        whole = "".join(texts)
-        if not whole.isprintable():
-            texts = [self._printable(text) for text in texts]
-        if any(sign in whole for sign in "-+=@") and _FORMULA_AMONG.search("\0".join(["", *texts])):
-            texts = ["'" + text if _FORMULA.match(text) else text for text in texts]
-        if self.format == "csv" and any(sign in whole for sign in '",;\n'):
-            return [_quoted(text) if any(sign in text for sign in '",;\n') else text for text in texts]
-        if '"' in whole:  # in TSV, only a quote that opens a cell means anything
-            return [_quoted(text) if text.startswith('"') else text for text in texts]
-        return texts
-
-    def _printable(self, text: str) -> str:
-        line_break = "\n" if self.format == "csv" else " "
-        return line_break.join(map(visible, text.replace("\t", " ").replace("\r\n", "\n").split("\n")))
+def _if_labelled(values: Floats, results: Results) -> Floats:
+    """A result with no label has no probability: NaN, which JSON writes as null."""
+    return np.where(results.choices == NO_LABEL, np.nan, values)
 
 
 def _numbers(values: Floats, results: Results) -> list[str]:
-    """Write numbers by the shortest digits that give them back; a result with no label has none."""
-    numbers = np.where(results.choices == NO_LABEL, np.nan, values)
+    """Write numbers by the shortest digits that give them back."""
+    numbers = _if_labelled(values, results)
     listing = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].replace(b"null", b"")
     return listing.decode().split(",")[: len(numbers)]
 
