@@ -1,0 +1,52 @@
+import signal
+import sys
+from typing import Any
+
+import click
+
+from newsclf.cli import options
+from newsclf.core.wording import visible
+
+
+@click.command("sort", short_help="Put each file in a folder named for its label.")
+@options.model(default="sports")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("--to", metavar="FOLDER", required=True, help="Where the labels' folders go, or a Maildir.")
+@click.option("--move", is_flag=True, help="Move the files, where the default is to copy them.")
+@click.option("--only", metavar="LABEL", help="File just those that surely have this label.")
+@click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
+@options.threshold
+@click.option("--encoding", metavar="NAME", help="Such as gb18030, if the one detected is wrong.")
+@options.jobs
+def command(
+    model_name: str,
+    inputs: tuple[str, ...],
+    to: str,
+    threshold: float | None,
+    encoding: str | None,
+    **how: Any,
+) -> None:
+    """Put each file in FOLDER/LABEL/, or in FOLDER/unsure/, under its path below INPUT.
+
+    Nothing is overwritten, and a file that is there already is left alone, so this is safe to run daily.
+    """
+    from newsclf.cli import common
+    from newsclf.jobs.sorting import Summary, sort
+    from newsclf.readers import ReadOptions
+    from newsclf.storage import store
+
+    model = store.load(model_name)
+    model = model if threshold is None else model.at_threshold(threshold)
+    reading = ReadOptions(encoding=encoding, skip=(str(store.locate(model_name)),))
+    summary = Summary()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-made copy is cleared away.
+    for entry in sort(model, inputs, to, reading, **how):
+        summary.add(entry)
+        for path in entry.filed.values():
+            click.echo(visible(f"{entry.file.path} -> {path}"))
+        if entry.problem:
+            common.tell([f"{entry.file.path}: {entry.problem}"])
+    done, planned = ("Moved", "Would move") if how["move"] else ("Copied", "Would copy")
+    common.tell(summary.sentences(planned if how["dry_run"] else done))
+    if summary.failed:
+        sys.exit(common.SOME_UNREAD)

@@ -1,0 +1,159 @@
+"""Copies or moves one file, so that nothing is overwritten, lost or shown to more people, wherever it stops.
+
+A copy is written as a hidden draft, and then linked to its name, which fails if the name is taken. The draft
+stays until the source is removed, so that the next run can tell a move that was cut short, and finish it.
+"""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from hashlib import blake2s
+from pathlib import Path
+
+from newsclf.core.errors import NewsclfError
+
+DRAFT = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
+
+
+def draft_name(source: str) -> str:
+    return f".newsclf-{blake2s(os.fsencode(Path(source).absolute()), digest_size=8).hexdigest()}.part"
+
+
+@contextmanager
+def exclusively(folder: Path) -> Iterator[None]:
+    """Wait until no other run is filling the folder. Its own descriptor is the lock, so nothing is left."""
+    if os.name != "posix":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # A network disk may not lock folders.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+class Original:
+    """A file on disk that is to be filed, or the archive that holds it."""
+
+    def __init__(self, path: str, target: Path) -> None:
+        self.path = Path(path)
+        self.status = self.path.stat()
+        self.reach = _reach(self.path.resolve().parent, target, self.status.st_gid)
+        """The permissions that the folders around it leave to those outside them."""
+
+    def make_folder(self, folder: Path) -> None:
+        """Names can be as private as texts, so a new folder is no easier to enter than the original's."""
+        if folder.is_dir():
+            return
+        self.make_folder(folder.parent)
+        folder.mkdir(self.reach)
+        parent = folder.parent.stat()
+        group = parent.st_gid if self.reach & stat.S_IXOTH else self.status.st_gid
+        if not _hand_over(folder, parent.st_uid, group):
+            _narrow(folder, _without_group(stat.S_IMODE(folder.stat().st_mode)))
+
+    def link(self, draft: Path) -> bool:
+        """Within one disk, a move needs no copy. Say whether that worked."""
+        if self.path.is_symlink():
+            return False
+        try:
+            os.link(self.path, draft)
+        except OSError:
+            return False
+        _narrow(draft, self.status.st_mode & self.reach)
+        return True
+
+    def copy(self, chunks: Iterable[bytes], draft: Path, *, durably: bool) -> None:
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+                stream.writelines(chunks)
+                if durably:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+        except KeyboardInterrupt:
+            draft.unlink(missing_ok=True)
+            raise
+        mode = self.status.st_mode & self.reach
+        if not _hand_over(draft, self.status.st_uid, self.status.st_gid):
+            mode = _without_group(mode)
+        os.utime(draft, ns=(self.status.st_atime_ns, self.status.st_mtime_ns))
+        if mode == stat.S_IMODE(self.status.st_mode):
+            with suppress(PermissionError):
+                shutil.copystat(self.path, draft)  # With it come access lists and a desktop's tags.
+        else:
+            _narrow(draft, mode)
+
+    def remove(self, copies: Iterable[Path]) -> None:
+        """Remove it once its copies would outlast a power cut, unless it has changed since it was read."""
+        now = self.path.stat()
+        for copy in copies:
+            if not os.path.samestat(now, copy.stat()):
+                if _version(now) != _version(self.status):
+                    raise NewsclfError("it changed while it was copied, so it was not removed")
+                _flush(copy.parent)
+        self.path.unlink()
+
+
+def publish(draft: Path, path: Path) -> None:
+    """Give a finished draft its name, or raise FileExistsError."""
+    try:
+        os.link(draft, path)
+    except OSError:
+        if os.path.lexists(path):
+            raise FileExistsError from None
+        draft.rename(path)  # A memory stick or a shared drive may have no links.
+
+
+@lru_cache(maxsize=64)
+def _reach(folder: Path, target: Path, group: int) -> int:
+    """A file that anyone may read is still private in a closed folder, unless that holds the target too."""
+    reach = 0o777
+    for around in (folder, *folder.parents):
+        if target.is_relative_to(around):
+            break
+        status = around.stat()
+        if not status.st_mode & stat.S_IXOTH:
+            reach &= 0o770 if status.st_mode & stat.S_IXGRP and status.st_gid == group else 0o700
+    return reach
+
+
+def _hand_over(path: Path, owner: int, group: int) -> bool:
+    """What root files must stay its owner's. Say whether the group could be given."""
+    try:
+        if os.name == "posix":
+            os.chown(path, owner if os.geteuid() == 0 else -1, group)
+    except OSError:
+        return False
+    return True
+
+
+def _without_group(mode: int) -> int:
+    """Under another group, members and others may each do only what both could before."""
+    both = mode & mode >> 3 & 0o7
+    return mode & 0o700 | both << 3 | both
+
+
+def _narrow(path: Path, mode: int) -> None:
+    with suppress(PermissionError):  # A memory stick has no permissions to set.
+        path.chmod(mode)
+
+
+def _version(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _flush(folder: Path) -> None:
+    with suppress(PermissionError):  # Windows opens no folder, and writes its names through.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,206 @@
+"""The `sort` command: files go to their labels' folders, and nothing is overwritten, lost or exposed."""
+
+import errno
+import mailbox
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import NEWSCLF, ROOT, run, run_process
+from hypothesis import given
+from hypothesis import strategies as st
+
+from newsclf.jobs.targets import target_at
+
+GOAL = "Striker scores a late goal to win the cup final, and the coach praises his team after the match."
+BANK = "Central bank raises interest rates again as inflation climbs and shares fall on the stock market."
+SPAM = (ROOT / "corpora/samples/messages/prize-claim.txt").read_text()
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+def tree(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def test_files_are_copied_by_label_and_the_next_day_only_the_new():
+    write(files := {"in/a.txt": GOAL, "in/2026/b.txt": BANK, "in/c.txt": "qqzzxx", "in/empty.txt": ""})
+    planned = run("sort", "in", "--to", "out", "--dry-run")
+    assert not Path("out").exists()
+    first = run("sort", "in", "--to", "out")
+    assert tree("out") == {
+        "sports/a.txt": GOAL, "other/2026/b.txt": BANK, "unsure/c.txt": "qqzzxx", "unsure/empty.txt": "",
+    }  # fmt: skip
+    assert len(tree("in")) == len(files)
+    assert planned.stdout == first.stdout
+    assert first.stderr == "Copied 4 new files: unsure (2), other (1) and sports (1).\n"
+    assert Path("out/sports/a.txt").stat().st_mtime == Path("in/a.txt").stat().st_mtime
+
+    Path("out/unsure/c.txt").rename("out/sports/c.txt")  # Its owner knows better.
+    write({"in/d.txt": BANK})
+    second = run("sort", "in", "--to", "out")
+    assert second.stdout == f"{Path('in/d.txt')} -> {Path('out/other/d.txt')}\n"
+    assert second.stderr == "Copied 1 new file: other (1).\nLeft 4 files alone: there already (4).\n"
+
+
+@pytest.mark.parametrize("how", [[], ["--move"]])
+def test_another_file_of_the_same_name_gets_a_number_once(how):
+    write({"a/x.txt": GOAL + "1", "b/x.txt": GOAL + "2", "out/sports/x.txt": GOAL + "0"})
+    for name in tree("."):
+        os.utime(name, (0, 0))
+    planned = run("sort", "a", "b", "--to", "out", "--dry-run", *how).stdout
+    assert run("sort", "a", "b", "--to", "out", *how).stdout == planned
+    assert run("sort", "a", "b", "--to", "out", *how).stdout == ""
+    assert tree("out/sports") == {"x.txt": GOAL + "0", "x (2).txt": GOAL + "1", "x (3).txt": GOAL + "2"}
+    assert bool(tree("a")) != bool(how)
+
+
+@pytest.mark.parametrize("target", ["in/sorted", "in", "."])
+def test_a_target_in_or_around_the_input_is_not_read_again(target):
+    write({"in/a.txt": GOAL})
+    for _ in range(2):
+        run("sort", "in", "--to", target)
+    assert set(tree(".")) == {"in/a.txt", Path(target, "sports/a.txt").as_posix()}
+
+
+def test_the_unsure_can_be_sorted_again_where_they_are():
+    write({"out/unsure/a.txt": GOAL, "out/unsure/b.txt": "qqzzxx"})
+    run("sort", "out/unsure", "--to", "out", "--move")
+    assert tree("out") == {"sports/a.txt": GOAL, "unsure/b.txt": "qqzzxx"}
+
+
+def test_only_takes_the_sure_and_an_unread_file_stays_and_is_named():
+    write({"in/a.txt": GOAL, "in/b.txt": BANK, "in/c.txt": "qqzzxx", "in/d.bin": "\0\1\2\3" * 50})
+    result = run("sort", "in", "--to", "out", "--only", "Sports", "--move", status=3)
+    assert (list(tree("out")), sorted(tree("in"))) == (["sports/a.txt"], ["b.txt", "c.txt", "d.bin"])
+    assert "d.bin: not text" in result.stderr
+
+
+def test_a_file_of_many_documents_has_a_label_only_if_they_all_have_it():
+    write({"in/same.csv": f'text\n"{GOAL}"\n"{GOAL}"\n', "in/mixed.csv": f'text\n"{GOAL}"\n"{BANK}"\n'})
+    assert "belong apart" in run("sort", "in", "--to", "out").stderr
+    assert set(tree("out")) == {"sports/same.csv", "unsure/mixed.csv"}
+
+
+@given(st.lists(st.text("./\\: \0aA~", max_size=4) | st.sampled_from(["unsure", "CON", "é" * 300]), unique=True))
+def test_each_label_gets_a_visible_folder_of_its_own_in_the_target(labels):
+    folders = list(target_at(Path("out"), labels, None).folders.values())
+    assert {folder.parent for folder in folders} == {Path("out")}
+    assert len({folder.name.lower() for folder in folders}) == len(labels) + 1
+    assert all(name[0] != "." and len(name.encode()) < 256 for name in (folder.name for folder in folders))
+
+
+def test_labels_that_look_like_paths_stay_in_the_target():
+    write({"train.csv": "text,label\n" + f'"{GOAL}",../up\n"{BANK}",/abs\n' * 20, "in/a": GOAL, "in/b": BANK})
+    run("train", "train.csv", "-o", "in/my.model")
+    run("sort", "-m", "in/my.model", "in", "--to", "out")
+    assert sorted(Path(name).name for name in tree("out")) == ["a", "b"]
+
+
+@posix
+@pytest.mark.parametrize("how", [[], ["--move"]])
+def test_a_copy_is_no_more_readable_than_its_source(how):
+    write({"in/own.txt": GOAL, "in/open.txt": GOAL, "in/private/a.txt": GOAL})
+    for name, mode in {"": 0o755, "own.txt": 0o600, "open.txt": 0o644, "private": 0o700}.items():
+        Path("in", name).chmod(mode)
+    run("sort", "in", "--to", "out", *how)
+    modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in Path("out/sports").rglob("*")}
+    assert modes == {"own.txt": 0o600, "open.txt": 0o644, "private": 0o700, "a.txt": 0o600}
+
+
+# The command, as if the target were on another disk, killed at the Nth thing that it does to a file.
+KILLED = """
+import errno, os, sys
+from newsclf.cli import main
+steps, across = int(sys.argv.pop()), sys.argv.pop() == "True"
+def watch(event, details):
+    global steps
+    if event in ("open", "os.link", "os.remove", "os.utime") and str(details[0]).startswith(("in/", "out/")):
+        if across and event == "os.link" and str(details[0]).startswith("in/"):
+            raise OSError(errno.EXDEV, "another disk")
+        if event != "open" or "out/" in str(details[0]):
+            steps -= 1
+        if steps < 0:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(watch)
+main()
+"""
+
+
+@posix
+@pytest.mark.parametrize("across", [True, False])
+def test_a_move_killed_at_any_step_loses_nothing_and_is_finished_by_the_next(across):
+    arguments = ["sort", "in", "--to", "out", "--move"]
+    for steps in range(20):
+        write({"in/a.txt": GOAL})
+        done = subprocess.run([sys.executable, "-c", KILLED, *arguments, str(across), str(steps)])
+        left = {name: text for name, text in tree(".").items() if not Path(name).name.startswith(".")}
+        assert set(left.values()) == {GOAL}
+        run(*arguments)
+        assert tree(".") == {"out/sports/a.txt": GOAL}
+        Path("out/sports/a.txt").unlink()
+        if done.returncode == 0:
+            break
+    assert 3 < steps < 19
+
+
+def test_without_links_or_room_nothing_is_lost(monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write({"in/a.txt": GOAL})
+    monkeypatch.setattr(os, "link", refuse)
+    with monkeypatch.context() as full:
+        full.setattr(os, "fsync", refuse)
+        assert "No space left" in run("sort", "in", "--to", "out", "--move", status=3).stderr
+    assert tree(".") == {"in/a.txt": GOAL}
+    run("sort", "in", "--to", "out", "--move")
+    assert tree(".") == {"out/sports/a.txt": GOAL}
+
+
+@posix
+def test_two_runs_at_once_file_each_file_once():
+    write({f"in/{number}.txt": f"{GOAL} {number}" for number in range(500)})
+    with subprocess.Popen([*NEWSCLF, "sort", "in", "--to", "out", "--move"], stdout=subprocess.PIPE) as one:
+        lines = run_process("sort", "in", "--to", "out", "--move").stdout + one.stdout.read()
+    assert (one.returncode, lines.count(b"\n"), len(tree("out/sports")), tree("in")) == (0, 500, 500, {})
+
+
+@posix
+def test_flagged_messages_move_to_another_maildir_as_a_mail_program_would(spam_model):
+    inbox = mailbox.Maildir("Maildir")
+    inbox.add_folder("Archive").add(f"Subject: kept\n\n{SPAM}")
+    spam, ham = f"Subject: Prize\n\n{SPAM}", "Subject: Dinner\n\nSee you at home tonight, love you"
+    write({"Maildir/new/1.a.host,U=7:2,": spam, "Maildir/cur/2.a.host,S=9:2,FS": spam, "Maildir/new/3.a": ham})
+    assert "--only" in run("sort", "-m", spam_model, "Maildir", "--to", "Maildir/.Junk", status=1).stderr
+    recipe = ["sort", "-m", spam_model, "Maildir", "--only", "spam", "--to", "Maildir/.Junk"]
+    run(*recipe, "--move")
+    assert tree("Maildir/.Junk") == {"new/1.a.host:2,": spam, "cur/2.a.host,S=9:2,FS": spam}
+    assert [len(box) for box in (inbox, inbox.get_folder("Junk"), inbox.get_folder("Archive"))] == [1, 2, 1]
+    assert stat.S_IMODE(Path("Maildir/.Junk/tmp").stat().st_mode) == 0o700
+
+    write({"Maildir/new/4.a": spam})
+    run(*recipe)
+    Path("Maildir/.Junk/new/4.a").rename("Maildir/.Junk/cur/4.a:2,S")  # It was read.
+    assert run(*recipe).stdout == ""
+
+
+@posix
+def test_a_maildir_sorted_into_a_plain_folder_gives_a_maildir_for_each_label(spam_model):
+    mailbox.Maildir("Maildir").add(f"Subject: Prize\n\n{SPAM}")
+    run("sort", "-m", spam_model, "Maildir/new", "--to", "out")
+    assert [message["subject"] for message in mailbox.Maildir("out/spam", create=False)] == ["Prize"]
