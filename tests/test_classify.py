@@ -243,14 +243,24 @@ def test_an_extension_that_would_lie_is_refused(tmp_path):
 
 
 def test_a_workbook_has_a_header_real_numbers_and_no_formula(tmp_path, monkeypatch):
-    cells = ["=1+1", "{=1+1}", "http://a.example", "007", "国足\n二", "<r></r></is><f>1</f><is><r></r>", "x" * 40_000]
+    cells = [
+        "=1+1",
+        "{=1+1}",
+        "http://a.example",
+        "007",
+        "国足\n二",
+        "<r></r></is><f>1</f><is><r></r>",
+        "x" * 40_000,
+    ]
     table = tmp_path / "a.jsonl"
     table.write_text("".join(json.dumps({"text": GOAL, "cell": cell}) + "\n" for cell in cells) + "{broken\n")
     monkeypatch.setattr("newsclf.reports.spreadsheet.ROWS_A_SHEET", 5)
     run("classify", table, "--keep", "cell", "--text-column", "text", "-o", tmp_path / "a.xlsx", status=3)
     sheets = [list(sheet.rows) for sheet in openpyxl.load_workbook(tmp_path / "a.xlsx")]
     for sheet in sheets:
-        assert " ".join(cell.value for cell in sheet[0]) == "source label probability unsure note p_sports cell"
+        assert (
+            " ".join(cell.value for cell in sheet[0]) == "source label probability unsure note p_sports cell"
+        )
     *found, broken = [row for sheet in sheets for row in sheet[1:]]
     assert [(row[6].value, row[6].data_type) for row in found] == [(cell[:32_767], "s") for cell in cells]
     (expected,) = run_jsonl("classify", "--text", GOAL)

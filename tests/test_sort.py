@@ -17,7 +17,7 @@ from newsclf.jobs.targets import target_at
 
 GOAL = "Striker scores a late goal to win the cup final, and the coach praises his team after the match."
 BANK = "Central bank raises interest rates again as inflation climbs and shares fall on the stock market."
-SPAM = (ROOT / "corpora/samples/messages/prize-claim.txt").read_text()
+SPAM = (ROOT / "corpora/samples/messages/prize-claim.txt").read_text("ascii", "ignore")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
 
 
@@ -96,7 +96,9 @@ def test_a_file_of_many_documents_has_a_label_only_if_they_all_have_it():
     assert set(tree("out")) == {"sports/same.csv", "unsure/mixed.csv"}
 
 
-@given(st.lists(st.text("./\\: \0aA~", max_size=4) | st.sampled_from(["unsure", "CON", "é" * 300]), unique=True))
+@given(
+    st.lists(st.text("./\\: \0aA~", max_size=4) | st.sampled_from(["unsure", "CON", "é" * 300]), unique=True)
+)
 def test_each_label_gets_a_visible_folder_of_its_own_in_the_target(labels):
     folders = list(target_at(Path("out"), labels, None).folders.values())
     assert {folder.parent for folder in folders} == {Path("out")}
@@ -185,7 +187,9 @@ def test_flagged_messages_move_to_another_maildir_as_a_mail_program_would(spam_m
     inbox = mailbox.Maildir("Maildir")
     inbox.add_folder("Archive").add(f"Subject: kept\n\n{SPAM}")
     spam, ham = f"Subject: Prize\n\n{SPAM}", "Subject: Dinner\n\nSee you at home tonight, love you"
-    write({"Maildir/new/1.a.host,U=7:2,": spam, "Maildir/cur/2.a.host,S=9:2,FS": spam, "Maildir/new/3.a": ham})
+    write(
+        {"Maildir/new/1.a.host,U=7:2,": spam, "Maildir/cur/2.a.host,S=9:2,FS": spam, "Maildir/new/3.a": ham}
+    )
     assert "--only" in run("sort", "-m", spam_model, "Maildir", "--to", "Maildir/.Junk", status=1).stderr
     recipe = ["sort", "-m", spam_model, "Maildir", "--only", "spam", "--to", "Maildir/.Junk"]
     run(*recipe, "--move")

@@ -14,6 +14,7 @@ from newsclf.core.wording import visible
 
 COMMANDS = (
     "classify",
+    "sort",
     "train",
     "evaluate",
     "explain",

@@ -46,6 +46,10 @@ def _is_document_in(output: Path, folder: Path) -> bool:
     if not output.resolve().is_relative_to(folder.resolve()):
         return False
     head = _head(output)
+    if head and output.suffix.lower() == ".xlsx":
+        from newsclf.reports.spreadsheet import is_as_written
+
+        return not is_as_written(output)
     return not (head.startswith(MAGIC) or _EARLIER_OUTPUT.match(head))
 
 

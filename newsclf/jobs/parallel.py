@@ -75,7 +75,9 @@ def _on_pool(job: Callable[[Item], Outcome], items: Iterator[Item], workers: int
         patient = False
         raise
     except BrokenExecutor:
-        raise NewsclfError("A worker process was killed, perhaps for lack of memory. Try fewer jobs.") from None
+        raise NewsclfError(
+            "A worker process was killed, perhaps for lack of memory. Try fewer jobs."
+        ) from None
     finally:
         pool.shutdown(wait=patient, cancel_futures=True)
 

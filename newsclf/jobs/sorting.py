@@ -80,7 +80,11 @@ class Summary:
                 f"Of the unsure, {counted(self.mixed, 'file')} held documents that belong apart. "
                 "Classify gives each of those its own result."
             )
-        reasons = {"there already": self.there, "not surely that label": self.passed_over, "failed": self.failed}
+        reasons = {
+            "there already": self.there,
+            "not surely that label": self.passed_over,
+            "failed": self.failed,
+        }
         if left := {reason: count for reason, count in reasons.items() if count}:
             yield f"Left {counted(sum(left.values()), 'file')} alone: {tallied(left)}."
 

@@ -21,7 +21,9 @@ _MAILDIR_FOLDERS = ("cur", "new", "tmp")
 _LONGEST_NAME = 240
 """In bytes. Disks allow 255, and a number may be added."""
 
-_UNSAFE = re.compile(r'[\0-\x1f\x7f-\x9f/\\:*?"<>|]|^\.|[. ]$|^(?=(?i:con|prn|aux|nul|(?:com|lpt)\d)(?:\.|$))')
+_UNSAFE = re.compile(
+    r'[\0-\x1f\x7f-\x9f/\\:*?"<>|]|^\.|[. ]$|^(?=(?i:con|prn|aux|nul|(?:com|lpt)\d)(?:\.|$))'
+)
 _NUMBERED = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)|_\d+$")
 # What mbsync and OfflineIMAP put in a name to tie a message to its old folder on the server.
 _SERVER_FIELDS = re.compile(r",(?:U=\d+|FMD5=[0-9a-f]+)")

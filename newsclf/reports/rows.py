@@ -1,6 +1,6 @@
-"""Results as rows of a table, CSV, TSV, JSON Lines or a workbook. They are built a column at a time, for speed.
+"""Results as rows of a table, CSV, TSV, JSON Lines or a workbook.
 
-Workers make the rows, as lines of text, and one process writes them.
+Workers make the rows as lines of text, a column at a time for speed, and one process writes them.
 """
 
 import re
