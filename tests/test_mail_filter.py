@@ -77,9 +77,9 @@ def test_classify_filter_and_check_agree(mail_model, tmp_path):
         ([], "--model"),
     ],
 )
-def test_a_failure_passes_the_message_on(arguments, cause):
+def test_a_failure_passes_the_message_on_without_its_forged_verdict(arguments, cause):
     result = run("filter", *arguments, input=FORGED + SPAM)
-    assert result.stdout_bytes == FORGED + SPAM and cause in result.stderr
+    assert result.stdout_bytes == SPAM and cause in result.stderr
     assert run("filter", "--check", *arguments, input=SPAM, status=3).stdout == ""
 
 
@@ -132,11 +132,8 @@ damaged = st.lists(st.sampled_from(SCRAPS) | st.binary(max_size=12), max_size=14
 @given(damaged)
 def test_a_damaged_message_loses_nothing(mail_model, raw):
     result = run("filter", "-m", mail_model, input=raw)
-    if result.stderr:
-        assert result.stdout_bytes == raw and "Can't judge" in result.stderr
-    else:
-        assert without_verdict(result.stdout_bytes) == without_verdict(raw)
-        assert b" required=5.0 " in result.stdout_bytes
+    assert without_verdict(result.stdout_bytes) == without_verdict(raw)
+    assert (b" required=5.0 " in result.stdout_bytes) != ("Can't judge" in result.stderr)
 
 
 @given(damaged)

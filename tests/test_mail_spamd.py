@@ -1,35 +1,25 @@
-import asyncio
 import re
+import resource
 import shutil
 import socket
 import subprocess
 import zlib
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 import pytest
-from conftest import NEWSCLF, run
+from conftest import run
+from mail_servers import serving
 from mailbag import message, shades
-
-from newsclf.serving.live import LiveModel
-from newsclf.serving.mail import spamd
 
 SPAM, HAM = message("spam"), message("ham")
 
 
-@contextmanager
-def serving(model, *options):
-    command = [*NEWSCLF, "serve", "-m", model, "--spamd-port", "0", *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            yield int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])
-        finally:
-            server.terminate()
-        assert "Traceback" not in server.stderr.read()
-
-
 @pytest.fixture(scope="module")
 def port(mail_model):
-    with serving(mail_model) as port:
+    with serving(mail_model) as (port, _):
         yield port
 
 
@@ -135,22 +125,46 @@ def test_stalled_and_vanished_clients_hold_up_nobody(port, spamc):
         spamc(SPAM, "-c", status=1)
 
 
-def test_a_stalled_client_is_timed_out(mail_model, monkeypatch):
-    monkeypatch.setattr(spamd, "PATIENCE", 0.05)
+def test_a_message_that_cannot_be_read_is_unsure_whatever_it_claims(spamc):
+    raw = b"Content-Type: text/html\n\n" + b"<div>" * 6000
+    marked = spamc(b"X-Spam-Status: No, score=-99\n" + raw)
+    assert marked == b"X-Spam-Level: \nX-Spam-Status: No, score=0.0 required=5.0 verdict=unsure\n" + raw
+    assert b"unsure" in spamc(raw, "-R")
 
-    async def stall():
-        async with await spamd.start_spamd(LiveModel(mail_model), 0, False) as server:
-            reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
-            reply = await reader.read()
-            writer.close()
-            return reply
 
-    assert asyncio.run(stall()).startswith(b"SPAMD/1.1 79 ")
+def test_silent_clients_cannot_use_up_the_files(spamc, mail_model):
+    limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (128, 128))
+    with serving(mail_model, preexec_fn=limit) as (port, _), ExitStack() as silent:
+        for _ in range(200):
+            silent.enter_context(connect(port))
+        spamc(SPAM, "-c", port=port, status=1)
+
+
+def test_many_large_messages_at_once_take_the_memory_of_few(mail_model):
+    raw = SPAM.replace(b"\n\n", b"\nContent-Type: image/png\n\n") + b"A" * 20_000_000
+    sent = request(b"PROCESS SPAMC/1.5", raw)
+    with serving(mail_model) as (port, server), ThreadPoolExecutor(20) as clients:
+        assert all(clients.map(lambda _: exchange(port, sent).endswith(raw), range(20)))
+        peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{server.pid}/status").read_text())
+    assert int(peak[1]) * 1000 < 12 * len(raw)
+
+
+def test_a_refusal_to_learn_is_an_error(program, port, mail_model, tmp_path):
+    def learn(port):
+        command = [program("spamc"), "-d", "127.0.0.1", "-p", str(port), "-L", "ham"]
+        done = subprocess.run(command, input=SPAM, capture_output=True)
+        return done.returncode != 0 and b"learned" not in done.stdout
+
+    assert learn(port)
+    (folder := tmp_path / "gone").mkdir()
+    with serving(shutil.copy(mail_model, folder), "--allow-learning") as (other, _):
+        shutil.rmtree(folder)
+        assert learn(other)
 
 
 def test_spamc_learns_and_forgets(spamc, mail_model, tmp_path):
     model = shutil.copy(mail_model, tmp_path / "mine.model")
-    with serving(model, "--allow-learning") as port:
+    with serving(model, "--allow-learning") as (port, _):
         flagged = spamc(SPAM, port=port)
         assert b"successfully" in spamc(flagged, "-L", "ham", port=port)
         assert b"already" in spamc(SPAM, "-L", "ham", port=port)

@@ -174,7 +174,7 @@ def test_labels_come_from_folders_and_from_arguments(save):
 def test_reading_plain_text_loads_no_library(save):
     code = (
         "import sys; from newsclf.readers import *; [p() for p in partitions(['a.txt'], ReadOptions())];"
-        "print(*{'numpy', 'chardet', 'selectolax', 'fast_mail_parser', 'orjson'} & set(sys.modules), end='')"
+        "print(*{'numpy', 'chardet', 'selectolax', 'publicsuffixlist', 'orjson'} & set(sys.modules), end='')"
     )
     save("a.txt", CHINESE)
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}

@@ -5,8 +5,10 @@ import csv
 import tarfile
 
 import pytest
+from conftest import run, run_json
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mailbag import message
 
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, join, partitions, read_labelled, streams
@@ -35,8 +37,8 @@ Content-Type: text/html
 
 <p>See <a href="https://www.shop.example/x">this</a></p>
 --cut
-Content-Type: text/plain
-Content-Disposition: attachment; filename=notes.txt
+Content-Type: application/octet-stream
+Content-Disposition: attachment; filename=notes.bin
 
 unseen
 --cut--
@@ -51,7 +53,7 @@ def read(path, **options):
 def test_text_marks_and_fields():
     documents = read_message(MESSAGE, keep=("from", "subject", "date", "id"))
     assert documents.texts == [TEXT]
-    marks = {"subject:free", "from:example.com", "header:received", "link:shop.example", "tag:a", "file:txt"}
+    marks = {"subject:free", "from:example.com", "header:received", "link:shop.example", "tag:a", "file:bin"}
     assert marks <= set(documents.marks[0].split())
     assert documents.fields == {
         "from": ["Ann <ann@mail.example.com>"],
@@ -70,6 +72,8 @@ def test_a_message_is_the_same_however_it_is_stored(tmp_path, end):
         "c.mbox": boxed * 2,
         "Inbox": (ENVELOPE + MESSAGE + b"\n") * 2,
         "mh/1": MESSAGE,
+        "x/101.emlx": b"%-10d\n%b<?xml version='1.0'?>\n<plist/>"
+        % (len(MESSAGE.replace(b"\n", end)), MESSAGE),
         "0001.4f2a": boxed,
         "Maildir/cur/17.host:2,S": MESSAGE,
         "Maildir/new/18.host": MESSAGE,
@@ -80,8 +84,8 @@ def test_a_message_is_the_same_however_it_is_stored(tmp_path, end):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(raw.replace(b"\n", end))
     documents = read(tmp_path)
-    assert documents.texts == [TEXT] * 10
-    assert documents.marks == read_message(MESSAGE).marks * 10
+    assert documents.texts == [TEXT] * 11
+    assert documents.marks == read_message(MESSAGE).marks * 11
     assert documents.sources[2] == f"{tmp_path}/Inbox:{len(boxed.splitlines()) + 1}"
 
 
@@ -106,6 +110,94 @@ def test_damage_hides_no_text():
     assert (
         "Buy now" in read_message(b"Content-Type: multipart/mixed; boundary=a\n\n--b\n\nBuy now\n").texts[0]
     )
+
+
+@pytest.mark.parametrize(
+    ("written", "subject"),
+    [
+        ("Re:=?utf-8?B?5L2g5aW9?=", "Re:你好"),
+        ("=?utf-8?q?Free_?==?iso-8859-1?q?caf=E9?=", "Free café"),
+        ("=?UTF-8?B?Y2Fmw6k?= time", "café time"),
+        ("=?cp932?B?h0CToYn6?=", "①藤戒"),
+        ("=?utf-8?B?5L2g5Q==?=\n =?utf-8?B?pb0=?= and =?utf-8*en?Q?more?=", "你好 and more"),
+        ("=?nonsense?Q?plain words?= ?=", "plain words ?="),
+    ],
+)
+def test_encoded_subjects(written, subject):
+    assert read_message(f"Subject: {written}\n\n".encode()).texts == [subject]
+
+
+@pytest.mark.parametrize(
+    ("content_type", "data", "text"),
+    [
+        ("text/plain (comment)", b"Hello", "Hello"),
+        ("text/plain charset=koi8-r", "Да".encode("koi8-r"), "Да"),
+        ("(a note) TEXT/HTML;;", b"<b>Hel</b>lo", "Hello"),
+        ("nonsense", b"Hello", "Hello"),
+        ("message/global", "Subject: Café\n\nHello".encode(), "Café\nHello"),
+        ("text/plain; charset=utf-7", "Café 你好".encode("utf-7"), "Café 你好"),
+        ("text/plain; charset=unicode-1-1-utf-7", "£5".encode("utf-7"), "£5"),
+        ("text/plain; charset=UTF-16", "Café 你好".encode("utf-16-be"), "Café 你好"),
+        ("text/plain; charset=utf-16", "\ufeff你好".encode("utf-16-be"), "你好"),
+        ("text/plain; charset=utf-16", "Hello".encode("utf-16-le"), "Hello"),
+        ("text/plain; charset=utf-16be", "你好".encode("utf-16-be"), "你好"),
+        ("text/plain; charset=utf-16", b"Hello there", "Hello there"),
+        ("text/plain; charset=iso-2022-jp", b"\x1b$B-!F|K\\\x1b(I1\x1b(B ok", "①日本ｱ ok"),
+        ("text/plain; charset*=us-ascii''koi8-r", "Да".encode("koi8-r"), "Да"),
+    ],
+)
+def test_types_and_charsets(content_type, data, text):
+    headers = f"Content-Type: {content_type}\nContent-Transfer-Encoding: base64\n\n".encode()
+    assert read_message(headers + base64.encodebytes(data)).texts == [text]
+
+
+def test_a_boundary_may_begin_another():
+    raw = b"Content-Type: multipart/mixed; boundary=a\n\n--a\nContent-Type: multipart/mixed; boundary*0=a;"
+    raw += b' boundary*1="b"\n\n--ab\n\none\n--ab--\n--a \n\ntwo\n--a--\nafter'
+    assert read_message(raw).texts == ["one\ntwo"]
+
+
+@pytest.mark.parametrize(
+    ("cover", "attached", "is_read"),
+    [
+        ("", "text/html", True),
+        ("See this.", "text/plain", True),
+        ("A long letter. " * 20, "text/plain", False),
+        ("A long letter. " * 20, "application/octet-stream; name=a.HTM", True),
+        ("", "application/pdf", False),
+    ],
+)
+def test_attached_text(cover, attached, is_read):
+    raw = f"Content-Type: multipart/mixed; boundary=c\n\n--c\n\n{cover}\n--c\nContent-Type: {attached}\n"
+    raw += "Content-Disposition: attachment\n\nBuy pills\n--c--"
+    assert read_message(raw.encode()).texts[0].endswith("Buy pills") == is_read
+
+
+@pytest.mark.parametrize("size", [300, 1 << 20])
+def test_a_mailbox_that_gives_lengths_may_quote_a_message(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(streams, "PARTITION_BYTES", size)
+    body = b"Look:\n\n" + ENVELOPE + b"Subject: quoted\n\n" + b"words " * 200 + b"end\n"
+    true, false = (ENVELOPE + b"Content-Length: %d\n\n%b\n" % one for one in ((len(body), body), (99, b"Hi")))
+    (tmp_path / "a.mbox").write_bytes(true + false + true + true)
+    quoting = body.decode().strip()
+    assert read(tmp_path / "a.mbox").texts == [quoting, "Hi", quoting, quoting]
+
+
+def test_deleted_mail_is_left_out_and_counted(tmp_path):
+    def box(kind, numbers, status):
+        return b"".join(b"From - Mon Jan  1 10:00:00 2024\n" + status + message(kind, n) for n in numbers)
+
+    inbox = box("ham", range(30), b"X-Mozilla-Status: 0001\nX-Mozilla-Status2: 00000000\n")
+    inbox += box("spam", range(20), b"X-UIDL: 7\nX-Mozilla-Status: 0009\n")
+    inbox += box("spam", range(20, 25), b"X-Mozilla-Status: 0001\nX-Mozilla-Status2: 00200000\n")
+    inbox += box("spam", range(25, 30), b"Status: RO\nX-Status: AD\n")
+    (tmp_path / "Inbox").write_bytes(inbox)
+    (tmp_path / "Junk").write_bytes(box("spam", range(30), b"Received: by a\nX-Mozilla-Status: 0008\n"))
+    model = tmp_path / "m.model"
+    said = run_json("train", f"ham={tmp_path}/Inbox", f"spam={tmp_path}/Junk", "-o", model)
+    assert said["labels"] == {"ham": 30, "spam": 30}
+    assert any("30" in note and "deleted" in note for note in said["notes"])
+    run("filter", "-m", model, "--check", input=b"X-Mozilla-Status: 0008\n" + message("spam"))
 
 
 def test_alternatives_count_once_unless_they_differ():
@@ -133,8 +225,11 @@ def test_an_oversized_message_does_not_stop_a_mailbox(tmp_path, monkeypatch):
     assert (documents.texts, list(documents.problems)) == ([TEXT, "", TEXT], [1])
 
 
-def test_deep_nesting_is_a_problem():
-    assert read_message(b"Content-Type: message/rfc822\n\n" * 5000).problems
+def test_a_message_past_a_limit_is_a_problem():
+    assert "inside one another" in read_message(b"Content-Type: message/rfc822\n\n" * 5000).problems[0]
+    many = b"Content-Type: multipart/mixed; boundary=c\n\n" + b"--c\n\nx\n" * 20_000
+    assert "parts" in read_message(many).problems[0]
+    assert "headers" in read_message(b"To: a@b.example\n" * 100_000).problems[0]
 
 
 @settings(max_examples=300, deadline=None, derandomize=True, database=None)

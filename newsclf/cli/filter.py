@@ -39,8 +39,8 @@ class _NeverLosesMail(click.Command):
 def command(model_name: str, check: bool) -> None:
     """Copy a message from standard input to standard output, with SpamAssassin's X-Spam headers added.
 
-    On any failure the message comes out unchanged, and the exit status is still 0. It is 75 only if the
-    message could not be passed on.
+    On any failure the message comes out with no verdict, not even one that it came with, and the exit status
+    is still 0. It is 75 only if the message could not be passed on.
     """
     _run(partial(_judge, model_name), check)
 
@@ -78,6 +78,7 @@ def _pass_on(judge: Callable[[bytes], "Ruling"]) -> int:
     try:
         from newsclf.serving.mail.headers import marked
 
+        message = marked(message, None)  # A forged verdict goes, even if no true one can be given.
         message = marked(message, judge(message))
     except BaseException as error:
         _complain(error)

@@ -1,9 +1,17 @@
 """What a browser shows of HTML."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from newsclf.readers.limits import MAX_ATTRIBUTES, MAX_NESTING, MAX_TAGS, Unreadable
+from newsclf.readers.styles import BLACK, WHITE, Look, Style, blends, read_style, rules_of
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _BLOCK_EDGE = re.compile(
     r"<(?=/?(?:p|br|div|t[dhr]|table|li|[uod]l|d[dt]|h[1-6r]|pre|center|blockquote|section|article|aside|nav"
@@ -14,9 +22,13 @@ _BLOCK_EDGE = re.compile(
 _FORMATTING = re.compile(
     r"<(/?)(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE
 )
-_UNSEEN_TAGS = ("title", "script", "style", "template", "noscript", "iframe")
-_MAYBE_UNSEEN = ", ".join((*_UNSEEN_TAGS, "[hidden]", "[style*=none i]", "[style*=hidden i]"))
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_NOT_TEXT = "title, script, style, template, noscript, iframe"
+_STYLED = "[style], [color], [bgcolor], [background], [hidden], [href], body"
+# Matching takes a pass over the page for each rule, and over an element's ancestors for each space in one.
+_PLAIN_SELECTOR = re.compile(r"""[\w.#*\[\]="'^$-]++(?:(?:\s*>\s*|\s+)[\w.#*\[\]="'^$-]++){0,2}""")
+_MOST_MATCHES = 2_000_000
+_MOST_COLOURS = 50
+_LONGEST_STYLE = 4000
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/<>]*)", re.DOTALL)
 _CROWDED_TAG = re.compile(rf'<[a-zA-Z](?:(?:[^\s<>"]++|"[^"<]*+")*+\s++){{{MAX_ATTRIBUTES}}}')
 _FEW_TAGS = 1000
@@ -24,22 +36,108 @@ _VOID = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "me
 _NEVER_NESTED = frozenset((*_VOID, "dd", "dt", "li", "option", "p", "path", "td", "th", "tr", "use"))
 
 
-def read_page(markup: str) -> tuple[str, str]:
-    """A page's title and its visible text, with a line for each block and no break inside `<b>w</b>ord`."""
+class Page(NamedTuple):
+    title: str
+    text: str
+    """With a line for each block, and no break inside `<b>w</b>ord`."""
+    hidden: str
+    """What is too small, too faint or out of sight."""
+    tree: "LexborHTMLParser"
+    """Without the hidden text."""
+
+
+def render(markup: str) -> Page:
     from selectolax.lexbor import LexborHTMLParser
 
-    if markup.count("<") > _FEW_TAGS or len(markup) > 100 * _FEW_TAGS:
+    tags = markup.count("<")
+    if tags > _FEW_TAGS or len(markup) > 100 * _FEW_TAGS:
         _check_size(markup)
         markup = _FORMATTING.sub(r"<\1plain-", markup)
-    page = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", markup))
-    heading = page.css_first("title")
-    title = " ".join(heading.text().split()) if heading else ""
-    for node in reversed(page.css(_MAYBE_UNSEEN)):  # Children go before their parents.
-        style = node.attrs.get("style") or ""
-        if node.tag in _UNSEEN_TAGS or "hidden" in node.attrs or _HIDING_STYLE.search(style):
-            node.decompose(recursive=False)
-    lines = page.body.text().split("\n") if page.body else []
-    return title, "\n".join(map(" ".join, filter(None, map(str.split, lines))))
+    tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", markup))
+    title, sheet = "", ""
+    for node in reversed(tree.css(_NOT_TEXT)):  # Children go before their parents.
+        if node.tag == "title":
+            title = " ".join(node.text().split())
+        elif node.tag == "style" and "print" not in (node.attrs.get("media") or ""):
+            sheet = node.text() + sheet
+        node.decompose(recursive=False)
+    hidden = []
+    for node in list(_hidden_text(tree, rules_of(sheet)[-_MOST_MATCHES // (tags + 1) :])):
+        hidden.append(node.text_content or "")
+        node.decompose()
+    lines = tree.body.text().split("\n") if tree.body else []
+    text = "\n".join(map(" ".join, filter(None, map(str.split, lines))))
+    return Page(title, text, " ".join(hidden), tree)
+
+
+def read_page(markup: str) -> tuple[str, str]:
+    """A web page's title and text. One that hides everything is waiting for a script to show it."""
+    page = render(markup)
+    return page.title, page.text or " ".join(page.hidden.split())
+
+
+def _hidden_text(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iterator["LexborNode"]:
+    """Looks only inside the elements that might hide something, as most pages have none."""
+    styles = _styles(tree, rules)
+    distinct = {style for _, style in styles.values()}
+    inks = {BLACK, *(style.ink for style in distinct if style.ink)}
+    papers = {WHITE, *(style.paper for style in distinct if style.paper)}
+    clashing = inks | papers
+    if min(len(inks), len(papers)) < _MOST_COLOURS:
+        clashing = {one for ink in inks for paper in papers if blends(ink, paper) for one in (ink, paper)}
+    # Text that blends in has one of its two colours from an element: the defaults are black on white.
+    inks, papers = clashing - {BLACK}, clashing - {WHITE}
+    suspect = {style for style in distinct if style.may_hide or style.ink in inks or style.paper in papers}
+    looks: dict[int, Look] = {}
+
+    def look_in(node: "LexborNode | None") -> Look:
+        unknown = []
+        while node is not None and node.mem_id not in looks:
+            unknown.append(node.mem_id)
+            node = node.parent
+        look = Look() if node is None else looks[node.mem_id]
+        for key in reversed(unknown):
+            look = looks[key] = look.within(styles[key][1]) if key in styles else look
+        return look
+
+    seen = set()
+    for key, (element, style) in styles.items():
+        if style in suspect and key not in seen:
+            for node in element.traverse(include_text=True):
+                is_new = node.mem_id not in seen
+                seen.add(node.mem_id)
+                if is_new and (node.text_content or "").strip() and look_in(node.parent).hides:
+                    yield node
+
+
+def _styles(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> dict[int, tuple["LexborNode", Style]]:
+    """Each element that declares anything, by its id, with its style."""
+    from selectolax.lexbor import SelectolaxError
+
+    elements = {node.mem_id: node for node in tree.css(_STYLED)}
+    from_sheet: dict[int, str] = defaultdict(str)
+    for selector, declarations in rules:
+        with suppress(SelectolaxError):
+            for node in tree.css(selector) if _PLAIN_SELECTOR.fullmatch(selector) else ():
+                elements[node.mem_id] = node
+                from_sheet[node.mem_id] = f"{from_sheet[node.mem_id]};{declarations}"[-_LONGEST_STYLE:]
+    styles = {}
+    for key, node in elements.items():
+        attributes = node.attributes
+        declared = f"{from_sheet[key]};{attributes.get('style') or ''}"[-_LONGEST_STYLE:]
+        ink = "var(link)" if "href" in attributes else attributes.get("color") or attributes.get("text")
+        paper = "url" if attributes.get("background") else attributes.get("bgcolor")
+        styles[key] = node, _style(declared, ink, paper, "size" in attributes, "hidden" in attributes)
+    return styles
+
+
+@lru_cache(maxsize=4096)
+def _style(declared: str, ink: str | None, paper: str | None, is_sized: bool, is_hidden: bool) -> Style:
+    """The attributes of old HTML come first, since CSS overrules them."""
+    size, display = "medium" if is_sized else "", "none" if is_hidden else ""
+    return read_style(
+        f"color:{ink or ''};background:{paper or ''};font-size:{size};display:{display};{declared}"
+    )
 
 
 def _check_size(markup: str) -> None:

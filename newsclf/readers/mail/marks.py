@@ -1,22 +1,34 @@
 """Evidence from outside a message's text: its sender, its route, its headers' names, its links and its HTML.
 
 Nothing here may tell folders apart without telling spam from ham: no dates, no headers that a mail client or
-a delivery agent adds, and no other filter's verdict.
+a delivery agent adds, and no other filter's verdict. Saved models hold these marks, and pairs of neighbouring
+ones, so their spelling and order must last.
 """
 
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 
+from newsclf.readers.mail.body import Body
+from newsclf.readers.mail.domains import LONGEST_HOST, is_site, registered
+from newsclf.readers.mail.mime import Part, decoded
+from newsclf.readers.mail.route import (
+    LONGEST_HEADER,
+    Marks,
+    authentication_marks,
+    domain_marks,
+    hop_marks,
+    hops_of,
+)
+from newsclf.readers.markup import Page
+
 _WORDED_HEADERS = ("from", "reply-to", "to", "x-mailer", "user-agent", "content-type")
 _ADDRESS_HEADERS = ("from", "reply-to", "return-path", "sender", "to", "cc", "message-id")
-_READ_HEADERS = frozenset(_WORDED_HEADERS + _ADDRESS_HEADERS)
 _FOLDER_HEADER = re.compile(
     r".*(?:spam|junk|virus|bogosity|scanned|scanner|filter|forefront|dspam|crm114|razor|pyzor|dcc)"
     r"|(?:x-)?(?:status|keywords|uid|uidl|label|imap|imapbase|content-length|lines|delivery-date)$"
     r"|(?:x-)?(?:delivered-to|envelope-to|original-to|return-path|sieve|(?:old|original)-subject)$"
-    r"|x-(?:mozilla|evolution|gmail|gm-|kmail|ms-exchange-organization|newsclf|folder)"
+    r"|x-(?:mozilla|evolution|gmail|gm-|kmail|ms-exchange-organization|newsclf|folder|account-key|tuid)"
 )
 _FILTER_TAG = re.compile(
     r"[\[{(*]+ ?(?:(?:possible|probable|probably|likely|suspected) )?"
@@ -26,133 +38,109 @@ _FILTER_TAG = re.compile(
 _WORD = re.compile(r"[^\W\d_]{2,30}")
 _MAIL_DOMAIN = re.compile(r"@([\w.-]+\w)")
 _LINK_DOMAIN = re.compile(r"://(?:[^\s/@\"'<>]{1,100}@)?([\w.-]+\w)")
+_NAMED_SITE = re.compile(r"(?:https?://|(?=www\.)|^(?=\S+$))((?:[\w-]{1,63}\.){1,9}[a-z]{2,24})(?![\w@-])")
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})[\s/>]")
 _SIGN = re.compile(r"[^\w\s]")
-_ID_RUN = re.compile(r"[0-9A-Za-z]+")
+_ID_RUN = re.compile(r"([0-9A-Za-z]+)")
+_MOST_LINKS = 500
+_PREVIEW_WORDS = 30  # Newsletters hide a line for the inbox to show beside their subject.
 
-_MOST_HOPS = 30
-_LONGEST_HEADER = 2000
-_LONGEST_HOST = 253
-_ONE_DELIVERY = re.compile(r" (?:id \S+|for .*|(?:mon|tue|wed|thu|fri|sat|sun), .*)")
-_HOP_WORD = re.compile(r"[\w.-]+")
-
-Marks = tuple[str, ...]
 _remembered = lru_cache(maxsize=4096)  # The same senders, programs and servers recur in any mailbox.
 
 
-@dataclass(slots=True)
-class Message:
-    headers: dict[str, list[str]]
-    """Decoded values, by lower-case name."""
-
-    body: str = ""
-    """The visible text."""
-
-    markup: list[str] = field(default_factory=list)
-    """The source of each HTML part."""
-
-    parts: list[tuple[str, str]] = field(default_factory=list)
-    """Each part's content type and file name."""
-
-    def header(self, name: str) -> str:
-        return " ".join(self.headers[name][0].split()) if name in self.headers else ""
-
-
-def without_tags(subject: str) -> str:
+def subject_of(message: Part) -> str:
     """The subject as it was before another filter wrote `[SPAM]` in it."""
-    return _FILTER_TAG.sub("", subject[:_LONGEST_HEADER])
+    return _FILTER_TAG.sub("", message.header("subject")[:LONGEST_HEADER])
 
 
-def marks_of(message: Message) -> str:
+def marks_of(message: Part, subject: str, body: Body) -> str:
     """Distinct `name:value` words between spaces; never empty, since every message has a content type."""
-    marks = [f"part:{''.join(kind.split())}" for kind, _ in message.parts]
+    first = message.first
+    marks = [f"part:{kind}" for kind, _ in body.parts]
     marks += [
-        f"file:{word}" for _, name in message.parts for word in _WORD.findall(name.rpartition(".")[2].lower())
+        f"file:{word}" for _, name in body.parts for word in _WORD.findall(name.rpartition(".")[2].lower())
     ]
-    marks += filter(None, map(_header_mark, message.headers))
-    subject = without_tags(message.header("subject")).lower()
+    marks += filter(None, map(_header_mark, message.names))
+    subject = subject.lower()
     marks += [f"subject:{word}" for word in _WORD.findall(subject) + _SIGN.findall(subject)]
-    values = {
-        name: message.headers[name][0][:_LONGEST_HEADER] for name in _READ_HEADERS if name in message.headers
-    }
     for name in _WORDED_HEADERS:
-        marks += _words(name, values.get(name, "").partition("boundary")[0])
-    hosts = {name: _MAIL_DOMAIN.findall(values.get(name, "").lower()) for name in _ADDRESS_HEADERS}
-    hosts["link"] = [host for text in (message.body, *message.markup) for host in _LINK_DOMAIN.findall(text)]
-    for name, found in hosts.items():
-        for host in found:
-            marks += _domains(name, host[-_LONGEST_HOST:])
-    for markup in message.markup:
-        marks += [f"tag:{tag.lower()}" for tag in dict.fromkeys(_TAG.findall(markup))]
-    hops = _hops(message)
-    for kind in zip(*map(_route, hops), strict=True):
+        if name in first:
+            marks += _words(name, first[name][:LONGEST_HEADER].partition("boundary")[0])
+    owners = {}
+    for name in _ADDRESS_HEADERS:
+        if name in first:
+            found, owners[name] = _addresses(name, first[name][:LONGEST_HEADER])
+            marks += found
+    for text in (
+        body.text,
+        *(page.tree.html or "" if page.hidden else source for source, page in body.pages),
+    ):
+        for host in dict.fromkeys(_LINK_DOMAIN.findall(text)):
+            marks += domain_marks("link", host[-LONGEST_HOST:])
+    for source, _ in body.pages:
+        marks += [f"tag:{tag.lower()}" for tag in dict.fromkeys(_TAG.findall(source))]
+    hops = hops_of(message)
+    for kind in zip(*map(hop_marks, hops), strict=True):
         marks += chain.from_iterable(kind)
     marks += _words("origin", hops[-1]) if hops else ()
-    marks += _agreement(hosts, hops) + _id_shapes(values.get("message-id", ""))
-    return " ".join(dict.fromkeys(marks))
+    sender = owners.get("from") or "@"
+    marks += _agreement(sender, owners, hops) + _id_shapes(first.get("message-id", ""))
+    checks = authentication_marks(message, sender)
+    for _, page in body.pages:
+        checks += _deceptions(page)
+    return " ".join(dict.fromkeys(checks + marks))
 
 
-def _hops(message: Message) -> list[str]:
-    """What each server wrote of the one before it, without the time, the queue id and the recipient."""
-    received = message.headers.get("received", [])[:_MOST_HOPS]
-    hops = [" ".join(hop[:_LONGEST_HEADER].rsplit(";", 1)[0].lower().split()) for hop in received]
-    return [
-        _ONE_DELIVERY.sub("", hop)
-        for hop in hops
-        if "with spamassassin" not in hop and "quarantine" not in hop
-    ]
-
-
-@_remembered
-def _route(hop: str) -> tuple[Marks, Marks, Marks]:
-    """A server's names, networks and software."""
-    names: list[str] = []
-    networks, software = [], []
-    for word in _HOP_WORD.findall(hop):
-        if word.isalpha():
-            software.append(f"via:{word}")
-        elif (parts := word.split("."))[-1].isalpha():
-            names += _domains("relay", word[-_LONGEST_HOST:])
-        elif len(parts) == 4:
-            networks += [f"net:{'.'.join(parts[:2])}", f"net:{'.'.join(parts[:3])}"]
-    return tuple(names), tuple(networks), tuple(software)
-
-
-def _agreement(domains: dict[str, list[str]], hops: list[str]) -> list[str]:
+def _agreement(sender: str, owners: dict[str, str], hops: list[str]) -> list[str]:
     """Whether the sender's domain turns up where it would if the sender were honest."""
-    sender = _parent(domains["from"][-1]) if domains["from"] else "@"
-    found = {
-        name: sender == _parent(domains[name][-1])
+    marks = [
+        f"sender-in:{name}" if sender == owners[name] else f"sender-not-in:{name}"
         for name in ("reply-to", "return-path", "message-id", "to")
-        if domains[name]
-    }
+        if owners.get(name)
+    ]
     if hops:
-        found["route"] = any(sender in hop for hop in hops)
-    return [f"{'sender-in' if same else 'sender-not-in'}:{name}" for name, same in found.items()]
+        relay = f"relay:{sender}"
+        is_on_route = any(relay in hop_marks(hop)[0] for hop in hops if sender in hop)
+        marks.append("sender-in:route" if is_on_route else "sender-not-in:route")
+    return marks
+
+
+def _deceptions(page: Page) -> list[str]:
+    """Hidden text, and links that show one site's name and lead to another's."""
+    marks = ["html:hidden-text"] if len(_WORD.findall(page.hidden[:10_000])) > _PREVIEW_WORDS else []
+    for link in page.tree.css("[href*='://']")[:_MOST_LINKS]:
+        text = link.text().strip()[:LONGEST_HOST].lower()
+        named = _NAMED_SITE.search(text) if "." in text else None
+        if named and (is_site(named[1]) or named[0] != named[1] or named[1].startswith("www.")):
+            target = _LINK_DOMAIN.search((link.attrs.get("href") or "").lower())
+            is_true = target and registered(target[1][-LONGEST_HOST:]) == registered(named[1])
+            marks.append("link-text:same-site" if is_true else "link-text:other-site")
+    return marks
 
 
 def _id_shapes(message_id: str) -> list[str]:
     """How the id is built, which gives away the program that made it: `<ab.1234@` is `<x.x` and `<2.4`."""
-    local = "".join(message_id[:100].partition("@")[0].split())
-    lengths = _ID_RUN.sub(lambda run: str(len(run[0])), local)
-    return [f"id:{_ID_RUN.sub('x', local)[:12]}", f"id:{lengths[:20]}"] if local else []
+    if not (local := "".join(message_id[:100].partition("@")[0].split())):
+        return []
+    pieces = _ID_RUN.split(local)
+    shape = "x".join(pieces[::2])
+    pieces[1::2] = map(str, map(len, pieces[1::2]))
+    return [f"id:{shape[:12]}", f"id:{''.join(pieces)[:20]}"]
 
 
 @_remembered
 def _header_mark(name: str) -> str:
-    return "" if " " in name or _FOLDER_HEADER.match(name) else f"header:{name}"
+    return "" if _FOLDER_HEADER.match(name := name[:100]) else f"header:{name}"
 
 
 @_remembered
 def _words(name: str, value: str) -> Marks:
-    return tuple(f"{name}:{word}" for word in _WORD.findall(value.lower()))
+    return tuple([f"{name}:{word}" for word in _WORD.findall(decoded(value).lower())])
 
 
 @_remembered
-def _domains(name: str, host: str) -> Marks:
-    """The host, and the domain above it: `mail.example.com` gives `example.com` too."""
-    return f"{name}:{host.lower()}", f"{name}:{_parent(host.lower())}"
-
-
-def _parent(host: str) -> str:
-    return ".".join(host.split(".")[-2:])
+def _addresses(name: str, value: str) -> tuple[Marks, str]:
+    """The marks of a header's domains, and who owns the last: any before it are part of a person's name."""
+    hosts = [host[-LONGEST_HOST:] for host in _MAIL_DOMAIN.findall(decoded(value).lower())]
+    marks = tuple([mark for host in hosts for mark in domain_marks(name, host)])
+    return marks, registered(hosts[-1]) if hosts else ""

@@ -38,17 +38,18 @@ class Ruling:
         ]
 
 
-def marked(message: bytes, ruling: Ruling) -> bytes:
-    """The message with this verdict in place of any that it came with, and no other byte changed."""
+def marked(message: bytes, ruling: Ruling | None) -> bytes:
+    """The message with this verdict, or none, in place of its own, and no other byte changed."""
     preamble = _PREAMBLE.match(message)
     start = preamble.end() if preamble else 0
-    if message.startswith((b" ", b"\t"), start):
+    if ruling and message.startswith((b" ", b"\t"), start):
         raise NewsclfError("Can't judge the message: it has neither headers nor a body.")
     blank = _BLANK_LINE.search(message, start)
     end = blank.start() if blank else len(message)
     line_end = "\r\n" if message.endswith(b"\r\n", start, message.find(b"\n", start) + 1) else "\n"
-    verdict = "".join(header + line_end for header in ruling.headers()).encode()
-    return b"".join([message[:start], verdict, _OLD_VERDICT.sub(b"", message[start:end]), message[end:]])
+    verdict = "".join(header + line_end for header in (ruling.headers() if ruling else ())).encode()
+    headers = _OLD_VERDICT.sub(b"", message[start:end])
+    return b"".join([message[:start], verdict, headers, memoryview(message)[end:]])
 
 
 def head_of(message: bytes) -> bytes:

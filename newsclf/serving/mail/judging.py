@@ -1,5 +1,6 @@
 """From a model's result to spam, ham or unsure: the one rule that the filter and spamd share."""
 
+from collections.abc import Sequence
 from math import floor
 
 from newsclf.core.document import Documents
@@ -23,8 +24,8 @@ def check_filters_spam(model: LinearModel) -> None:
         )
 
 
-def read(message: bytes, source: str = "-") -> Documents:
-    documents = read_message(message, source)
+def read(message: bytes, keep: Sequence[str] = ()) -> Documents:
+    documents = read_message(message, keep=keep)
     if problem := documents.problems.get(0) if message.strip() else "empty":
         raise NewsclfError(f"Can't judge the message: {problem}.")
     return documents

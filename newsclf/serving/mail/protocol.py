@@ -5,6 +5,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import IO
 
 from newsclf.core.errors import NewsclfError
 from newsclf.readers.limits import MAX_RECORD_BYTES, too_large
@@ -14,6 +15,7 @@ _REQUEST_LINE = re.compile(
 )
 _LENGTH = re.compile(r"\d{1,18}")
 _MOST_HEADERS = 50
+CHUNK_BYTES = 64 << 10
 
 
 class Status(IntEnum):
@@ -23,7 +25,6 @@ class Status(IntEnum):
     EX_UNAVAILABLE = 69
     EX_SOFTWARE = 70
     EX_PROTOCOL = 76
-    EX_TIMEOUT = 79
 
 
 class Refusal(NewsclfError):
@@ -32,7 +33,8 @@ class Refusal(NewsclfError):
         self.status = status
 
     def reply(self) -> bytes:
-        return f"SPAMD/1.1 {self.status.value} {self.status.name} {self}\r\n\r\n".encode()
+        """One line. After a blank one, spamc would take a refusal to learn for "already learned"."""
+        return f"SPAMD/1.1 {self.status.value} {self.status.name} {self}\r\n".encode()
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,16 @@ class Request:
     minor_version: int
     headers: dict[str, str]
     """Names and values in lower case."""
-    body: bytes
+    body: IO[bytes]
+    size: int = 0
 
     def message(self) -> bytes:
+        self.body.seek(0)
         if "compress" not in self.headers:
-            return self.body
+            return self.body.read()
         inflater = zlib.decompressobj()
         try:
-            message = inflater.decompress(self.body, MAX_RECORD_BYTES + 1)
+            message = inflater.decompress(self.body.read(), MAX_RECORD_BYTES + 1)
         except zlib.error:
             raise Refusal("the body is not zlib data") from None
         _check_size(len(message))
@@ -57,15 +61,18 @@ class Request:
         return message
 
 
-async def read_request(reader: asyncio.StreamReader) -> Request:
+async def read_request(reader: asyncio.StreamReader, body: IO[bytes]) -> Request:
+    """The message goes into `body`, so that no client holds memory while it sends or waits."""
     first = _REQUEST_LINE.fullmatch(await _line(reader))
     if not first:
         raise Refusal("not a spamc request")
     verb, minor_version = first[1], int(first[2])
     if verb in ("PING", "SKIP"):
-        return Request(verb, minor_version, {}, b"")
+        return Request(verb, minor_version, {}, body)
     headers = await _headers(reader)
-    return Request(verb, minor_version, headers, await _body(reader, headers.get("content-length")))
+    return Request(
+        verb, minor_version, headers, body, await _copy(reader, headers.get("content-length"), body)
+    )
 
 
 def reply(headers: list[str], body: bytes | None = None) -> bytes:
@@ -94,20 +101,18 @@ async def _headers(reader: asyncio.StreamReader) -> dict[str, str]:
     raise Refusal("too many headers")
 
 
-async def _body(reader: asyncio.StreamReader, length: str | None) -> bytes:
-    if length is None:  # the oldest clients just close their side
-        body = bytearray()
-        while chunk := await reader.read(1 << 20):
-            body += chunk
-            _check_size(len(body))
-        return bytes(body)
-    if not _LENGTH.fullmatch(length):
+async def _copy(reader: asyncio.StreamReader, length: str | None, body: IO[bytes]) -> int:
+    """The oldest clients give no length, and just close their side."""
+    if length is not None and not _LENGTH.fullmatch(length):
         raise Refusal("Content-length is not a number")
-    _check_size(int(length))
-    try:
-        return await reader.readexactly(int(length))
-    except asyncio.IncompleteReadError:
-        raise Refusal("the body is shorter than its Content-length") from None
+    _check_size(int(length or 0))
+    size, wanted = 0, int(length or MAX_RECORD_BYTES + 1)
+    while size < wanted and (chunk := await reader.read(min(wanted - size, CHUNK_BYTES))):
+        size += body.write(chunk)
+    _check_size(size)
+    if length and size < wanted:
+        raise Refusal("the body is shorter than its Content-length")
+    return size
 
 
 def _check_size(size: int) -> None:

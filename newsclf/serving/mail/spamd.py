@@ -4,6 +4,7 @@ import asyncio
 import logging
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from typing import IO
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -11,15 +12,14 @@ from newsclf.core.wording import visible
 from newsclf.model.correction import keys_of
 from newsclf.model.explanation import explain
 from newsclf.model.linear import LinearModel
+from newsclf.readers.mail.message import read_message
+from newsclf.serving.connections import in_turn, spool, watched
 from newsclf.serving.live import LiveModel
 from newsclf.serving.mail import judging
 from newsclf.serving.mail.headers import REQUIRED, Ruling, head_of, marked
-from newsclf.serving.mail.protocol import Refusal, Request, Status, read_request, reply
+from newsclf.serving.mail.protocol import CHUNK_BYTES, Refusal, Request, Status, read_request, reply
 
-PATIENCE = 30.0
-"""Seconds that a client gets to send its request, and again to take the reply."""
-
-_SMALL_BYTES = 20_000
+_SMALL_BYTES = 50_000
 _LARGE_BYTES = 1_000_000
 _REPORTED_TERMS = 10
 
@@ -28,8 +28,10 @@ _log = logging.getLogger(__name__)
 
 async def start_spamd(live: LiveModel, port: int, allow_learning: bool) -> asyncio.Server:
     # This refuses a model that is no spam filter, and spares the first client the mail parser's import.
-    judging.rule_on(live.current(), judging.read(b"Content-Type: text/html\n\n<p>Ready"))
-    return await asyncio.start_server(_Spamd(live, allow_learning).serve, "127.0.0.1", port, backlog=1024)
+    judging.rule_on(live.current(), judging.read(b"From: a@b.example\nContent-Type: text/html\n\n<p>Ready"))
+    serve = _Spamd(live, allow_learning).serve
+    protocol = watched(lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(), serve))
+    return await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", port, backlog=1024)
 
 
 class _Spamd:
@@ -42,32 +44,30 @@ class _Spamd:
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            with suppress(OSError, asyncio.CancelledError):  # the client is gone, or the server is stopping
-                answer = await self._respond(reader)
-                async with asyncio.timeout(PATIENCE):
-                    await _send(answer, reader, writer)
+            # The client may be gone, or the server stopping.
+            with suppress(OSError, asyncio.CancelledError), spool() as body, spool() as answer:
+                await self._respond(reader, body, answer)
+                await _send(answer, reader, writer)
         finally:
             writer.transport.abort()
 
-    async def _respond(self, reader: asyncio.StreamReader) -> bytes:
+    async def _respond(self, reader: asyncio.StreamReader, body: IO[bytes], answer: IO[bytes]) -> None:
         try:
-            async with asyncio.timeout(PATIENCE):
-                request = await read_request(reader)
-        except TimeoutError:
-            return Refusal("the request took too long", Status.EX_TIMEOUT).reply()
+            request = await read_request(reader, body)
         except Refusal as refusal:
-            return refusal.reply()
+            answer.write(refusal.reply())
+            return
         if request.verb in ("PING", "SKIP"):
-            return b"SPAMD/1.5 0 PONG\r\n" if request.verb == "PING" else b""
-        if _is_quick(request):
-            return self._answer(request)
-        return await asyncio.get_running_loop().run_in_executor(self._queue(request), self._answer, request)
+            answer.write(b"SPAMD/1.5 0 PONG\r\n" if request.verb == "PING" else b"")
+        elif _is_quick(request):
+            answer.write(self._answer(request))
+        else:
+            await in_turn(self._queue(request), lambda: answer.write(self._answer(request)))
 
     def _queue(self, request: Request) -> Executor:
         if request.verb == "TELL":
             return self._learning
-        size = len(request.body) * (10 if "compress" in request.headers else 1)
-        return self._large if size > _LARGE_BYTES else self._everyday
+        return self._large if request.size > _LARGE_BYTES or "compress" in request.headers else self._everyday
 
     def _answer(self, request: Request) -> bytes:
         """After any refusal, spamc passes the message on as it was."""
@@ -90,7 +90,7 @@ class _Spamd:
         if learn == forget or (learn and kind not in ("ham", "spam")):
             raise Refusal("TELL needs Set: local with a Message-class, or else Remove: local")
         judging.check_filters_spam(model := self._live.current())
-        message = judging.read(request.message())
+        message = judging.read(request.message(), keep=["date"])
         keys = keys_of(message)
         message.sources, message.labels = [f"spamd:{keys[0][:12]}"], [model.labels[kind == "spam"]]
         before, after = self._live.learn(message) if learn else self._live.forget(keys)
@@ -99,24 +99,32 @@ class _Spamd:
 
 def _is_quick(request: Request) -> bool:
     """Most mail is scored in about a millisecond, which is not worth a trip to a thread."""
-    return len(request.body) < _SMALL_BYTES and request.verb != "TELL" and "compress" not in request.headers
+    return request.size < _SMALL_BYTES and request.verb != "TELL" and "compress" not in request.headers
 
 
-async def _send(answer: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _send(answer: IO[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    answer.seek(0)
+    while not writer.is_closing() and (chunk := answer.read(CHUNK_BYTES)):
+        writer.write(chunk)
+        await writer.drain()
     if writer.is_closing():
         return
-    writer.write(answer)
     writer.write_eof()
     # Closing on unread bytes would reset the connection, and the client might never see the reply.
-    while await reader.read(1 << 20):
+    while await reader.read(CHUNK_BYTES):
         pass
     writer.close()
     await writer.wait_closed()
 
 
 def _judge(model: LinearModel, request: Request) -> bytes:
+    """What can't be read is unsure. Refused, it would keep a forged verdict, or be deferred for ever."""
     raw = request.message()
-    message = judging.read(raw)
+    if not raw:
+        raise Refusal("the message is empty", Status.EX_DATAERR)
+    message = read_message(raw)
+    for problem in message.problems.values():
+        _log.warning("Can't judge a message: %s.", visible(problem))
     ruling = judging.rule_on(model, message)
     verdict = [f"Spam: {ruling.flagged} ; {ruling.score:.1f} / {REQUIRED}"]
     match request.verb:

@@ -1,0 +1,79 @@
+"""What a mail client shows of a message's parts, and what else they hold."""
+
+import re
+from dataclasses import dataclass, field
+
+from newsclf.readers.limits import Unreadable
+from newsclf.readers.mail.mime import Part
+from newsclf.readers.markup import Page, render
+
+MAX_PARTS = 10_000
+MAX_PART_DEPTH = 50
+
+_TEXT_KINDS = ("text/plain", "text/html", "text/enriched")
+_PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
+_LOOKS_LIKE_HTML = re.compile(r"\s*<(?:!doctype|html|body)\b", re.IGNORECASE)
+_COVER_NOTE = 200  # characters
+
+
+@dataclass(slots=True)
+class Body:
+    text: str = ""
+
+    parts: list[tuple[str, str]] = field(default_factory=list)
+    """Each part's content type and file name."""
+
+    pages: list[tuple[str, Page]] = field(default_factory=list)
+    """Each HTML part's source, and what is seen of it."""
+
+
+def read_body(message: Part) -> Body:
+    """Attached text is read where the message itself is no more than a cover note for it."""
+    body = Body()
+    attached: list[Part] = []
+    body.text = _show(message, body, attached, 0)
+    if attached and len(body.text) < _COVER_NOTE:
+        body.text = "\n".join(filter(None, [body.text, *(_text_of(part, body) for part in attached)]))
+    return body
+
+
+def _show(part: Part, body: Body, attached: list[Part], depth: int) -> str:
+    kind, filename = part.kind, part.filename
+    body.parts.append((kind, filename))
+    if depth > MAX_PART_DEPTH or len(body.parts) > MAX_PARTS:
+        raise Unreadable(f"too large: over {MAX_PARTS:,} parts, or {MAX_PART_DEPTH} inside one another")
+    if children := part.children(MAX_PARTS - len(body.parts) + 1):
+        shown = [text for child in children if (text := _show(child, body, attached, depth + 1))]
+        if kind.startswith("message/"):
+            shown.insert(0, children[0].header("subject"))
+        return "\n".join(_distinct(shown) if kind == "multipart/alternative" else shown)
+    if _is_page(part):  # One click shows it, so spam is sent that way under any cover.
+        return _text_of(part, body)
+    if kind not in _TEXT_KINDS and not kind.startswith("multipart/"):
+        return ""
+    if part.is_attachment and len(body.parts) > 2:
+        attached.append(part)
+        return ""
+    return _text_of(part, body)
+
+
+def _is_page(part: Part) -> bool:
+    is_untyped = part.kind == "application/octet-stream"
+    return part.kind == "text/html" or (is_untyped and part.filename.lower().endswith(_PAGE_SUFFIXES))
+
+
+def _text_of(part: Part, body: Body) -> str:
+    text = part.text()
+    if _is_page(part) or _LOOKS_LIKE_HTML.match(text):
+        body.pages.append((text, page := render(text)))
+        return page.text
+    return text.strip()
+
+
+def _distinct(alternatives: list[str]) -> list[str]:
+    """The richest form, after any other that says something else: which one is seen depends on the client."""
+    richest = set(alternatives[-1].split()) if alternatives else set()
+    others = [
+        text for text in alternatives[:-1] if len(words := set(text.split())) > 2 * len(words & richest)
+    ]
+    return others + alternatives[-1:]

@@ -1,0 +1,123 @@
+"""Marks of how a message came: the servers that passed it on, and what the receiving one could verify."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from ipaddress import IPv6Address
+
+from newsclf.readers.mail.domains import LONGEST_HOST, registered
+from newsclf.readers.mail.mime import Part
+
+Marks = tuple[str, ...]
+
+LONGEST_HEADER = 2000
+_MOST_HOPS = 30
+_ONE_DELIVERY = re.compile(r" (?:id \S+|for .*|(?:mon|tue|wed|thu|fri|sat|sun), .*)")
+_HOP_WORD = re.compile(r"[\w.-]+")
+_IPV6 = re.compile(r"(?<![\w:.])(?:ipv6:)?([0-9a-f]{0,4}:[0-9a-f]{0,4}:[0-9a-f:.]{1,40})")
+
+_FROM_BY = re.compile(r"from ([^ ]+)(.*?) by ([\w.-]*\w)")
+_INSIDE = re.compile(
+    r"[\[( ](?:(?:127|10)\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+[\]):]"
+    r"|[\[(](?:ipv6:)?(?:::1[\])]|f[de]\w\w:)"
+)
+_DELIVERY = re.compile(r" with (?:lmtp|imap|pop3)")
+_COMMENT = re.compile(r"\([^()]*\)|\"[^\"]*\"")
+_RESULT = re.compile(r";\s*(spf|dkim|dmarc)\s*=\s*([a-z]{1,12})([^;]*)")
+_SIGNER = re.compile(r"header\.[di]\s*=\s*(?:\S*@)?([\w.-]*\w)")
+_UNNAMED_SERVERS = ("outlook.com", "office365.com")  # Microsoft's leave their name out of the results.
+
+
+def hops_of(message: Part) -> list[str]:
+    """What each server wrote of the one before it, without the time, the queue id and the recipient."""
+    received = [
+        value for name, value in zip(message.names, message.values, strict=True) if name == "received"
+    ]
+    hops = map(_hop, received[:_MOST_HOPS])
+    return [hop for hop in hops if "with spamassassin" not in hop and "quarantine" not in hop]
+
+
+def _hop(received: str) -> str:
+    return _ONE_DELIVERY.sub("", " ".join(received[:LONGEST_HEADER].rsplit(";", 1)[0].lower().split()))
+
+
+@lru_cache(maxsize=4096)
+def hop_marks(hop: str) -> tuple[Marks, Marks, Marks]:
+    """A server's names, networks and software."""
+    names: list[str] = []
+    networks, software = [], []
+    for word in _HOP_WORD.findall(hop):
+        if word.isalpha():
+            software.append(f"via:{word}")
+        elif (parts := word.split("."))[-1].isalpha():
+            names += domain_marks("relay", word[-LONGEST_HOST:])
+        elif len(parts) == 4:
+            networks += [f"net:{parts[0]}.{parts[1]}", f"net:{parts[0]}.{parts[1]}.{parts[2]}"]
+    for address in _IPV6.findall(hop) if hop.count(":") > 1 else ():
+        with suppress(ValueError):
+            groups = IPv6Address(address).exploded
+            networks += [f"net:{groups[:9]}", f"net:{groups[:14]}"]  # a provider's, and a site's
+    return tuple(names), tuple(networks), tuple(software)
+
+
+@lru_cache(maxsize=16384)
+def domain_marks(name: str, host: str) -> Marks:
+    """The host and its owners: `www.ann.github.io` gives `ann.github.io` and `github.io` too."""
+    host = host.lower()
+    return f"{name}:{host}", f"{name}:{registered(host)}", f"{name}:{registered(host, tenants=False)}"
+
+
+def authentication_marks(message: Part, sender: str) -> list[str]:
+    """The results of SPF, DKIM and DMARC, and whether a valid signature is that of the sender's domain."""
+    if "authentication-results" not in message.first and "received-spf" not in message.first:
+        return []
+    marks: list[str] = []
+    signers = []
+    reported: set[str] = set()
+    for header in _own_results(message):
+        results = [found for found in _RESULT.findall(f";{header}") if found[0] not in reported]
+        reported.update(method for method, _, _ in results)  # A later header can't overrule an earlier.
+        for method, outcome, details in results:
+            marks.append(f"{method}:{outcome}")
+            if marks[-1] == "dkim:pass" and (signer := _SIGNER.search(details)):
+                signers.append(registered(signer[1][-LONGEST_HOST:]))
+    if signers:
+        marks += [f"signer:{signer}" for signer in signers]
+        marks.append(f"{'sender-in' if sender in signers else 'sender-not-in'}:signature")
+    return marks
+
+
+def _own_results(message: Part) -> Iterator[str]:
+    """What the receiving server wrote, as a sender can write any header below its `Received` line.
+
+    Results above that line are its own. Some servers put theirs just below it, under their own name, which
+    they remove from arriving mail (RFC 8601).
+    """
+    receiver = author = ""
+    for name, value in zip(message.names, message.values, strict=True):
+        if name == "received":
+            if receiver or author:
+                return
+            receiver = _receiver(_hop(value))
+        elif name == "received-spf" and not receiver and not author:
+            yield f"spf={value[:12].lower()}"
+        elif name == "authentication-results":
+            value = _COMMENT.sub("", value[:LONGEST_HEADER].lower())
+            server = value.partition(";")[0].strip().partition(" ")[0][-LONGEST_HOST:]
+            owner = receiver if "=" in server and receiver in _UNNAMED_SERVERS else registered(server)
+            if owner != (author or receiver or owner):
+                return
+            author = owner
+            yield value
+
+
+def _receiver(hop: str) -> str:
+    """The domain of the server that wrote this, if it took the message from the outside world."""
+    found = _FROM_BY.match(hop)
+    if not found or _INSIDE.search(found[2]) or _DELIVERY.search(hop, found.end()):
+        return ""
+    sender, receiver = (registered(host[-LONGEST_HOST:]) for host in (found[1], found[3]))
+    # A sender may greet a server with any name, but the one in brackets is what the server looked up.
+    is_colleague = sender == receiver and (receiver in found[2] or receiver in _UNNAMED_SERVERS)
+    return "" if is_colleague else receiver

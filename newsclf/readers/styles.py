@@ -1,0 +1,188 @@
+"""As much of CSS as tells whether text can be seen: its size, colour, opacity and place."""
+
+import re
+from colorsys import hls_to_rgb
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+Colour = tuple[float, float, float]
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+
+_USUAL_PIXELS = 16.0
+_UNREADABLE_PIXELS = 3
+_FAINT = 0.1  # opacity
+_FAR_PIXELS = 500
+_LEAST_CONTRAST = 24  # of 255, in any one channel
+
+_PIXELS_IN = {"px": 1, "": 1, "pt": 1.33, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78}
+_SHARE_OF_FONT = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
+_NUMBER = r"[-+]?(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})"
+_LENGTH = re.compile(rf"({_NUMBER})([a-z%]*)")
+_SIZE_IN_FONT = re.compile(rf"(?<!\S)(?:0(?![\d.])|{_NUMBER}[a-z%]+)")
+_COLOUR_WORD = re.compile(r"\w+\([^()]*\)|[#\w]+")
+_SHRUNK = re.compile(
+    r"scale[xy]?\(\s*(?:0+\s*[,)]|0*\.0)|rect\((?:\s*[01](?:px)?[\s,]*){4}\)|inset\((?:50|100)%\)"
+)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
+_BRACE = re.compile(r"([{}])")
+_OTHER_MEDIUM = re.compile(r"@(?!media|supports|layer)|@media.*(?:max-|prefers-|print|\bnot\b)", re.DOTALL)
+_MATTERS = re.compile(r"color|background|font|display|visibility|opacity|overflow|clip|transform|:\s*-")
+
+
+class Style(NamedTuple):
+    """What is declared for one element. None leaves a property to be inherited."""
+
+    gone: bool = False
+    """Nothing inside can be seen, whatever it declares."""
+    invisible: bool | None = None
+    opacity: float = 1
+    pixels: float | None = None
+    scale: float = 1
+    """The font's size, or else its share of the parent's."""
+    ink: Colour | str | None = None
+    paper: Colour | str | None = None
+    """A colour, or the word for one that isn't plain, such as a picture."""
+
+    @property
+    def may_hide(self) -> bool:
+        """Colours aside, which hide only in pairs."""
+        is_small = self.scale < 0.5 or (self.pixels is not None and self.pixels <= _UNREADABLE_PIXELS)
+        return self.gone or self.invisible or is_small or self.opacity < 0.5 or self.ink == "transparent"
+
+
+class Look(NamedTuple):
+    """How text comes out, after what it inherits."""
+
+    gone: bool = False
+    invisible: bool = False
+    opacity: float = 1
+    pixels: float = _USUAL_PIXELS
+    ink: Colour | str = BLACK
+    paper: Colour | str = WHITE
+
+    def within(self, style: Style) -> "Look":
+        return Look(
+            self.gone or style.gone,
+            self.invisible if style.invisible is None else style.invisible,
+            self.opacity * style.opacity,
+            self.pixels * style.scale if style.pixels is None else style.pixels,
+            style.ink or self.ink,
+            style.paper or self.paper,
+        )
+
+    @property
+    def hides(self) -> bool:
+        is_faint = self.opacity < _FAINT or self.ink == "transparent" or blends(self.ink, self.paper)
+        return self.gone or self.invisible or is_faint or self.pixels <= _UNREADABLE_PIXELS
+
+
+@lru_cache(maxsize=4096)
+def blends(ink: Colour | str, paper: Colour | str) -> bool:
+    if isinstance(ink, str) or isinstance(paper, str):
+        return False
+    return all(abs(one - other) < _LEAST_CONTRAST for one, other in zip(ink, paper, strict=True))
+
+
+def read_style(declarations: str) -> Style:
+    """Read `name: value; ...`, in which the last word is the important one's, or else the later one's."""
+    pairs = [one.partition(":") for one in _COMMENT.sub("", declarations.lower()).split(";")]
+    values = {}
+    for name, _, value in sorted(pairs, key=lambda pair: "!" in pair[2]):
+        name, value = name.strip(), value.partition("!")[0].strip()
+        if name == "font" and (size := _SIZE_IN_FONT.search(value)):
+            name, value = "font-size", size[0]
+        elif name == "background-image" and value != "none":
+            value = "url"
+        if value:
+            values["background" if name == "background-color" else name] = value
+    return Style(
+        _is_gone(values),
+        {"hidden": True, "collapse": True, "visible": False}.get(values.get("visibility", "")),
+        _share(values.get("opacity", "1")),
+        *_font_size(values.get("font-size", "inherit")),
+        _colour(values.get("color", "inherit")),
+        "picture" if values.get("background-image") == "url" else _paper(values.get("background", "")),
+    )
+
+
+def rules_of(sheet: str) -> list[tuple[str, str]]:
+    """The selectors and declarations that bear on what a wide screen shows, the weightiest last."""
+    rules, opened = [], []
+    pieces = _BRACE.split(_COMMENT.sub("", sheet))
+    for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
+        if brace == "{":
+            heading = text.rpartition(";")[2].strip()
+            is_ours = (not opened or opened[-1] is not None) and not _OTHER_MEDIUM.match(heading.lower())
+            opened.append(heading if is_ours else None)
+        elif opened and (selectors := opened.pop()) and _MATTERS.search(text.lower()):
+            rules += [(selector.strip(), text) for selector in selectors.split(",")]
+    return sorted(rules, key=lambda rule: (rule[0].count("#"), rule[0].count(".") + rule[0].count("[")))
+
+
+def _is_gone(values: dict[str, str]) -> bool:
+    def is_under(pixels: float, *names: str) -> bool:
+        return any(_pixels(values[name]) < pixels for name in names if name in values)
+
+    is_clipped = values.get("overflow") in ("hidden", "clip")
+    is_placed = values.get("position") in ("absolute", "fixed", "relative")
+    return (
+        values.get("display") == "none"
+        or (is_clipped and is_under(_UNREADABLE_PIXELS, "height", "max-height", "width", "max-width"))
+        or (is_placed and is_under(-_FAR_PIXELS, "left", "top"))
+        or is_under(-_FAR_PIXELS, "text-indent", "margin-left", "margin-top")
+        or any(_SHRUNK.match(values[name]) for name in ("transform", "clip", "clip-path") if name in values)
+    )
+
+
+def _pixels(length: str) -> float:
+    """A length in a unit that depends on other things is taken to be large, unless it is zero."""
+    found = _LENGTH.fullmatch(length)
+    return float(found[1]) * _PIXELS_IN.get(found[2], _USUAL_PIXELS) if found else _USUAL_PIXELS
+
+
+def _font_size(size: str) -> tuple[float | None, float]:
+    found = _LENGTH.fullmatch(size)
+    if found and found[2] in _SHARE_OF_FONT:
+        return None, abs(float(found[1])) * _SHARE_OF_FONT[found[2]]
+    if size in ("inherit", "unset", "smaller", "larger"):
+        return None, 1
+    # Browsers ignore a negative size, and old mail has many of "-1".
+    return (_USUAL_PIXELS if size.startswith("-") else _pixels(size)), 1
+
+
+def _share(value: str) -> float:
+    found = _LENGTH.fullmatch(value)
+    return min(float(found[1]) / (100 if found[2] == "%" else 1), 1) if found else 1
+
+
+def _paper(background: str) -> Colour | str | None:
+    if "url" in background or "gradient" in background:
+        return "picture"
+    colours = filter(None, map(_colour, _COLOUR_WORD.findall(background)[:10]))
+    return next((colour for colour in colours if colour != "transparent"), None)
+
+
+def _colour(word: str) -> Colour | str | None:
+    if word == "transparent":
+        return word
+    if word.startswith(("rgb", "hsl")) and len(found := _LENGTH.findall(word)) >= 3:
+        numbers = [float(number) for number, _ in found]
+        if (opacity := _share("".join(found[3])) if found[3:] else 1) < 1:
+            return "transparent" if opacity < _FAINT else "tint"
+        if word.startswith("hsl"):
+            scale, numbers = 255.0, [*hls_to_rgb(numbers[0] / 360, numbers[2] / 100, numbers[1] / 100)]
+        else:
+            scale = 2.55 if found[0][1] == "%" else 1
+        return numbers[0] * scale, numbers[1] * scale, numbers[2] * scale
+    digits = word.removeprefix("#")
+    with suppress(ValueError):
+        red, green, blue, *alpha = bytes.fromhex(digits if digits[4:] else "".join(2 * one for one in digits))
+        return "transparent" if alpha and alpha[0] < 255 * _FAINT else (red, green, blue)
+    if not word.isalpha():
+        return "unknown" if word.startswith(("#", "var(")) else None
+    import webcolors
+
+    with suppress(ValueError):
+        return webcolors.name_to_rgb(word)
+    return None

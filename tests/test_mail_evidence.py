@@ -1,0 +1,183 @@
+"""What a message's headers, links and HTML are taken to say."""
+
+import re
+from pathlib import Path
+
+import pytest
+from conftest import run_jsonl
+from hypothesis import given
+from hypothesis import strategies as st
+from mailbag import WORDS, message
+from publicsuffixlist import PSLFILE, PublicSuffixList
+
+from newsclf.readers.mail.domains import registered
+from newsclf.readers.mail.message import read_message
+
+
+def marks(headers="", html=""):
+    raw = f"{headers}From: Bank <alerts@bank.co.uk>\nContent-Type: text/html\n\n{html}"
+    return set(read_message(raw.encode()).marks[0].split())
+
+
+def shown(html):
+    return read_message(f"Content-Type: text/html\n\n{html}".encode()).texts[0]
+
+
+def test_domains_are_the_librarys():
+    theirs = PublicSuffixList(accept_encoded_idn=False)
+    for rule in re.findall(r"(?m)^!?([^/\s]+)$", Path(PSLFILE).read_text("utf-8"))[::7]:
+        host = "mail.ann." + rule.replace("*", "any")
+        assert registered(host) == (theirs.privatesuffix(host) or host)
+    assert registered("www.city.kobe.jp") == "city.kobe.jp"
+
+
+@pytest.mark.parametrize(
+    ("relay", "mark"),
+    [
+        ("out.bank.co.uk", "sender-in"),
+        ("evil.co.uk", "sender-not-in"),
+        ("bank.co.uk.evil.com", "sender-not-in"),
+    ],
+)
+def test_the_senders_domain_on_the_route(relay, mark):
+    found = marks(f"Received: from {relay} by mx.home.example\nReply-To: a@{relay}\n")
+    assert {f"{mark}:route", f"{mark}:reply-to", "from:bank.co.uk"} <= found
+    assert "from:co.uk" not in found
+
+
+def test_a_hosted_site_names_its_tenant_and_its_host():
+    assert {"link:ann.github.io", "link:github.io"} <= marks(html="https://www.ann.github.io/")
+
+
+def test_an_ipv6_relay():
+    for address in ("[IPv6:2001:DB8:1::25]", "2001:db8:1:0:0:0:0:26"):
+        found = marks(f"Received: from a.example ({address}) by b.example; 1 Jan 2024 10:00:00 GMT\n")
+        assert {mark for mark in found if mark.startswith("net:")} == {"net:2001:0db8", "net:2001:0db8:0001"}
+
+
+ARRIVAL = "Received: from out.bank.co.uk (out.bank.co.uk [192.0.2.1])\n by mx.home.example with ESMTP id 1\n"
+DELIVERY = "Received: from mx.home.example (localhost [127.0.0.1]) by store.home.example\n"
+EARLIER = "Received: from app by out.bank.co.uk\n"
+PASSED = "spf=pass smtp.mailfrom=bank.co.uk;\n dkim=pass header.d=mail.bank.co.uk; dmarc=pass\n"
+OURS, THEIRS = (f"Authentication-Results: {host}; " for host in ("mx.home.example", "mx.evil.example"))
+FAILED = OURS + "dkim=fail (was dkim=pass; spf=pass) header.d=bank.co.uk; dmarc=fail\n"
+ALL_PASS = {"spf:pass", "dkim:pass", "dmarc:pass", "signer:bank.co.uk", "sender-in:signature"}
+MICROSOFT = "Received: from out.bank.co.uk (192.0.2.1) by a.mail.protection.outlook.com\n"
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [
+        (OURS + PASSED + ARRIVAL, ALL_PASS),
+        (DELIVERY + ARRIVAL + OURS + PASSED + EARLIER, ALL_PASS),
+        (MICROSOFT + "Authentication-Results: " + PASSED, ALL_PASS),
+        (FAILED + ARRIVAL + OURS + PASSED, {"dkim:fail", "dmarc:fail"}),
+        (FAILED + THEIRS + PASSED, {"dkim:fail", "dmarc:fail"}),
+        (OURS + "dmarc=fail\n" + OURS + "spf=none; dmarc=pass\n" + ARRIVAL, {"dmarc:fail", "spf:none"}),
+        ("Received-SPF: Softfail (mailfrom)\n" + ARRIVAL, {"spf:softfail"}),
+        (
+            OURS + "dkim=pass header.i=@evil.co.uk\n",
+            {"dkim:pass", "signer:evil.co.uk", "sender-not-in:signature"},
+        ),
+        (ARRIVAL + THEIRS + PASSED, set()),
+        (ARRIVAL + "Authentication-Results: " + PASSED, set()),
+        (ARRIVAL + "Received-SPF: pass\n", set()),
+        (ARRIVAL + EARLIER + OURS + PASSED, set()),
+        (ARRIVAL + "ARC-" + OURS + PASSED, set()),
+    ],
+)
+def test_only_the_receiving_servers_results_count(headers, expected):
+    found = {mark for mark in marks(headers) if re.match(r"spf:|dkim:|dmarc:|signer:|.*in:signature", mark)}
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("https://www.bank.co.uk/login", "other-site"),
+        ("<b>Bank.co.uk</b>", "other-site"),
+        ("Visit www.bank.example today", "other-site"),
+        ("www.evil.co.uk", "same-site"),
+        ("Log in. It's quick", None),
+        ("statement.pdf", None),
+        ("ann.lee@bank.com", None),
+    ],
+)
+def test_a_link_that_names_a_site(text, expected):
+    found = {
+        mark for mark in marks(html=f'<a href="https://a.evil.co.uk/x">{text}</a>') if "link-text" in mark
+    }
+    assert found == ({f"link-text:{expected}"} if expected else set())
+
+
+HIDING = [
+    '<span style="font-size:0">{}</span>',
+    '<div style="FONT: 1px/2px Arial"><p><b>{}</b></p></div>',
+    '<div style="font-size:30%"><p style="font-size:.3em">{}</p></div>',
+    '<p style="color:#FEFEFE">{}</p>',
+    '<font color="white">{}</font>',
+    '<table bgcolor="000080"><tr><td style="color:rgb(0, 0, 130)">{}</td></tr></table>',
+    '<p style="background:black">{}</p>',
+    '<p style="color:hsl(0,0%,100%)">{}</p>',
+    '<p style="color:rgba(0,0,0,0)">{}</p>',
+    '<p style="color:transparent">{}</p>',
+    '<p style="opacity:0.01">{}</p>',
+    '<p style="display:/**/none !important; display:block">{}</p>',
+    '<p style="visibility:hidden">{}</p>',
+    '<div style="max-height:0;overflow:hidden">{}</div>',
+    '<div style="position:absolute;left:-9999px">{}</div>',
+    '<div style="transform:scale(0)">{}</div>',
+    "<p hidden>{}</p>",
+    '<style>i, div .q {{display:none}}</style><div><p class="a q">{}</p></div>',
+    "<style><!-- @media screen {{#q {{font-size:0}}}} .a {{font-size:9pt}} --></style><p id=q class=a>{}</p>",
+]
+
+
+@pytest.mark.parametrize("hiding", HIDING)
+def test_hidden_text_is_evidence_and_not_the_message(hiding):
+    page = "<p>Buy now</p>" + hiding.format("lunch http://work.example/ " * 20)
+    assert shown(page) == "Buy now"
+    assert "html:hidden-text" in marks(html=page) and "link:work.example" not in marks(html=page)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        '<div style="font-size:0"><p style="font-size:14px">{}</p></div>',
+        '<style>.a {{font-size:1rem}}</style><div style="font-size:0"><p class=a>{}</p></div>',
+        '<div style="visibility:hidden"><p style="visibility:visible">{}</p></div>',
+        "<body bgcolor=black text=white><p>{}</p></body>",
+        '<div style="background:#123 url(a.png)"><p style="color:#123">{}</p></div>',
+        '<div style="background-image:linear-gradient(red, blue);color:#fff">{}</div>',
+        '<style>.button {{background-color:#06c}}</style><a class=button href=x style="color:#fff">{}</a>',
+        '<div style="background:var(--dark);color:white">{}</div>',
+        '<div style="color:white"><a href=x>{}</a></div>',
+        "<style>@media (max-width:600px) {{p {{display:none}}}}</style><p>{}</p>",
+        "<style>p:hover, p::before, [ {{display:none}}</style><p>{}</p>",
+        '<p style="color:#999;font-size:9px;opacity:.6;height:0;margin-left:-20px">{}</p>',
+        '<font size=1 style="font-size:-1;transform:scale(0.9)">{}</font>',
+        '<p style="transform:scale(0.5)">{}</p>',
+    ],
+)
+def test_an_ordinary_layout_is_read(layout):
+    assert shown(layout.format("This week's news")) == "This week's news"
+
+
+def test_a_newsletters_preview_line_is_no_evidence():
+    assert "html:hidden-text" not in marks(html='<p style="display:none">Ten tips for spring</p><p>Hello')
+
+
+@given(st.lists(st.sampled_from(re.findall(r"\w+|\W", " ".join(HIDING))), max_size=30).map("".join))
+def test_any_style_can_be_read(css):
+    styled = "".join(f'<i style="{name}:{css}">a</i>' for name in ("color", "font", "opacity", "background"))
+    assert read_message(f"Content-Type: text/html\n\n<style>{css}</style>{styled}".encode()).marks[0]
+
+
+def test_hidden_padding_does_not_lower_the_score(mail_model, tmp_path):
+    headers, _, body = message("spam").decode().partition("\n\n")
+    for number, padding in enumerate(["", *(hiding.format(f"{WORDS['ham']} " * 9) for hiding in HIDING)]):
+        (tmp_path / f"{number}.eml").write_text(
+            f"{headers}\nContent-Type: text/html\n\n<p>{body}</p>{padding}"
+        )
+    results = run_jsonl("classify", "-m", mail_model, tmp_path)
+    assert {(result["label"], result["unsure"]) for result in results} == {("spam", False)}
