@@ -204,11 +204,10 @@ def test_a_misnamed_label_is_not_learnt_as_the_opposite(model, name, wrong, mess
     assert message in run("learn", "-m", name, f"{wrong}=cup.txt", "-o", "mine.model", status=1).stderr
 
 
-def test_labels_that_positive_folded_are_learnt_as_the_rest(model):
-    assert (
-        "Counted business as other"
-        in run("learn", "-m", "sports", "business=cup.txt", "-o", "mine.model").stderr
-    )
+def test_a_label_that_training_never_saw_is_not_learnt_as_the_rest(model):
+    refusal = run("learn", "-m", "sports", "football=cup.txt", "-o", "mine.model", status=1).stderr
+    assert "has no label football" in refusal
+    run("learn", "-m", "sports", "other=cup.txt", "-o", "mine.model")
     assert (
         "would be lost" in run("learn", "-m", "sports", "sports=cup.txt", "-o", "mine.model", status=1).stderr
     )

@@ -6,7 +6,7 @@ from conftest import run, run_json
 from mailbag import fill, message
 
 import newsclf
-from newsclf.model.thresholds import SURE, Thresholds
+from newsclf.model.thresholds import SURE, BinaryThresholds
 from newsclf.readers.mail.message import read_message
 from newsclf.training.mail.caution import cautious
 
@@ -29,7 +29,7 @@ def test_the_rehearsal_names_the_good_mail_that_it_flagged(mail, tmp_path):
     printed = run("train", mail, "-o", tmp_path / "m").stdout
     assert "flagged 4 of 21 good messages" in printed and rehearsal["promise"] in printed
     assert "raffle@lucky.example" in printed and r"free cash prize \x1b103" in printed
-    assert newsclf.load(tmp_path / "m").verdict.unsure_below == rehearsal["flagged_from"] > SURE
+    assert newsclf.load(tmp_path / "m").thresholds.unsure_below == rehearsal["flagged_from"] > SURE
 
 
 def test_a_budget_that_the_rehearsal_breaks_is_not_promised(mail, tmp_path):
@@ -41,7 +41,7 @@ def test_order_and_cores_change_nothing(mail, tmp_path):
     first = run_json("train", mail, "-o", tmp_path / "a")
     files = [f"{path.parent.name}={path}" for path in sorted(mail.glob("*/*"), reverse=True)]
     assert run_json("train", *files, "-o", tmp_path / "b", "--jobs", 1)["rehearsal"] == first["rehearsal"]
-    assert newsclf.load(tmp_path / "a").verdict == newsclf.load(tmp_path / "b").verdict
+    assert newsclf.load(tmp_path / "a").thresholds == newsclf.load(tmp_path / "b").thresholds
 
 
 def test_undated_mail_has_no_rehearsal(mail, tmp_path):
@@ -61,14 +61,14 @@ def test_a_model_of_mail_is_private(mail_model):
 
 def test_the_line_is_a_margin_above_all_but_one_ham_in_a_thousand():
     scores = np.linspace(-10, 2, 5000)
-    verdict = cautious(Thresholds(), scores, None)
+    verdict = cautious(BinaryThresholds(), scores, None)
     assert (scores + 2.5 > np.log(verdict.unsure_below / (1 - verdict.unsure_below)) + 1e-6).sum() == 5
     assert verdict.threshold == 0.5
 
 
 def test_the_line_has_a_floor_and_a_ceiling():
-    assert cautious(Thresholds(), np.array([-9.0, -8.0]), None) == Thresholds()
-    assert cautious(Thresholds(), np.array([-9.0, 30.0]), None).unsure_below == 0.995
+    assert cautious(BinaryThresholds(), np.array([-9.0, -8.0]), None) == BinaryThresholds()
+    assert cautious(BinaryThresholds(), np.array([-9.0, 30.0]), None).unsure_below == 0.995
 
 
 def test_what_only_tells_folders_apart_is_not_evidence():

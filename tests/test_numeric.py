@@ -11,19 +11,33 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from newsclf.numeric.ascent import Ascent
-from newsclf.numeric.calibration import calibrate
+from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.folds import split
 from newsclf.numeric.likelihood import Likelihood, Matrix
-from newsclf.numeric.logistic import expected, indicators, label_scores, log_odds, log_partition, sigmoid
+from newsclf.numeric.logistic import sigmoid, softmax
 from newsclf.numeric.metrics import area_under_curve, calibration_error, cut_for_budget, interval
 from newsclf.numeric.newton import newton
+from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX
 from newsclf.training.text.scaling import ScaledCounts
 
 ROWS = 30
 
 
+def output_of(labels):
+    return BINARY if labels == 2 else SOFTMAX
+
+
 def targets_of(answers, labels):
-    return indicators(answers, labels).astype(float)
+    return output_of(labels).targets(answers, labels).astype(float)
+
+
+def label_scores(scores):
+    return np.pad(scores, ((0, 0), (int(scores.shape[1] == 1), 0)))
+
+
+def calibrated(opinions, answers, labels):
+    usual = Calibration(np.eye(len(opinions))[0])
+    return calibrate(opinions, targets_of(answers, labels), output_of(labels), usual)
 
 
 def scaled_counts(random, scores):
@@ -39,17 +53,28 @@ def labels(request):
     return request.param
 
 
+@pytest.fixture(params=[BINARY, SOFTMAX, MULTILABEL], ids=["sigmoid", "softmax", "tags"])
+def output(request):
+    return request.param
+
+
 @pytest.fixture(params=["dense", "sparse", "text"])
-def problem(request, labels):
+def problem(request, output):
     """A likelihood, and weights that are nowhere near its top."""
     random = np.random.default_rng(0)
-    targets = targets_of(random.integers(labels, size=ROWS), labels)
+    labels = 2 if output is BINARY else 4
+    answers = (
+        random.random((ROWS, labels)) < 0.4 if output is MULTILABEL else random.integers(labels, size=ROWS)
+    )
+    targets = output.targets(answers, labels).astype(float)
     features = {
         "dense": Matrix(random.normal(size=(ROWS, 5))),
         "sparse": Matrix(sparse.csr_array(random.poisson(0.5, (ROWS, 7)))),
         "text": scaled_counts(random, targets.shape[1]),
     }[request.param]
-    likelihood = Likelihood(features, targets, 0.3, random.normal(size=targets.shape[1]))
+    likelihood = Likelihood(
+        features, targets, output, 0.3, random.normal(size=targets.shape[1]), random.uniform(0, 3, ROWS)
+    )
     return likelihood, random.normal(size=likelihood.zeros().shape)
 
 
@@ -58,7 +83,7 @@ def value_at(likelihood, weights):
 
 
 def gradient_at(likelihood, weights):
-    return likelihood.gradient(weights, expected(likelihood.scores(weights)))
+    return likelihood.gradient(weights, likelihood.output.expected(likelihood.scores(weights)))
 
 
 def test_the_gradient_is_the_slope_of_the_value(problem):
@@ -72,7 +97,10 @@ def test_the_curvature_is_the_fall_of_the_gradient(problem):
     likelihood, weights = problem
     direction = np.random.default_rng(1).normal(size=weights.shape)
     before, after = (gradient_at(likelihood, weights + h * direction) for h in (-1e-5, 1e-5))
-    moves, probabilities = likelihood.features.times(direction), expected(likelihood.scores(weights))
+    moves, probabilities = (
+        likelihood.features.times(direction),
+        likelihood.output.expected(likelihood.scores(weights)),
+    )
     product = likelihood.curvature(direction, moves, probabilities)
     assert product == pytest.approx((before - after) / 2e-5, abs=1e-6)
 
@@ -81,15 +109,19 @@ def test_the_value_is_what_a_loop_over_the_rows_gives(problem):
     likelihood, weights = problem
     matrix, scale = likelihood.features.rows()
     total = -0.3 / 2 * sum(weight**2 for weight in weights[:-1].flat)
-    for row, target in zip(matrix.toarray(), likelihood.targets, strict=True):
+    for row, target, count in zip(
+        matrix.toarray(), likelihood.targets, likelihood.sample_weights, strict=True
+    ):
         odds = [
             math.exp(sum(x * w for x, w in zip(row, column, strict=True)) + offset)
             for column, offset in zip((weights * scale).T, likelihood.offset, strict=True)
         ]
-        if len(odds) == 1:
-            total += math.log((odds[0] if target[0] else 1) / (1 + odds[0]))
+        if likelihood.output is SOFTMAX:
+            total += count * math.log(odds[target.argmax()] / sum(odds))
         else:
-            total += math.log(odds[target.argmax()] / sum(odds))
+            total += count * sum(
+                math.log((o if t else 1) / (1 + o)) for o, t in zip(odds, target, strict=True)
+            )
     assert value_at(likelihood, weights) == pytest.approx(total)
 
 
@@ -97,35 +129,38 @@ def test_newton_finds_the_optimum_that_scikit_learn_does(labels):
     random = np.random.default_rng(2)
     values = random.normal(size=(200, 4))
     answers = (values @ random.normal(size=(4, labels)) + random.gumbel(size=(200, labels))).argmax(axis=1)
-    likelihood = Likelihood(Matrix(values), targets_of(answers, labels), penalty=2.0)
+    likelihood = Likelihood(Matrix(values), targets_of(answers, labels), output_of(labels), penalty=2.0)
     fit = newton(likelihood, Ascent())
     peer = LogisticRegression(C=0.5, tol=1e-10, solver="newton-cg").fit(values, answers)
     assert fit.converged
     assert fit.weights[:-1] == pytest.approx(peer.coef_.T, abs=1e-5)
-    probabilities = expected(label_scores(likelihood.scores(fit.weights)))
+    probabilities = softmax(label_scores(likelihood.scores(fit.weights)))
     assert probabilities == pytest.approx(peer.predict_proba(values), abs=1e-5)
 
 
-def test_repeating_every_row_is_halving_the_penalty():
+def test_a_sample_weight_is_so_many_repeats():
     random = np.random.default_rng(3)
     values, targets = random.normal(size=(40, 3)), targets_of(random.integers(2, size=40), 2)
-    twice = newton(Likelihood(Matrix(np.tile(values, (2, 1))), np.tile(targets, (2, 1)), 1.0), Ascent())
-    once = newton(Likelihood(Matrix(values), targets, 0.5), Ascent())
-    assert twice.weights == pytest.approx(once.weights, abs=1e-6)
+    counts = random.integers(4, size=40)
+    repeated = Likelihood(Matrix(values.repeat(counts, axis=0)), targets.repeat(counts, axis=0), BINARY, 1.0)
+    weighted = Likelihood(Matrix(values), targets, BINARY, 1.0, sample_weights=counts.astype(float))
+    assert newton(weighted, Ascent()).weights == pytest.approx(newton(repeated, Ascent()).weights, abs=1e-6)
 
 
 @given(st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=5).filter(lambda row: len(row) != 2))
 def test_any_scores_give_probabilities_without_overflow(row):
     scores = np.array([row])
     with np.errstate(over="raise", invalid="raise"):
-        assert expected(label_scores(scores)).sum() == pytest.approx(1)
-        assert log_partition(scores)[0] == pytest.approx(np.logaddexp.reduce(label_scores(scores)[0]))
+        assert softmax(label_scores(scores)).sum() == pytest.approx(1)
+        assert output_of(len(row) + 1).log_partition(scores)[0] == pytest.approx(
+            np.logaddexp.reduce(label_scores(scores)[0])
+        )
 
 
 @given(st.lists(st.floats(-15, 15), min_size=3, max_size=6))
 def test_one_label_against_the_rest_is_a_sigmoid(row):
     scores = np.array([row])
-    assert sigmoid(log_odds(scores, 1))[0] == pytest.approx(expected(scores)[0, 1])
+    assert sigmoid(SOFTMAX.log_odds(scores, 1))[0] == pytest.approx(softmax(scores)[0, 1])
 
 
 def test_calibration_undoes_overconfidence_and_ignores_an_input_of_noise(labels):
@@ -133,20 +168,21 @@ def test_calibration_undoes_overconfidence_and_ignores_an_input_of_noise(labels)
     true = 2 * random.normal(size=(5000, 1 if labels == 2 else labels))
     answers = (label_scores(true) + random.gumbel(size=(5000, labels))).argmax(axis=1)
     inputs = np.stack([4 * true + np.arange(1, true.shape[1] + 1), random.normal(size=true.shape)])
-    calibration = calibrate(inputs, answers, labels)
+    expected = output_of(labels).expected
+    calibration = calibrated(inputs, answers, labels)
     assert calibration.slopes == pytest.approx([0.25, 0], abs=0.06)
     assert np.abs(expected(calibration.apply(inputs)) - expected(true)).mean() < 0.015
 
 
 def test_calibration_never_turns_scores_upside_down():
     answers = np.arange(200) % 2
-    assert calibrate((1.0 - 2 * answers)[None, :, None], answers, 2).slopes[0] > 0
+    assert calibrated((1.0 - 2 * answers)[None, :, None], answers, 2).slopes[0] > 0
 
 
 def test_a_few_right_answers_are_not_certainty():
     answers = np.arange(20) % 2
     inputs = (2.0 * answers - 1)[None, :, None]
-    assert 0.8 < sigmoid(calibrate(inputs, answers, 2).apply(inputs)).max() < 0.95
+    assert 0.8 < sigmoid(calibrated(inputs, answers, 2).apply(inputs)).max() < 0.95
 
 
 @given(st.lists(st.tuples(st.integers(-4, 4), st.booleans()), min_size=1, max_size=40))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood, Matrix
-from newsclf.numeric.logistic import indicators
+from newsclf.numeric.outputs import BINARY, SOFTMAX
 from newsclf.numeric.solvers import solve
 
 POINTS = ROOT / "corpora/points.csv"
@@ -59,7 +59,9 @@ def test_the_shrinking_step_is_the_textbooks(model):
 def test_the_decaying_rule_visits_every_row_once_a_pass():
     """Each row has a column of its own, and an offset that makes its residual 1. A weight sums its steps."""
     rows = 50
-    likelihood = Likelihood(Matrix(sparse.eye_array(rows), constant=0), np.ones((rows, 1)), offset=-1000.0)
+    likelihood = Likelihood(
+        Matrix(sparse.eye_array(rows), constant=0), np.ones((rows, 1)), BINARY, offset=-1000.0
+    )
     one, two = (solve("decaying", likelihood, Ascent(steps=n, plain=True)).weights[:-1, 0] for n in (1, 2))
     for number, steps in enumerate([one - 1, two - one]):
         assert sorted(steps, reverse=True) == pytest.approx(4 / (1 + number + np.arange(rows)) + 0.0001)
@@ -73,7 +75,8 @@ def test_untuned_solvers_stop_near_the_top(solver, labels, penalty):
     random = np.random.default_rng(0)
     values = random.normal(size=(400, 5)) + random.normal(size=(400, 1))
     answers = (values @ random.normal(size=(5, labels)) + random.gumbel(size=(400, labels))).argmax(axis=1)
-    likelihood = Likelihood(Matrix(values), indicators(answers, labels).astype(float), penalty)
+    output = BINARY if labels == 2 else SOFTMAX
+    likelihood = Likelihood(Matrix(values), output.targets(answers, labels).astype(float), output, penalty)
     start, *_, top = solve("newton", likelihood, Ascent()).history
     fit = solve(solver.split()[0], likelihood, Ascent(shrinking=" " in solver, tolerance=1e-4))
     assert fit.converged

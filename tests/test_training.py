@@ -106,7 +106,6 @@ def test_labels_that_are_noise_give_no_confidence(table, model):
     [
         (labelled("sports", SPORTS[:9]), "Every document has the label 'sports'"),
         ([*labelled("sports", SPORTS[:9]), ("other", OTHER[0])], "only one example of 'other'. Add more"),
-        ([(["a", "b"], SPORTS[0]), (["a"], SPORTS[1])], "several labels"),
     ],
 )
 def test_labels_that_cannot_be_learnt_are_refused(table, model, rows, message):
@@ -299,5 +298,5 @@ def test_a_bare_number_that_may_be_a_percentage_is_refused(table, model):
 def test_many_labels_are_calibrated_on_real_test_data(shared, model):
     corpus = shared / "corpora/thucnews_titles"
     run("train", corpus / "train.jsonl.gz", "-o", model)
-    assert newsclf.load(model).verdict.damping > 0
+    assert newsclf.load(model).thresholds.damping > 0
     assert run_json("evaluate", "-m", model, corpus / "test.jsonl.gz")["calibration_error"] < 0.02

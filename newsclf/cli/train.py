@@ -66,11 +66,11 @@ def command(
     except NewsclfError as error:
         raise click.UsageError(str(error)) from None
 
+    from newsclf.assessment.rehearsal import FIELDS
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import json_line
     from newsclf.storage import store
-    from newsclf.training.mail.rehearsal import FIELDS
     from newsclf.training.recipe import train
 
     check_outputs(labelled, report, model=output)

@@ -1,12 +1,17 @@
-"""Makes one label of its several spellings, and settles which of two is the positive one."""
+"""A model's labels: one for its several spellings, which of two is positive, and whether they are tags."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Sequence, Sized
 from dataclasses import dataclass
 
-from newsclf.core.errors import NewsclfError
+import numpy as np
+
+from newsclf.core import tagging
+from newsclf.core.arrays import Answers
+from newsclf.core.document import TAG_BREAK
+from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import counted, listed
 
 MAX_LABELS = 1000
@@ -20,11 +25,15 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 
 
 def as_written(label: object) -> str:
-    """Take a program's label as a file would hold it. None and NaN are blank."""
-    if isinstance(label, Sized) and not isinstance(label, str):
-        raise NewsclfError(
-            f"A label must be one string or number, not {label!r}: a text can't have several labels."
-        )
+    """Take a program's label, or its collection of tags, as a file would hold it. None and NaN are blank."""
+    if isinstance(label, str):
+        return label
+    if isinstance(label, list | tuple | set | frozenset) or (
+        isinstance(label, np.ndarray) and label.dtype.kind in "OU"
+    ):
+        return TAG_BREAK.join(sorted(map(as_written, label)))
+    if isinstance(label, Sized):
+        raise NewsclfError(f"A label must be one string or number, or a list of tags, not {label!r}.")
     return "" if label is None or label != label else str(label)
 
 
@@ -39,11 +48,19 @@ def key(label: str) -> str:
 
 @dataclass(frozen=True)
 class Labels:
+    """Those of a model that gives each document one."""
+
     names: tuple[str, ...]
     """Of two, the positive one is second."""
 
     one_against_rest: bool = False
-    """Whether the user named the positive label. If the first is then `other`, any new label means that."""
+    """Whether the user named the positive label."""
+
+    folded: tuple[str, ...] = ()
+    """The labels that training saw, and made `other`."""
+
+    separators: str = ""
+    """The signs that stood between tags in the training data."""
 
     def find(self, label: str) -> int:
         """Give the place of a label that a user names."""
@@ -52,82 +69,189 @@ class Labels:
             raise NewsclfError(f"The model has no label {label!r}. Its labels are {listed(self.names)}.")
         return keys.index(key(label))
 
-    def read(
-        self, written: Sequence[str], blank: str | None, notes: list[str]
-    ) -> tuple[list[int], list[str]]:
-        """Number records' labels, and list those that the model lacks, which are numbered after its own."""
-        places = {key(name): place for place, name in enumerate(self.names)}
-        strangers: list[str] = []
-        folds = self.one_against_rest and key(self.names[0]) in _REST
-        numbers = {}
-        counts = Counter(written)
-        for label in sorted(counts):
-            name = spelling(label) or spelling(blank or "")
-            if name and key(name) not in places:
-                places[key(name)] = 0 if folds else len(self.names) + len(strangers)
-                strangers.append(name)
-            numbers[label] = places[key(name)] if name else LEFT_OUT
-        if blanks := sum(count for label, count in counts.items() if numbers[label] == LEFT_OUT):
-            notes.append(
-                f"Left out {counted(blanks, 'record')} with no label. To use them, give --blank-label."
-            )
-        if strangers and folds:
-            notes.append(f"Counted {listed(strangers)} as {self.names[0]}.")
-        return [numbers[label] for label in written], [] if folds else strangers
+    def read(self, written: Sequence[str], blank: str | None, notes: list[str]) -> tuple[Answers, list[str]]:
+        """Give records' answers, and the labels that the model lacks, which are numbered after its own.
 
-    def check_spelling(self, written: Iterable[str]) -> None:
-        """`sport` for `sports` must not be taken as one of the rest, which is its opposite."""
+        To measure "sports or not", any other label counts as `other`, unless it may be meant for sports.
+        """
+        counts = Counter(written)
+        found = {label: self._names_in(label if label.strip() else blank or "") for label in counts}
+        present = {key(name): spelling(name) for label in sorted(found) for name in found[label]}
+        places = {key(name): 0 for name in self.folded} | {
+            key(name): place for place, name in enumerate(self.names)
+        }
+        strangers = [name for own, name in present.items() if own not in places]
+        self._check_spelling(strangers, present)
+        if self._has_rest:
+            own = set(map(key, self.names))
+            if rest := [name for other, name in present.items() if other not in own]:
+                notes.append(f"Counted {listed(rest)} as {self.names[0]}.")
+            places, strangers = places | dict.fromkeys(map(key, strangers), 0), []
+        places |= {key(name): place for place, name in enumerate(strangers, len(self.names))}
+
+        numbers = {label: {places[key(name)] for name in names} for label, names in found.items()}
+        answers = self._answers(numbers, len(self.names) + len(strangers))
+        if blanks := sum(count for label, count in counts.items() if not numbers[label]):
+            notes.append(self._of_blanks(counted(blanks, "record")))
+        rows = {label: row for row, label in enumerate(numbers)}
+        return answers[[rows[label] for label in written]], strangers
+
+    def read_exactly(self, written: Sequence[str]) -> Answers:
+        """Give the answers of corrections, where a label that training never saw is a slip."""
+        seen = set(map(key, self.names + self.folded))
+        names = {spelling(name) for label in set(written) for name in self._names_in(label)}
+        if strangers := sorted(name for name in names if key(name) not in seen):
+            self._check_spelling(strangers, (), rest_needs_positive=False)
+            raise NewsclfError(
+                f"The model has no label {listed(strangers)}: its labels are {listed(self.names)}. "
+                "Use one of those or, to add a label, train again."
+            )
+        return self.read(written, None, [])[0]
+
+    def labelled(self, answers: Answers) -> list[int]:
+        """Give the rows that have an answer."""
+        return list(np.flatnonzero(answers != LEFT_OUT).tolist())
+
+    def write(self, answers: Answers) -> list[str]:
+        """Give answers in the model's own spelling, as `read` takes them."""
+        return [self.names[place] if place != LEFT_OUT else "" for place in answers.tolist()]
+
+    @property
+    def _has_rest(self) -> bool:
+        return self.one_against_rest and key(self.names[0]) in _REST
+
+    def _names_in(self, label: str) -> list[str]:
+        """Tags may be separated otherwise than in training: any sign serves that yields known names."""
+        names = tagging.split(label, self.separators)
+        if any(sign in name for name in names for sign in tagging.SEPARATORS):
+            known = set(map(key, self.names + self.folded))
+            for sign in tagging.SEPARATORS if not known.issuperset(map(key, names)) else "":
+                if not known.isdisjoint(map(key, parts := tagging.split(label, sign))) and len(parts) > len(
+                    names
+                ):
+                    return parts
+        return names
+
+    def _answers(self, numbers: dict[str, set[int]], labels: int) -> Answers:
+        for label, places in numbers.items():
+            if len(places) > 1 and not self._has_rest:
+                several = listed(map(spelling, self._names_in(label)))
+                raise NewsclfError(f"A record has several labels ({several}), but this model gives only one.")
+        no_label = 0 if self.separators and self._has_rest else LEFT_OUT  # among tags, a blank is "no tag"
+        return np.array([max(places, default=no_label) for places in numbers.values()], np.intp)
+
+    def _of_blanks(self, records: str) -> str:
+        if self.separators and self._has_rest:
+            return f"Counted {records} with no tag as {self.names[0]}."
+        return f"Left out {records} with no label. To use them, give {option('blank_label')}."
+
+    def _check_spelling(
+        self, strangers: Sequence[str], present: Collection[str], rest_needs_positive: bool = True
+    ) -> None:
+        """`sport` for `sports` would count as an error or, worse, as `other`, which is its opposite."""
         from difflib import get_close_matches
 
-        positive = key(self.names[-1])
-        for label in sorted(set(map(key, written)) - set(map(key, self.names))):
-            if get_close_matches(label, [positive], cutoff=0.8) or {label, positive} <= {"spam", "junk"}:
-                raise NewsclfError(f"The model has no label {label}. Did you mean {self.names[-1]}?")
+        wanted = (
+            self.names[1:] if self._has_rest else [name for name in self.names if key(name) not in present]
+        )
+        names = {key(name): name for name in wanted} if strangers else {}
+        for stranger in strangers:
+            own = key(stranger)
+            alike = get_close_matches(own, names, cutoff=0.8) + [
+                name for name in names if {own, name} == {"spam", "junk"}
+            ]
+            for name in alike:
+                if re.findall(r"\d+", name) == re.findall(
+                    r"\d+", own
+                ):  # class1 and class2 are meant to differ
+                    raise NewsclfError(f"The model has no label {stranger}. Did you mean {names[name]}?")
+        if strangers and rest_needs_positive and self._has_rest and key(self.names[1]) not in present:
+            raise NewsclfError(
+                f"No record is labelled {self.names[1]}, and the model has no label {listed(strangers)}. "
+                f"Call them {self.names[1]} or {self.names[0]}."
+            )
+
+
+@dataclass(frozen=True)
+class Tags(Labels):
+    """Those of a model that gives each document any number. A blank is a document with no tag."""
+
+    def labelled(self, answers: Answers) -> list[int]:
+        return list(range(len(answers)))
+
+    def write(self, answers: Answers) -> list[str]:
+        return [TAG_BREAK.join(self.names[place] for place in np.flatnonzero(row)) for row in answers]
+
+    def _answers(self, numbers: dict[str, set[int]], labels: int) -> Answers:
+        answers = np.zeros((len(numbers), labels), np.bool_)
+        for row, places in enumerate(numbers.values()):
+            answers[row, list(places)] = True
+        return answers
+
+    def _of_blanks(self, records: str) -> str:
+        return f"Took {records} with no label as having no tag."
 
 
 def finds_spam(labels: Labels) -> bool:
     """A label that is positive merely for being the rarer may well be the good mail."""
     *others, positive = map(key, labels.names)
     chosen = positive in NAMES_FOR_SPAM or labels.one_against_rest
-    return chosen and len(others) == 1 and others[0] not in NAMES_FOR_SPAM
+    return chosen and len(others) == 1 and others[0] not in NAMES_FOR_SPAM and not isinstance(labels, Tags)
 
 
 def choose(written: Iterable[str], positive: str | None, blank: str | None, notes: list[str]) -> Labels:
-    """Settle a new model's labels from those of its training data."""
-    counts = _merge_spellings(written, blank, notes)
+    """Settle a new model's labels from those of all its training data."""
+    records = Counter(label if label.strip() else blank or "" for label in written)
+    separators = tagging.separators_in(records)
+    split = {label: tagging.split(label, separators) for label in records}
+    counts = _merge_spellings(((name, records[label]) for label in records for name in split[label]), notes)
+    if several := sorted(label for label in records if len(set(map(key, split[label]))) > 1):
+        example = listed(map(spelling, split[several[0]]))
+        how_many = counted(sum(map(records.__getitem__, several)), "record")
+        between = f", separated by {listed(separators)}" if separators else ""
+        notes.append(f"Took the labels as tags{between}: there are several in {how_many}, such as {example}.")
+        separators += TAG_BREAK
     if len(counts) < 2:
         found = (
             f"Every document has the label {next(iter(counts))!r}" if counts else "No document has a label"
         )
         raise NewsclfError(
             f"{found}, and training needs two labels. Add examples of another or, "
-            "if only one kind is marked, name the rest with --blank-label."
+            f"if only one kind is marked, name the rest with {option('blank_label')}."
         )
     names = {key(name): name for name in sorted(counts)}
     if positive is not None:
-        if key(positive) not in names:
-            raise NewsclfError(
-                f"No document has the label {positive!r}. The labels are {listed(names.values())}."
-            )
-        chosen = names.pop(key(positive))
-        rest = _REST[key(chosen) == _REST[0]]
-        return Labels((names.popitem()[1] if len(names) == 1 else rest, chosen), one_against_rest=True)
+        return _against_rest(names, positive, separators)
     if len(names) > MAX_LABELS:
         raise NewsclfError(
             f"There are {len(names):,} labels, and the limit is {MAX_LABELS:,}. "
-            "If the wrong column was taken, name the right one with --label-column."
+            f"If the wrong column was taken, name the right one with {option('label_column')}."
         )
+    if several:
+        return Tags(tuple(names.values()), separators=separators)
     if len(names) > 2:
         return Labels(tuple(names.values()))
     first, second = sorted(names.values(), key=lambda name: (key(name) in _USUALLY_POSITIVE, -counts[name]))
     return Labels((first, second))
 
 
-def _merge_spellings(written: Iterable[str], blank: str | None, notes: list[str]) -> dict[str, int]:
+def _against_rest(names: dict[str, str], positive: str, separators: str) -> Labels:
+    if key(positive) not in names:
+        raise NewsclfError(
+            f"No document has the label {positive!r}. The labels are {listed(names.values())}."
+        )
+    chosen = names.pop(key(positive))
+    if len(names) == 1 and not separators:
+        return Labels((*names.values(), chosen), one_against_rest=True)
+    rest = _REST[key(chosen) == _REST[0]]
+    folded = tuple(name for own, name in names.items() if own != rest)
+    return Labels((rest, chosen), one_against_rest=True, folded=folded, separators=separators)
+
+
+def _merge_spellings(written: Iterable[tuple[str, int]], notes: list[str]) -> dict[str, int]:
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, count in Counter(written).items():
-        if label := label if label.strip() else blank or "":
-            spellings[key(label)][label] += count
+    for label, count in written:
+        spellings[key(label)][label.strip()] += count
     counts = {}
     for _, forms in sorted(spellings.items()):
         name = spelling(min(forms, key=lambda form: (-forms[form], form)))

@@ -10,7 +10,7 @@ from newsclf.core.arrays import Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.model.attribution import Term, attribute
 from newsclf.model.linear import LinearModel
-from newsclf.model.thresholds import Result
+from newsclf.model.results import Result
 from newsclf.terms.words import batches
 
 _FAINTEST = 0.1
@@ -72,6 +72,6 @@ def explain(model: LinearModel, documents: Documents) -> Iterator[Explanation]:
         for attribution in attribute(weights, columns[part], documents.texts[part], documents.marks[part])
     )
     for result, column, (terms, text, spans, shares) in zip(results, columns, attributions, strict=True):
-        toward, bias = model.labels[1 if len(model.labels) == 2 else column], float(weights.bias[column])
+        toward, bias = model.labels[model.output.scored][column], float(weights.bias[column])
         # Scoring adds the same terms in single precision, so its sum may differ in the seventh digit.
         yield Explanation(result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares)

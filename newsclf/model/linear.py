@@ -13,9 +13,11 @@ from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels
 from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction
+from newsclf.model.results import Result, Results
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.text_weights import TextWeights
-from newsclf.model.thresholds import NO_LABEL, Result, Results, Thresholds
+from newsclf.model.thresholds import Thresholds
+from newsclf.numeric.outputs import Output
 
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
@@ -44,6 +46,10 @@ class LinearModel:
     def labels(self) -> tuple[str, ...]:
         """Of two, the positive one is second."""
         return self.labelling.names
+
+    @property
+    def output(self) -> Output:
+        return self.thresholds.output
 
     @property
     def holds_mail(self) -> bool:
@@ -89,18 +95,14 @@ class LinearModel:
         )
         results = self.thresholds.judge(self.labels, *weights.score(documents))
         results.sources = documents.sources
-        if documents.problems or NO_LABEL in results.choices:
+        if documents.problems or not results.judged.all():
             results.withhold(documents.faults())
         return results
 
     def at_threshold(self, threshold: float) -> "LinearModel":
-        if len(self.labels) > 2:
-            raise NewsclfError(
-                f"A threshold needs a model with two labels, and this one has {len(self.labels)}."
-            )
         if not 0 <= threshold <= 1:
             raise NewsclfError("A threshold is a probability, from 0 to 1.")
-        return replace(self, thresholds=self.thresholds.at(threshold))
+        return replace(self, thresholds=self.thresholds.at(float(threshold)))
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write the model atomically. Replacing a file that holds other corrections takes `force`."""

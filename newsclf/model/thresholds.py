@@ -1,104 +1,68 @@
 """From scores to answers: which label, how probable, and whether to be unsure."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers
+from newsclf.core.arrays import Answers, Flags, Floats
+from newsclf.core.checks import require
+from newsclf.core.errors import NewsclfError
 from newsclf.model.evidence import Evidence
-from newsclf.numeric.logistic import expected, logit, sigmoid
-from newsclf.numeric.tempering import tempered
+from newsclf.model.results import NO_LABEL as NO_LABEL
+from newsclf.model.results import Result as Result
+from newsclf.model.results import Results as Results
+from newsclf.model.results import TagResults
+from newsclf.numeric.logistic import logit, sigmoid, softmax
+from newsclf.numeric.metrics import cuts_for_f1
+from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX, Output
+from newsclf.numeric.tempering import fit_tempering, tempered
 
 SURE = 0.9
 """A call is close unless the label has this much of the probability that it shares with the runner-up."""
 
-NO_LABEL = -1
-
-_NOTES = np.array([None, "close call", "few known words", "no known words"], object)
-_CLOSE_CALL, _FEW_KNOWN, _NONE_KNOWN = 1, 2, 3
+_NOTES = np.array([None, "close call", "few known words"], object)
 _SURE_LEAD = logit(SURE)
 _WIDEST_LEAD = 36.0  # past this, a probability would round to exactly 1
 _RARELY = 0.005
 _ENOUGH_WORDS = 4
 
 
-@dataclass
-class Result:
-    """The answer for one document. It has no label only where there was nothing to judge."""
+@dataclass(frozen=True, kw_only=True)
+class Thresholds(ABC):
+    """Where a model draws its lines. These say how much of a document it must know to be sure."""
 
-    source: str | None
-    label: str | None
-    probability: float | None
-    probabilities: dict[str, float] | None
-    unsure: bool
-    note: str | None
-
-
-@dataclass(slots=True)
-class Results:
-    """The answers for a run of documents, as columns."""
-
-    labels: tuple[str, ...]
-    scores: Floats
-    """Two labels have one column, the log-odds of the second. More have a logit each."""
-    probabilities: Floats
-    choices: Integers
-    """Each document's label, by its place in `labels`, or `NO_LABEL`."""
-    notes: list[str | None]
-    """Why a result is unsure, or None where it is sure."""
-    sources: list[str] = field(default_factory=list)
-
-    @property
-    def confidence(self) -> Floats:
-        return self.probabilities[np.arange(len(self.choices)), self.choices]
-
-    def __iter__(self) -> Iterator[Result]:
-        labels = self.labels
-        sources: Sequence[str | None] = self.sources or [None] * len(self.notes)
-        for source, choice, row, note in zip(
-            sources, self.choices.tolist(), self.probabilities.tolist(), self.notes, strict=True
-        ):
-            if choice == NO_LABEL:
-                yield Result(source, None, None, None, True, note)
-            else:
-                probabilities = dict(zip(labels, row, strict=False))
-                yield Result(source, labels[choice], row[choice], probabilities, note is not None, note)
-
-    def take(self, rows: Integers) -> "Results":
-        notes, sources = [self.notes[row] for row in rows], [self.sources[row] for row in rows]
-        return Results(
-            self.labels, self.scores[rows], self.probabilities[rows], self.choices[rows], notes, sources
-        )
-
-    def withhold(self, reasons: Mapping[int, str]) -> None:
-        for position, reason in reasons.items():
-            self.choices[position], self.notes[position] = NO_LABEL, reason
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    """Where a model draws its lines. The first three are probabilities of the second of two labels."""
-
-    threshold: float = 0.5
-    unsure_from: float = round(1 - SURE, 6)
-    unsure_below: float = SURE
-
-    gain: float = 1
-    damping: float = 0
-    """How the scores of more than two labels are tempered."""
+    output: ClassVar[Output]
+    positive: ClassVar[int | None] = None
+    """The place of the label that the model is there to find, if it has one."""
 
     least_words: float = 1
     least_known_share: float = 0.25
     plenty_of_phrases: float = 3
     """With this many known pairs of words, unknown words around them are padding, not another language."""
 
-    def at(self, threshold: float) -> "Thresholds":
-        """Move the threshold. The unsure band stretches to reach it."""
-        low, high = min(threshold, self.unsure_from), max(threshold, self.unsure_below)
-        return replace(self, threshold=threshold, unsure_from=low, unsure_below=high)
+    @abstractmethod
+    def margins(self, scores: Floats) -> Floats:
+        """Say how far each document is from another answer, in log-odds."""
 
-    def expecting(self, held_out: Evidence) -> "Thresholds":
+    @abstractmethod
+    def sure_scores(self, targets: Floats) -> Floats:
+        """Give the scores from which these answers would be sure."""
+
+    @abstractmethod
+    def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
+        """Give the results, without their notes, and which are close calls."""
+
+    def at(self, threshold: float) -> Self:
+        """Move the threshold. The unsure band stretches to reach it."""
+        raise NewsclfError("A threshold needs a model with two labels, or one of tags.")
+
+    def fitted(self, scores: Floats, answers: Answers) -> Self:
+        """Suit the lines to the calibrated scores of held-out documents."""
+        return self
+
+    def expecting(self, held_out: Evidence) -> Self:
         """Be unsure of what has less known evidence than nearly all of these documents."""
         shares = held_out.known_share
         return replace(
@@ -109,23 +73,115 @@ class Thresholds:
         )
 
     def judge(self, labels: tuple[str, ...], scores: Floats, evidence: Evidence | None) -> Results:
-        if len(labels) == 2:
-            probabilities = sigmoid(np.minimum(np.concatenate([-scores, scores], axis=1), _WIDEST_LEAD))
-            positive = probabilities[:, 1]
-            choices = (positive >= self.threshold).astype(np.intp)
-            is_close = (positive >= self.unsure_from) & (positive < self.unsure_below)
-        else:
-            scores = tempered(scores, self.gain, self.damping)
-            best_two = np.partition(scores, -2, axis=1)[:, -2:]
-            probabilities = expected(np.maximum(scores, best_two[:, 1:] - _WIDEST_LEAD))
-            choices = scores.argmax(axis=1)
-            is_close = best_two[:, 1] - best_two[:, 0] < _SURE_LEAD
-        reasons = is_close * _CLOSE_CALL
-        if evidence is not None:
-            foreign = (evidence.known_share < self.least_known_share) & (
-                evidence.phrases < self.plenty_of_phrases
-            )
-            reasons[foreign | (evidence.words < self.least_words)] = _FEW_KNOWN
-            nothing = evidence.words + evidence.partly_known_words == 0
-            reasons[nothing], choices[nothing] = _NONE_KNOWN, NO_LABEL
-        return Results(labels, scores, probabilities, choices, _NOTES.take(reasons).tolist())
+        results, is_close = self._decide(labels, scores)
+        if evidence is None:
+            results.notes = _NOTES.take(is_close).tolist()
+            return results
+        foreign = (evidence.known_share < self.least_known_share) & (
+            evidence.phrases < self.plenty_of_phrases
+        )
+        results.notes = _NOTES.take(
+            np.where(foreign | (evidence.words < self.least_words), 2, is_close)
+        ).tolist()
+        nothing = np.flatnonzero(evidence.words + evidence.partly_known_words == 0)
+        results.withhold(dict.fromkeys(nothing.tolist(), "no known words"))
+        return results
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinaryThresholds(Thresholds):
+    """All three are probabilities of the second label."""
+
+    output = BINARY
+    positive = 1
+
+    threshold: float = 0.5
+    unsure_from: float = round(1 - SURE, 6)
+    unsure_below: float = SURE
+
+    def check(self) -> None:
+        require(0 <= self.unsure_from <= self.threshold <= self.unsure_below <= 1)
+
+    def at(self, threshold: float) -> Self:
+        low, high = min(threshold, self.unsure_from), max(threshold, self.unsure_below)
+        return replace(self, threshold=threshold, unsure_from=low, unsure_below=high)
+
+    def margins(self, scores: Floats) -> Floats:
+        return np.abs(scores[:, 0] - logit(self.threshold))
+
+    def sure_scores(self, targets: Floats) -> Floats:
+        return np.where(targets, logit(self.unsure_below), logit(self.unsure_from)).clip(-30, 30)
+
+    def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
+        probabilities = sigmoid(np.minimum(np.concatenate([-scores, scores], axis=1), _WIDEST_LEAD))
+        positive = probabilities[:, 1]
+        results = Results(labels, scores, probabilities, (positive >= self.threshold).astype(np.intp), [])
+        return results, (positive >= self.unsure_from) & (positive < self.unsure_below)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftmaxThresholds(Thresholds):
+    """The likeliest label wins. These say how the scores are tempered first."""
+
+    output = SOFTMAX
+
+    gain: float = 1
+    damping: float = 0
+
+    threshold, unsure_from, unsure_below = 0.5, 0.1, SURE  # TEMPORARY
+
+    def fitted(self, scores: Floats, answers: Answers) -> Self:
+        gain, damping = fit_tempering(scores, answers)
+        return replace(self, gain=gain, damping=damping)
+
+    def margins(self, scores: Floats) -> Floats:
+        best_two = np.partition(scores, -2, axis=1)[:, -2:]
+        return best_two[:, 1] - best_two[:, 0]
+
+    def sure_scores(self, targets: Floats) -> Floats:
+        return targets * _SURE_LEAD
+
+    def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
+        scores = tempered(scores, self.gain, self.damping)
+        probabilities = softmax(np.maximum(scores, scores.max(axis=1, keepdims=True) - _WIDEST_LEAD))
+        results = Results(labels, scores, probabilities, scores.argmax(axis=1), [])
+        return results, self.margins(scores) < _SURE_LEAD
+
+
+@dataclass(frozen=True, kw_only=True)
+class TagThresholds(Thresholds):
+    """A call is close if any one tag is."""
+
+    output = MULTILABEL
+
+    cuts: tuple[float, ...] = (0.35,)
+    """The probability from which each tag is given, or one for them all."""
+
+    def at(self, threshold: float) -> Self:
+        return replace(self, cuts=(threshold,))
+
+    def fitted(self, scores: Floats, answers: Answers) -> Self:
+        return replace(self, cuts=tuple(cuts_for_f1(sigmoid(scores), answers).round(3).tolist()))
+
+    def margins(self, scores: Floats) -> Floats:
+        return np.asarray(np.abs(scores - list(map(logit, self.cuts))).min(axis=1))
+
+    def sure_scores(self, targets: Floats) -> Floats:
+        cuts = np.clip(list(map(logit, self.cuts)), -30, 30)
+        return np.where(targets, np.maximum(cuts, _SURE_LEAD), np.minimum(cuts, -_SURE_LEAD))
+
+    def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
+        probabilities = sigmoid(np.minimum(scores, _WIDEST_LEAD))
+        passed = probabilities >= self.cuts
+        choices = np.where(passed.any(axis=1), (probabilities * passed).argmax(axis=1), NO_LABEL)
+        results = TagResults(
+            labels, scores, probabilities, choices, [], passed, np.zeros(len(scores), np.bool_)
+        )
+        return results, np.where(passed, scores < _SURE_LEAD, scores >= -_SURE_LEAD).any(axis=1)
+
+
+def thresholds_for(output: Output) -> Thresholds:
+    """Give the lines that serve until held-out scores say better."""
+    return next(
+        kind for kind in (BinaryThresholds(), SoftmaxThresholds(), TagThresholds()) if kind.output is output
+    )

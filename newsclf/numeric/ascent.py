@@ -21,7 +21,7 @@ class Ascent:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Solution:
     weights: Floats
     history: list[float]
     """The penalised log-likelihood at the start and after each pass."""

@@ -3,9 +3,8 @@
 import numpy as np
 
 from newsclf.core.arrays import Floats
-from newsclf.numeric.ascent import Ascent, Fit
+from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.likelihood import Likelihood
-from newsclf.numeric.logistic import expected
 
 STEPS = 500
 STEP_SIZE = 0.001
@@ -13,24 +12,24 @@ STEP_SIZE = 0.001
 _LOOSEST_TOLERANCE = 0.01  # Newton's last step lands far past its tolerance, and ours just past it
 
 
-def batch(likelihood: Likelihood, ascent: Ascent) -> Fit:
+def batch(likelihood: Likelihood, ascent: Ascent) -> Solution:
     return _textbook(likelihood, ascent) if ascent.plain else _with_momentum(likelihood, ascent)
 
 
-def _textbook(likelihood: Likelihood, ascent: Ascent) -> Fit:
+def _textbook(likelihood: Likelihood, ascent: Ascent) -> Solution:
     """w += step · Xᵀ(y − σ(Xw)). A shrinking step adds 1/i at pass i."""
     weights = likelihood.zeros() + 1
     scores = likelihood.scores(weights)
     history = [likelihood.value(weights, scores)]
     for number in range(1, (ascent.steps or STEPS) + 1):
         step = (ascent.step_size or STEP_SIZE) + ascent.shrinking / number
-        weights += step * likelihood.gradient(weights, expected(scores))
+        weights += step * likelihood.gradient(weights, likelihood.output.expected(scores))
         scores = likelihood.scores(weights)
         history.append(likelihood.value(weights, scores))
-    return Fit(weights, history, converged=False)
+    return Solution(weights, history, converged=False)
 
 
-def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
+def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Solution:
     """Nesterov's ascent on centred columns. Unless the step is given, it grows until it overshoots.
 
     A shrinking step never grows, and pass i goes 1 + 1/i times as far: the textbook's bare 1/i would be
@@ -46,12 +45,12 @@ def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
         momentum = run / (run + 3)
         ahead = weights + momentum * (weights - previous)
         ahead_scores = scores + momentum * (scores - previous_scores)
-        gradient = likelihood.gradient(ahead, expected(ahead_scores))
+        gradient = likelihood.gradient(ahead, likelihood.output.expected(ahead_scores))
         direction = _centred(gradient, means)
         rise = float(np.vdot(gradient, direction))
         enough = enough or min(ascent.tolerance, _LOOSEST_TOLERANCE) ** 2 * rise
         if rise <= enough:
-            return Fit(ahead, history, converged=True)
+            return Solution(ahead, history, converged=True)
 
         moves = likelihood.features.times(direction)
         if ascent.step_size is None:
@@ -62,13 +61,13 @@ def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Fit:
             ):
                 step /= 2
                 if step * rise < 1e-12 * abs(start):  # as high as the arithmetic can tell
-                    return Fit(ahead, history, converged=True)
+                    return Solution(ahead, history, converged=True)
         previous, previous_scores = weights, scores
         stride = step * (1 + ascent.shrinking / number)
         weights, scores = ahead + stride * direction, ahead_scores + stride * moves
         history.append(likelihood.value(weights, scores))
         run = run + 1 if history[-1] >= history[-2] else 0
-    return Fit(weights, history, converged=False)
+    return Solution(weights, history, converged=False)
 
 
 def _centred(gradient: Floats, means: Floats) -> Floats:

@@ -1,14 +1,14 @@
-"""Blends a model's scores into ones whose probabilities come true, by the same likelihood."""
+"""Blends several opinions into scores whose probabilities come true, by the same likelihood."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers, Sparse
+from newsclf.core.arrays import Floats, Sparse
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood
-from newsclf.numeric.logistic import indicators
 from newsclf.numeric.newton import newton
+from newsclf.numeric.outputs import Output
 
 _PENALTY = 1.0
 _LEAST_SLOPE = 0.1
@@ -16,52 +16,74 @@ _LEAST_SLOPE = 0.1
 
 @dataclass(frozen=True)
 class Calibration:
-    """score = Σ slope · input + bias. The first input is the fitted score."""
+    """score = Σ slope · opinion + bias."""
 
     slopes: Floats
-    bias: Floats
+    bias: Floats | float = 0.0
 
-    def apply(self, inputs: Floats) -> Floats:
-        scores: Floats = np.tensordot(self.slopes, inputs, 1) + self.bias
+    def apply(self, opinions: Floats) -> Floats:
+        scores: Floats = np.tensordot(self.slopes.astype(opinions.dtype), opinions, 1) + self.bias
         return scores
 
 
 @dataclass(frozen=True)
-class _SharedSlopes:
-    """Features with one slope an input for all the labels: each label's weight is a share of it."""
+class _Blend:
+    """Features with a slope for each opinion, then each label's own bias, then a bias for them all.
 
-    inputs: Floats
+    A label's own bias is penalised, so a rare label's stays near the others'. What all labels share is the
+    sum of a row of weights.
+    """
+
+    opinions: Floats
 
     @property
     def width(self) -> int:
-        return len(self.inputs) + 1
+        return len(self.opinions) + 2
+
+    def calibration(self, weights: Floats) -> Calibration:
+        shared = weights.sum(axis=1) / weights.shape[1] ** 0.5
+        return Calibration(shared[:-2], weights[-2] + shared[-1])
 
     def times(self, weights: Floats) -> Floats:
-        return Calibration(weights[:-1].sum(axis=1), weights[-1]).apply(self.inputs)
+        return self.calibration(weights).apply(self.opinions)
 
     def transposed_times(self, residuals: Floats) -> Floats:
-        slopes = np.tensordot(self.inputs, residuals, 2)
-        return np.vstack([np.repeat(slopes[:, None], residuals.shape[1], axis=1), residuals.sum(axis=0)])
+        own = residuals.sum(axis=0)
+        shared = np.append(np.tensordot(self.opinions, residuals, 2), [own.sum()] * 2) / len(own) ** 0.5
+        product = shared[:, None].repeat(len(own), axis=1)
+        product[-2] = own
+        return product
 
     def rows(self) -> tuple[Sparse, Floats]:
         raise TypeError("Labels that share their slopes have no rows of their own.")
 
 
-def calibrate(inputs: Floats, answers: Integers, labels: int) -> Calibration:
-    """Fit inputs × documents × scores, which must be of held-out documents, to their answers."""
+def calibrate(
+    opinions: Floats,
+    targets: Floats,
+    output: Output,
+    usual: Calibration,
+    sample_weights: Floats | None = None,
+) -> Calibration:
+    """Fit opinions × documents × scores, which must be of held-out documents, to their targets.
+
+    The `usual` calibration is the offset, so that a handful of documents moves it only a little.
+    """
     # After Platt: n right answers in n are evidence of about (n + 1) / (n + 2), not of certainty.
-    doubt = 1 / (len(answers) + 2)
-    hard = indicators(answers, labels)
-    targets = hard * (1 - doubt) + (1 - hard) * doubt / (labels - 1)
-    inputs = inputs.astype(float)
-    spreads = inputs.std(axis=(1, 2)) + 1e-9
-    features = _SharedSlopes(inputs / spreads[:, None, None])
-    # The fitted score is the offset, so that a handful of documents moves it only a little.
-    weights = newton(Likelihood(features, targets, _PENALTY, inputs[0]), Ascent(tolerance=1e-5)).weights
-    slopes = weights[:-1].sum(axis=1) / spreads + np.eye(len(inputs))[0]
-    if slopes @ spreads >= _LEAST_SLOPE * spreads[0]:
-        return Calibration(slopes, weights[-1])
+    targets = output.softened(targets, 1 / (len(targets) + 2))
+
+    def fitted(blend: _Blend, offset: Floats) -> Calibration:
+        likelihood = Likelihood(blend, targets, output, _PENALTY, offset, sample_weights)
+        return blend.calibration(newton(likelihood, Ascent(tolerance=1e-3)).weights)
+
+    centres = opinions.mean(axis=(1, 2), keepdims=True)
+    spreads = opinions.std(axis=(1, 2), keepdims=True) + np.float32(1e-9)
+    scores = usual.apply(opinions)
+    change = fitted(_Blend((opinions - centres) / spreads), scores)
+    slopes = change.slopes / spreads.ravel()
+    blend = Calibration(usual.slopes + slopes, usual.bias + change.bias - slopes @ centres.ravel())
+    if blend.slopes @ spreads.ravel() >= _LEAST_SLOPE * (usual.slopes @ spreads.ravel()):
+        return blend
     # Scores that predict nothing are flattened, but never turned upside down.
-    slopes = _LEAST_SLOPE * np.eye(len(inputs))[0]
-    flat = Likelihood(_SharedSlopes(inputs[:0]), targets, offset=_LEAST_SLOPE * inputs[0])
-    return Calibration(slopes, newton(flat, Ascent(steps=10)).weights[-1])
+    flat = fitted(_Blend(opinions[:0]), _LEAST_SLOPE * scores)
+    return Calibration(_LEAST_SLOPE * usual.slopes, _LEAST_SLOPE * usual.bias + flat.bias)

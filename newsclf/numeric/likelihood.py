@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from newsclf.core.arrays import Floats, Sparse
-from newsclf.numeric.logistic import log_partition
+from newsclf.numeric.outputs import Output
 
 
 class Features(Protocol):
@@ -45,20 +45,23 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Likelihood:
-    """The penalised log-likelihood of weights W, with scores Z = XW + offset and probabilities P:
+    """The penalised log-likelihood of weights W, with scores Z = XW + offset and their probabilities P:
 
-        L(W)  = Σᵢ (yᵢ·zᵢ − log Σₖ exp zᵢₖ) − penalty/2 · ‖W‖²
-        ∇L    = Xᵀ(Y − P) − penalty · W
-        −∇²L·V = Xᵀ(P ⊙ (XV − Σₖ P ⊙ XV)) + penalty · V
+        L(W)   = Σᵢ sᵢ · (yᵢ·zᵢ − log partition(zᵢ)) − penalty/2 · ‖W‖²
+        ∇L     = Xᵀ(s ⊙ (Y − P)) − penalty · W
+        −∇²L·V = Xᵀ(s ⊙ ∂P/∂Z · XV) + penalty · V
 
-    The bias isn't penalised. Two labels are the case where the first label's score is held at zero.
+    X is rows × width, W is width × columns, and Y, Z and P are rows × columns. The bias isn't penalised.
     The arithmetic is as wide as the targets' type.
     """
 
     features: Features
     targets: Floats
+    output: Output
     penalty: float = 0.0
     offset: Floats | float = 0.0
+    sample_weights: Floats | None = None
+    """s: how many times each row counts."""
 
     def zeros(self) -> Floats:
         return np.zeros((self.features.width, self.targets.shape[1]), self.targets.dtype)
@@ -71,21 +74,25 @@ class Likelihood:
 
     def agreement(self, scores: Floats) -> float:
         """The log-likelihood alone."""
-        rows = np.einsum("ik,ik->i", self.targets, scores) - log_partition(scores)
-        return float(rows.sum(dtype=np.float64))
+        rows = np.einsum("ik,ik->i", self.targets, scores) - self.output.log_partition(scores)
+        return float(self.weighted(rows[:, None]).sum(dtype=np.float64))
 
     def gradient(self, weights: Floats, probabilities: Floats) -> Floats:
-        gradient = self.features.transposed_times(self.targets - probabilities)
+        gradient = self.features.transposed_times(self.weighted(self.targets - probabilities))
         gradient[:-1] -= self.penalty * weights[:-1]
         return gradient
 
     def curvature(self, direction: Floats, moves: Floats, probabilities: Floats) -> Floats:
         """The negated Hessian times a direction, given the `moves` that it makes in the scores."""
-        weighted = probabilities * moves
-        weighted -= probabilities * weighted.sum(axis=1, keepdims=True)
-        product = self.features.transposed_times(weighted)
+        product = self.features.transposed_times(self.weighted(self.output.response(probabilities, moves)))
         product[:-1] += self.penalty * direction[:-1]
         return product
+
+    def weighted(self, rows: Floats) -> Floats:
+        """Multiply rows × anything by the sample weights, in place."""
+        if self.sample_weights is not None:
+            rows *= self.sample_weights[:, None]
+        return rows
 
 
 def penalised_dot(first: Floats, second: Floats) -> float:

@@ -1,7 +1,4 @@
-"""From scores to probabilities: the sigmoid for two labels, the softmax for more.
-
-Two labels share one column of scores, the log-odds of the second. More labels have a column each.
-"""
+"""Between scores and probabilities: the sigmoid, its inverse, and the softmax."""
 
 import numpy as np
 
@@ -11,6 +8,12 @@ from newsclf.core.arrays import Floats, Integers
 def sigmoid(scores: Floats) -> Floats:
     odds_against: Floats = np.exp(-np.maximum(scores, -80))
     return 1 / (1 + odds_against)
+
+
+def softmax(scores: Floats) -> Floats:
+    odds: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
 
 
 def probability(score: float) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from newsclf.core.arrays import Flags, Floats, Integers
 
 _Z_95 = 1.959964
+_BORROWED = 10  # documents
 
 
 def share(part: float, whole: float) -> float | None:
@@ -50,3 +51,17 @@ def cut_for_budget(negative_scores: Floats, budget: float) -> float:
     expected = budget * len(negative_scores)
     allowed = max(int(expected - 1.645 * (expected * (1 - budget)) ** 0.5) - 1, 0)
     return float(np.sort(negative_scores)[::-1][allowed]) + 1e-6
+
+
+def cuts_for_f1(probabilities: Floats, right: Flags) -> Floats:
+    """Give each tag's cut. Where probabilities come true, the best cut is half the F1 that it leads to.
+
+    That asks only for each tag's F1, which a rare tag borrows in part from the others.
+    """
+    cuts = np.full(right.shape[1], 0.35)
+    for _ in range(3):
+        given = probabilities >= cuts
+        twice_right, both = 2 * (given & right).sum(axis=0), given.sum(axis=0) + right.sum(axis=0)
+        usual = np.mean(twice_right / np.maximum(both, 1))
+        cuts = np.clip((twice_right + _BORROWED * usual) / (both + _BORROWED) / 2, 0.1, 0.5)
+    return cuts

@@ -3,36 +3,35 @@
 import numpy as np
 
 from newsclf.core.arrays import Floats
-from newsclf.numeric.ascent import Ascent, Fit
+from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.likelihood import Likelihood, penalised_dot
-from newsclf.numeric.logistic import expected
 
 _STEPS = 100
 _INNER_TOLERANCE = 0.3
 
 
-def newton(likelihood: Likelihood, ascent: Ascent) -> Fit:
+def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
     weights = likelihood.zeros()
     scores = np.zeros_like(likelihood.targets) + likelihood.offset
     history = [likelihood.value(weights, scores)]
     enough = None
     for _ in range(ascent.steps or _STEPS):
-        probabilities = expected(scores)
+        probabilities = likelihood.output.expected(scores)
         gradient = likelihood.gradient(weights, probabilities)
         steepness = float(np.linalg.norm(gradient))
         # The bias's part of the first gradient only tells how uneven the labels are.
         enough = enough or ascent.tolerance * penalised_dot(gradient, gradient) ** 0.5
         if steepness <= enough:
-            return Fit(weights, history, converged=True)
+            return Solution(weights, history, converged=True)
         goal = max(_INNER_TOLERANCE * steepness, enough / 2)
         direction, moves = _newton_direction(likelihood, probabilities, gradient, goal, ascent.inner_steps)
         step, value = _line_search(likelihood, weights, scores, direction, moves, history[-1])
         if not step:  # as high as the arithmetic can tell
-            return Fit(weights, history, converged=True)
+            return Solution(weights, history, converged=True)
         weights += step * direction
         scores += step * moves
         history.append(value)
-    return Fit(weights, history, converged=False)
+    return Solution(weights, history, converged=False)
 
 
 def _newton_direction(

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from newsclf.core.errors import NewsclfError
-from newsclf.numeric.ascent import Ascent, Fit
+from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.batch import STEP_SIZE, batch
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.newton import newton
 from newsclf.numeric.stochastic import CONSTANT_STEP, DECAYING_STEP, decaying, stochastic
 
-SOLVERS: dict[str, Callable[[Likelihood, Ascent], Fit]] = {
+SOLVERS: dict[str, Callable[[Likelihood, Ascent], Solution]] = {
     "newton": newton,
     "batch": batch,
     "stochastic": stochastic,
@@ -21,30 +21,30 @@ _TEXTBOOK_STEPS = {"batch": STEP_SIZE, "stochastic": CONSTANT_STEP, "decaying": 
 _RECENT = 10
 
 
-def solve(solver: str, likelihood: Likelihood, ascent: Ascent) -> Fit:
+def solve(solver: str, likelihood: Likelihood, ascent: Ascent) -> Solution:
     with np.errstate(over="ignore", invalid="ignore"):
-        fit = SOLVERS[solver](likelihood, ascent)
-    finite = np.isfinite(fit.history[-1]) and np.isfinite(fit.weights).all()
+        solution = SOLVERS[solver](likelihood, ascent)
+    finite = np.isfinite(solution.history[-1]) and np.isfinite(solution.weights).all()
     # The textbook's own steps swing wildly on unscaled columns, and seeing that is part of its lesson.
     textbook = ascent.plain and (ascent.step_size or 0) <= _TEXTBOOK_STEPS.get(solver, 0)
-    if not finite or (not textbook and _fell(fit, likelihood)):
+    if not finite or (not textbook and _fell(solution, likelihood)):
         raise NewsclfError(f"The {solver} ascent diverged {_advice(solver, ascent.step_size, ascent.plain)}")
-    return fit
+    return solution
 
 
-def check_settled(fit: Fit, solver: str, step_size: float | None, plain: bool) -> list[str]:
+def check_settled(solution: Solution, solver: str, step_size: float | None, plain: bool) -> list[str]:
     """Warn of a step so long that the last passes still threw the likelihood about."""
-    recent = np.array(fit.history[-_RECENT:])
+    recent = np.array(solution.history[-_RECENT:])
     drop = -np.diff(recent).min(initial=0)
     if not (plain or step_size) or drop < max(abs(recent.max()) / 2, 1):
         return []
     return [f"The {solver} ascent was still swinging {_advice(solver, step_size, plain)}"]
 
 
-def _fell(fit: Fit, likelihood: Likelihood) -> bool:
+def _fell(solution: Solution, likelihood: Likelihood) -> bool:
     """On labels that are noise, a sound ascent may end a little below zero weights, but never far below."""
     ignorance = likelihood.agreement(np.zeros_like(likelihood.targets) + likelihood.offset)
-    return max(fit.history[1:][-_RECENT:], default=0) < min(fit.history[0], 1.5 * ignorance)
+    return max(solution.history[1:][-_RECENT:], default=0) < min(solution.history[0], 1.5 * ignorance)
 
 
 def _advice(solver: str, step_size: float | None, plain: bool) -> str:

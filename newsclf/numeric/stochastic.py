@@ -6,9 +6,8 @@ from threading import Lock
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
-from newsclf.numeric.ascent import Ascent, Fit
+from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.likelihood import Likelihood
-from newsclf.numeric.logistic import expected
 
 STEPS = 500
 CONSTANT_STEP = 0.01
@@ -23,7 +22,7 @@ Schedule = Callable[[int, int, float], tuple[Integers, Floats]]
 """From the pass, the number of rows and a step that suits them: the rows to visit, and the steps."""
 
 
-def stochastic(likelihood: Likelihood, ascent: Ascent) -> Fit:
+def stochastic(likelihood: Likelihood, ascent: Ascent) -> Solution:
     """Visit the rows in the same order every pass, with a constant step. The textbook's is the file's."""
 
     def schedule(_: int, rows: int, natural: float) -> tuple[Integers, Floats]:
@@ -34,7 +33,7 @@ def stochastic(likelihood: Likelihood, ascent: Ascent) -> Fit:
     return _ascend(likelihood, ascent, schedule)
 
 
-def decaying(likelihood: Likelihood, ascent: Ascent) -> Fit:
+def decaying(likelihood: Likelihood, ascent: Ascent) -> Solution:
     """Visit every row once a pass, in a seeded random order, with a step that falls."""
     random = np.random.default_rng(0)
 
@@ -49,7 +48,7 @@ def decaying(likelihood: Likelihood, ascent: Ascent) -> Fit:
     return _ascend(likelihood, ascent, schedule)
 
 
-def _ascend(likelihood: Likelihood, ascent: Ascent, schedule: Schedule) -> Fit:
+def _ascend(likelihood: Likelihood, ascent: Ascent, schedule: Schedule) -> Solution:
     rows = _Rows(likelihood)
     best = likelihood.zeros() + (1 if ascent.plain else 0)
     weights = best * rows.units
@@ -69,8 +68,8 @@ def _ascend(likelihood: Likelihood, ascent: Ascent, schedule: Schedule) -> Fit:
         history.append(likelihood.value(best, likelihood.scores(best)))
         gaining = history[-1] - history[-2] > _SMALL_GAIN * abs(history[-1] - history[0])
         if not (ascent.plain or gaining or number < 2):
-            return Fit(best, history, converged=True)
-    return Fit(best, history, converged=False)
+            return Solution(best, history, converged=True)
+    return Solution(best, history, converged=False)
 
 
 class _Rows:
@@ -86,18 +85,22 @@ class _Rows:
         self.penalties = likelihood.penalty / self.units[:-1] ** 2
         self._values = np.multiply(matrix.data, shared[matrix.indices, 0], dtype=kind)
         self._terms, self._starts = matrix.indices, matrix.indptr.tolist()
-        self._targets = likelihood.targets
+        self._targets, self._expected = likelihood.targets, likelihood.output.expected
+        self._counts = likelihood.weighted(np.ones((len(self._targets), 1)))[:, 0]
         self._offsets = (np.zeros_like(self._targets) + likelihood.offset).astype(kind)
         # A step of 1/‖x‖² moves a row's own score by its residual. Where many rows share few weights, each
         # undoes the others' work, and the step must be smaller.
         rows, width = matrix.shape
         self.natural_step = (
-            rows / float(np.square(self._values).sum(dtype=float)) * min(width / rows, 1) ** 0.5
+            rows
+            / float(np.square(self._values) @ self._counts.repeat(np.diff(matrix.indptr)))
+            * min(width / rows, 1) ** 0.5
         )
 
     def visit(self, weights: Floats, order: Integers, steps: Floats) -> None:
         """w += step · (y − σ(x·w)) · x, on each row's own terms alone."""
-        starts, targets, offsets = self._starts, self._targets, self._offsets
+        starts, targets, offsets, expected = self._starts, self._targets, self._offsets, self._expected
+        steps = steps * self._counts[order]
         flat = weights.shape[1] == 1  # numpy indexes a vector much faster than a column
         table = weights[:, 0] if flat else weights
         with _TURN:

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
-from newsclf.numeric.logistic import log_partition
+from newsclf.numeric.outputs import SOFTMAX
 
 _GAINS = (1, 1.1, 1.25, 1.4, 1.6, 1.8, 2.1, 2.4, 2.8, 3.3)
 _DAMPINGS = (0, 0.025, 0.05, 0.1, 0.2, 0.3)
@@ -25,6 +25,6 @@ def fit_tempering(scores: Floats, answers: Integers) -> tuple[float, float]:
 
     def likelihood(choice: tuple[float, float]) -> float:
         changed = tempered(scores, *choice)
-        return float((changed[np.arange(len(answers)), answers] - log_partition(changed)).sum())
+        return float((changed[np.arange(len(answers)), answers] - SOFTMAX.log_partition(changed)).sum())
 
     return max(product(_GAINS, _DAMPINGS), key=likelihood) if len(answers) >= _FEWEST else (1, 0)

@@ -9,7 +9,7 @@ from newsclf.core.wording import counted, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 if TYPE_CHECKING:
-    from newsclf.training.mail.rehearsal import Rehearsal
+    from newsclf.assessment.rehearsal import Rehearsal
 
 _ALWAYS_A_MATRIX = 12  # labels
 _WIDEST_MATRIX = 250  # characters

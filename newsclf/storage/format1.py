@@ -1,5 +1,6 @@
 """Opens a model of format 1, which release 0.1 wrote."""
 
+from dataclasses import fields
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from newsclf.model.linear import LinearModel, Weights
 from newsclf.model.table_columns import Column
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.text_weights import TextWeights
-from newsclf.model.thresholds import Thresholds
+from newsclf.model.thresholds import BinaryThresholds, SoftmaxThresholds
 from newsclf.terms.vocabulary import Vocabulary
 
 _TEXT_ARRAYS = ("bias", "weights", "lengths", "piece_weights", "piece_lengths", "frequencies")
@@ -35,9 +36,10 @@ def migrate(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> LinearMo
     strings = _strings(arrays["corrections"])
     corrections = tuple(Correction(*strings[start : start + 5]) for start in range(0, len(strings), 5))
     labels = Labels(tuple(header["labels"]["names"]), header["labels"]["one_against_rest"])
-    return LinearModel(
-        labels, weights, Thresholds(**header["verdict"]), header["about"], corrections, adjustment
-    )
+    kind = BinaryThresholds if len(labels.names) == 2 else SoftmaxThresholds
+    own = {field.name for field in fields(kind)}
+    thresholds = kind(**{name: value for name, value in header["verdict"].items() if name in own})
+    return LinearModel(labels, weights, thresholds, header["about"], corrections, adjustment)
 
 
 def _strings(array: NDArray[Any]) -> list[str]:

@@ -14,14 +14,12 @@ from threadpoolctl import threadpool_limits
 from newsclf.core.arrays import Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.core.wording import listed
 from newsclf.model.adjustment import Adjustment, extended
 from newsclf.model.correction import Correction, documents_in, keys_of
 from newsclf.model.linear import LinearModel
 from newsclf.model.text_weights import TextWeights
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood, Matrix
-from newsclf.numeric.logistic import indicators, logit
 from newsclf.numeric.newton import newton
 from newsclf.terms.fingerprints import distinct
 from newsclf.terms.ngrams import pair_keys, pair_words
@@ -35,13 +33,7 @@ _RARITY_POWER = 3  # with the idf itself, fifty corrections raised the other err
 def learn(model: LinearModel, documents: Documents) -> LinearModel:
     """Give the model with these labelled documents learnt, or the very same model if it holds them all."""
     held = {correction.key: correction for correction in model.of_text().corrections}
-    model.labelling.check_spelling(documents.labels)
-    places, strangers = model.labelling.read(documents.labels, None, [])
-    if strangers:
-        raise NewsclfError(
-            f"The model has no label {listed(strangers)}: its labels are {listed(model.labels)}. "
-            "To add a label, train again."
-        )
+    places = model.labelling.read_exactly(documents.labels).tolist()
     if faults := documents.faults() | {row: "no label" for row, place in enumerate(places) if place < 0}:
         raise NewsclfError(f"There is nothing to learn from a document: {faults[min(faults)]}.")
     given: dict[str, int] = {}
@@ -85,18 +77,12 @@ def _corrected(model: LinearModel, held: Iterable[Correction]) -> LinearModel:
         return frozen
     documents = documents_in(corrections)
     answers = np.array([model.labels.index(label) for label in documents.labels])
-    offset = trained.score(documents)[0] - _thresholds(model, answers)
+    offset = trained.score(documents)[0] - model.thresholds.sure_scores(
+        model.output.targets(answers, len(model.labels))
+    )
     with threadpool_limits(1):
         adjustment = _fit(trained, cut(documents.texts, documents.marks), answers, offset, model)
     return replace(model, corrections=corrections, adjustment=adjustment)
-
-
-def _thresholds(model: LinearModel, answers: Integers) -> Floats:
-    """A correction must clear the unsure band, wherever that is, so the scores count from its edge."""
-    if len(model.labels) > 2:
-        return indicators(answers, len(model.labels)) * logit(model.thresholds.unsure_below)
-    edges = np.array([logit(model.thresholds.unsure_from), logit(model.thresholds.unsure_below)])
-    return edges.clip(-30, 30)[answers, None]
 
 
 def _fit(
@@ -116,9 +102,9 @@ def _fit(
     features = sparse.csr_array((amounts * scale[columns], columns, tally.bounds), dtype=float)
     features.data /= weights.document_lengths(counts, amounts, np.zeros(0))[:, 0].repeat(tally.sizes)
     shortest = float(np.sqrt(features.power(2).sum(axis=1).min()))
-    targets = indicators(answers, len(model.labels)).astype(float)
+    targets = model.output.targets(answers, len(model.labels)).astype(float)
     features.data /= shortest
-    likelihood = Likelihood(Matrix(features, constant=0), targets, _PENALTY, offset)
+    likelihood = Likelihood(Matrix(features, constant=0), targets, model.output, _PENALTY, offset)
     changes = newton(likelihood, Ascent(tolerance=1e-3)).weights[:-1] * (scale / shortest)[:, None]
     return Adjustment(new_words, new_pairs, terms, changes.astype(np.float32))
 

@@ -1,70 +1,97 @@
 """What is learnt from documents that a fit never saw: the calibration, the lines, and an honest score."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from newsclf.assessment.evaluation import Evaluation
-from newsclf.core.arrays import Floats, Integers
-from newsclf.core.document import Documents
+from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.model.evidence import Evidence
-from newsclf.model.thresholds import Thresholds
+from newsclf.model.thresholds import Thresholds, thresholds_for
 from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.logistic import probability
 from newsclf.numeric.metrics import cut_for_budget
-from newsclf.numeric.tempering import fit_tempering
-from newsclf.training.trainer import Trial
+from newsclf.training.examples import Examples
+
+_PARTS, _PARTS_OF_MANY, _MANY_SCORES = 5, 2, 2000
+_NEVER = 20.0  # how far below a document's other scores a label lies that its fit never saw
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a fit that never saw some documents scores them."""
+
+    rows: Integers
+    opinions: Floats
+    """Opinions × documents × scores."""
+    evidence: Evidence | None
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    documents: Documents
-    answers: Integers
-    labels: tuple[str, ...]
-    """Of all the training data."""
+    examples: Examples
     rows: Integers
-    """Which of those documents were held out, in the order of the trial."""
-    trial: Trial
-    calibration: Calibration | None
+    """Which of the examples were held out."""
+    scores: Floats
+    """Each is from a fit and a calibration that never saw the document."""
+    evidence: Evidence | None
+    calibration: Calibration
+    """For the saved model: fitted to all these documents."""
 
     @classmethod
-    def of(
-        cls,
-        documents: Documents,
-        answers: Integers,
-        labels: tuple[str, ...],
-        folds: list[Integers],
-        trials: list[Trial],
-        calibrated: bool,
-    ) -> "HeldOut":
-        rows = np.concatenate(folds[: len(trials)])
-        inputs = np.concatenate([trial.inputs for trial in trials], axis=1)
+    def of(cls, examples: Examples, trials: list[Trial], usual: Calibration, calibrated: bool) -> "HeldOut":
+        rows = np.concatenate([trial.rows for trial in trials])
+        opinions = np.concatenate([trial.opinions for trial in trials], axis=1)
         parts = [trial.evidence for trial in trials if trial.evidence is not None]
         evidence = Evidence(*np.concatenate(parts, axis=1)) if parts else None
-        calibration = calibrate(inputs, answers[rows], len(labels)) if calibrated else None
-        return cls(documents, answers, labels, rows, Trial(inputs, evidence), calibration)
+        unseen = np.concatenate([_unseen_labels(examples, trial.rows) for trial in trials])
+        # A fit scores a label that it never saw unlike any other, and a calibration would learn to read that.
+        is_fair = ~(unseen & examples.members[rows, examples.output.scored]).any(axis=1)
 
-    @cached_property
-    def scores(self) -> Floats:
-        return self.calibration.apply(self.trial.inputs) if self.calibration else self.trial.inputs[0]
+        def fitted(chosen: Flags) -> Calibration:
+            if not calibrated or not chosen.any():
+                return usual
+            own = rows[chosen]
+            return calibrate(
+                opinions[:, chosen], examples.targets(own), examples.output, usual, examples.weights_of(own)
+            )
+
+        scores = np.empty(opinions.shape[1:])
+        part = np.arange(len(rows)) % (_PARTS if scores.size < _MANY_SCORES else _PARTS_OF_MANY)
+        for number in np.unique(part):
+            scores[part == number] = fitted(is_fair & (part != number)).apply(opinions[:, part == number])
+        scores = np.where(unseen, np.minimum(scores.min(axis=1, keepdims=True), 0) - _NEVER, scores)
+        return cls(examples, rows, scores, evidence, fitted(is_fair))
+
+    @property
+    def answers(self) -> Answers:
+        return self.examples.answers[self.rows]
+
+    def tried_on(self, trial: Trial) -> "HeldOut":
+        """Give another trial's documents under this calibration."""
+        scores = self.calibration.apply(trial.opinions).astype(float)
+        return replace(self, rows=trial.rows, scores=scores, evidence=trial.evidence)
 
     def negative_scores(self) -> Floats:
-        return self.scores[:, 0].compress(self.answers[self.rows] == 0)
+        return self.scores[:, 0].compress(self.answers == 0)
 
-    def verdict(self, budget: float | None) -> Thresholds:
-        verdict = Thresholds() if self.trial.evidence is None else Thresholds().expecting(self.trial.evidence)
-        if self.calibration and len(self.labels) > 2:
-            gain, damping = fit_tempering(self.scores, self.answers[self.rows])
-            verdict = replace(verdict, gain=gain, damping=damping)
-        return (
-            verdict
-            if budget is None
-            else verdict.at(probability(cut_for_budget(self.negative_scores(), budget)))
-        )
+    def thresholds(self, budget: float | None) -> Thresholds:
+        thresholds = thresholds_for(self.examples.output)
+        if self.evidence is not None:
+            thresholds = thresholds.expecting(self.evidence).fitted(self.scores, self.answers)
+        if budget is None:
+            return thresholds
+        return thresholds.at(probability(cut_for_budget(self.negative_scores(), budget)))
 
-    def under(self, verdict: Thresholds) -> Evaluation:
-        documents = self.documents.take(self.rows.tolist())
-        results = verdict.judge(self.labels, self.scores, self.trial.evidence)
+    def under(self, thresholds: Thresholds) -> Evaluation:
+        documents, labels = self.examples.documents.take(self.rows.tolist()), self.examples.labelling.names
+        results = thresholds.judge(labels, self.scores, self.evidence)
         results.sources = documents.sources
-        return Evaluation(documents, self.answers[self.rows], results, self.labels, verdict.threshold)
+        return Evaluation(documents, self.answers, results, labels, getattr(thresholds, "threshold", 0.5))
+
+
+def _unseen_labels(examples: Examples, rows: Integers) -> Flags:
+    """Give these documents × scores: whether they hold all the examples of that label."""
+    members = examples.members[:, examples.output.scored]
+    unseen = members[rows].sum(axis=0) == members.sum(axis=0)
+    return np.broadcast_to(unseen, (len(rows), len(unseen)))

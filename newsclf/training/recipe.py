@@ -1,32 +1,35 @@
 """The recipe: settle the labels, fit the folds and the whole, calibrate, and draw the lines."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from newsclf.assessment.evaluation import Evaluation
-from newsclf.core.arrays import Fingerprints, Integers
+from newsclf.assessment.rehearsal import Rehearsal
+from newsclf.core.arrays import Answers, Fingerprints, Floats
 from newsclf.core.cores import available_cores
 from newsclf.core.document import Documents
-from newsclf.core.errors import NewsclfError
-from newsclf.core.labels import LEFT_OUT, Labels, choose, finds_spam
+from newsclf.core.errors import NewsclfError, advice, option
+from newsclf.core.labels import finds_spam
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed, percent, tallied
+from newsclf.model.explanation import Explanation, explain
 from newsclf.model.linear import LinearModel
-from newsclf.model.thresholds import Thresholds
+from newsclf.model.thresholds import thresholds_for
+from newsclf.numeric.outputs import BINARY
 from newsclf.numeric.solvers import check_settled
-from newsclf.training.heldout import HeldOut
+from newsclf.training.examples import Examples
+from newsclf.training.heldout import HeldOut, Trial
 from newsclf.training.mail.mail_trainer import MailTrainer
-from newsclf.training.mail.rehearsal import Rehearsal
 from newsclf.training.table_trainer import TableTrainer
 from newsclf.training.text.text_trainer import TextTrainer
-from newsclf.training.trainer import Fitted, Giveaway, Trainer, Trial
+from newsclf.training.trainer import Fit, Giveaway, Trainer
 
 _FEW_EXAMPLES = 10
 _FEWEST_TO_HOLD_OUT = 20
@@ -39,7 +42,7 @@ class Training:
     model: LinearModel
     documents: Documents
     """Those that were learnt from."""
-    answers: Integers
+    answers: Answers
     copies: Fingerprints
     held_out: Evaluation | None
     """How documents fared with a fit that never saw them; None if there are too few."""
@@ -67,56 +70,62 @@ def train(
     jobs: int | None = None,
     progress: Progress = lambda stage: None,
     every_fold: bool = False,
+    weights: Sequence[float] | Floats | None = None,
 ) -> Training:
     """Train on labelled documents. Large data holds out only as many folds as the estimates need."""
     notes: list[str] = []
-    documents, answers, labels = _examples(documents, settings, notes)
-    counts = dict(zip(labels.names, np.bincount(answers, minlength=len(labels.names)).tolist(), strict=True))
-    warnings = _check_counts(counts, settings)
+    examples = Examples.of(documents, settings, weights, notes)
+    warnings = _check_counts(examples, settings)
 
     # BLAS's own threads would compete with ours, and make sums depend on their number.
     with threadpool_limits(1), _threads(jobs) as threads:
-        progress(f"Counting the terms of {counted(len(documents), 'document')}")
-        trainer = _trainer(documents, answers, labels, settings, threads, notes)
-        fitted, trials = _fit(trainer, _folds_to_hold_out(trainer, counts, every_fold), threads, progress)
+        progress(f"Counting the terms of {counted(len(examples), 'document')}")
+        trainer = _trainer(examples, settings, threads, notes)
+        whole, trials = _fit(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
 
         progress("Calibrating")
-        calibration, verdict, held_out, rehearsal = None, Thresholds(), None, None
-        if trials:
-            unseen = HeldOut.of(
-                documents, answers, labels.names, trainer.folds, trials, trainer.needs_calibration
-            )
-            verdict, rehearsal = (
-                trainer.settle(unseen, settings.max_false_positives)
-                if isinstance(trainer, MailTrainer)
-                else (unseen.verdict(settings.max_false_positives), None)
-            )
-            calibration, held_out = unseen.calibration, unseen.under(verdict)
-        else:
-            notes.append(
-                "There are too few different examples to estimate a score. "
-                "Give 10 or more of each label, not counting copies."
-            )
-        weights, giveaways = fitted.weights(calibration), trainer.giveaways()
+        unseen = HeldOut.of(examples, trials, trainer.usual, trainer.needs_calibration) if trials else None
+        thresholds, rehearsal = (
+            trainer.draw_lines(unseen) if unseen else (thresholds_for(examples.output), None)
+        )
+        trained, giveaways = (
+            whole.weights(unseen.calibration if unseen else trainer.usual),
+            trainer.giveaways(),
+        )
 
-    warnings += check_settled(fitted.fit, settings.solver, settings.step_size, settings.plain)
+    held_out = unseen.under(thresholds) if unseen else None
+    about = {
+        "documents": len(examples),
+        "labels": examples.counts,
+        "mail": any(examples.documents.marks),
+        "settings": asdict(replace(settings, penalty=trainer.penalty)),
+        "ascent": {"log_likelihood": whole.solution.history, "converged": whole.solution.converged},
+        "held_out_accuracy": held_out.accuracy if held_out else None,
+    }
+    model = LinearModel(examples.labelling, trained, thresholds, about)
+
+    if not unseen:
+        notes.append(
+            "There are too few different examples to estimate a score. "
+            "Give 10 or more of each label, not counting copies."
+        )
+    warnings += check_settled(whole.solution, settings.solver, settings.step_size, settings.plain)
     warnings += rehearsal.warnings() if rehearsal else _check_budget(held_out, settings)
     if held_out and held_out.accuracy <= held_out.majority[1]:
         warnings.append(
             f"The model is no more accurate than always answering {held_out.majority[0]}. Add examples."
         )
-    warnings += [_warning_of(giveaway, labels) for giveaway in giveaways]
-    about = {
-        "documents": len(documents),
-        "labels": counts,
-        "mail": any(documents.marks),
-        "settings": asdict(replace(settings, penalty=trainer.penalty)),
-        "ascent": {"log_likelihood": fitted.fit.history, "converged": fitted.fit.converged},
-        "held_out_accuracy": held_out.accuracy if held_out else None,
-    }
-    model = LinearModel(labels, weights, verdict, about)
+    warnings += [_warning_of(giveaway, model.labels) for giveaway in giveaways]
     return Training(
-        model, documents, answers, trainer.copies, held_out, giveaways, notes, warnings, rehearsal
+        model,
+        examples.documents,
+        examples.answers,
+        trainer.copies,
+        held_out,
+        giveaways,
+        notes,
+        warnings,
+        rehearsal,
     )
 
 
@@ -132,63 +141,41 @@ def _threads(jobs: int | None) -> Iterator[Executor]:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _examples(
-    documents: Documents, settings: Settings, notes: list[str]
-) -> tuple[Documents, Integers, Labels]:
-    """Keep the records that have both a label and something to learn from."""
-    faults = documents.faults()
-    for reason, count in Counter(faults.values()).items():
-        first = next(row for row, fault in faults.items() if fault == reason)
-        where = f", first at {documents.sources[first]}" if documents.sources else ""
-        notes.append(f"Left out {counted(count, 'record')}: {reason}{where}.")
-    documents = documents.take([row for row in range(len(documents)) if row not in faults])
-    if not len(documents):
-        raise NewsclfError(" ".join(["There is no document to learn from.", *notes[:1]]))
-    labels = choose(documents.labels, settings.positive, settings.blank_label, notes)
-    answers = np.array(labels.read(documents.labels, settings.blank_label, notes)[0])
-    rows = np.flatnonzero(answers != LEFT_OUT)
-    return documents.take(rows.tolist()), answers[rows], labels
+def _trainer(examples: Examples, settings: Settings, threads: Executor, notes: list[str]) -> Trainer:
+    if examples.documents.rows:
+        return TableTrainer(examples, settings, notes)
+    if any(examples.documents.marks) and finds_spam(examples.labelling):
+        return MailTrainer(examples, settings, threads)
+    return TextTrainer(examples, settings, threads)
 
 
-def _trainer(
-    documents: Documents,
-    answers: Integers,
-    labels: Labels,
-    settings: Settings,
-    threads: Executor,
-    notes: list[str],
-) -> Trainer:
-    if documents.rows:
-        return TableTrainer(documents, answers, len(labels.names), settings, notes)
-    if any(documents.marks) and finds_spam(labels):
-        return MailTrainer(documents, answers, settings, threads)
-    return TextTrainer(documents, answers, len(labels.names), settings, threads)
-
-
-def _check_counts(counts: dict[str, int], settings: Settings) -> list[str]:
-    if settings.max_false_positives and len(counts) > 2:
-        raise NewsclfError("--max-false-positives needs two labels. Name the one to find with --positive.")
-    lonely = [repr(label) for label, count in counts.items() if count == 1]
-    if len(counts) - len(lonely) < 2:
+def _check_counts(examples: Examples, settings: Settings) -> list[str]:
+    if settings.max_false_positives and examples.output is not BINARY:
         raise NewsclfError(
-            f"There is only one example of {listed(lonely)}. Add more: at least two of each label. "
-            "If a file has one on each line, give --lines."
+            f"{option('max_false_positives')} needs two labels. Name the one to find: {option('positive')}."
+        )
+    counts = examples.counts
+    lonely = [repr(label) for label, count in counts.items() if count < 2]
+    if len(counts) - len(lonely) < 2:
+        lines = advice(command=" If a file has one on each line, give --lines.", python="")
+        raise NewsclfError(
+            f"There is only one example of {listed(lonely)}. Add more: at least two of each label.{lines}"
         )
     few = {label: count for label, count in counts.items() if count < _FEW_EXAMPLES}
-    advice = "Add more, or merge or remove the label: it will often be missed."
-    return [f"There are too few examples of {tallied(few)}. {advice}"] if few else []
+    remedy = "Add more, or merge or remove the label: it will often be missed."
+    return [f"There are too few examples of {tallied(few)}. {remedy}"] if few else []
 
 
-def _folds_to_hold_out(trainer: Trainer, counts: dict[str, int], every_fold: bool) -> int:
-    sizes = np.cumsum([len(rows) for rows in trainer.folds])
-    if sizes[-1] < _FEWEST_TO_HOLD_OUT or sorted(counts.values())[-2] < 5 or len(sizes) < 3:
+def _folds_to_hold_out(trainer: Trainer, every_fold: bool) -> int:
+    sizes, counts = np.cumsum([len(rows) for rows in trainer.folds]), sorted(trainer.examples.counts.values())
+    if sizes[-1] < _FEWEST_TO_HOLD_OUT or counts[-2] < 5 or len(sizes) < 3:
         return 0
-    # Two labels need many held-out scores to place a threshold in the far tail.
-    enough = sizes[-1] if every_fold else 100_000 if len(counts) == 2 else max(3000, 50 * len(counts))
-    return min(int(sizes.searchsorted(enough)) + 1, len(sizes))
+    # A threshold in the far tail needs many held-out scores.
+    enough = 100_000 if trainer.examples.output is BINARY else max(3000, min(50 * len(counts), 5000))
+    return len(sizes) if every_fold else min(int(sizes.searchsorted(enough)) + 1, len(sizes))
 
 
-def _fit(trainer: Trainer, folds: int, threads: Executor, progress: Progress) -> tuple[Fitted, list[Trial]]:
+def _fit(trainer: Trainer, folds: int, threads: Executor, progress: Progress) -> tuple[Fit, list[Trial]]:
     whole = threads.submit(trainer.fit)
     trials = [threads.submit(trainer.hold_out, fold) for fold in range(folds)]
     fits: list[Future[Any]] = [whole, *trials]
@@ -198,9 +185,24 @@ def _fit(trainer: Trainer, folds: int, threads: Executor, progress: Progress) ->
     return whole.result(), [trial.result() for trial in trials]
 
 
-def _warning_of(giveaway: Giveaway, labels: Labels) -> str:
+def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Callable[[int], Explanation]:
+    """Explain a held-out document by the fit that scored it. That is redone, to spare the memory."""
+    ends = np.cumsum([len(rows) for rows in trainer.folds])
+
+    @cache
+    def model_without(fold: int) -> LinearModel:
+        return replace(model, trained=trainer.fit(fold).weights(unseen.calibration))
+
+    def explained(row: int) -> Explanation:
+        document = unseen.examples.documents.take([int(unseen.rows[row])])
+        return next(explain(model_without(int(ends.searchsorted(row, "right"))), document))
+
+    return explained
+
+
+def _warning_of(giveaway: Giveaway, labels: tuple[str, ...]) -> str:
     return (
-        f"{giveaway.term!r} gives the label {labels.names[giveaway.label]} away: it is in "
+        f"{giveaway.term!r} gives the label {labels[giveaway.label]} away: it is in "
         f"{percent(giveaway.share)} of those documents, and in hardly any other. "
         "If that comes from how they were collected, remove it."
     )

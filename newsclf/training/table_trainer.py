@@ -1,5 +1,6 @@
 """Fits a table of numbers, with its columns scaled for the fit alone."""
 
+from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
 
@@ -13,25 +14,31 @@ from newsclf.core.settings import Settings
 from newsclf.core.wording import listed
 from newsclf.model.table_columns import Column, counts_the_rows, encode
 from newsclf.model.table_weights import TableWeights
-from newsclf.numeric.ascent import Fit
+from newsclf.numeric.ascent import Solution
+from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.folds import split
 from newsclf.numeric.likelihood import Likelihood, Matrix
-from newsclf.numeric.logistic import indicators
-from newsclf.training.trainer import Fitted, Giveaway, Trial, fold_count, run_solver
+from newsclf.training.examples import Examples
+from newsclf.training.heldout import Trial
+from newsclf.training.trainer import Trainer, fold_count, run_solver
 
 _PLAIN_FOLDS = 3  # a textbook rule makes all its passes again for each fold
 
 
-class TableTrainer:
-    # With few columns for its rows, the fitted likelihood's own probabilities already come true.
-    needs_calibration = False
+@dataclass(frozen=True)
+class _TableFit:
+    solution: Solution
+    fitted: TableWeights
 
-    def __init__(
-        self, documents: Documents, answers: Integers, labels: int, settings: Settings, notes: list[str]
-    ) -> None:
-        self._settings = settings
+    def weights(self, calibration: Calibration) -> TableWeights:
+        """With few columns for its rows, the likelihood's own probabilities already come true."""
+        return self.fitted
+
+
+class TableTrainer(Trainer):
+    def __init__(self, examples: Examples, settings: Settings, notes: list[str]) -> None:
+        self.examples, self.settings, documents = examples, settings, examples.documents
         self.penalty = (0.0 if settings.plain else 1.0) if settings.penalty is None else settings.penalty
-        self._targets = indicators(answers, labels).astype(float)
 
         cells = list(zip(*documents.rows, strict=True))
         self._columns = _learn_columns(documents, cells, settings.plain)
@@ -48,21 +55,14 @@ class TableTrainer:
         self._is_numeric = np.array([column.categories is None for column in used])
         self._sizes = [len(column.weight_names) for column in used]
 
-        self.copies = self._copies(answers)
+        self.copies = self._copies(examples.strata)
         folds = _PLAIN_FOLDS if settings.plain else fold_count(len(documents))
-        self.folds = split(answers, self.copies, self.copies, folds)
+        self.folds = split(examples.strata, self.copies, self.copies, folds)
 
     def hold_out(self, fold: int) -> Trial:
-        weights, bias, _ = self._fit(np.concatenate(self.folds[:fold] + self.folds[fold + 1 :]))
-        rows = self.folds[fold]
-        return Trial((self._matrix(rows, self._encoded.values[rows]) @ weights + bias)[None], None)
-
-    def fit(self) -> Fitted:
-        weights, bias, fit = self._fit(np.concatenate(self.folds))
-        return Fitted(fit, lambda _: self._weights(bias, weights))
-
-    def giveaways(self) -> list[Giveaway]:
-        return []
+        fitted, rows = self.fit(fold).fitted, self.folds[fold]
+        scores = self._matrix(rows, self._encoded.values[rows]) @ fitted.weights + fitted.bias
+        return Trial(rows, scores[None], None)
 
     def _copies(self, answers: Integers) -> Fingerprints:
         """Equal rows are copies, unless the columns have so few values that rows are equal by chance."""
@@ -80,22 +80,26 @@ class TableTrainer:
         parts = values.ravel(), self._encoded.places[rows].ravel(), starts
         return sparse.csr_array(parts, shape=(len(rows), sum(self._sizes)))
 
-    def _fit(self, rows: Integers) -> tuple[Floats, Floats, Fit]:
-        settings = self._settings
+    def fit(self, without: int | None = None) -> _TableFit:
+        examples, settings, rows = self.examples, self.settings, self.rows_without(without)
         rows = np.sort(rows) if settings.plain else rows
         values = self._encoded.values[rows]
         # The bare likelihood has the same top in any units, and Newton finds it more surely in these.
         scaled = not settings.plain or (settings.solver == "newton" and not self.penalty)
         centres, spreads = np.zeros(values.shape[1]), np.ones(values.shape[1])
         for column in np.flatnonzero(self._is_numeric & scaled):
-            centres[column], spreads[column] = _standardise(values[:, column])
-        features = Matrix(self._matrix(rows, values))
+            centres[column], spreads[column] = _standardise(values[:, column], examples.weights_of(rows))
+        features, targets = Matrix(self._matrix(rows, values)), examples.targets(rows).astype(float)
         # The last digits cost Newton a step or two with two labels. Otherwise they are most of the work.
-        cheap = settings.solver == "newton" and self._targets.shape[1] == 1
+        cheap = settings.solver == "newton" and targets.shape[1] == 1
         tolerance = 1e-12 if settings.plain else 1e-6 if cheap else 1e-4
-        fit = run_solver(Likelihood(features, self._targets[rows], self.penalty), settings, tolerance)
-        weights = fit.weights[:-1] / np.repeat(spreads, self._sizes)[:, None]
-        return weights, fit.weights[-1] - np.repeat(centres, self._sizes) @ weights, fit
+        likelihood = Likelihood(
+            features, targets, examples.output, self.penalty, 0.0, examples.weights_of(rows)
+        )
+        solution = run_solver(likelihood, settings, tolerance)
+        weights = solution.weights[:-1] / np.repeat(spreads, self._sizes)[:, None]
+        bias = solution.weights[-1] - np.repeat(centres, self._sizes) @ weights
+        return _TableFit(solution, self._weights(bias, weights))
 
 
 def _learn_columns(documents: Documents, cells: list[tuple[str, ...]], plain: bool) -> tuple[Column, ...]:
@@ -107,12 +111,12 @@ def _learn_columns(documents: Documents, cells: list[tuple[str, ...]], plain: bo
     return tuple(columns)
 
 
-def _standardise(values: Floats) -> tuple[float, float]:
+def _standardise(values: Floats, sample_weights: Floats | None) -> tuple[float, float]:
     """Centre and scale a column in place, and give its mean and standard deviation."""
     largest = float(np.abs(values).max()) or 1.0
     values /= largest  # or else the squares of huge or tiny units would leave the range of a float
-    centre = float(values.mean())
+    centre = float(np.average(values, weights=sample_weights))
     values -= centre
-    spread = float(values.std()) or 1.0
+    spread = float(np.average(values**2, weights=sample_weights)) ** 0.5 or 1.0
     values /= spread
     return centre * largest, spread * largest

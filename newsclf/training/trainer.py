@@ -1,34 +1,31 @@
-"""What training asks of a kind of data, whether text or a table of numbers."""
+"""What the recipe asks of a kind of data: text, mail, or a table of numbers."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from newsclf.core.arrays import Fingerprints, Floats, Integers
+import numpy as np
+
+from newsclf.assessment.rehearsal import Rehearsal
+from newsclf.core.arrays import Fingerprints, Integers
 from newsclf.core.settings import Settings
-from newsclf.model.evidence import Evidence
-from newsclf.numeric.ascent import Ascent, Fit
+from newsclf.model.linear import Weights
+from newsclf.model.thresholds import Thresholds
+from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.solvers import solve
-
-if TYPE_CHECKING:
-    from newsclf.model.linear import Weights
-
-
-@dataclass(frozen=True)
-class Trial:
-    """How a fit that never saw a fold scores it."""
-
-    inputs: Floats
-    """Inputs to the calibration × documents × scores."""
-    evidence: Evidence | None
+from newsclf.training.examples import Examples
+from newsclf.training.heldout import HeldOut, Trial
 
 
-@dataclass(frozen=True)
-class Fitted:
-    fit: Fit
-    weights: Callable[[Calibration | None], "Weights"]
+class Fit(Protocol):
+    """A fit to all the examples, or to all but a fold."""
+
+    @property
+    def solution(self) -> Solution: ...
+
+    def weights(self, calibration: Calibration) -> Weights: ...
 
 
 @dataclass(frozen=True)
@@ -41,18 +38,32 @@ class Giveaway:
     example: int
 
 
-class Trainer(Protocol):
+class Trainer(ABC):
+    examples: Examples
+    settings: Settings
     folds: list[Integers]
     copies: Fingerprints
     """Equal for the documents that are copies of one another."""
     penalty: float
-    needs_calibration: bool
+    usual = Calibration(np.ones(1))
+    """How a fit's opinions are blended until held-out documents say better."""
+    needs_calibration = False
 
+    @abstractmethod
+    def fit(self, without: int | None = None) -> Fit:
+        """Fit all the folds, or all but one."""
+
+    @abstractmethod
     def hold_out(self, fold: int) -> Trial: ...
 
-    def fit(self) -> Fitted: ...
+    def giveaways(self) -> list[Giveaway]:
+        return []
 
-    def giveaways(self) -> list[Giveaway]: ...
+    def draw_lines(self, held_out: HeldOut) -> tuple[Thresholds, Rehearsal | None]:
+        return held_out.thresholds(self.settings.max_false_positives), None
+
+    def rows_without(self, fold: int | None) -> Integers:
+        return np.concatenate([rows for number, rows in enumerate(self.folds) if number != fold])
 
 
 def fold_count(documents: int) -> int:
@@ -62,7 +73,7 @@ def fold_count(documents: int) -> int:
 
 def run_solver(
     likelihood: Likelihood, settings: Settings, tolerance: float, inner_steps: int = Ascent.inner_steps
-) -> Fit:
+) -> Solution:
     ascent = Ascent(
         settings.steps, settings.step_size, settings.shrinking_step, settings.plain, tolerance, inner_steps
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from newsclf.core.arrays import Floats
-from newsclf.model.thresholds import Thresholds
+from newsclf.model.thresholds import BinaryThresholds
 from newsclf.numeric.logistic import probability
 from newsclf.numeric.metrics import cut_for_budget
 
@@ -19,7 +19,7 @@ _MARGIN = 2.5
 _CEILING = 0.995
 
 
-def cautious(verdict: Thresholds, ham_scores: Floats, budget: float | None) -> Thresholds:
+def cautious(verdict: BinaryThresholds, ham_scores: Floats, budget: float | None) -> BinaryThresholds:
     """Raise the lines over these held-out scores of ham. They are never lowered.
 
     By default the unsure band grows and the label stays the likelier one. A budget moves the threshold.

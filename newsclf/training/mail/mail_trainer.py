@@ -2,16 +2,17 @@
 
 from concurrent.futures import Executor
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
+from newsclf.assessment.rehearsal import Rehearsal
 from newsclf.core.arrays import Flags, Integers
-from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
-from newsclf.model.thresholds import SURE, Thresholds
+from newsclf.model.thresholds import SURE, BinaryThresholds
+from newsclf.training.examples import Examples
 from newsclf.training.heldout import HeldOut
 from newsclf.training.mail.caution import cautious
-from newsclf.training.mail.rehearsal import Rehearsal
 from newsclf.training.text.text_trainer import TextTrainer
 
 _OLDER_SHARE = 0.75
@@ -23,36 +24,34 @@ _PENALTY = 0.001
 
 
 class MailTrainer(TextTrainer):
-    def __init__(
-        self, documents: Documents, answers: Integers, settings: Settings, threads: Executor
-    ) -> None:
+    def __init__(self, examples: Examples, settings: Settings, threads: Executor) -> None:
+        documents, answers = examples.documents, examples.answers
         self._is_mail = np.array([bool(marks) for marks in documents.marks])
         # A mix with other text is meant for anyone, and one mailbox's routes would mislead elsewhere.
         self._of_one_mailbox = self._is_mail.mean() > 0.9 and not settings.plain
         if self._of_one_mailbox and settings.penalty is None:
             settings = replace(settings, penalty=_PENALTY)
-        super().__init__(
-            documents, answers, 2, settings, threads, _MARK_WEIGHT if self._of_one_mailbox else 1
-        )
+        super().__init__(examples, settings, threads, _MARK_WEIGHT if self._of_one_mailbox else 1)
         self._is_newer = _newer(documents.fields.get("date", [""] * len(documents)), answers, self._is_mail)
         self._on_newer = (
             threads.submit(self.hold_out_chosen, self._is_newer) if self._is_newer.any() else None
         )
 
-    def settle(self, held_out: HeldOut, budget: float | None) -> tuple[Thresholds, Rehearsal | None]:
+    def draw_lines(self, held_out: HeldOut) -> tuple[BinaryThresholds, Rehearsal | None]:
         """Give the cautious verdict and, for dated mail, the rehearsal that it rests on."""
-        verdict = held_out.verdict(budget)
+        budget = self.settings.max_false_positives
+        verdict = cast(BinaryThresholds, held_out.thresholds(budget))
         if self._of_one_mailbox:  # known headers are evidence enough, or gibberish would get spam through
-            verdict = replace(verdict, plenty_of_phrases=Thresholds().plenty_of_phrases)
-        negatives = held_out.rows[held_out.answers[held_out.rows] == 0]
+            verdict = replace(verdict, plenty_of_phrases=BinaryThresholds().plenty_of_phrases)
+        negatives = held_out.rows[held_out.answers == 0]
         scores, is_mail = held_out.negative_scores(), self._is_mail[negatives]
         final = cautious(verdict, scores[is_mail], budget)
         if self._on_newer is None:
             return final, None
 
-        rows, trial = self._on_newer.result()
+        trial = self._on_newer.result()
         newer, older_ham = (
-            replace(held_out, rows=rows, trial=trial),
+            held_out.tried_on(trial),
             scores[is_mail & ~self._is_newer[negatives]],
         )
         # The newer mail has no say in the lines that it is tried against.
@@ -60,7 +59,7 @@ class MailTrainer(TextTrainer):
         tried = newer.under(cautious(unset, older_ham, budget))
         for ham in (older_ham, newer.negative_scores()):
             final = cautious(final, ham, budget)
-        return final, Rehearsal(tried, len(self._is_mail) - len(rows), budget, final.unsure_below)
+        return final, Rehearsal(tried, len(self._is_mail) - len(trial.rows), budget, final.unsure_below)
 
 
 def _newer(dates: list[str], answers: Integers, is_mail: Flags) -> Flags:

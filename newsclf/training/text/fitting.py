@@ -8,13 +8,14 @@ from newsclf.core.arrays import Flags, Floats, Integers, Sparse
 from newsclf.core.settings import Settings
 from newsclf.model.evidence import Evidence
 from newsclf.model.text_weights import TextWeights
-from newsclf.numeric.ascent import Fit
+from newsclf.numeric.ascent import Solution
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.likelihood import Likelihood
-from newsclf.numeric.logistic import indicators
 from newsclf.terms.vocabulary import Vocabulary
+from newsclf.training.examples import Examples
+from newsclf.training.heldout import Trial
 from newsclf.training.text.scaling import ScaledCounts, log_count_ratios, presence, rarity
-from newsclf.training.trainer import Trial, run_solver
+from newsclf.training.trainer import run_solver
 
 # What one pass over the counts costs, in multiplications.
 _CHEAP, _DEAR = 1_000_000, 10_000_000
@@ -36,33 +37,49 @@ class Fitter:
     entries: int
     """How many counts the whole corpus has."""
     settings: Settings
+    examples: Examples
+    emphasis: Floats
+    """What each term's amounts were multiplied by. In its weight, scoring needn't know of it."""
 
-    def fit(self, blocks: list[Sparse], answers: Integers, holders: Floats) -> "TermFit":
-        """`holders` is terms × labels: how many of these documents hold each term."""
-        words, labels = self.pieces.shape[0], holders.shape[1]
+    @property
+    def is_cheap(self) -> bool:
+        return self.entries * len(self.examples.labelling.names[self.examples.output.scored]) <= _CHEAP
+
+    def fit(self, blocks: list[Sparse], rows: Integers, holders: Floats) -> "TermFit":
+        """`holders` is terms × labels, then all: how many of these documents hold each term."""
+        words, labels, output = self.pieces.shape[0], holders.shape[1] - 1, self.examples.output
         holders = np.concatenate([holders, self.pieces.T @ holders[:words]])
-        frequencies = holders.sum(axis=1)
-        targets = indicators(answers, labels)
+        frequencies = holders[:, -1]
+        targets, counts = self.examples.targets(rows), self.examples.weights_of(rows)
         if self.settings.plain:
             features = ScaledCounts.plain(blocks, self.pieces)
-            fit = run_solver(Likelihood(features, targets.astype(float), self.penalty), self.settings, 1e-6)
+            fit = run_solver(
+                Likelihood(features, targets.astype(float), output, self.penalty, 0.0, counts),
+                self.settings,
+                1e-6,
+            )
             folded = features.folded(fit.weights * features.scale)
             return TermFit(self, features, fit, folded[None], frequencies > 0, frequencies)
 
-        used = frequencies >= self.least_count
-        used[:words] = frequencies[:words] > 0
+        used = frequencies > self.least_count - 0.99
+        used[:words] = frequencies[:words] > 0.01
         weighed = np.append(False, used[1:])  # the edge is in every document, so it says nothing
-        totals = np.bincount(answers, minlength=labels).astype(np.float32) + 0.5
-        idf, ratios = rarity(frequencies, len(answers)), log_count_ratios(holders, totals)
+        documents = len(rows) if counts is None else float(counts.sum())
+        totals = np.average(self.examples.members[rows], axis=0, weights=counts) * documents
+        shares = ((totals + 0.5) / (documents + 1)).astype(np.float32)
+        idf = rarity(frequencies, documents)
+        ratios = log_count_ratios(holders[:, :-1][:, output.scored], frequencies, shares[output.scored])
         features = ScaledCounts.scaled(blocks, self.pieces, idf, ratios, weighed)
-        prior = np.log(totals / totals[0])[-targets.shape[1] :]
+        prior = output.prior(shares)
         cost, terms = self.entries * targets.shape[1], features.terms
         effort = (
             _THOROUGH if labels == 2 or cost <= _DEAR else _ROUGH if labels <= _MANY_LABELS else _ROUGHEST
         )
 
-        def climbed(scaled: ScaledCounts) -> tuple[Fit, Floats]:
-            fit = run_solver(Likelihood(scaled, targets, self.penalty, prior), self.settings, *effort)
+        def climbed(scaled: ScaledCounts) -> tuple[Solution, Floats]:
+            fit = run_solver(
+                Likelihood(scaled, targets, output, self.penalty, prior, counts), self.settings, *effort
+            )
             folded = scaled.folded(fit.weights * scaled.scale)
             folded[-1] += prior
             return fit, folded
@@ -73,7 +90,7 @@ class Fitter:
         bayes = np.zeros_like(folded)
         bayes[:terms] = ratios[:terms] * ((idf / idf.max()) ** 2 * weighed)[:terms, None]
         inputs = [folded, bayes]
-        if cost <= _CHEAP:
+        if self.is_cheap:
             scale = features.scale.copy()
             scale[:terms] *= (idf.mean() / idf)[:terms, None]
             scale[terms:-1] = 0
@@ -85,14 +102,14 @@ class Fitter:
 class TermFit:
     fitter: Fitter
     features: ScaledCounts
-    fit: Fit
+    solution: Solution
     inputs: Floats
     """The folded weights of each input to the calibration."""
     used: Flags
     """Which terms, then pieces, were seen often enough to have a weight."""
     frequencies: Floats
 
-    def tried_on(self, block: Sparse, dropped_words: Integers) -> Trial:
+    def tried_on(self, block: Sparse, rows: Integers, dropped_words: Integers) -> Trial:
         unseen = replace(self.features, blocks=[block])
         word_counts, pieces = self.fitter.vocabulary.word_counts, self.fitter.pieces
         known, known_pieces = np.split(self.used, [self.features.terms])
@@ -101,19 +118,15 @@ class TermFit:
         kinds = [is_word & known, (word_counts == 2) & known, is_word & ~known, has_known_piece & ~known]
         evidence = Evidence(*(presence(block) @ np.array(kinds, np.float32).T).T)
         evidence = evidence._replace(unknown_words=evidence.unknown_words + dropped_words)
-        return Trial(np.stack([unseen.scores(weights) for weights in self.inputs]), evidence)
+        return Trial(rows, np.stack([unseen.scores(weights) for weights in self.inputs]), evidence)
 
-    def weights(self, calibration: Calibration | None, emphasis: Floats) -> TextWeights:
-        """Keep what was used, at the precision of the file, so that a saved model scores as this one does.
-
-        `emphasis` is what each term's amounts were multiplied by. In its weight, scoring needn't know of it.
-        """
-        vocabulary, plain = self.fitter.vocabulary, self.fitter.settings.plain
-        folded, bias = self.inputs[0], self.inputs[0, -1].astype(float)
-        if calibration is not None:
-            folded = np.tensordot(calibration.slopes.astype(np.float32), self.inputs, 1)
-            bias = folded[-1] + calibration.bias
-        terms, pieces = np.split(np.flatnonzero(self.used), [np.count_nonzero(self.used[: len(vocabulary)])])
+    def weights(self, calibration: Calibration) -> TextWeights:
+        """Keep what was used, at the precision of the file, so that a saved model scores as this one does."""
+        vocabulary, plain, emphasis = self.fitter.vocabulary, self.fitter.settings.plain, self.fitter.emphasis
+        folded = np.tensordot(calibration.slopes.astype(self.inputs.dtype), self.inputs, 1)
+        bias = folded[-1].astype(float) + calibration.bias
+        kept = self.used | (np.arange(len(self.used)) < len(vocabulary.words))
+        terms, pieces = np.split(np.flatnonzero(kept), [np.count_nonzero(kept[: len(vocabulary)])])
         precision = np.float64 if plain else np.float16 if np.abs(folded).max() < 10_000 else np.float32
         lengths = np.sqrt(self.features.squares)
         return TextWeights(

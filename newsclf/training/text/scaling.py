@@ -15,21 +15,18 @@ _BASE = 0.1
 _BIAS_COLUMN = 0.1  # about as large as a term's share of a unit row, which keeps the ascent well conditioned
 
 
-def rarity(frequencies: Floats, documents: int) -> Floats:
+def rarity(frequencies: Floats, documents: float) -> Floats:
     """The inverse document frequency."""
     idf: Floats = np.log((1 + documents) / (1 + np.minimum(frequencies, documents)), dtype=np.float32)
     return idf + 1
 
 
-def log_count_ratios(holders: Floats, totals: Floats) -> Floats:
+def log_count_ratios(inside: Floats, frequencies: Floats, shares: Floats) -> Floats:
     """Naive Bayes' weights: how much likelier each term is with a label than without it.
 
     Smoothing follows the labels' shares, so that a term never seen leans to no label.
     """
-    shares = totals / totals.sum()
-    scored = slice(1, None) if len(totals) == 2 else slice(None)
-    inside, shares = holders[:, scored], shares[scored]
-    outside = holders.sum(axis=1, keepdims=True) - inside
+    outside = np.maximum(frequencies[:, None] - inside, 0)
     ratios: Floats = np.log((inside / shares + _SMOOTHING) / (outside / (1 - shares) + _SMOOTHING))
     return ratios
 

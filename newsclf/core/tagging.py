@@ -1,0 +1,48 @@
+"""Tells a record's several tags, however they are written, from one label that merely holds a separator."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from newsclf.core.document import TAG_BREAK
+
+SEPARATORS = "|;#,"
+
+_LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*"|\d+)[\s,]*)*\]""")  # as pandas saves a list in a table
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d+)""")
+
+
+def split(label: str, separators: str = "") -> list[str]:
+    """Give the tags in a label as it was written: none, if it is blank."""
+    if _LIST.fullmatch(label.strip()):
+        parts = list(map("".join, _ITEM.findall(label)))
+    else:
+        parts = label.split(TAG_BREAK)
+        for separator in separators:
+            parts = [piece for part in parts for piece in _divide(part, separator)]
+    return [part for part in parts if part.strip()]
+
+
+def separators_in(labels: Iterable[str]) -> str:
+    """Find the signs that stand between tags: those whose parts also turn up in other company.
+
+    Commas are common in names, so there both sides must: "Food" and "Food, Drink" are two labels.
+    """
+    found, written = "", {label.casefold() for label in labels}
+    for separator in SEPARATORS:
+        names = {name.strip() for label in written for name in split(label, found)}
+        groups = {frozenset(map(str.strip, _divide(name, separator))) for name in names}
+        company = Counter(part for group in groups for part in group)
+        if any(
+            all(company[part] > 1 for part in group) or (separator != "," and not names.isdisjoint(group))
+            for group in groups
+            if len(group) > 1
+        ):
+            found += separator
+    return found
+
+
+def _divide(name: str, separator: str) -> list[str]:
+    """`C#` is left whole, while `a|b|` is two."""
+    parts = [part for part in name.split(separator) if part.strip()]
+    return parts if len(parts) > 1 or (separator != "#" and parts) else [name]

@@ -1,0 +1,93 @@
+"""The documents that training learns from, with their answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from newsclf.core.arrays import Answers, Flags, Floats, Integers
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.labels import Labels, choose
+from newsclf.core.settings import Settings
+from newsclf.core.wording import counted
+from newsclf.numeric.outputs import Output, output_for
+
+
+@dataclass(frozen=True)
+class Examples:
+    documents: Documents
+    answers: Answers
+    labelling: Labels
+    weights: Floats | None = None
+    """How many times each counts."""
+
+    @classmethod
+    def of(
+        cls,
+        documents: Documents,
+        settings: Settings,
+        weights: Sequence[float] | Floats | None,
+        notes: list[str],
+    ) -> "Examples":
+        """Keep the records that have a label, some weight, and something to learn from."""
+        shares = _checked(weights, len(documents))
+        faults = documents.faults()
+        for reason, count in Counter(faults.values()).items():
+            first = next(row for row, fault in faults.items() if fault == reason)
+            where = f", first at {documents.sources[first]}" if documents.sources else ""
+            notes.append(f"Left out {counted(count, 'record')}: {reason}{where}.")
+        rows = [row for row in np.flatnonzero(shares).tolist() if row not in faults]
+        if not rows:
+            raise NewsclfError(" ".join(["There is no document to learn from.", *notes[:1]]))
+        written = [documents.labels[row] for row in rows]
+        labelling = choose(written, settings.positive, settings.blank_label, notes)
+        answers = labelling.read(written, settings.blank_label, notes)[0]
+        labelled = labelling.labelled(answers)
+        rows = [rows[place] for place in labelled]
+        kept = documents if len(rows) == len(documents) else documents.take(rows)
+        return cls(kept, answers[labelled], labelling, None if (shares == 1).all() else shares[rows])
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    @cached_property
+    def output(self) -> Output:
+        return output_for(self.labelling)
+
+    @cached_property
+    def members(self) -> Flags:
+        """Documents × labels: whether the document has the label."""
+        return self.output.memberships(self.answers, len(self.labelling.names))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.labelling.names, self.members.sum(axis=0).tolist(), strict=True))
+
+    @cached_property
+    def strata(self) -> Integers:
+        """Each document's rarest label, which the folds must share evenly."""
+        order = np.argsort(self.members.sum(axis=0), kind="stable")
+        return np.asarray(order[self.members[:, order].argmax(axis=1)])
+
+    def targets(self, rows: Integers) -> Floats:
+        return self.output.targets(self.answers[rows], len(self.labelling.names))
+
+    def weights_of(self, rows: Integers) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
+
+
+def _checked(weights: Sequence[float] | Floats | None, documents: int) -> Floats:
+    try:
+        shares = np.ones(documents, np.float32) if weights is None else np.asarray(weights, np.float32)
+    except (TypeError, ValueError):
+        raise NewsclfError("Weights must be numbers.") from None
+    if shares.shape != (documents,):
+        raise NewsclfError(
+            f"There are {counted(documents, 'document')} but {counted(shares.size, 'weight')}."
+        )
+    if not (np.isfinite(shares) & (shares >= 0)).all() or (documents and not shares.any()):
+        raise NewsclfError("Weights must be finite, none below zero, and not all zero.")
+    return shares
