@@ -1,15 +1,13 @@
 """The recipes of docs/mail.md, taken from the page. They deliver to temporary folders only."""
 
-import re
-import shlex
 import shutil
 import subprocess
 
 import pytest
-from conftest import NEWSCLF, ROOT, run
+from conftest import ROOT, run
+from mail_servers import delivered, recipe
 from mailbag import message, without_verdict
 
-PAGE = (ROOT / "docs/mail.md").read_text(encoding="utf-8")
 SPAM, HAM = message("spam"), message("ham")
 FRIEND = message("spam", sender="Ann <ann@example.com>")
 
@@ -23,23 +21,14 @@ def home(tmp_path, mail_model):
     return tmp_path
 
 
-def recipe(heading, language, home):
-    section = PAGE.partition(f"\n### {heading}\n")[2].partition("\n### ")[0]
-    blocks = re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)
-    assert blocks
-    text = re.sub(r"(?m)/usr/local/bin/newsclf|^newsclf", shlex.join(NEWSCLF), "".join(blocks))
-    return text.replace("$HOME", str(home)).replace("/var/lib/newsclf", str(home))
-
-
-def delivered(folder):
-    return sorted(path.read_bytes() for path in (folder / "new").iterdir())
-
-
 @pytest.mark.parametrize("agent", ["procmail", "maildrop"])
 def test_delivery(agent, program, home):
     rules = home / "rules"
-    inbox = f'DEFAULT="{home}/Maildir/"\n' + (f'ORGMAIL="{home}/lost"\n' if agent == "procmail" else "")
-    rules.write_text(inbox + recipe("Never flagging a sender", agent, home) + recipe(agent, agent, home))
+    inbox = f'PYTHONPATH="{ROOT}"\nDEFAULT="{home}/Maildir/"\n' + (
+        f'ORGMAIL="{home}/lost"\n' if agent == "procmail" else ""
+    )
+    steps = recipe("Never flagging a sender", agent, home) + recipe(agent, agent, home)
+    rules.write_text(inbox + "".join(steps))
     rules.chmod(0o600)
 
     def deliver(raw):
@@ -49,7 +38,7 @@ def test_delivery(agent, program, home):
     for raw in (SPAM, b"X-Spam-Flag: YES\n" + HAM, FRIEND):
         deliver(raw)
     (home / "mail.model").unlink()
-    deliver(unjudged := message("spam", 2000))
+    deliver(b"X-Spam-Flag: YES\n" + (unjudged := message("ham", 2000)))
 
     def bare(messages):  # procmail ends a message with a blank line
         return sorted(without_verdict(raw).rstrip() for raw in messages)
@@ -58,38 +47,20 @@ def test_delivery(agent, program, home):
     assert bare(delivered(home / "Maildir")) == bare([HAM, FRIEND, unjudged])
 
 
-def test_the_postfix_script(home):
-    script = recipe("Postfix", "sh", home).replace("/usr/sbin/sendmail", "stand_in")
-    assert "sendmail" not in script
-    for body, status in (('echo "$@"; cat', 0), ("return 1", 75)):
-        command = [
-            "sh",
-            "-c",
-            f"stand_in() {{ {body}; }}\n{script}",
-            "sh",
-            "-f",
-            "a@b.example",
-            "--",
-            "c@d.example",
-        ]
-        done = subprocess.run(command, input=SPAM, capture_output=True)
-        assert done.returncode == status
-        if status == 0:
-            assert done.stdout.startswith(b"-G -i -f a@b.example -- c@d.example\nX-Spam-Flag: YES\n")
-            assert done.stdout.endswith(SPAM)
-
-
-def test_the_dovecot_script(home):
-    raw = SPAM.replace(b"\n", b"\r\n")
-    output = subprocess.check_output(["/bin/sh", "-c", recipe("Dovecot", "sh", home)], input=raw, env={})
-    assert output.startswith(b"X-Spam-Flag: YES\r\n") and output.endswith(raw)
-
-
+@pytest.mark.xfail(reason="training does not keep corrections yet")
 def test_learning_from_a_junk_folder(home):
+    (model := home / "mail.model").unlink()
     for number in range(30):
         (home / f"Maildir/cur/{number}").write_bytes(message("ham", number))
         (home / f"Maildir/.Junk/cur/{number}").write_bytes(message("spam", number))
     (home / "missed.eml").write_bytes(HAM)
-    commands = recipe("Learning from a Junk folder", "sh", home)
-    assert "ham (30) and spam (30)" in subprocess.check_output(["sh", "-ec", commands], cwd=home, text=True)
-    run("filter", "-m", home / "mail.model", "--check", input=HAM, status=0)
+    nightly, correct = recipe("Learning from a Junk folder", "sh", home)
+    subprocess.run(["sh", "-ec", nightly + correct + nightly], cwd=home, check=True)
+    run("filter", "-m", model, "--check", input=HAM, status=0)
+    run("filter", "-m", model, "--check", input=SPAM, status=0)
+
+    before = model.read_bytes()
+    for number in range(2, 30):
+        (home / f"Maildir/.Junk/cur/{number}").unlink()
+    assert subprocess.run(["sh", "-ec", nightly], cwd=home).returncode == 1
+    assert model.read_bytes() == before

@@ -2,10 +2,11 @@
 
 import base64
 import csv
+import json
 import tarfile
 
 import pytest
-from conftest import run, run_json
+from conftest import run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mailbag import message
@@ -194,9 +195,9 @@ def test_deleted_mail_is_left_out_and_counted(tmp_path):
     (tmp_path / "Inbox").write_bytes(inbox)
     (tmp_path / "Junk").write_bytes(box("spam", range(30), b"Received: by a\nX-Mozilla-Status: 0008\n"))
     model = tmp_path / "m.model"
-    said = run_json("train", f"ham={tmp_path}/Inbox", f"spam={tmp_path}/Junk", "-o", model)
-    assert said["labels"] == {"ham": 30, "spam": 30}
-    assert any("30" in note and "deleted" in note for note in said["notes"])
+    done = run("train", f"ham={tmp_path}/Inbox", f"spam={tmp_path}/Junk", "-o", model, "--format", "json")
+    assert json.loads(done.stdout)["labels"] == {"ham": 30, "spam": 30}
+    assert read(tmp_path / "Inbox").left_out == {"deleted message": 30}
     run("filter", "-m", model, "--check", input=b"X-Mozilla-Status: 0008\n" + message("spam"))
 
 

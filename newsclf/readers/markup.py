@@ -49,11 +49,7 @@ class Page(NamedTuple):
 def render(markup: str) -> Page:
     from selectolax.lexbor import LexborHTMLParser
 
-    tags = markup.count("<")
-    if tags > _FEW_TAGS or len(markup) > 100 * _FEW_TAGS:
-        _check_size(markup)
-        markup = _FORMATTING.sub(r"<\1plain-", markup)
-    tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", markup))
+    tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", within_limits(markup)))
     title, sheet = "", ""
     for node in reversed(tree.css(_NOT_TEXT)):  # Children go before their parents.
         if node.tag == "title":
@@ -61,8 +57,9 @@ def render(markup: str) -> Page:
         elif node.tag == "style" and "print" not in (node.attrs.get("media") or ""):
             sheet = node.text() + sheet
         node.decompose(recursive=False)
+    rules = rules_of(sheet)[-_MOST_MATCHES // (markup.count("<") + 1) :] if sheet else []
     hidden = []
-    for node in list(_hidden_text(tree, rules_of(sheet)[-_MOST_MATCHES // (tags + 1) :])):
+    for node in list(_hidden_text(tree, rules)):
         hidden.append(node.text_content or "")
         node.decompose()
     lines = tree.body.text().split("\n") if tree.body else []
@@ -138,6 +135,14 @@ def _style(declared: str, ink: str | None, paper: str | None, is_sized: bool, is
     return read_style(
         f"color:{ink or ''};background:{paper or ''};font-size:{size};display:{display};{declared}"
     )
+
+
+def within_limits(markup: str) -> str:
+    """The page in a form that a parser reads in bounded time and memory, if it has one."""
+    if markup.count("<") <= _FEW_TAGS and len(markup) <= 100 * _FEW_TAGS:
+        return markup
+    _check_size(markup)
+    return _FORMATTING.sub(r"<\1plain-", markup)
 
 
 def _check_size(markup: str) -> None:
