@@ -54,7 +54,7 @@ def test_encodings_are_found(save, text, encoding, lines):
 
 def test_an_encoding_can_be_given(save):
     assert read(save("a.txt", "año".encode("cp850")), encoding="cp850").texts == ["año"]
-    assert read(save("b.pdf", b"%PDF-1.7 and so on"), encoding="cp850").problems == {0: "not text (a PDF)"}
+    assert "not text (a picture)" in read(save("b.gif", b"GIF89a and so on"), encoding="cp850").problems[0]
     with pytest.raises(NewsclfError, match="unknown encoding 'klingon'"):
         read("a.txt", encoding="klingon")
 
@@ -161,7 +161,7 @@ def test_unclosed_formatting_does_not_multiply(save):
 
 def test_labels_come_from_folders_and_from_arguments(save):
     for name in ("spam/1.txt", "ham/deep/2.txt", ".git/3", "README"):
-        save(f"data/{name}", "some words")
+        save(f"data/{name}", f"some words in {name}")
     save("data/spam/4.png", b"\x89PNG\r\n")
     result = read_labelled(["data", "ham=" + save("more.txt", "one\ntwo\n")], ReadOptions(lines=True))
     assert result.documents.labels == ["ham", "spam", "spam", "ham", "ham"]

@@ -53,7 +53,7 @@ def test_records_that_resemble_totals_units_or_titles_are_kept(read, header, rec
         (f"shop,sales,open\n{SHOPS}Total,245,5\n,,\n", 10, "line 12, a row of totals"),
         (f"a,b,c\n{NUMBERS}合计,,\n", 30, "line 32, a row of totals"),
         (f"text,label\n{STORIES}TOTAL:,10\n", 10, "line 12, a row of totals"),
-        (f"a,b,c\nkg,m2,-\n{NUMBERS}", 30, "line 2, a row of units"),
+        (f"a,b,c\nkg,m2,-\n{NUMBERS}", 30, "line 2, a row of units or descriptions"),
         (f"Our stories\n\ntext,label\n{STORIES}", 10, "1 row above the table"),
         (f"Our stories\n\n{STORIES}", 10, "1 row above the table"),
         ("0,1,2\n" + "5.5,6,1\n7.5,8,0\n" * 5, 10, "line 1, which numbers the columns"),

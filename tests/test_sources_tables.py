@@ -204,7 +204,7 @@ def test_what_a_csv_writer_wrote_comes_back_wherever_blocks_are_cut(tmp_path_fac
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(streams, "PARTITION_BYTES", block)
-        patch.setattr("newsclf.readers.tables.sniffing.PARTITION_BYTES", 600)
+        patch.setattr("newsclf.readers.tables.sampling.PARTITION_BYTES", 600)
         assert labelled(str(path)).texts[40:] == texts
 
 
@@ -257,7 +257,7 @@ def test_a_list_of_headlines_is_one_column(save):
 
 def test_columns_are_chosen_and_kept_by_name_or_number(save):
     path = save(
-        "a.csv", grid([("Id", "A", "B", "C"), *((i, *pair, "xy"[i % 2]) for i, pair in enumerate(PAIRS))])
+        "a.csv", grid([("Id", "A", "B", "C"), *((i, *pair, "xy"[i // 3]) for i, pair in enumerate(PAIRS))])
     )
     with pytest.raises(NewsclfError, match="could be B, C; choose with --label-column"):
         labelled(path)
@@ -328,5 +328,5 @@ def test_workbooks_that_would_fill_memory_are_refused(save):
     for name in ("corners.xlsx", "bomb.xlsx", "echo.xlsx"):
         with pytest.raises(NewsclfError, match="too large"):
             labelled(name)
-    with pytest.raises(NewsclfError, match="not a readable workbook"):
+    with pytest.raises(NewsclfError, match="not readable as a workbook"):
         labelled(save("cut.xlsx", FORMS["book.xlsx"][:900]))

@@ -48,9 +48,6 @@ class Documents:
     label_column: tuple[int, str] = (-1, "")
     """Where the label stood among those cells, and its name."""
 
-    files: list[str] = field(default_factory=list)
-    """The file on disk, as given, that holds each record. One that is its whole file has the same source."""
-
     left_out: dict[str, int] = field(default_factory=dict)
     """How many of each kind of thing were no records, such as `{"deleted message": 2}`."""
 
@@ -89,5 +86,4 @@ class Documents:
             pick(self.rows),
             self.header,
             self.label_column,
-            pick(self.files),
         )

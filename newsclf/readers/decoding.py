@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
 
 from newsclf.readers.limits import Unreadable
 
@@ -10,17 +9,6 @@ _EVIDENCE_BYTES = 100_000
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
 _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_SIGNATURES = {
-    b"%PDF-": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"GIF87a": "a picture",
-    b"GIF89a": "a picture",
-    b"{\\rtf": "an RTF file",
-    b"PK\x03\x04": "a zip archive or an Office file",
-    b"\xd0\xcf\x11\xe0": "an Office file",
-}
-_SIGNED = tuple(_SIGNATURES)
 
 
 def decode(data: bytes, encoding: str | None = None, declared: str = "") -> str:
@@ -29,29 +17,33 @@ def decode(data: bytes, encoding: str | None = None, declared: str = "") -> str:
     return data.decode(encoding or ("utf-8" if _fits(data) else _detect(_evidence(data))), "replace")
 
 
-def as_utf8(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Blocks of whole lines in UTF-8. Evidence adds up, since one block may hold a single accent."""
+def file_text(data: bytes, encoding: str | None, declared: str = "") -> str:
+    """A whole file, without a byte-order mark and with its lines ending in LF."""
+    text = decode(data, known_encoding(data, encoding), declared).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+class Recoder:
+    """Puts a file's blocks of whole lines in UTF-8. Evidence adds up, since one may hold a single accent."""
+
     evidence = b""
-    for block in blocks:
-        if _fits(block):
-            yield block
-        else:
-            evidence = _evidence(block + b"\n" + evidence)
-            yield block.decode(_detect(evidence), "replace").encode()
+
+    def __call__(self, block: bytes) -> bytes:
+        if block.isascii() or _fits(block):
+            return block
+        self.evidence = _evidence(block + b"\n" + self.evidence)
+        return block.decode(_detect(self.evidence), "replace").encode()
 
 
 def known_encoding(head: bytes, given: str | None) -> str | None:
     """The given encoding, or UTF-16 or UTF-32, in which lines can't be found undecoded. Refuses non-text."""
     head = head[:2048]
-    if head.startswith(_SIGNED):
-        kind = next(kind for signature, kind in _SIGNATURES.items() if head.startswith(signature))
-        raise Unreadable(f"not text ({kind})")
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > max(3, len(head) // 30) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         for encoding in filter(None, (given, _detect(head))):
             if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
                 return encoding
-        raise Unreadable("not text")
+        raise Unreadable("not text, nor a format that is read; save it as text, PDF or CSV")
     return given
 
 

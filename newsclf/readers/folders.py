@@ -1,83 +1,136 @@
 """Walking folders, without opening a file."""
 
 # A Path object costs as much as reading a small file.
-# ruff: noqa: PTH112, PTH116, PTH118, PTH119
+# ruff: noqa: PTH112, PTH113, PTH116, PTH118, PTH119, PTH206
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import NamedTuple
 
+from newsclf.readers.request import File
 from newsclf.readers.streams import describe
 
-_CLUTTER = frozenset({"CVS", "_darcs", "__MACOSX", "Thumbs.db", "desktop.ini", "msgFilterRules.dat"})
+_CLUTTER = frozenset(
+    {"CVS", "_darcs", "__MACOSX", "Thumbs.db", "desktop.ini", "msgFilterRules.dat", "maildirfolder"}
+)
+_CLUTTER_STARTS = (".", "~$", "dovecot-uid", "dovecot-keywords", "dovecot.")
+_DELETED = re.compile(r"[:;!]2,[A-Z]*T[A-Za-z]*$")
 
-
-class File(NamedTuple):
-    path: str
-    size: int = 0
-    in_maildir: bool = False
-    problem: str = ""
+Identity = tuple[int, int | str]
 
 
 def is_maildir(folder: str) -> bool:
     return all(os.path.isdir(os.path.join(folder, name)) for name in ("cur", "new"))
 
 
+def is_visible(name: str) -> bool:
+    """Hidden files aren't, and nor are Office's lock files or a mail program's indexes."""
+    return not (name.startswith(_CLUTTER_STARTS) or name in _CLUTTER or name.endswith(".msf"))
+
+
+def is_deleted(file: File) -> bool:
+    """Whether a message has Maildir's flag T, which a mail program hides or strikes out."""
+    return file.in_maildir and _DELETED.search(file.path) is not None
+
+
 def visible_entries(folder: str) -> list[os.DirEntry[str]]:
-    """Sorted, without hidden files, Office's lock files or Thunderbird's indexes."""
+    """Sorted, and without the folder of pictures and scripts that a browser saves beside a page."""
     with os.scandir(folder) as entries:
         visible = [
             entry
             for entry in entries
-            if not (
-                entry.name.startswith((".", "~$")) or entry.name in _CLUTTER or entry.name.endswith(".msf")
-            )
+            if is_visible(entry.name) and not (entry.name.endswith("_files") and _is_beside_page(entry.path))
         ]
     return sorted(visible, key=attrgetter("name"))
 
 
-def walk(root: str, skip: Sequence[str]) -> Iterator[File]:
-    """Every file below a folder, in sorted order, but for the command's own output."""
+def inner_maildirs(maildir: str) -> list[os.DirEntry[str]]:
+    """A Maildir's other folders, such as `.Archive`, or `Archive` as mbsync has it."""
+    with os.scandir(maildir) as entries:
+        inner = [
+            entry
+            for entry in entries
+            if entry.is_dir()
+            and entry.name not in ("cur", "new", "tmp")
+            and (is_maildir(entry.path) or (is_visible(entry.name) and inner_maildirs(entry.path)))
+        ]
+    return sorted(inner, key=attrgetter("name"))
+
+
+def identity(path: str, status: os.stat_result) -> Identity:
+    """The same for every way to a file. Hard links are files of their own, as copies would be."""
+    has_one_name = status.st_ino and (status.st_nlink == 1 or stat.S_ISDIR(status.st_mode))
+    return status.st_dev, status.st_ino if has_one_name else os.path.realpath(path)
+
+
+def walk(root: str, skip: Sequence[str], whole_maildirs: bool = False) -> Iterator[File]:
+    """Every file below a folder once, in sorted order, but for the command's own output."""
     skipped = {os.path.realpath(path) for path in skip}
     skipped_names = {os.path.basename(path) for path in skipped}
     redirected = None
     with suppress(OSError):
         redirected = os.fstat(1)  # As in `newsclf classify . > scores.tsv`.
+    inside = os.path.join(os.path.realpath(root), "")
+    folders: set[Identity] = set()
+    linked: set[Identity] = set()  # Only links' files are remembered, so that memory stays flat.
 
-    # A stack, because folders can nest deeper than Python's calls. Each knows the folders above it.
-    stack: list[tuple[Iterator[os.DirEntry[str]], os.stat_result, bool]] = []
+    # A stack, because folders can nest deeper than Python's calls.
+    stack: list[tuple[Iterator[os.DirEntry[str]], bool]] = []
 
-    def enter(folder: str, in_maildir: bool) -> None:
-        status = os.stat(folder)
-        if not any(os.path.samestat(status, above) for _, above, _ in stack):
+    def enter(folder: str, status: os.stat_result, in_maildir: bool) -> None:
+        if (own := identity(folder, status)) not in folders:
+            folders.add(own)
             entries = visible_entries(folder)
             if is_maildir(folder):
                 entries, in_maildir = [entry for entry in entries if entry.name in ("cur", "new")], True
-            stack.append((iter(entries), status, in_maildir))
+                entries += inner_maildirs(folder) if whole_maildirs else []
+            stack.append((iter(entries), in_maildir))
+
+    def is_read_elsewhere(link: str) -> bool:
+        target = os.path.realpath(link)
+        folder, name = os.path.split(target)
+        if target in skipped or (is_visible(name) and identity(folder, os.stat(folder)) in folders):
+            return True
+        return target.startswith(inside) and all(map(is_visible, target[len(inside) :].split(os.sep)))
 
     try:
-        enter(root, False)
+        enter(root, os.stat(root), _is_in_maildir(root))
     except OSError as error:
         yield File(root, problem=describe(error))
     while stack:
-        entries, _, in_maildir = stack[-1]
+        entries, in_maildir = stack[-1]
         if (entry := next(entries, None)) is None:
             stack.pop()
             continue
-        if entry.name in skipped_names and os.path.realpath(entry.path) in skipped:
+        path, is_link = entry.path, entry.is_symlink()
+        if entry.name in skipped_names and os.path.realpath(path) in skipped:
             continue
         try:
-            status = os.stat(entry.path)  # The entry's own stat() would keep every result in memory.
+            status = os.stat(path)  # The entry's own stat() would keep every result in memory.
+            if is_link and is_read_elsewhere(path):
+                continue
             if stat.S_ISDIR(status.st_mode):
-                enter(entry.path, in_maildir)
+                enter(path, status, in_maildir)
             elif not stat.S_ISREG(status.st_mode):
-                yield File(entry.path, problem="not a regular file (a pipe, a socket or a device)")
-            elif not (redirected and os.path.samestat(status, redirected)):
-                yield File(entry.path, status.st_size, in_maildir)
+                yield File(path, problem="not a regular file (a pipe, a socket or a device)")
+            elif not (
+                (redirected and os.path.samestat(status, redirected))
+                or (linked and identity(path, status) in linked)
+            ):
+                if is_link:
+                    linked.add(identity(path, status))
+                yield File(path, status.st_size, in_maildir)
         except OSError as error:
-            yield File(
-                entry.path, problem="unreadable: a broken link" if entry.is_symlink() else describe(error)
-            )
+            yield File(path, problem="unreadable: a broken link" if is_link else describe(error))
+
+
+def _is_in_maildir(folder: str) -> bool:
+    above, name = os.path.split(os.path.realpath(folder))
+    return name in ("cur", "new") and is_maildir(above)
+
+
+def _is_beside_page(folder: str) -> bool:
+    return any(os.path.isfile(folder.removesuffix("_files") + suffix) for suffix in (".html", ".htm"))

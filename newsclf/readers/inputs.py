@@ -1,29 +1,25 @@
-"""From the inputs that a user names to partitions: which reader takes which file, and in what portions."""
+"""From the inputs that a user names to files, and from files to partitions."""
 
 # Paths stay strings, exactly as given.
 # ruff: noqa: PTH112, PTH113, PTH116, PTH202
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.readers.decoding import known_encoding
-from newsclf.readers.documents.texts import PAGES, line_partitions, read_document
-from newsclf.readers.folders import File, walk
+from newsclf.core.wording import counted, listed
+from newsclf.readers.folders import inner_maildirs, is_deleted, is_maildir, walk
+from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, Format, open_file, wants_table
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.mail.mailbox import is_mailbox, is_message, mailbox_partitions
-from newsclf.readers.mail.message import read_message
 from newsclf.readers.options import Notes, ReadOptions, unheard
 from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
-from newsclf.readers.streams import COMPRESSED, peek, read_all, read_chunks, suffix_of
+from newsclf.readers.request import File, Request
+from newsclf.readers.streams import COMPRESSED, Rewindable, read_chunks
+from newsclf.readers.unheeded import check_heeded
 
-_GRIDS = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
-TABLES = frozenset({".jsonl", ".ndjson", ".json", *_GRIDS})
-_MAIL = frozenset({".eml", ".mbox", ".mbx"})
-_DECIDED = TABLES | PAGES | _MAIL  # Any other file is mail if it looks like mail.
-_HEADER_BYTES = 4096
 _PARTITION_FILES = 500
 
 
@@ -34,8 +30,15 @@ def partitions(
 
     `tell` hears of whatever is passed over, such as a workbook's other sheets.
     """
+    return batched(files(inputs, options, tell), options, Notes(passed_over=tell))
+
+
+def files(
+    inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None] = unheard
+) -> Iterator[File]:
+    """Every file of the inputs, with the members of archives in their place."""
     check(inputs, options)
-    return input_partitions(inputs, options, Notes(passed_over=tell))
+    return _files(inputs, options, tell)
 
 
 def check(paths: Iterable[str], options: ReadOptions) -> None:
@@ -53,23 +56,76 @@ def check(paths: Iterable[str], options: ReadOptions) -> None:
         raise NewsclfError(f"unknown encoding {options.encoding!r}; try utf-8, gb18030 or cp1252") from None
 
 
-def input_partitions(paths: Iterable[str], options: ReadOptions, notes: Notes) -> Iterator[Partition]:
+def _files(inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[File]:
+    given = [path if is_folder(path) else named_file(path) for path in inputs]
+
+    def listing(own: str | File) -> Iterable[File]:
+        return walk(own, options.skip) if isinstance(own, str) else [own]
+
+    check_heeded((file for own in given for file in listing(own)), options, tell)
+    for path, own in zip(inputs, given, strict=True):
+        if isinstance(own, str) and is_maildir(own) and (inner := inner_maildirs(own)):
+            tell(
+                f"{own}: passed over its folders {listed(entry.name for entry in inner)}; name any to read it"
+            )
+        yield from undeleted(path, unpack(listing(own), options), tell)
+
+
+def is_folder(path: str) -> bool:
+    return path != "-" and os.path.isdir(path)
+
+
+def named_file(path: str) -> File:
+    if path == "-" or path.startswith("/dev/") or not os.path.isfile(path):
+        return File(path, PARTITION_BYTES + 1, named=True, content=Rewindable(read_chunks(path)))
+    return File(path, os.path.getsize(path), named=True)
+
+
+def unpack(found: Iterable[File], options: ReadOptions) -> Iterator[File]:
+    """The files, with each archive's members in its place."""
+    for file in found:
+        if archive := as_archive(file, options):
+            from newsclf.readers.archives import members
+
+            yield from members(*archive)
+        else:
+            yield file
+
+
+def undeleted(path: str, found: Iterable[File], tell: Callable[[str], None]) -> Iterator[File]:
+    deleted = 0
+    for file in found:
+        if is_deleted(file):
+            deleted += 1
+        else:
+            yield file
+    if deleted:
+        tell(f"{path}: left out {counted(deleted, 'deleted message')}")
+
+
+def as_archive(file: File, options: ReadOptions) -> tuple[Format, Request] | None:
+    """Opens only what may well be one. A worker unpacks any that has a misleading name."""
+    if BY_SUFFIX.get(file.suffix) in (ZIP, TAR) or file.size > PARTITION_BYTES:
+        with suppress(Unreadable):
+            format_, request = open_file(file, options, Notes())
+            if format_ in (ZIP, TAR):
+                return format_, request
+    return None
+
+
+def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterator[Partition]:
     """Small files go to workers by name, in batches. The others are streamed from here."""
     batch: list[File] = []
     size = 0
-    for file, named in _files(paths, options):
-        # Packed files may be of any size inside, and a worker can't tell the user about a table.
-        streamed = (
-            file.size > PARTITION_BYTES
-            or file.path.lower().endswith(COMPRESSED + _GRIDS)
-            or options.numeric_width is not None
-            or (named and _is_table(suffix_of(file.path), options, named))
-        )
+    for file in found:
+        streamed = _is_streamed(file, options)
         if batch and (streamed or size + file.size > PARTITION_BYTES or len(batch) == _PARTITION_FILES):
             yield partial(_read_files, batch, options)
             batch, size = [], 0
         if streamed:
-            yield from _accounted(file, options, named, notes if named else Notes(unheard, notes.passed_over))
+            yield from file_partitions(
+                file, options, notes if file.named else Notes(unheard, notes.passed_over)
+            )
         else:
             batch.append(file)
             size += file.size
@@ -77,62 +133,58 @@ def input_partitions(paths: Iterable[str], options: ReadOptions, notes: Notes) -
         yield partial(_read_files, batch, options)
 
 
-def _files(paths: Iterable[str], options: ReadOptions) -> Iterator[tuple[File, bool]]:
-    """Each file, and whether it was named outright."""
-    for path in paths:
-        if path != "-" and os.path.isdir(path):
-            yield from ((file, False) for file in walk(path, options.skip))
-        else:
-            is_pipe = path == "-" or path.startswith("/dev/") or not os.path.isfile(path)
-            yield File(path, PARTITION_BYTES + 1 if is_pipe else os.path.getsize(path)), True
+def _is_streamed(file: File, options: ReadOptions) -> bool:
+    """A compressed file may be of any size inside, and a worker can't tell the user about a table."""
+    format_ = BY_SUFFIX.get(file.suffix)
+    return not file.problem and (
+        file.size > PARTITION_BYTES
+        or file.path.lower().endswith(COMPRESSED)
+        or wants_table(file, options)
+        or (format_ is not None and format_.is_table and (file.named or format_.has_notes))
+    )
 
 
-def _read_files(files: list[File], options: ReadOptions) -> Documents:
+def _read_files(batch: list[File], options: ReadOptions) -> Documents:
     notes = Notes()
-    return join(partition() for file in files for partition in _accounted(file, options, False, notes))
+    return join(partition() for file in batch for partition in file_partitions(file, options, notes))
 
 
-def _accounted(file: File, options: ReadOptions, named: bool, notes: Notes) -> Iterator[Partition]:
+def file_partitions(file: File, options: ReadOptions, notes: Notes | None = None) -> Iterator[Partition]:
     """A file's partitions, and a record for whatever stopped the reading."""
+    found = _accounted(file, options, notes or Notes())
+    if file.label is None and not options.keep:
+        return found
+    return (partial(_completed, partition, file.label, options.keep) for partition in found)
+
+
+def _accounted(file: File, options: ReadOptions, notes: Notes) -> Iterator[Partition]:
     try:
-        yield from _file_partitions(file, options, named, notes)
+        format_, request = open_file(file, options, notes)
+        if format_ in (ZIP, TAR):
+            from newsclf.readers.archives import members
+
+            for member in members(format_, request):
+                yield from _accounted(member, options, notes)
+            return
+        if file.has_labels and not (format_.is_table or format_.refusal):
+            raise NewsclfError(
+                f"this is {format_.name}, which has no labels; give it one, as in spam={file.path}"
+            )
+        if options.numeric_width is not None and not (format_.is_table or format_.refusal):
+            raise NewsclfError(f"this is {format_.name}, but the model takes a table of numbers")
+        yield from format_.read(request)
     except NewsclfError as error:
-        if named and not isinstance(error, Unreadable):
+        if file.has_labels or (file.named and not isinstance(error, Unreadable)):
             raise NewsclfError(f"{file.path}: {error}") from error
         yield partial(unread, file.path, str(error), options.keep)
 
 
-def _is_table(suffix: str, options: ReadOptions, named: bool) -> bool:
-    """By its extension; any file, for a model of numbers; or a named file whose columns the user picks."""
-    return suffix in TABLES or options.numeric_width is not None or (named and bool(options.text_columns))
-
-
-def _file_partitions(file: File, options: ReadOptions, named: bool, notes: Notes) -> Iterator[Partition]:
-    if file.problem:
-        raise Unreadable(file.problem)
-    path = file.path
-    suffix = ".eml" if file.in_maildir else suffix_of(path)
-    if suffix in (".tar", ".tgz"):
-        raise Unreadable("an archive of several files; unpack it first")
-    is_table = _is_table(suffix, options, named)
-    head, chunks = peek(read_chunks(path), 1 if options.lines or is_table else _HEADER_BYTES)
-    if suffix not in _DECIDED and not options.lines:
-        suffix = ".mbox" if is_mailbox(head) else ".eml" if is_message(head) else suffix
-    if suffix in _MAIL and options.numeric_width is not None:
-        raise NewsclfError("this is mail, but the model takes a table of numbers")
-
-    if suffix == ".eml":
-        yield partial(read_message, read_all(chunks), path, options.keep + options.keep_of_mail)
-    elif suffix in _MAIL:
-        yield from mailbox_partitions(chunks, path, options.keep + options.keep_of_mail)
-    elif is_table:
-        from newsclf.readers.tables.layout import Request
-        from newsclf.readers.tables.sniffing import table_partitions
-
-        yield from table_partitions(Request(path, options, False, notes), chunks)
-    elif options.lines and suffix not in PAGES:
-        yield from line_partitions(chunks, path, options)
-    else:
-        if file.size > PARTITION_BYTES:
-            known_encoding(head, options.encoding)  # Refuses a film without reading it.
-        yield partial(read_document, read_all(chunks), path, suffix, options)
+def _completed(partition: Partition, label: str | None, keep: Sequence[str]) -> Documents:
+    """Add what is the same for every format: the input's label, and the text as a field."""
+    documents = partition()
+    if label is not None:
+        documents.labels = [label] * len(documents)
+    for name in keep:
+        if name.lower() == "text" and not any(documents.fields.get(name, ())):
+            documents.fields[name] = documents.texts.copy()
+    return documents

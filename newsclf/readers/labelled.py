@@ -1,20 +1,25 @@
-"""Labelled inputs: a folder with a subfolder for each label, LABEL=INPUT, or a table."""
+"""Labelled inputs: a folder or an archive with a subfolder for each label, LABEL=INPUT, or a table."""
 
 # Paths stay strings, exactly as given.
-# ruff: noqa: PTH110, PTH111, PTH112
+# ruff: noqa: PTH110, PTH111, PTH112, PTH116
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.readers.folders import is_maildir, visible_entries
-from newsclf.readers.inputs import check, input_partitions
+from newsclf.core.wording import counted
+from newsclf.readers.folders import Identity, identity, is_maildir, visible_entries, walk
+from newsclf.readers.inputs import as_archive, batched, check, is_folder, named_file, undeleted, unpack
 from newsclf.readers.options import Notes, ReadOptions
 from newsclf.readers.partition import Partition, join
-from newsclf.readers.streams import describe, read_chunks
+from newsclf.readers.request import File
+from newsclf.readers.streams import describe
+from newsclf.readers.unheeded import check_heeded
+
+Tell = Callable[[str], None]
 
 
 @dataclass(slots=True)
@@ -24,77 +29,167 @@ class Labelled:
     """Short lines for a summary, such as which columns were taken."""
 
 
+@dataclass(slots=True)
+class _Input:
+    """One path with one label, or with none if it holds its own."""
+
+    label: str | None
+    path: str
+    files: list[File]
+
+
 def read_labelled(inputs: Sequence[str], options: ReadOptions) -> Labelled:
     notes: list[str] = []
-    return Labelled(join(partition() for partition in labelled_partitions(inputs, options, notes)), notes)
+    documents = join(partition() for partition in labelled_partitions(inputs, options, notes))
+    notes += [f"Left out {counted(count, kind)}." for kind, count in documents.left_out.items()]
+    return Labelled(documents, notes + _conflicts(documents))
 
 
 def labelled_partitions(inputs: Sequence[str], options: ReadOptions, notes: list[str]) -> Iterator[Partition]:
     """Every record with its label as written. `notes` grows as the partitions are asked for."""
+    from newsclf.readers.mail_folders import fitting
+
+    tell = notes.append
     named = [_split(argument) for argument in inputs]
     check([path for _, path in named], options)
-    told = Notes(notes.append, notes.append)
-    for label, path in [part for given in named for part in _labelled_paths(*given, notes)]:
-        if label is not None:
-            yield from _under_label(label, path, options, told)
-        else:
-            from newsclf.readers.tables.layout import Request
-            from newsclf.readers.tables.sniffing import table_partitions
-
-            try:
-                yield from table_partitions(Request(path, options, True, told), read_chunks(path))
-            except NewsclfError as error:
-                raise NewsclfError(f"{path}: {error}") from error
+    found = [_listed(*part, options) for given in named for part in _labelled_paths(*given, tell)]
+    _keep_most_specific(found, tell)
+    check_heeded((file for own in found for file in own.files), options, tell)
+    for own in found:
+        if own.label is None and not own.files:
+            continue
+        files = unpack(own.files, options) if own.label else _self_labelled(own.files[0], options, tell)
+        files = fitting(own.path, undeleted(own.path, files, tell), tell)
+        empty = True
+        for partition in batched(files, options, Notes(tell, tell)):
+            empty = False
+            yield partition
+        if empty and own.label:
+            tell(f"{own.path}: no documents for the label {own.label}")
 
 
 def _split(argument: str) -> tuple[str | None, str]:
     label, _, path = argument.partition("=")
     if label and path and not os.path.exists(argument):
-        return label, os.path.expanduser(path)  # Most shells leave the ~ of spam=~/Junk alone.
+        # Most shells leave the ~ of spam=~/Junk alone.
+        return label, path if os.path.exists(path) else os.path.expanduser(path)
     return None, argument
 
 
-def _labelled_paths(label: str | None, path: str, notes: list[str]) -> list[tuple[str | None, str]]:
+def _labelled_paths(label: str | None, path: str, tell: Tell) -> list[tuple[str | None, str]]:
     """An input with its label, if any, or else each subfolder with its own."""
-    found = [(label, path)]
-    if label is None and path != "-" and os.path.isdir(path):
-        found = [(folder.name, folder.path) for folder in _label_folders(path, notes)]
-    for name, _ in found:
-        try:
-            (name or "").encode()
-        except UnicodeEncodeError:
-            shown = os.fsencode(name or "").decode(errors="backslashreplace")
-            remedy = "rename that folder" if label is None else "type it again"
-            raise NewsclfError(f"{path}: the label {shown} is not valid UTF-8; {remedy}") from None
-    return found
-
-
-def _label_folders(path: str, notes: list[str]) -> list[os.DirEntry[str]]:
+    if label is not None:
+        return [(_checked(label, path, "type it again"), path)]
+    if not is_folder(path):
+        return [(None, path)]
     try:
         entries = visible_entries(path)
     except OSError as error:
         raise NewsclfError(f"{path}: {describe(error)}") from error
     folders = [entry for entry in entries if os.path.isdir(entry)]
     if not folders or is_maildir(path):
-        raise NewsclfError(
-            f"{path} has no subfolder for each label; to give it one label, write LABEL={path}"
-        )
-    if loose := [entry.name for entry in entries if not os.path.isdir(entry)]:
-        more = f" and {len(loose) - 1:,} more" if len(loose) > 1 else ""
-        notes.append(f"{path}: passed over {loose[0]}{more}, not in a label's folder")
-    return folders
+        raise _no_subfolders(path)
+    _tell_of_loose(path, [entry.name for entry in entries if not os.path.isdir(entry)], tell)
+    return [(_checked(folder.name, path, "rename that folder"), folder.path) for folder in folders]
 
 
-def _under_label(label: str, path: str, options: ReadOptions, notes: Notes) -> Iterator[Partition]:
-    empty = True
-    for partition in input_partitions([path], options, notes):
-        empty = False
-        yield partial(_with_label, partition, label)
-    if empty:
-        notes.passed_over(f"{path}: no documents for the label {label}")
+def _listed(label: str | None, path: str, options: ReadOptions) -> _Input:
+    files = walk(path, options.skip, whole_maildirs=True) if is_folder(path) else [named_file(path)]
+    return _Input(label, path, [file._replace(label=label, has_labels=label is None) for file in files])
 
 
-def _with_label(partition: Partition, label: str) -> Documents:
-    documents = partition()
-    documents.labels = [label] * len(documents)
-    return documents
+def _keep_most_specific(inputs: list[_Input], tell: Tell) -> None:
+    """A file that several inputs hold counts once, under the nearest. On a tie, it has each one's label."""
+    places = [[_place(file, own.path) for file in own.files] for own in inputs]
+    nearest: dict[Identity, int] = {}
+    for file, depth in chain.from_iterable(places):
+        nearest[file] = min(depth, nearest.get(file, depth))
+    taken: set[tuple[Identity, str | None]] = set()
+    for own, own_places in zip(inputs, places, strict=True):
+        kept = []
+        for file, (same, depth) in zip(own.files, own_places, strict=True):
+            if depth == nearest[same] and (same, own.label) not in taken:
+                taken.add((same, own.label))
+                kept.append(file)
+        if others := len(own.files) - len(kept):
+            tell(f"{own.path}: left {counted(others, 'file')} to another input")
+        own.files = kept
+
+
+def _place(file: File, root: str) -> tuple[Identity, int]:
+    """Which file this is, and how far below its input."""
+    depth = file.path[len(root.rstrip(os.sep)) :].count(os.sep)
+    try:
+        return identity(file.path, os.stat(file.path)), depth
+    except OSError:
+        return (0, file.path), depth
+
+
+def _self_labelled(file: File, options: ReadOptions, tell: Tell) -> Iterator[File]:
+    """A table, or an archive that holds one table or a folder for each label."""
+    if not as_archive(file, options):
+        yield file
+        return
+    file = file.loaded()  # It is read twice: for its names, and for its files.
+    paths = []
+    for member in unpack([file], options):
+        if member.path == file.path and member.problem:
+            raise NewsclfError(f"{file.path}: {member.problem}")
+        paths.append(member.path[len(file.path) + 1 :].split("/"))
+    if len(paths) == 1:
+        yield from (member._replace(named=True, has_labels=True) for member in unpack([file], options))
+        return
+    depth = _label_depth(paths)
+    labels = {parts[depth] for parts in paths if len(parts) > depth + 1}
+    if not labels or labels >= {"cur", "new"}:
+        raise _no_subfolders(file.path)
+    _tell_of_loose(file.path, ["/".join(parts) for parts in paths if len(parts) <= depth + 1], tell)
+    for member, parts in zip(unpack([file], options), paths, strict=False):
+        if len(parts) > depth + 1:
+            yield member._replace(label=_checked(parts[depth], file.path, "unpack it and rename that folder"))
+
+
+def _label_depth(paths: Iterable[list[str]]) -> int:
+    """How many folders wrap the labels' own, as `news` does in `news/sport/1.txt`."""
+    folders, depth = {tuple(parts[:-1]) for parts in paths}, 0
+    while len({parts[depth] for parts in folders if len(parts) > depth}) == 1 and any(
+        len(parts) > depth + 1 for parts in folders
+    ):
+        depth += 1
+    return depth
+
+
+def _checked(label: str, path: str, remedy: str) -> str:
+    try:
+        label.encode()
+    except UnicodeEncodeError:
+        shown = os.fsencode(label).decode(errors="backslashreplace")
+        raise NewsclfError(f"{path}: the label {shown} is not valid UTF-8; {remedy}") from None
+    return label
+
+
+def _no_subfolders(path: str) -> NewsclfError:
+    return NewsclfError(f"{path} has no subfolder for each label; to give it one label, write LABEL={path}")
+
+
+def _tell_of_loose(path: str, names: list[str], tell: Tell) -> None:
+    if names:
+        more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        tell(f"{path}: passed over {names[0]}{more}, not in a label's folder")
+
+
+def _conflicts(documents: Documents) -> list[str]:
+    """A note on the texts that come again with another label."""
+    first: dict[str, int] = {}
+    pairs: dict[int, int] = {}
+    labels = documents.labels
+    for row, (text, label) in enumerate(zip(documents.texts, labels, strict=False)):
+        earlier = first.setdefault(text, row) if text and label else row
+        if labels[earlier] != label and labels[earlier].strip().casefold() != label.strip().casefold():
+            pairs.setdefault(earlier, row)
+    if not pairs:
+        return []
+    one, other = (f"{documents.sources[row]} ({labels[row]})" for row in next(iter(pairs.items())))
+    return [
+        f"Found copies of {counted(len(pairs), 'document')} with different labels, such as {one} and {other}."
+    ]

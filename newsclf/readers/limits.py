@@ -21,14 +21,31 @@ MAX_COLUMNS = 20_000
 MAX_EXPANSION = 500
 """How many times its size a compressed file may yield, past its first 8 MB. Text gives 3 to 10."""
 
-MAX_WORKBOOK_BYTES = 500_000_000
+MAX_MEMBERS = 200_000
+MAX_ARCHIVE_DEPTH = 2
+"""The files in an archive, and how many archives may hold a file."""
+
+MAX_PAGES = 2_000
+"""Of a PDF."""
+
+MAX_PARSER_SECONDS = 30
+MAX_PARSER_BYTES = 3_000_000_000
+"""The time that a parser has for a document or a batch of rows, and on Linux its memory."""
+
+MAX_HELD_BYTES = 500_000_000
+"""What can't be streamed: an unpacked workbook, and a zip or Parquet file that isn't on disk as it is."""
+
 MAX_WORKBOOK_CELLS = 10_000_000
-"""A workbook can't be streamed, so these bound its unpacked size and the area of its sheets."""
 
 
 class Unreadable(NewsclfError):
     """Why a file or a record has nothing to judge. Like a result's note, it leaves out the path."""
 
 
-def too_large() -> Unreadable:
-    return Unreadable(f"too large: over {MAX_RECORD_BYTES // 10**6} MB in one document")
+def too_large(limit: int = MAX_RECORD_BYTES) -> Unreadable:
+    return Unreadable(f"too large: over {limit // 10**6} MB in one document")
+
+
+def check_expansion(unpacked: int, packed: int) -> None:
+    if unpacked > max(8 << 20, MAX_EXPANSION * packed):
+        raise Unreadable(f"too large: expands over {MAX_EXPANSION} times; unpack it first")

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+USUAL_FIELDS = ("text", "title", "from", "subject", "date", "link")
+"""Those that a folder of mixed files may be asked to keep, though some files lack them."""
+
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
@@ -19,13 +22,13 @@ class ReadOptions:
     """A name, or a number from 1."""
 
     keep: tuple[str, ...] = ()
-    """A table's own columns, a message's `from`, `subject` and `date`, or any document's `title`."""
+    """A table's columns, a message's headers, a feed's `link` and `date`, or any `text` or `title`."""
 
     keep_of_mail: tuple[str, ...] = ()
     """More to keep, which is asked of messages alone: a table need not have such columns."""
 
     skip: tuple[str, ...] = ()
-    """The command's own output files, which are passed over in folders."""
+    """The command's own output files and folders, which are passed over in folders."""
 
     numeric_width: int | None = None
     """For a model of a table of numbers, how many columns it takes. Every input is then such a table."""

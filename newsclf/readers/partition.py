@@ -24,15 +24,13 @@ def join(batches: Iterable[Documents]) -> Documents:
             _extend(whole.labels, start, batch.labels)
         if batch.marks:
             _extend(whole.marks, start, batch.marks)
-        if batch.files:
-            _extend(whole.files, start, batch.files)
         for kind, count in batch.left_out.items():
             whole.left_out[kind] = whole.left_out.get(kind, 0) + count
         for name, values in batch.fields.items():
             _extend(whole.fields.setdefault(name, []), start, values)
         for position, problem in batch.problems.items():
             whole.problems[start + position] = problem
-    for column in (whole.labels, whole.marks, whole.files, *whole.fields.values()):
+    for column in (whole.labels, whole.marks, *whole.fields.values()):
         if column:
             _extend(column, len(whole), [])
     return whole

@@ -3,52 +3,70 @@
 import codecs
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from itertools import chain
-from typing import TYPE_CHECKING, cast
+from typing import IO, cast
 
-from newsclf.readers.decoding import as_utf8, known_encoding
-from newsclf.readers.limits import MAX_EXPANSION, MAX_RECORD_BYTES, Unreadable, too_large
+from newsclf.readers.decoding import Recoder, known_encoding
+from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, check_expansion, too_large
 from newsclf.readers.partition import PARTITION_BYTES
 
-if TYPE_CHECKING:
-    from zipfile import ZipExtFile
-
-COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
-_DECOMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_COMPRESSION = re.compile(  # Each group is named for its module.
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY|\x17rE))|(?P<lzma>\xfd7zXZ)|(?P<zstandard>\x28\xb5\x2f\xfd)"
+)
 _BLOCK_LINES = 50_000
 _PIPE_PATIENCE = 0.05  # Seconds.
 
 
-def suffix_of(path: str) -> str:
-    """The extension that tells the format: `.csv` for `a.CSV.gz`, or for a zip archive of one CSV file."""
-    name = path.rpartition(os.sep)[2].lower()
-    if name.endswith(".zip"):
-        with ExitStack() as stack:
-            name = _zip_member(path, stack).name.lower()
-    elif name.endswith(COMPRESSED):
-        name = name.rpartition(".")[0]
-    return name[name.rfind(".") :] if "." in name else ""
-
-
 def read_chunks(path: str) -> Iterator[bytes]:
-    """The bytes of a file or of `-`, decompressed, about a partition at a time."""
+    """The bytes of a file or of `-`, about a partition at a time."""
     try:
         if path == "-":
-            yield from _decompress(_gather(cast(io.BufferedReader, sys.stdin.buffer)))
-        elif path.lower().endswith(".zip"):
-            with ExitStack() as stack:
-                yield from _expand(_zip_member(path, stack), partial(os.path.getsize, path))
+            yield from _gather(cast(io.BufferedReader, sys.stdin.buffer))
         else:
             with io.FileIO(path) as file:  # A buffer would cost more than reading a small file does.
-                chunks = _gather(file)
-                yield from _decompress(chunks) if path.lower().endswith(COMPRESSED) else chunks
+                yield from _gather(file)
     except OSError as error:
         raise Unreadable(describe(error)) from error
+
+
+class Rewindable:
+    """Chunks that come only once, as a pipe's do. The start is kept, to be looked at before they are read."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._rest, self._start = chunks, list[bytes]()
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield from self._start.copy()
+        kept = sum(map(len, self._start))
+        for chunk in self._rest:
+            if kept <= 4 * PARTITION_BYTES:
+                self._start.append(chunk)
+                kept += len(chunk)
+            yield chunk
+
+
+def decompressed(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes] | None:
+    """What is inside a stream that starts as a compressed one does. Dovecot's have no extension."""
+    if not (found := _COMPRESSION.match(head)):
+        return None
+    packed = ChunkFile(chunks)
+    return _expand(import_module(str(found.lastgroup)).open(packed), packed)
+
+
+def unpacked(file: IO[bytes]) -> Iterator[bytes]:
+    """The chunks that a decompressor gives."""
+    try:
+        yield from iter(partial(file.read, PARTITION_BYTES), b"")
+    except Unreadable:
+        raise
+    except Exception as error:  # Each decompressor has error classes of its own.
+        raise Unreadable(f"damaged compressed file: {error}; get a new copy") from error
 
 
 def describe(error: OSError) -> str:
@@ -69,7 +87,7 @@ def read_all(chunks: Iterable[bytes], limit: int = MAX_RECORD_BYTES) -> bytes:
         parts.append(chunk)
         size += len(chunk)
         if size > limit:
-            raise too_large()
+            raise too_large(limit)
     return b"".join(parts)
 
 
@@ -80,15 +98,33 @@ def text_blocks(chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes
         chunks = (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
     try:
         head, chunks = peek(chunks)
-        head = next(chunks).removeprefix(codecs.BOM_UTF8)
-        # A lone CR is part of its line, except in a file from an old Mac.
-        if b"\r" in head and head.count(b"\r", 0, -1) > 10 * head.count(b"\n"):
-            head, chunks = head.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in chunks)
-        for block in as_utf8(whole_records(chain([head], chunks), lambda data: data.rfind(b"\n") + 1)):
-            lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
-            yield from _halved(lines if lines.endswith(b"\n") else lines + b"\n")
+        chunks = chain([next(chunks).removeprefix(codecs.BOM_UTF8)], chunks)
+        if ends_lines_with_cr(head):
+            chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
+        for block in map(Recoder(), whole_lines(chunks)):
+            yield from (part for part, _ in halved(with_lf(block)))
     except UnicodeError as error:
         raise Unreadable(f"not {encoding}: {error}") from error
+
+
+def ends_lines_with_cr(head: bytes) -> bool:
+    """A lone CR is part of its line, except in a file from an old Mac, where quoted cells still hold LF."""
+    if b"\r" not in head or head.count(b"\r", 0, -1) == head.count(b"\r\n"):
+        return False
+    unquoted = b"".join(head.split(b'"')[::2])
+    margin = 1 if re.match(rb"[^\r\n]*\r(?!\n)", head) else 10
+    return any(
+        text.count(b"\r") - text.count(b"\r\n") > margin * text.count(b"\n") for text in (head, unquoted)
+    )
+
+
+def with_lf(block: bytes) -> bytes:
+    lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+    return lines if lines.endswith(b"\n") else lines + b"\n"
+
+
+def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    return whole_records(chunks, lambda data: data.rfind(b"\n") + 1)
 
 
 def whole_records(chunks: Iterable[bytes], boundary: Callable[[bytes], int]) -> Iterator[bytes]:
@@ -113,14 +149,14 @@ def numbered(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
         line += block.count(b"\n")
 
 
-def _halved(block: bytes) -> Iterator[bytes]:
-    """A record costs far more memory than a short line does, so a block of those is cut smaller."""
-    if block.count(b"\n") <= _BLOCK_LINES:
-        yield block
+def halved(block: bytes) -> Iterator[tuple[bytes, int]]:
+    """Parts, and how many lines each has: not too many, as a record costs more than a short line."""
+    if (lines := block.count(b"\n")) <= _BLOCK_LINES:
+        yield block, lines
     else:
         middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
-        yield from _halved(block[:middle])
-        yield from _halved(block[middle:])
+        yield from halved(block[:middle])
+        yield from halved(block[middle:])
 
 
 def _gather(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:
@@ -141,7 +177,7 @@ def _gather(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:
         yield chunk
 
 
-class _Replay(io.RawIOBase):
+class ChunkFile(io.RawIOBase):
     """Chunks as a file that counts what is read: a pipe has no size to hold its expansion against."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
@@ -156,38 +192,9 @@ class _Replay(io.RawIOBase):
         return data
 
 
-def _decompress(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    head, chunks = peek(chunks)
-    for signature, module in _DECOMPRESSORS.items():
-        if head.startswith(signature):
-            packed = _Replay(chunks)
-            return _expand(import_module(module).open(packed), lambda: packed.consumed)  # noqa: B023
-    return chunks
-
-
-def _expand(file: io.BufferedIOBase, packed_size: Callable[[], int]) -> Iterator[bytes]:
+def _expand(file: IO[bytes], packed: ChunkFile) -> Iterator[bytes]:
     size = 0
-    while True:
-        try:
-            chunk = file.read(PARTITION_BYTES)
-        except Exception as error:  # Each decompressor has error classes of its own.
-            raise Unreadable(f"damaged compressed file: {error}") from error
-        if not chunk:
-            return
+    for chunk in unpacked(file):
         size += len(chunk)
-        if size > max(8 * PARTITION_BYTES, MAX_EXPANSION * packed_size()):
-            raise Unreadable(f"too large: expands over {MAX_EXPANSION} times; decompress it first")
+        check_expansion(size, packed.consumed)
         yield chunk
-
-
-def _zip_member(path: str, stack: ExitStack) -> "ZipExtFile":
-    import zipfile
-
-    try:
-        archive = stack.enter_context(zipfile.ZipFile(path))
-        names = [name for name in archive.namelist() if not name.endswith("/") and "/." not in f"/{name}"]
-        if len(names) != 1:
-            raise Unreadable("an archive of several files; unpack it first")
-        return cast(zipfile.ZipExtFile, stack.enter_context(archive.open(names[0])))
-    except (zipfile.BadZipFile, OSError, RuntimeError) as error:
-        raise Unreadable(f"unreadable zip archive: {error}") from error

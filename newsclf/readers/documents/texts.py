@@ -1,57 +1,71 @@
-"""Text files and web pages: one document a file, or one a line."""
+"""Plain text: one document a file, or one a line."""
 
-import re
+import codecs
+import io
 from collections.abc import Iterator
 from functools import partial
 
 from newsclf.core.document import Documents
-from newsclf.readers.decoding import decode, known_encoding
-from newsclf.readers.limits import Unreadable
-from newsclf.readers.markup import read_page
-from newsclf.readers.options import ReadOptions
-from newsclf.readers.partition import Partition, unread
-from newsclf.readers.streams import numbered, text_blocks
+from newsclf.readers.decoding import Recoder, file_text, known_encoding
+from newsclf.readers.documents.records import records
+from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
+from newsclf.readers.request import Request
+from newsclf.readers.streams import (
+    describe,
+    ends_lines_with_cr,
+    halved,
+    numbered,
+    read_all,
+    text_blocks,
+    whole_lines,
+    with_lf,
+)
 
-PAGES = frozenset({".html", ".htm", ".xhtml"})
-_PAGE_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
-_META_CHARSET = re.compile(rb"<meta[^>]+charset=[\"']?(?!utf-16)([\w-]+)", re.IGNORECASE)
-_TITLE = re.compile(r"(?:---\n(?:.+\n)*?title: *|[\s#]*)(.{0,200})")
+
+def read(request: Request) -> Iterator[Partition]:
+    path, options, head = request.path, request.options, request.head
+    is_large = request.file.size > PARTITION_BYTES
+    # This refuses a film without reading it.
+    encoding = known_encoding(head, options.encoding) if is_large else options.encoding
+    if not options.lines:
+        yield partial(records, [file_text(read_all(request.chunks), encoding)], [path], options.keep)
+    elif is_large and request.on_disk and not encoding and not ends_lines_with_cr(head):
+        yield from _ranges(request)
+    else:
+        for line, block in numbered(text_blocks(request.chunks, encoding)):
+            yield partial(_read_lines, block, line, path, options.keep)
 
 
-def read_document(data: bytes, source: str, suffix: str, options: ReadOptions) -> Documents:
-    """A whole file. Its title is a page's own, a Markdown file's, or else the first line."""
+def _ranges(request: Request) -> Iterator[Partition]:
+    """Workers read UTF-8 from the file themselves, so that no text is passed to them."""
+    path, keep = request.path, request.options.keep
+    line, offset, recode = 1, 0, Recoder()
+    for raw in whole_lines(request.chunks):
+        block, start = recode(raw), offset
+        for part, lines in halved(block):
+            if block is raw:
+                yield partial(_read_range, path, start, len(part), line, keep)
+            else:
+                yield partial(_read_lines, with_lf(part), line, path, keep)
+            start, line = start + len(part), line + lines
+        offset += len(raw)
+
+
+def _read_range(path: str, start: int, size: int, first_line: int, keep: tuple[str, ...]) -> Documents:
     try:
-        text = _visible_text(data, suffix, options.encoding)
-    except Unreadable as problem:
-        return unread(source, str(problem), options.keep)
-    fields = {name: [_title(text) if name.lower() == "title" else ""] for name in options.keep}
-    return Documents([text], [source], fields=fields).within_limit()
-
-
-def line_partitions(chunks: Iterator[bytes], path: str, options: ReadOptions) -> Iterator[Partition]:
-    for line, block in numbered(text_blocks(chunks, options.encoding)):
-        yield partial(_read_lines, block, line, path, options.keep)
+        with io.FileIO(path) as file:
+            file.seek(start)
+            block = file.read(size)
+    except OSError as error:
+        return unread(f"{path}:{first_line}", describe(error), keep)
+    if len(block) < size:
+        return unread(f"{path}:{first_line}", "unreadable: the file shrank while it was read", keep)
+    return _read_lines(
+        with_lf(block if start else block.removeprefix(codecs.BOM_UTF8)), first_line, path, keep
+    )
 
 
 def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) -> Documents:
     texts = block.decode(errors="replace").split("\n")
     texts.pop()
-    sources = [f"{path}:{line}" for line in range(first_line, first_line + len(texts))]
-    fields = {name: [*map(_title, texts)] if name.lower() == "title" else [""] * len(texts) for name in keep}
-    return Documents(texts, sources, fields=fields).within_limit()
-
-
-def _visible_text(data: bytes, suffix: str, encoding: str | None) -> str:
-    declared = _META_CHARSET.search(data[:2048]) if suffix in PAGES else None
-    text = decode(data, known_encoding(data, encoding), declared[1].decode() if declared else "")
-    text = text.removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if suffix in PAGES or _PAGE_START.match(text):
-        text = "\n".join(filter(None, read_page(text)))
-    return text
-
-
-def _title(text: str) -> str:
-    found = _TITLE.match(text)
-    return found[1].strip() if found else ""
+    return records(texts, [f"{path}:{line}" for line in range(first_line, first_line + len(texts))], keep)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 
+from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError
 
 NO_CATEGORY = frozenset(
@@ -16,6 +17,8 @@ NO_CATEGORY = frozenset(
 
 MISSING = NO_CATEGORY | {"none", "missing", "unknown"}
 """Among numbers these words are gaps too, though each can be a category."""
+
+FLAGS = dict.fromkeys(("1", "1.0", "true"), True) | dict.fromkeys(("0", "0.0", "false", ""), False)
 
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
@@ -29,6 +32,12 @@ _WORD = re.compile(
 )
 _TIMESTAMP = re.compile(r"(?=.*\d{4})(?:\d+|[^\W\d]{1,9}\b|[\W_TZ])++")
 _CLOCK_OR_DAY = re.compile(r"\d:\d\d|\b\d{1,2}(?:st|nd|rd|th)?,? (?:\w+,? )?\d{4}$")
+_DATE = re.compile(
+    r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    r"|(?:\d{2,4}[年년] ?)?\d\d?[月월] ?\d\d?[日号號일]"
+    r"|(?:\d\d?[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?:[-., ]+\d{1,4}){1,2}"
+    r"|\d\d?[- ](?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)(?:[ T]?\d\d?:\d\d.{0,20})?"
+)
 
 
 def is_number(cell: str) -> bool:
@@ -45,9 +54,9 @@ class ColumnSample:
     """A sample of one column."""
 
     def __init__(self, cells: Iterable[str]) -> None:
-        stripped = [cell.strip() for cell in cells]
-        self.values = [cell for cell in stripped if cell.lower() not in NO_CATEGORY]
-        self.filled = len(self.values) / max(1, len(stripped))
+        self.cells = [cell.strip() for cell in cells]
+        self.values = [cell for cell in self.cells if cell.lower() not in NO_CATEGORY]
+        self.filled = len(self.values) / max(1, len(self.cells))
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -66,6 +75,24 @@ class ColumnSample:
     def is_numeric(self) -> bool:
         filled = [cell for cell in self._few if cell.lower() not in MISSING]
         return sum(map(is_number, filled)) > 0.7 * len(filled)
+
+    @property
+    def is_flags(self) -> bool:
+        return bool(self.values) and self.counts.keys() <= FLAGS.keys()
+
+    @property
+    def is_dates(self) -> bool:
+        return bool(self.values) and all(map(_DATE.fullmatch, self._few))
+
+    @property
+    def is_proper_names(self) -> bool:
+        """Whether cells are a few words, the first and last with a capital: Ludwig van Beethoven."""
+        ends = [(words[0], words[-1]) for words in map(str.split, self._few)]
+        return self.words < 4 and sum(a[0].isupper() and z[0].isupper() for a, z in ends) > 0.9 * len(ends)
+
+    @property
+    def counts_rows(self) -> bool:
+        return len(self.counts) == len(self.cells) and all(map(str.isdecimal, self._few))
 
     @property
     def repeats(self) -> bool:
@@ -125,16 +152,20 @@ def _typed_plainly(cell: str) -> str:
 
 def as_cell(value: object) -> str:
     """A value from JSON or a workbook, as a CSV file would hold it. A list has a line for each item."""
+    if isinstance(value, dict):
+        value = _chosen(value)
     if isinstance(value, list):
-        return "\n".join(as_cell(item) for item in value if not isinstance(item, list | dict))
+        items = (item.get("label", item.get("name")) if isinstance(item, dict) else item for item in value)
+        return TAG_BREAK.join(as_cell(item) for item in items if not isinstance(item, list | dict | None))
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, float):
-        return (
-            str(int(value))
-            if value.is_integer() and abs(value) < 1e15
-            else ""
-            if value != value
-            else str(value)
-        )
-    return "" if value is None or isinstance(value, dict) else str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return "" if value is None or value != value else str(value)
+
+
+def _chosen(choices: dict[str, object]) -> object:
+    """The labels in Label Studio's `{"choices": ["a"]}`, or in spaCy's `{"a": 1.0, "b": 0.0}`."""
+    if isinstance(listed := choices.get("choices"), list):
+        return listed
+    return [name for name, share in choices.items() if isinstance(share, int | float) and share >= 0.5]

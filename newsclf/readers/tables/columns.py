@@ -1,9 +1,12 @@
 """Which of a table's columns hold the text and the label."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from typing import NoReturn
 
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewsclfError, option
+from newsclf.core.wording import listed
 from newsclf.readers.tables.cells import ColumnSample
 
 # ruff: noqa: SIM905
@@ -20,7 +23,16 @@ LESSER_LABELS = """
     kategorie klasse catégorie classe categoría categoria clase etiqueta kategori
     类别 類別 分类 分類 カテゴリ
 """.split()
-_BOOKKEEPING = re.compile(r"(?i)(?:^|[\W_])(?:id|index|date|time|url|link|authors?|split|unnamed)(?:$|[\W_])")
+TAGS = "tags cats topics genres".split()
+_BOOKKEEPING = re.compile(
+    r"(?i)(?:^|[\W_])(?:id|index|date|time|url|link|authors?|annotator|split|unnamed)(?:$|[\W_])"
+)
+_NAMING = re.compile(
+    r"(?:(?:full|first|last|sur|user|customer|client|patient|employee|student|passenger|player|company)?names?"
+    r"|customer|patient|employee|passenger|player|company|employer|\w*address|street|city|town|country|location"
+    r"|nom|nombre|nome|naam|nama|имя|фио|姓名|名字|地址|氏名|名前|住所|이름|성명|주소)"
+)
+_PROSE_WORDS = 5
 
 
 def plain_name(name: str) -> str:
@@ -29,7 +41,7 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", last.casefold())
 
 
-def locate(wanted: str, names: Sequence[str], option: str) -> int:
+def locate(wanted: str, names: Sequence[str], keyword: str) -> int:
     """The column with this name or, failing that, this number from 1."""
     for same in (str.strip, str.casefold, plain_name):
         spelt = [same(name) for name in names]
@@ -40,7 +52,8 @@ def locate(wanted: str, names: Sequence[str], option: str) -> int:
     if wanted in names:
         return names.index(wanted)
     raise NewsclfError(
-        f"no column {wanted!r} for {option}; the columns are {column_names(range(len(names)), names)}"
+        f"no column {wanted!r} for {option(keyword)}; "
+        f"the columns are {column_names(range(len(names)), names)}"
     )
 
 
@@ -49,65 +62,101 @@ def column_names(positions: Sequence[int], names: Sequence[str]) -> str:
     return ", ".join(shown) + (", ..." if len(positions) > 12 else "")
 
 
-def text_columns(names: Sequence[str], columns: Sequence[ColumnSample], label: int | None) -> list[int]:
+def match_names(needed: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Where each of a model's columns stands among a table's. Columns that share a name go in order."""
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        places.setdefault(_folded(name), []).append(place)
+    found = [own.pop(0) if (own := places.get(_folded(name))) else -1 for name in needed]
+    if missing := [repr(name) for name, place in zip(needed, found, strict=True) if place < 0]:
+        raise NewsclfError(
+            f"the table has no column {listed(missing)}, which the model needs; "
+            f"the columns are {column_names(range(len(names)), names)}"
+        )
+    return found
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def is_bookkeeping(name: str) -> bool:
+    return _BOOKKEEPING.search(name) is not None
+
+
+def text_columns(names: Sequence[str], columns: Sequence[ColumnSample], labels: Sequence[int]) -> list[int]:
     """By name, titles first; else the columns of free text. A table that has none is one of numbers."""
-    usable = [i for i, column in enumerate(columns) if i != label and not column.is_numeric]
-    titles, bodies = (
-        [i for name in kind for i in usable if plain_name(names[i]) == name] for kind in (TITLES, BODIES)
-    )
+    plain = [plain_name(name) for name in names]
+    usable = [i for i, column in enumerate(columns) if i not in labels and not column.is_numeric]
+    titles, bodies = ([i for name in kind for i in usable if plain[i] == name] for kind in (TITLES, BODIES))
     free = [
         i
         for i in usable
         if columns[i].is_free_text
         and columns[i].filled > (0.2 if names[i] else 0.5)
-        and plain_name(names[i]) not in LABELS + LESSER_LABELS
-        and not _BOOKKEEPING.search(names[i])
+        and plain[i] not in LABELS + LESSER_LABELS + TAGS
+        and not is_bookkeeping(names[i])
     ]
     # A "subject" that keeps repeating is a category, and an "email" of one word is an address.
-    named = [i for i in titles + bodies if columns[i].is_free_text or plain_name(names[i]) == "text"]
-    if set(named) & set(bodies):
-        return named
-    if not free:
-        words = [i for i in usable if plain_name(names[i]) not in LABELS and _holds_words(columns[i])]
+    named = [i for i in titles + bodies if columns[i].is_free_text or plain[i] == "text"]
+    if not (named or free):
+        words = [i for i in usable if plain[i] not in LABELS and _holds_words(columns[i])]
         alone = len(columns) <= 2 and len(words) == 1
-        return named or [i for i in bodies + titles if not columns[i].repeats][:1] or (words if alone else [])
-    longest = max(free, key=lambda i: columns[i].words)
+        return [i for i in bodies + titles if not columns[i].repeats][:1] or (words if alone else [])
+    if not free or any(i in bodies and (i in free or plain[i] == "text") for i in named):
+        free = []
+    longest = max(free, key=lambda i: columns[i].words, default=None)
     rest = [i for i in free if i == longest or (columns[i].words >= 3 and not columns[i].repeats)]
+    # One that is empty in the sample may be filled further down.
+    named = [i for i in titles + bodies if i in named or not columns[i].values]
     return named + [i for i in rest if i not in named]
+
+
+def is_incidental(
+    text: Sequence[int], names: Sequence[str], columns: Sequence[ColumnSample], labels: Sequence[int]
+) -> bool:
+    """Whether the supposed text is only names and the like, among numbers. Stops if that is unclear."""
+    text = [i for i in text if columns[i].values]
+    naming = [i for i in text if _NAMING.fullmatch(plain_name(names[i])) and columns[i].words < 8]
+    if any(
+        i not in naming
+        and columns[i].filled > 0.5
+        and (columns[i].words >= _PROSE_WORDS or plain_name(names[i]) in BODIES)
+        for i in text
+    ):
+        return False
+    features = _features(text, names, columns, labels)
+    numbers = [i for i in features if columns[i].is_numeric]
+    proper = [i for i in text if columns[i].is_proper_names and plain_name(names[i]) not in TITLES]
+    if text and features and set(text) <= {*naming, *proper}:
+        return len(features) > 1 or bool(numbers and naming) or _unclear(text, features, names)
+    return bool(text) and len(numbers) > 1 and _unclear(text, numbers, names)
+
+
+def _features(
+    text: Sequence[int], names: Sequence[str], columns: Sequence[ColumnSample], labels: Sequence[int]
+) -> list[int]:
+    """The columns that a table of numbers would be learnt from."""
+    others = [
+        i
+        for i, column in enumerate(columns)
+        if i not in text and column.values and (column.is_numeric or column.repeats)
+        if not (is_bookkeeping(names[i]) or column.is_dates or (i == 0 and column.counts_rows))
+    ]
+    if not labels:
+        named = [i for i in others if plain_name(names[i]) in LABELS + LESSER_LABELS + TAGS]
+        flags = [i for i in others if columns[i].is_flags]
+        labels = named or (flags if flags == others else others[-1:])
+    return [i for i in others if i not in labels]
+
+
+def _unclear(text: Sequence[int], features: Sequence[int], names: Sequence[str]) -> NoReturn:
+    raise NewsclfError(
+        f"can't tell whether to learn from the words in {column_names(text, names)} or from "
+        f"{column_names(features, names)}; "
+        f"choose the words with {option('text_column')}, or remove their column"
+    )
 
 
 def _holds_words(column: ColumnSample) -> bool:
     return column.words > 0.8 and not column.repeats and len(column.counts) > 10
-
-
-def _is_unique(column: ColumnSample) -> bool:
-    return len(column.counts) == len(column.values) >= 10
-
-
-def label_column(
-    names: Sequence[str], columns: Sequence[ColumnSample], text: Sequence[int], whole: bool
-) -> int:
-    """By name, or else the one column whose values repeat. `whole` says that the sample is all there is."""
-    others = [i for i, column in enumerate(columns) if i not in text]
-    filled = [i for i in others if columns[i].values]
-    plausible = [i for i in filled if not _BOOKKEEPING.search(names[i]) or "class" in plain_name(names[i])]
-    # A table may be sorted by label, so a column that is constant in its first part can't be ruled out.
-    repeating = [
-        i
-        for i in plausible
-        if columns[i].repeats and columns[i].filled > 0.5 and (len(columns[i].counts) > 1 or not whole)
-    ]
-    for found in (
-        [i for i in others if plain_name(names[i]) in LABELS][:1],
-        [i for i in filled if plain_name(names[i]) in LESSER_LABELS],
-        repeating,
-        [i for i in plausible if columns[i].repeats or (len(plausible) == 1 and not _is_unique(columns[i]))],
-    ):
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise NewsclfError(f"the label could be {column_names(found, names)}; choose with --label-column")
-    raise NewsclfError(
-        f"found no column of labels among {column_names(range(len(names)), names)}; "
-        "name it with --label-column, or give the whole file one label with LABEL=FILE"
-    )

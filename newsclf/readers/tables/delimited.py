@@ -1,29 +1,40 @@
 """CSV, TSV and their kin, including the ones that no CSV writer would have made."""
 
-import csv
+import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, islice
-from typing import TYPE_CHECKING
+from functools import cache, partial
+from itertools import chain
+from typing import Any
 
 from newsclf.core.document import Documents
 from newsclf.readers.limits import MAX_CELL_LINES, MAX_RECORD_BYTES
 from newsclf.readers.partition import PARTITION_BYTES, Partition
+from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered, whole_records
 from newsclf.readers.tables.cells import is_number
-from newsclf.readers.tables.grid import Grid, find_grid, may_end_in_totals
-from newsclf.readers.tables.layout import Request
-
-if TYPE_CHECKING:
-    from _csv import Reader
+from newsclf.readers.tables.grid import Grid, find_grid
+from newsclf.readers.tables.sampling import sample_lines
+from newsclf.readers.tables.totals import may_end_in_totals
 
 _SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
 _SPACES = " "
 _DIVIDING = re.compile(r"\t|[,;|](?!\W? |\d{3}\b)")
+_EXPORTED = re.compile(rb"text([,\t])label\1source\1id")
 _SAMPLE_BYTES = 100_000
+
+
+@cache
+def _csv() -> Any:
+    """A copy of the csv module's core that is ours alone, as its limit on a cell's size is the module's."""
+    spec: Any = importlib.util.find_spec("_csv")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2 * MAX_RECORD_BYTES)
+    return module
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,30 +50,35 @@ class Dialect:
         if not self.quoted:
             separator = None if self.separator == _SPACES else self.separator
             return [line.split(separator) for line in lines], [*range(first_line, first_line + len(lines))], 0
-        csv.field_size_limit(2 * MAX_RECORD_BYTES)
         lines = [line + "\n" for line in lines]
         rows: list[list[str]] = []
         starts: list[int] = []
-        done = strays = 0
+        strays = done = 0
         while done < len(lines):
-            offset = done
-            reader = self._reader(map(lines.__getitem__, range(done, len(lines))), strict=True)
-            try:
-                for row in reader:
-                    end = offset + reader.line_num
-                    if end - done > 1 and self._are_rows(lines[done:end], len(row)):
-                        raise csv.Error
+            for row, end in self._rows(lines, done):
+                if row is None:  # A stray quote must not swallow rows, so those in its reach are read alone.
+                    rows += [self._split_line(line[:-1]) for line in lines[done:end]]
+                    starts += range(first_line + done, first_line + end)
+                    strays += 1
+                else:
                     rows.append(row)
                     starts.append(first_line + done)
-                    done = end
-            except csv.Error:
-                # A stray quote must not swallow rows. The line that ended its reach may start a sound one.
-                alone = range(done, max(done + 1, offset + reader.line_num - 1))
-                rows += [self._split_line(lines[i][:-1]) for i in alone]
-                starts += [first_line + i for i in alone]
-                done = alone.stop
-                strays += 1
+                done = end
         return rows, starts, strays
+
+    def _rows(self, lines: list[str], first: int) -> Iterator[tuple[list[str] | None, int]]:
+        """Each row from a line on, and where it ends. A stray quote gives None, and is the last."""
+        reader = self._reader(map(lines.__getitem__, range(first, len(lines))), strict=True)
+        start = first
+        with suppress(_csv().Error):
+            for row in reader:
+                end = first + reader.line_num
+                if end - start > 1 and self._are_rows(lines[start:end], len(row)):
+                    break
+                yield row, end
+                start = end
+        if start < len(lines):  # The line that ended the quote's reach may start a sound row.
+            yield None, max(start + 1, first + reader.line_num - 1)
 
     def last_row_end(self, data: bytes) -> int:
         """Where the last whole row ends, which is short of the last line if a quoted cell is still open."""
@@ -78,8 +94,8 @@ class Dialect:
         rows = re.match(rf'(?:[^"]*\n|{cell}(?:{separator}{cell})*+\n)*+'.encode(), data)
         return rows.end() if rows else 0
 
-    def _reader(self, lines: Iterator[str], strict: bool) -> "Reader":
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict)
+    def _reader(self, lines: Iterator[str], strict: bool) -> Any:
+        return _csv().reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict)
 
     def _are_rows(self, lines: list[str], width: int) -> bool:
         """Whether two lone quotes in a TSV only happen to pair up: each line between has all its tabs."""
@@ -89,28 +105,28 @@ class Dialect:
     def _split_line(self, line: str) -> list[str]:
         if self.separator == "\t" or line.count('"') % 2:
             return line.split(self.separator)
-        return next(self._reader(iter([line]), strict=False))
+        return list(next(self._reader(iter([line]), strict=False)))
 
 
-def delimited_partitions(
-    request: Request, head: bytes, blocks: Iterator[bytes], whole: bool
-) -> Iterator[Partition]:
+def read(request: Request) -> Iterator[Partition]:
+    head, blocks, whole = sample_lines(request)
+    if not head.strip():
+        return
     dialect = _sniff(head)
     rest = numbered(whole_records(chain([head], blocks), dialect.last_row_end))
-    first = list(islice(rest, 1))
-    rows, lines, _ = dialect.split(first[0][1])
-    if grid := find_grid(request, rows, lines, whole, dialect.separator):
-        ahead = first
-        while ahead:
-            line, block = ahead.pop()
-            # Only a block that may end in totals waits for the next, so that a slow pipe isn't held up.
-            if may_end_in_totals(block) and not (ahead := list(islice(rest, 1))):
-                last_rows, last_lines, _ = dialect.split(block, line)
-                if line > 1:  # The last block may be too short to judge by.
-                    last_rows, last_lines = rows + last_rows, lines + last_lines
-                grid = grid.above_totals(request, last_rows, last_lines)
-            yield partial(_read_block, block, line, dialect, grid)
-            ahead = ahead or list(islice(rest, 1))
+    ahead = next(rest, None)
+    rows, lines, _ = dialect.split(ahead[1] if ahead else b"")
+    grid = find_grid(request, rows, lines, whole, dialect.separator)
+    while grid and ahead:
+        (line, block), ahead = ahead, None
+        # Only a block that may end in totals waits for the next, so that a slow pipe isn't held up.
+        if may_end_in_totals(block) and not (ahead := next(rest, None)):
+            last_rows, last_lines, _ = dialect.split(block, line)
+            if line > 1:  # The last block may be too short to judge by.
+                last_rows, last_lines = rows + last_rows, lines + last_lines
+            grid = grid.above_totals(request, last_rows, last_lines)
+        yield partial(_read_block, block, line, dialect, grid)
+        ahead = ahead or next(rest, None)
 
 
 def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> Documents:
@@ -120,6 +136,8 @@ def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> 
 
 def _sniff(head: bytes) -> Dialect:
     """The dialect that gives most rows one width. (Apostrophes and titles throw csv.Sniffer.)"""
+    if exported := _EXPORTED.match(head):
+        return Dialect(exported[1].decode())
     sample = head[: head.find(b"\n", _SAMPLE_BYTES) + 1 or None]
     lines = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
     if lines and re.fullmatch(r"sep=[^\"\s]", lines[0]):

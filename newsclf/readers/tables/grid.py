@@ -3,18 +3,18 @@
 import re
 import sys
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from newsclf.core.document import Documents
 from newsclf.core.wording import counted
-from newsclf.readers.tables.cells import ColumnSample, is_number, plain_number
+from newsclf.readers.request import Request
+from newsclf.readers.tables.cells import ColumnSample, is_number
 from newsclf.readers.tables.header import find_header
-from newsclf.readers.tables.layout import Layout, Request, settle
+from newsclf.readers.tables.layout import Layout, is_exported, settle
+from newsclf.readers.tables.totals import are_totals
 
 _BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
-_TOTAL = r"(?:totals?|grand total|sum|summe|gesamt|合计|总计|合計):?"
-_TOTALS_LINE = re.compile(rf"[\s\",;|]*+{_TOTAL}".encode(), re.IGNORECASE)
+_ESCAPED_FORMULA = re.compile(r"^'(?='*[-+=@\t ])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,10 @@ class Grid:
     """Where the records start, below any title and header."""
 
     separator: str
+    witness: int | None
+    """A column whose values recur, such as the label's. It shows where a row's extra cells are."""
+
+    witnessed: frozenset[str]
     end_line: int = sys.maxsize
     """Where they have ended, if totals follow them."""
 
@@ -34,24 +38,30 @@ class Grid:
         problems: dict[int, str] = {}
         kept_rows: list[list[str]] = []
         kept_lines: list[int] = []
+        known = self.witnessed
+        if self.witness is not None and max(map(len, rows), default=0) > width:
+            known |= {row[self.witness].strip().casefold() for row in rows if len(row) == width} - {""}
         for row, line in zip(rows, lines, strict=True):
             if not (row and self.first_line <= line < self.end_line):
                 continue
             if not (is_text and len(row) == width and row[main].strip() and row[main] != name):
                 if self._is_furniture(row):
                     continue
-                if not self._fit(row, main):
-                    problems[len(kept_rows)] = f"has {len(row)} of the table's {width} columns"
+                if not self._fit(row, main, known):
+                    share = f"{len(row)} of the table's" if len(row) < width else f"{len(row)} cells for"
+                    problems[len(kept_rows)] = f"has {share} {width} columns"
                     row = [""] * width
             kept_rows.append(row)
             kept_lines.append(line)
+        if self.separator and is_exported(names):
+            kept_rows = [[_ESCAPED_FORMULA.sub("", cell) for cell in row] for row in kept_rows]
         return self.layout.documents(lambda i: [row[i] for row in kept_rows], kept_lines, problems)
 
     def above_totals(self, request: Request, rows: list[list[str]], lines: list[int]) -> "Grid":
         """The grid without the last of the table's rows, if that is clearly the totals of the others."""
         last = next((i for i in reversed(range(len(rows))) if not _is_blank(rows[i])), 0)
         above = [row for row, line in zip(rows[:last], lines, strict=False) if line >= self.first_line]
-        if not (above and _are_totals(rows[last], above, self.layout.decimal_marks)):
+        if not (above and are_totals(rows[last], above, self.layout.decimal_marks)):
             return self
         request.pass_over(f"line {lines[last]}, a row of totals")
         return replace(self, end_line=lines[last])
@@ -65,17 +75,41 @@ class Grid:
         )
         return is_header or _is_blank(row)
 
-    def _fit(self, row: list[str], main: int) -> bool:
-        """Bring a row to the table's width, if that is safe. Extra cells come from separators in the text."""
+    def _fit(self, row: list[str], main: int, known: frozenset[str]) -> bool:
+        """Bring a row to the table's width, if that is safe."""
         width = len(self.layout.names)
-        while len(row) > width and not row[-1].strip():
-            row.pop()
-        if len(row) > width and self.layout.text:
-            end = main + len(row) - width + 1
-            row[main:end] = [self.separator.join(row[main:end])]
-        elif min(self.layout.text or [main]) < len(row) < width:
+        if len(row) > width:
+            return self._shorten(row, main, known)
+        if min(self.layout.text or [main]) < len(row):
             row += [""] * (width - len(row))
         return len(row) == width
+
+    def _shorten(self, row: list[str], main: int, known: frozenset[str]) -> bool:
+        """Extra cells come from separators in the text, unless the witness shows that they don't."""
+        width, witness = len(self.layout.names), self.witness
+        # After a comma in a sentence comes a space.
+        runs_on = (
+            witness is not None and row[witness][:1] == " " and row[witness].strip().casefold() not in known
+        )
+        while len(row) > width and not (row[-1].strip() or runs_on):
+            row.pop()
+        extra = len(row) - width
+        if not (extra and self.layout.text):
+            return not extra
+        if witness:
+            own, shifted = (row[i].strip().casefold() for i in (witness, witness + extra))
+            if witness > main and own in known and shifted not in known - {own}:
+                del row[width:]
+                return True
+            is_sound = (
+                own not in known and (shifted in known or runs_on)
+                if witness > main
+                else own in known or shifted not in known
+            )
+            if self.layout.label and not is_sound:
+                return False
+        row[main : main + extra + 1] = [self.separator.join(row[main : main + extra + 1])]
+        return True
 
 
 def find_grid(
@@ -101,42 +135,20 @@ def find_grid(
         request.pass_over(f"{counted(above, 'row')} above the table")
     if header is not None and all(map(is_number, filter(None, names))):
         request.pass_over(f"line {lines[header]}, which numbers the columns")
-    if header is not None and first > header + 1:
-        request.pass_over(f"line {lines[header + 1]}, a row of units")
-    return Grid(layout, lines[first] if sample else lines[-1] + 1, separator)
+    for described in range(first if header is None else header + 1, first):
+        request.pass_over(f"line {lines[described]}, a row of units or descriptions")
+    witness = _witness(layout, regular)
+    witnessed = frozenset(() if witness is None else ColumnSample(row[witness] for row in regular).counts)
+    return Grid(layout, lines[first] if sample else lines[-1] + 1, separator, witness, witnessed)
 
 
-def may_end_in_totals(block: bytes) -> bool:
-    return _TOTALS_LINE.match(block.rstrip(b" \t\n,;|`").rpartition(b"\n")[2]) is not None
-
-
-def _are_totals(row: list[str], above: list[list[str]], marks: str) -> bool:
-    """A word such as Total, new to its column, and no other: below numbers, or beside a column's sum."""
-    (place, word), *rest = [(i, cell.strip()) for i, cell in enumerate(row) if cell.strip()]
-    if not re.fullmatch(_TOTAL, word.lower()) or any(any(map(str.isalpha, cell)) for _, cell in rest):
-        return False
-
-    def column(i: int) -> ColumnSample:
-        return ColumnSample(other[i] for other in above if i < len(other))
-
-    own = column(place)
-    if own.counts[word.casefold()]:
-        return False
-    return own.is_numeric or any(_is_sum(cell, column(i).values, marks) for i, cell in rest)
-
-
-def _is_sum(cell: str, above: list[str], marks: str) -> bool:
-    """Whether a number is past each of those above it, and has room for them all: they may be only a part."""
-    total, numbers = _numbers([cell], marks), _numbers(above, marks)
-    return bool(total and above) and total[0] > max(numbers, default=0) and total[0] >= 0.99 * sum(numbers)
-
-
-def _numbers(cells: list[str], marks: str) -> list[float]:
-    numbers = []
-    for cell in cells:
-        with suppress(ValueError):
-            numbers.append(float(plain_number(cell, marks)))
-    return numbers
+def _witness(layout: Layout, rows: list[list[str]]) -> int | None:
+    if not layout.text:
+        return None
+    if layout.label:
+        return layout.label.positions[0]
+    after = range(layout.text[-1] + 1, len(layout.names))
+    return next((i for i in after if ColumnSample(row[i] for row in rows[:500]).repeats), None)
 
 
 def _is_blank(row: list[str]) -> bool:

@@ -1,38 +1,45 @@
 """JSON Lines, and JSON arrays of any size."""
 
+import codecs
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
-from typing import Any
+from itertools import chain
 
 import orjson
 
 from newsclf.core.document import Documents
-from newsclf.readers.limits import MAX_COLUMNS, MAX_RECORD_BYTES, Unreadable, too_large
-from newsclf.readers.partition import Partition
+from newsclf.readers.decoding import known_encoding
+from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
+from newsclf.readers.partition import PARTITION_BYTES, Partition
+from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered
-from newsclf.readers.tables.cells import as_cell
-from newsclf.readers.tables.layout import SAMPLE_CELLS, Layout, Request, settle
+from newsclf.readers.tables.annotations import Record
+from newsclf.readers.tables.objects import Objects
+from newsclf.readers.tables.sampling import sample_lines
 
-Record = dict[str, Any]
 Batch = tuple[list[Record], list[int], dict[int, str]]
 """Records, the line where each starts, and problems by position."""
 
 _COMMENT = r"(?://|```).*+"
 _PREAMBLE = re.compile(rf"(?:\s++|{_COMMENT})*+".encode())
 _BETWEEN_VALUES = re.compile(rf"(?:[\s,\]]++|{_COMMENT})*+")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_PATH_DEPTH = 3
+_ENDLESS_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\[ ?\{[^\n]*\Z")
 _PARTITION_RECORDS = 20_000
 
 
-def is_json(head: bytes) -> bool:
-    return re.match(rb'\{\s*"|\[\s*[\[{"]', _significant(head)) is not None
+def read(request: Request) -> Iterator[Partition]:
+    if len(request.head) >= PARTITION_BYTES and _ENDLESS_LINE.match(request.head):
+        encoding = known_encoding(request.head, request.options.encoding) or "utf-8-sig"  # JSON's own rule.
+        return _values(request, codecs.iterdecode(request.chunks, encoding, "replace"), whole=False)
+    head, blocks, whole = sample_lines(request)
+    if _is_json_lines(head):
+        return _lines(request, head, blocks, whole)
+    return _values(request, (block.decode(errors="replace") for block in chain([head], blocks)), whole)
 
 
-def is_json_lines(head: bytes) -> bool:
+def _is_json_lines(head: bytes) -> bool:
     """Whether most of the first lines are each one record."""
     head = _significant(head)
     if re.match(rb"\[\s*+[\[\]{]|.*[\[{] *+\n|\[.*+\s*+\Z", head):
@@ -41,23 +48,22 @@ def is_json_lines(head: bytes) -> bool:
     return len(problems) < len(records) and (len(records) > 1 or _unwrap(records[0]) == records)
 
 
-def json_lines_partitions(
-    request: Request, head: bytes, blocks: Iterator[bytes], whole: bool
-) -> Iterator[Partition]:
+def _lines(request: Request, head: bytes, blocks: Iterator[bytes], whole: bool) -> Iterator[Partition]:
     records, _, problems = _parse_lines(head, 1)
-    layout = _settle(request, [record for i, record in enumerate(records) if i not in problems], whole)
+    objects = Objects.like([record for i, record in enumerate(records) if i not in problems], request, whole)
     for line, block in numbered(chain([head], blocks)):
-        yield partial(_read_lines, block, line, layout)
+        yield partial(_read_lines, block, line, objects)
 
 
-def json_partitions(request: Request, texts: Iterator[str], whole: bool) -> Iterator[Partition]:
+def _values(request: Request, texts: Iterator[str], whole: bool) -> Iterator[Partition]:
     """An array, or objects one after another, however they are spread over lines."""
-    layout = None
+    objects = None
     for records, lines in _parse_values(texts):
         for start in range(0, len(records), _PARTITION_RECORDS):
             part = slice(start, start + _PARTITION_RECORDS)
-            layout = layout or _settle(request, records[part], whole and len(records) <= _PARTITION_RECORDS)
-            yield partial(_documents, layout, records[part], lines[part], {})
+            is_all = whole and len(records) <= _PARTITION_RECORDS
+            objects = objects or Objects.like(records[part], request, is_all)
+            yield partial(objects.documents, records[part], lines[part], {})
 
 
 def _significant(head: bytes) -> bytes:
@@ -65,8 +71,8 @@ def _significant(head: bytes) -> bytes:
     return head[preamble.end() if preamble else 0 :]
 
 
-def _read_lines(block: bytes, first_line: int, layout: Layout) -> Documents:
-    return _documents(layout, *_parse_lines(block, first_line))
+def _read_lines(block: bytes, first_line: int, objects: Objects) -> Documents:
+    return objects.documents(*_parse_lines(block, first_line))
 
 
 def _parse_lines(block: bytes, first_line: int) -> Batch:
@@ -143,7 +149,12 @@ def _unwrap(record: Record) -> list[Record]:
     """The records inside `{"articles": [...]}`, or inside an object of columns, as pandas writes."""
     values = list(record.values())
     tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-    if len(tables) == 1 and not any(isinstance(value, str) and value.count(" ") > 2 for value in values):
+    is_task = "annotations" in record and isinstance(record.get("data"), dict)  # One of Label Studio's.
+    if (
+        len(tables) == 1
+        and not is_task
+        and not any(isinstance(value, str) and value.count(" ") > 2 for value in values)
+    ):
         return [_as_record(item) for item in tables[0]]
     if values and all(isinstance(value, list | dict) for value in values):
         columns = [_as_record(value) for value in values]
@@ -152,51 +163,3 @@ def _unwrap(record: Record) -> list[Record]:
                 return columns  # Records under their ids.
             return [dict(zip(record, (column[row] for column in columns), strict=True)) for row in columns[0]]
     return [record]
-
-
-def _settle(request: Request, records: list[Record], whole: bool) -> Layout:
-    names = list(
-        islice(dict.fromkeys(name for record in records for name in _paths(record)), MAX_COLUMNS + 1)
-    )
-    records = records[: SAMPLE_CELLS // max(1, len(names)) + 1]
-    rows = [list(row) for row in zip(*(_column(records, name) for name in names), strict=True)]
-    return settle(request, names, rows, whole, ".")
-
-
-def _paths(record: Record, depth: int = _PATH_DEPTH) -> Iterator[str]:
-    """The names of a record's values, such as `text` or `data.body`."""
-    for name, value in record.items():
-        if isinstance(value, dict) and depth > 1:
-            yield from (f"{name}.{inner}" for inner in _paths(value, depth - 1))
-        else:
-            yield name
-
-
-def _column(records: Sequence[Record], name: str) -> list[str]:
-    cells = [
-        value if type(value := record.get(name)) is str else as_cell(_dig(record, name)) for record in records
-    ]
-    try:
-        "".join(cells).encode()
-    except UnicodeEncodeError:  # Half an emoji, left where a text was cut short.
-        return [_SURROGATE.sub("\ufffd", cell) for cell in cells]
-    return cells
-
-
-def _dig(record: Record, path: str) -> object:
-    if path in record:
-        return record[path]
-    outer, _, inner = path.partition(".")
-    return _dig(record[outer], inner) if isinstance(record.get(outer), dict) else None
-
-
-def _documents(
-    layout: Layout, records: list[Record], lines: list[int], problems: dict[int, str]
-) -> Documents:
-    documents = layout.documents(lambda i: _column(records, layout.names[i]), lines, dict(problems))
-    if layout.text and not all(documents.texts):
-        names = [layout.names[i] for i in layout.text]
-        for position, record in enumerate(records):
-            if not documents.texts[position] and not any(name.partition(".")[0] in record for name in names):
-                documents.problems.setdefault(position, f"has no {' or '.join(names)} field")
-    return documents

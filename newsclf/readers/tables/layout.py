@@ -2,37 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
-from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.options import USUAL_FIELDS
+from newsclf.readers.request import Request
 from newsclf.readers.tables.cells import ColumnSample, decimal_marks, plain_number
 from newsclf.readers.tables.columns import (
-    LABELS,
     TITLES,
     column_names,
-    label_column,
+    is_incidental,
     locate,
     plain_name,
     text_columns,
 )
+from newsclf.readers.tables.label_columns import LabelColumn, asked_for, label_columns, reading
+from newsclf.readers.tables.number_columns import number_columns
 
 SAMPLE_CELLS = 400_000
 
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    """One table to read."""
-
-    path: str
-    options: ReadOptions
-    labelled: bool
-    notes: Notes
-
-    def pass_over(self, what: str) -> None:
-        self.notes.passed_over(f"{self.path}: passed over {what}")
+EXPORTED = ("text", "label", "source", "id", "marks", "date")
+"""The columns of a model's exported corrections. Only mail has the last two."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +36,15 @@ class Layout:
     features: list[int]
     """For a table of numbers, which has no text."""
 
-    label: int | None
+    label: LabelColumn | None
+    marks: int | None
     keep: dict[str, int | None]
     decimal_marks: str
+
+    @property
+    def used(self) -> set[int]:
+        others = (self.marks, *self.keep.values(), *(self.label.positions if self.label else ()))
+        return {*self.text, *self.features, *(i for i in others if i is not None)}
 
     def documents(
         self, column: Callable[[int], list[str]], lines: Sequence[int], problems: dict[int, str]
@@ -65,114 +62,78 @@ class Layout:
             numbers = [[plain_number(cell, self.decimal_marks) for cell in column(i)] for i in self.features]
             documents.rows = [list(row) for row in zip(*numbers, strict=True)]
             documents.header = [self.names[i] for i in self.features] if any(self.names) else []
-        if self.label is not None:
-            documents.labels = column(self.label)
-            if not self.text:
-                documents.labels = [plain_number(cell, self.decimal_marks) for cell in documents.labels]
-                documents.label_column = sum(i < self.label for i in self.features), self.names[self.label]
+        if self.label:
+            documents.labels = self.label.read(column, problems)
+        if self.label and not self.text:
+            place = self.label.positions[0]
+            documents.labels = [plain_number(cell, self.decimal_marks) for cell in documents.labels]
+            documents.label_column = sum(i < place for i in self.features), self.names[place]
+        if self.marks is not None and any(marks := column(self.marks)):
+            documents.marks = marks
         documents.fields = {
             name: [""] * len(lines) if i is None else column(i) for name, i in self.keep.items()
         }
         return documents.within_limit()
 
 
+def is_exported(names: Sequence[str]) -> bool:
+    return set(EXPORTED[:4]) <= set(names) <= set(EXPORTED)
+
+
 def settle(
     request: Request, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str = ""
 ) -> Layout:
     """Choose the columns from a sample of rows as wide as `names`. `whole` says that there are no more."""
-    options = request.options
+    options, labelled = request.options, request.file.has_labels
     if len(names) > MAX_COLUMNS:
         raise Unreadable(f"too large: over {MAX_COLUMNS:,} columns")
     most = SAMPLE_CELLS // max(1, len(names))
     sample, whole = sample[:most], whole and len(sample) <= most
     columns = [ColumnSample(row[i] for row in sample) for i in range(len(names))]
-    label = locate(options.label_column, names, "--label-column") if options.label_column else None
-    text: list[int] = []
+    labels = asked_for(options.label_column, names) if options.label_column else []
     features: list[int] = []
-    marks = "."
-    if options.numeric_width is None:
-        text = [locate(name, names, "--text-column") for name in options.text_columns]
-        text = text or text_columns(names, columns, label) or ([0] if len(names) == 1 else [])
-    if not text:
-        features, label = _number_columns(request, names, columns, label)
-        marks = decimal_marks([row[i] for row in sample for i in features], usual_mark)
-    elif request.labelled and label is None:
-        label = label_column(names, columns, text, whole)
-    label = label if request.labelled else None
-
-    taken = (
-        f"text from {column_names(text, names)}" if text else f"a table of numbers in {len(features)} columns"
+    decimals = "."
+    if text := _text(request, names, columns, labels):
+        labels = labels or (label_columns(names, columns, text, whole) if labelled else [])
+        taken = f"text from {column_names(text, names)}"
+    elif len(labels) > 1:
+        raise NewsclfError("a table of numbers takes one column of labels")
+    else:
+        features, place = number_columns(request, names, columns, labels[0] if labels else None)
+        labels = [] if place is None else [place]
+        decimals = decimal_marks([row[i] for row in sample for i in features], usual_mark)
+        taken = f"a table of numbers in {len(features)} columns"
+    label = reading(labels, names, columns) if labelled else None
+    request.notes.taken(
+        f"{request.path}: {taken}" + (f"; labels from {label.describe(names)}" if label else "")
     )
-    labels = "" if label is None else f"; labels from {column_names([label], names)}"
-    request.notes.taken(f"{request.path}: {taken}{labels}")
-    keep = {name: _kept_column(name, names, text) for name in options.keep}
-    return Layout(request.path, names, text, features, label, keep, marks)
+
+    keep = {name: _kept_column(request, name, names, text) for name in options.keep}
+    marks = names.index("marks") if is_exported(names) and "marks" in names else None
+    if marks is not None and "date" in names and "date" in options.keep_of_mail:
+        keep["date"] = names.index("date")
+    return Layout(request.path, names, text, features, label, marks, keep, decimals)
 
 
-def _number_columns(
-    request: Request, names: list[str], columns: list[ColumnSample], label: int | None
-) -> tuple[list[int], int | None]:
-    width = request.options.numeric_width
-    if width is None and not request.labelled:
-        raise NewsclfError(
-            f"found no column of text among {column_names(range(len(names)), names)}; "
-            "name one with --text-column"
-        )
-    if request.options.numeric_names and any(names):
-        return _by_name(request, names, label)
-    # An empty column without a name is a trailing separator, unless the model needs it.
-    used = [i for i, column in enumerate(columns) if names[i] or column.values]
-    if width is not None and len(used) < width + request.labelled:
-        used = list(range(len(names)))
-    if (
-        any(names)
-        and not names[0]
-        and len(used) != width
-        and len(columns[0].counts) == len(columns[0].values)
-    ):
-        used = [i for i in used if i]  # The row numbers that R and pandas write.
-    if used and label is None and (request.labelled or len(used) - 1 == width):
-        usual = used[min(request.options.numeric_label[0], len(used) - 1)]
-        label = next((i for i in used if plain_name(names[i]) in LABELS), usual)
-    features = [i for i in used if i != label]
-    if width is not None and len(features) != width:
-        need = "and a label" if request.labelled else "with or without a label"
-        raise NewsclfError(f"has {len(used)} columns, but the model takes {width}, {need}")
-    if not features:
-        raise NewsclfError("found no column to learn from beside the label; name the text with --text-column")
-    return features, label
-
-
-def _by_name(request: Request, names: list[str], label: int | None) -> tuple[list[int], int | None]:
-    """A model's own columns in the model's order, wherever they stand among the table's."""
+def _text(request: Request, names: list[str], columns: list[ColumnSample], labels: list[int]) -> list[int]:
+    """The columns of text; none for a table of numbers."""
     options = request.options
-    spelt = [name.casefold() for name in names]
-    unclaimed: dict[str, list[int]] = {}
-    for i, name in enumerate(spelt):
-        if name and i != label:
-            unclaimed.setdefault(name, []).append(i)
-    features = []
-    for name in options.numeric_names:
-        if not unclaimed.get(name.casefold()):
-            raise NewsclfError(
-                f"has no column {name!r}, which the model needs; "
-                f"the columns are {column_names(range(len(names)), names)}"
-            )
-        features.append(unclaimed[name.casefold()].pop(0))  # Columns that share a name go in order.
-    others = sorted(chain(*unclaimed.values()))
-    if request.labelled and label is None:
-        usual = options.numeric_label[1].casefold(), *LABELS
-        known = [i for name in usual for i in others if spelt[i] == name]
-        if not known and len(others) != 1:
-            raise NewsclfError(
-                f"has no column {options.numeric_label[1]!r}; name the label with --label-column"
-            )
-        label = (known or others)[0]
-    return features, label
+    if options.numeric_width is not None:
+        return []
+    if options.text_columns:
+        return [locate(name, names, "text_column") for name in options.text_columns]
+    if is_exported(names):
+        return [names.index("text")]
+    text = text_columns(names, columns, labels) or ([0] if len(names) == 1 else [])
+    return [] if request.file.has_labels and text and is_incidental(text, names, columns, labels) else text
 
 
-def _kept_column(name: str, names: list[str], text: list[int]) -> int | None:
-    if name.lower() == "title" and "title" not in map(plain_name, names):
-        titles = [i for i, other in enumerate(names) if plain_name(other) in TITLES]
-        return next(iter(titles + text[:-1]), None)
-    return locate(name, names, "--keep")
+def _kept_column(request: Request, name: str, names: list[str], text: list[int]) -> int | None:
+    field = name.lower()
+    if field in USUAL_FIELDS and field not in map(plain_name, names):
+        if field == "title":
+            titles = [i for i, other in enumerate(names) if plain_name(other) in TITLES]
+            return next(iter(titles + text[:-1]), None)
+        if (field == "text" and text) or not request.file.named:
+            return None
+    return locate(name, names, "keep")

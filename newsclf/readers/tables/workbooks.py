@@ -3,53 +3,89 @@
 import io
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
+from newsclf.core.document import Documents
 from newsclf.core.wording import listed
-from newsclf.readers.limits import MAX_EXPANSION, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, Unreadable
-from newsclf.readers.partition import PARTITION_BYTES, Partition
+from newsclf.readers.isolation import isolated
+from newsclf.readers.limits import MAX_EXPANSION, MAX_HELD_BYTES, MAX_WORKBOOK_CELLS, Unreadable
+from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
+from newsclf.readers.request import Request
+from newsclf.readers.streams import read_all
 from newsclf.readers.tables.cells import as_cell
-from newsclf.readers.tables.grid import find_grid
-from newsclf.readers.tables.layout import Request
+from newsclf.readers.tables.grid import Grid, find_grid
 
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _PARTITION_ROWS = 5_000
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
 _SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _SHARED_TEXT_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,12})""")
 
 
-def workbook_partitions(request: Request, data: bytes) -> Iterator[Partition]:
-    """The rows of the sheet that has the most, since the others tend to be notes."""
-    try:
-        _check_size(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-        sheet = max(sheets, key=lambda sheet: sheet.height)
-        rows = [[as_cell(value) for value in row] for row in sheet.to_python()]
-    except _DAMAGE as error:
-        raise Unreadable(f"not a readable workbook: {error}") from error
-    if others := [repr(other.name) for other in sheets if other is not sheet and other.height]:
-        which = f"the sheet{'s' * (len(others) > 1)} {listed(others)}"
-        request.pass_over(f"{which}; only the longest, {sheet.name!r}, is read")
-    first = sheet.start[0] + 1 if sheet.start else 1
-    lines = list(range(first, first + len(rows)))
+class _Rows(NamedTuple):
+    cells: list[list[str]]
+    damaged: list[int]
+    """The lines of the rows that couldn't be read, which are left empty."""
+    passed_over: str
+
+
+def read(request: Request) -> Iterator[Partition]:
+    rows: list[list[str]] = []
+    damaged: set[int] = set()
+    for part in isolated("a workbook", _longest_sheet, read_all(request.chunks, MAX_HELD_BYTES)):
+        rows += part.cells
+        damaged.update(part.damaged)
+        if part.passed_over:
+            request.pass_over(part.passed_over)
+    lines = list(range(1, len(rows) + 1))
     if grid := find_grid(request, rows, lines, whole=True):
         grid = grid.above_totals(request, rows, lines)
-        for start in range(0, len(rows), _PARTITION_ROWS):
-            part = slice(start, start + _PARTITION_ROWS)
-            yield partial(grid.documents, rows[part], lines[part])
+        edges = sorted({*range(0, len(rows), _PARTITION_ROWS), *damaged, len(rows)})
+        for start, stop in pairwise(edges):
+            yield partial(_read_rows, grid, rows[start:stop], lines[start:stop], stop in damaged)
+
+
+def _read_rows(grid: Grid, rows: list[list[str]], lines: list[int], last_is_damaged: bool) -> Documents:
+    documents = grid.documents(rows, lines)
+    if not last_is_damaged:
+        return documents
+    problem = "a cell is out of range for a date or a time; format it as a number"
+    return join([documents, unread(f"{grid.layout.path}:{lines[-1]}", problem, list(grid.layout.keep))])
+
+
+def _longest_sheet(data: bytes) -> Iterator[_Rows]:
+    """The rows of the sheet that has the most, since the others tend to be notes."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    _check_size(data)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sheet = max(sheets, key=lambda sheet: sheet.height)
+    if others := [repr(other.name) for other in sheets if other is not sheet and other.height]:
+        which = f"the sheet{'s' * (len(others) > 1)} {listed(others)}"
+        yield _Rows([], [], f"{which}; only the longest, {sheet.name!r}, is read")
+    if not sheet.end:
+        return
+    values, part = sheet.iter_rows(), _Rows([], [], "")
+    for line in range(1, sheet.end[0] + 2):
+        try:
+            part.cells.append([as_cell(value) for value in next(values)])
+        except BaseException:  # An overflow, in Python or as a panic in Rust.
+            part.cells.append([])
+            part.damaged.append(line)
+        if line % _PARTITION_ROWS == 0:
+            yield part
+            part = _Rows([], [], "")
+    yield part
 
 
 def _check_size(data: bytes) -> None:
     """Refuse a small file that would fill memory: a zip bomb, cells far apart, or one text many times."""
-    most = min(MAX_WORKBOOK_BYTES, max(8 * PARTITION_BYTES, MAX_EXPANSION * len(data)))
+    most = min(MAX_HELD_BYTES, max(8 * PARTITION_BYTES, MAX_EXPANSION * len(data)))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size, area = sum(member.file_size for member in archive.infolist()), 0
         lengths: list[int] = []
@@ -65,7 +101,7 @@ def _check_size(data: bytes) -> None:
                 height = max(height, int(cell[2]))
             area += height * max(map(_column_number, columns), default=0)
     shared = sum(lengths[int(index)] * count for index, count in uses.items() if int(index) < len(lengths))
-    if size > most or size + shared > MAX_WORKBOOK_BYTES:
+    if size > most or size + shared > MAX_HELD_BYTES:
         raise Unreadable(
             f"too large: a workbook that unpacks to {(size + shared) // 10**6:,} MB; save it as CSV"
         )

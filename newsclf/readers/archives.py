@@ -1,0 +1,145 @@
+"""Zip and tar archives, as folders. Nothing is unpacked to disk."""
+
+import io
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import IO, cast
+
+from newsclf.readers.decoding import decode
+from newsclf.readers.folders import is_visible
+from newsclf.readers.formats import TAR, ZIP, Format, open_file
+from newsclf.readers.limits import MAX_ARCHIVE_DEPTH, MAX_MEMBERS, Unreadable, check_expansion
+from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.partition import PARTITION_BYTES
+from newsclf.readers.request import File, Request
+from newsclf.readers.streams import ChunkFile, Rewindable, unpacked
+
+_IN_MAILDIR = re.compile(r"(?:^|/)(?:cur|new)/\d{9,}[._][^/]*$")
+_UTF8_NAMES, _ENCRYPTED = 1 << 11, 1  # Flags of a zip archive's member.
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, OSError, EOFError, ValueError, RuntimeError, RecursionError)
+
+
+@dataclass
+class _Totals:
+    """What an archive has yielded, with the archives inside it."""
+
+    packed: int
+    members: int = 0
+    unpacked: int = 0
+
+    def add(self, members: int, size: int) -> None:
+        self.members += members
+        self.unpacked += size
+        if self.members > MAX_MEMBERS:
+            raise Unreadable(f"too large: over {MAX_MEMBERS:,} files in an archive; unpack it first")
+        check_expansion(self.unpacked, self.packed)
+
+
+def members(format_: Format, request: Request) -> Iterator[File]:
+    """The files in an archive. Each must be read before the next is asked for."""
+    return _members(format_, request, None, 1)
+
+
+def _members(format_: Format, request: Request, totals: _Totals | None, depth: int) -> Iterator[File]:
+    archive = request.file
+    try:
+        if depth > MAX_ARCHIVE_DEPTH:
+            raise Unreadable(f"archives nested more than {MAX_ARCHIVE_DEPTH} deep; unpack them first")
+        totals = totals or _Totals(archive.size)
+        for file in _zipped(request, totals) if format_ is ZIP else _tarred(request, totals):
+            yield from _opened(file, request.options, totals, depth)
+    except Unreadable as problem:
+        yield archive._replace(problem=str(problem), content=())
+    except _DAMAGE as error:
+        yield archive._replace(problem=f"damaged archive: {error}; get a new copy", content=())
+
+
+def _opened(file: File, options: ReadOptions, totals: _Totals, depth: int) -> Iterator[File]:
+    """A member, read at once if it is small; or its own members."""
+    file = file._replace(content=Rewindable(file.chunks())) if file.size > PARTITION_BYTES else file.loaded()
+    try:
+        format_, request = open_file(file, options, Notes())
+    except Unreadable as problem:
+        yield file._replace(problem=str(problem), content=())
+    else:
+        yield from _members(format_, request, totals, depth + 1) if format_ in (ZIP, TAR) else [file]
+
+
+def _zipped(request: Request, totals: _Totals) -> Iterator[File]:
+    whole = request.seekable()
+    totals.packed = max(totals.packed, 0 if isinstance(whole, str) or request.file.archive else len(whole))
+    with zipfile.ZipFile(whole if isinstance(whole, str) else io.BytesIO(whole)) as archive:
+        entries = archive.infolist()
+        totals.add(len(entries), sum(map(attrgetter("file_size"), entries)))
+        named = zip(_zip_names(entries), entries, strict=True)
+        listed = [(name, entry) for name, entry in named if not entry.is_dir() and _is_document(name)]
+        for name, entry in sorted(listed, key=lambda pair: pair[0].split("/")):
+            file = _member(request.file, name, entry.file_size, _zip_chunks(archive, entry))
+            if len(listed) == 1:  # The archive is just that file, compressed.
+                file = request.file._replace(name=name, size=file.size, content=file.content)
+            yield file
+
+
+def _zip_names(entries: list[zipfile.ZipInfo]) -> list[str]:
+    """Windows writes names in its own code page, and macOS in UTF-8, without saying so."""
+    names = [entry.filename for entry in entries]
+    unsaid = [i for i, name in enumerate(names) if not (entries[i].flag_bits & _UTF8_NAMES or name.isascii())]
+    if unsaid:
+        with suppress(ValueError):
+            decoded = decode("\n".join(names[i] for i in unsaid).encode("cp437")).split("\n")
+            for i, name in [*zip(unsaid, decoded, strict=True)]:
+                names[i] = name
+    return [_relative(name.replace("\\", "/")) for name in names]
+
+
+def _zip_chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+    if entry.flag_bits & _ENCRYPTED:
+        raise Unreadable("encrypted; unpack it with its password first")
+    try:
+        file = archive.open(entry)
+    except _DAMAGE as error:
+        raise Unreadable(f"not readable in its archive ({error}); unpack it first") from error
+    with file:
+        yield from unpacked(file)
+
+
+def _tarred(request: Request, totals: _Totals) -> Iterator[File]:
+    stream = ChunkFile(request.chunks)
+    with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|") as archive:
+        while entry := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # Or it would keep them all.
+            # A pipe has no size, but its decompressor counts for itself.
+            totals.packed = max(totals.packed, 0 if request.file.archive else stream.consumed)
+            totals.add(1, entry.size if request.file.archive or entry.issparse() else 0)
+            if not _is_document(name := _relative(entry.name)):
+                continue
+            if entry.isfile() and (file := archive.extractfile(entry)):
+                yield _member(request.file, name, entry.size, unpacked(file))
+            elif entry.islnk():
+                link = _member(request.file, name, 0, iter(()))
+                yield link._replace(problem=f"a hard link to {entry.linkname}; unpack the archive first")
+
+
+def _member(archive: File, name: str, size: int, chunks: Iterator[bytes]) -> File:
+    return File(
+        f"{archive.path}/{name}",
+        size,
+        in_maildir=_IN_MAILDIR.search(name) is not None,
+        label=archive.label,
+        archive=archive.archive or archive.path,
+        content=chunks,
+    )
+
+
+def _relative(name: str) -> str:
+    """Without the `/`, `.` and `..` that would lead elsewhere."""
+    return "/".join(part for part in name.split("/") if part not in ("", ".", ".."))
+
+
+def _is_document(name: str) -> bool:
+    return bool(_IN_MAILDIR.search(name)) or all(map(is_visible, name.split("/")))

@@ -1,0 +1,22 @@
+"""RTF files."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from newsclf.core.document import Documents
+from newsclf.readers.documents.records import parsed_apart, records
+from newsclf.readers.options import ReadOptions
+
+
+def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
+    from striprtf.striprtf import rtf_to_text
+
+    if not data.rstrip(b"\0 \t\r\n").endswith(b"}"):
+        raise EOFError("it is cut short")
+    text = rtf_to_text(data.decode("cp1252", "replace"), errors="replace")  # type: ignore[no-untyped-call]
+    # RTF writes an emoji or a rare Chinese character as two halves.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    yield records([text.strip()], [path], options.keep)
+
+
+read = partial(parsed_apart, "an RTF file", _parse)

@@ -1,0 +1,204 @@
+"""Every format, and how a file's is told. To add one, write its module and list it here."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from newsclf.readers.limits import Unreadable
+from newsclf.readers.mail.mailbox import is_mailbox, is_message
+from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.partition import Partition
+from newsclf.readers.request import File, Request
+from newsclf.readers.streams import decompressed, peek
+
+Reader = Callable[[Request], Iterator[Partition]]
+
+_HEAD_BYTES = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Format:
+    name: str
+
+    reader: str = ""
+    """As `module:function` below this package, imported when a file needs it."""
+
+    suffixes: tuple[str, ...] = ()
+
+    signature: bytes = b""
+    """A pattern for a file's first bytes, which overrules its name."""
+
+    looks: Callable[[bytes], object] | None = None
+    """Whether some text is in this format, for a file whose name doesn't say."""
+
+    options: tuple[str, ...] = ()
+    """Those of `ReadOptions` that it heeds."""
+
+    fields: tuple[str, ...] | None = ()
+    """What can be kept besides `text` and `title`. None if each file has names of its own."""
+
+    has_notes: bool = False
+    """Whether it may have to tell the user what it passed over, which a worker can't."""
+
+    refusal: str = ""
+    """For a format that isn't read: the next step."""
+
+    @property
+    def is_table(self) -> bool:
+        return "text_columns" in self.options
+
+    def read(self, request: Request) -> Iterator[Partition]:
+        if self.refusal:
+            raise Unreadable(f"not text ({self.name}); {self.refusal}")
+        return _imported(self.reader)(request)
+
+
+def _starts(pattern: bytes) -> Callable[[bytes], object]:
+    return re.compile(pattern, re.IGNORECASE).match
+
+
+def _table(name: str, reader: str, *, is_text: bool = True, **details: Any) -> Format:
+    options = ("text_columns", "label_column", *["encoding"] * is_text)
+    return Format(name, f"tables.{reader}:read", options=options, fields=None, **details)
+
+
+_PROLOG = rb"(?:\s++|<\?[^>]*+>|<!--(?s:.*?)-->)*+"
+_ZIP = rb"PK\x03\x04.{26}"  # A member's name comes next.
+_OFFICE = rb"(?=" + _ZIP + rb"(?:\[Content_Types\]|_rels/|docProps/|customXml/|word/|xl/|ppt/)).*?" + _ZIP
+_OPEN_DOCUMENT = _ZIP + rb"mimetype.{0,40}application/"
+
+TEXT = Format("text", "documents.texts:read", options=("lines", "encoding"))
+DELIMITED = _table("a table", "delimited", suffixes=(".csv", ".tsv", ".tab"), has_notes=True)
+JSON = _table(
+    "JSON",
+    "jsontables",
+    suffixes=(".json", ".jsonl", ".ndjson"),
+    looks=_starts(rb'(?:\s++|(?://|```).*+)*+(?:\{\s*"|\[\s*[\[{"])'),
+)
+FASTTEXT = _table("fastText", "fasttext", looks=_starts(rb"\s*__label__|[^\n\t,]* __label__\S+ *(?:\r|\n)"))
+ARFF = _table("ARFF", "arff", suffixes=(".arff",), looks=_starts(rb"(?:\s++|%[^\r\n]*+)*+@relation\s"))
+WORKBOOK = _table(
+    "a workbook",
+    "workbooks",
+    is_text=False,
+    suffixes=(".xlsx", ".xlsm"),
+    signature=_OFFICE + b"xl/",
+    has_notes=True,
+)
+MAILBOX = Format("mail", "messages:read_mailbox", (".mbox", ".mbx"), looks=is_mailbox, fields=None)
+MESSAGE = Format("mail", "messages:read_one", (".eml", ".emlx"), looks=is_message, fields=None)
+PAGE = Format(
+    "a web page",
+    "documents.pages:read",
+    (".html", ".htm", ".xhtml"),
+    looks=_starts(_PROLOG + rb"<(?:!doctype html|html)\b"),
+    options=("encoding",),
+)
+FEED = Format(
+    "a feed",
+    "documents.feeds:read",
+    (".rss", ".atom"),
+    looks=_starts(_PROLOG + rb"(?:<!doctype rss[^>]*+>\s*+)?<(?:rss|(?:atom:)?feed|rdf:RDF)[\s>]"),
+    options=("encoding",),
+    fields=("link", "date"),
+)
+ZIP = Format("an archive", suffixes=(".zip",), signature=rb"PK\x03\x04|PK\x05\x06")
+TAR = Format("an archive", suffixes=(".tar", ".tgz", ".tbz2", ".txz"), signature=rb".{257}ustar(?:\0|  \0)")
+"""An archive has no reader: its members are files."""
+
+FORMATS = (  # Of two signatures that match, the earlier wins.
+    Format("a PDF", "documents.pdf:read", (".pdf",), rb"%PDF-"),
+    Format("a Word file", "documents.office:read_word", (".docx", ".docm", ".dotx"), _OFFICE + b"word/"),
+    Format(
+        "an ODT file",
+        "documents.office:read_odt",
+        (".odt", ".ott"),
+        _OPEN_DOCUMENT + rb"vnd\.oasis\.opendocument\.text",
+    ),
+    Format("an RTF file", "documents.rtf:read", signature=rb"\{\\rtf"),
+    Format("a web page", "documents.pages:read_mhtml", (".mhtml", ".mht")),
+    _table("Parquet", "parquet", is_text=False, suffixes=(".parquet",), signature=rb"PAR1\x15"),
+    *(DELIMITED, JSON, FASTTEXT, ARFF, WORKBOOK, MAILBOX, MESSAGE, PAGE, FEED),
+    Format(
+        "an OpenDocument spreadsheet",
+        signature=_OPEN_DOCUMENT + rb"vnd\.oasis\.opendocument\.spreadsheet",
+        refusal="save it as .xlsx or CSV",
+    ),
+    Format(
+        "slides, a drawing or an e-book",
+        signature=_OFFICE + b"ppt/|" + _OPEN_DOCUMENT,
+        refusal="save it as PDF",
+    ),
+    Format(
+        "an old or password-protected Office file",
+        signature=rb"\xd0\xcf\x11\xe0",
+        refusal="save it as .docx, .xlsx or .eml, without a password",
+    ),
+    Format(
+        "a picture",
+        signature=rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
+        refusal="if it shows text, run OCR on it first",
+    ),
+    Format(
+        "a 7z, RAR or LZ4 file",
+        signature=rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18",
+        refusal="unpack it first",
+    ),
+    *(ZIP, TAR),
+)
+
+BY_SUFFIX = {suffix: format_ for format_ in FORMATS for suffix in format_.suffixes}
+_SIGNED = [format_ for format_ in FORMATS if format_.signature]
+_SIGNATURES = re.compile(b"|".join(b"(%b)" % format_.signature for format_ in _SIGNED), re.DOTALL)
+
+
+def open_file(file: File, options: ReadOptions, notes: Notes) -> tuple[Format, Request]:
+    as_table = wants_table(file, options)
+    # A slow pipe of lines or rows mustn't be waited for.
+    least = 1 if (options.lines or as_table) and not file.has_labels else _HEAD_BYTES
+    head, chunks = peek(file.chunks(), least)
+    if inside := decompressed(head, chunks):
+        head, chunks = peek(inside, _HEAD_BYTES)
+    request = Request(file, options, notes, head, chunks, file.content is None and inside is None)
+    return _detect(head, BY_SUFFIX.get(file.suffix), as_table, options.lines), request
+
+
+def wants_table(file: File, options: ReadOptions) -> bool:
+    """Whether text is read as a table, whatever the file's name."""
+    return file.has_labels or options.numeric_width is not None or (file.named and bool(options.text_columns))
+
+
+def _detect(head: bytes, by_name: Format | None, as_table: bool, as_lines: bool) -> Format:
+    """By its signature, its name, or else its looks. The names of tables often lie."""
+    if signed := _SIGNATURES.match(head):
+        found = _SIGNED[(signed.lastindex or 0) - 1]
+        # Office files are zip archives, and some programs write their members in an unusual order.
+        return by_name if found is ZIP and by_name and by_name.signature and by_name is not TAR else found
+    if head.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")) or b"\0" in head[:2]:
+        head = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0").replace(b"\0", b"")  # UTF-16 and UTF-32 hold ASCII so.
+    if by_name is PAGE:
+        return _first(head, FEED) or PAGE
+    if by_name and by_name not in (DELIMITED, JSON, WORKBOOK):
+        return by_name
+    if not (by_name or as_lines) and (found_in_text := _first(head, MAILBOX, MESSAGE, PAGE, FEED)):
+        return found_in_text
+    if by_name or as_table:
+        return _first(head, FASTTEXT, JSON, ARFF) or (JSON if by_name is JSON else DELIMITED)
+    return TEXT
+
+
+def _first(head: bytes, *formats: Format) -> Format | None:
+    for format_ in formats:
+        if format_.looks and format_.looks(head):
+            return format_
+    return None
+
+
+@cache
+def _imported(reader: str) -> Reader:
+    module, _, function = reader.partition(":")
+    found: Reader = getattr(import_module(f"{__package__}.{module}"), function)
+    return found

@@ -1,0 +1,108 @@
+"""Runs parsers in a helper process, so that one which crashes, hangs or fills memory costs only its file."""
+
+import atexit
+import faulthandler
+import os
+import pickle
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import IO, TypeVar, cast
+
+from newsclf.readers.limits import MAX_PARSER_BYTES, MAX_PARSER_SECONDS, Unreadable
+
+Item = TypeVar("Item")
+
+_TIMED_OUT = 1  # The status with which faulthandler ends a process.
+_idle: defaultdict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
+"""By process, since a forked worker mustn't share its parent's helpers."""
+
+
+def isolated(name: str, parse: Callable[..., Iterator[Item]], *arguments: object) -> Iterator[Item]:
+    """What a parser yields. Any failure is `Unreadable`; `name` says what the file should have been."""
+    helper = _take_helper()
+    requests, answers = cast(IO[bytes], helper.stdin), cast(IO[bytes], helper.stdout)
+    try:
+        pickle.dump((name, parse, arguments, MAX_PARSER_SECONDS), requests)
+        requests.flush()
+        while isinstance(answer := pickle.load(answers), tuple):
+            yield answer[0]
+    except (EOFError, OSError, pickle.UnpicklingError):
+        too_slow = f"took over {MAX_PARSER_SECONDS} seconds"
+        cause = too_slow if helper.wait() == _TIMED_OUT else "crashed or ran out of memory"
+        _stop(helper)
+        raise _damaged(name, f"its parser {cause}") from None
+    except BaseException:
+        _stop(helper)
+        raise
+    _idle[os.getpid()].append(helper)
+    if answer:
+        raise answer
+
+
+def _damaged(name: str, cause: object) -> Unreadable:
+    return Unreadable(f"not readable as {name} ({str(cause)[:200]}); save it again, or get a new copy")
+
+
+def _take_helper() -> "subprocess.Popen[bytes]":
+    with suppress(IndexError):
+        while (helper := _idle[os.getpid()].pop()).poll() is not None:
+            _stop(helper)
+        return helper
+    # -P keeps the user's working folder, and any Python files in it, off the helper's path.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"import {__name__} as helper; helper.serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+    )
+
+
+def _stop(helper: "subprocess.Popen[bytes]") -> None:
+    helper.kill()
+    with suppress(OSError), helper:  # Closes its pipes, and waits.
+        pass
+
+
+@atexit.register
+def _stop_idle() -> None:
+    for helper in _idle.pop(os.getpid(), []):
+        _stop(helper)
+
+
+def serve() -> None:
+    """The helper's loop, until its input ends. Each item goes back in a tuple, then None or an error."""
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError):  # The limit is lower already.
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_PARSER_BYTES, MAX_PARSER_BYTES))
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints mustn't land among the answers.
+    while True:
+        for answer in _answers(*pickle.load(sys.stdin.buffer)):
+            pickle.dump(answer, answers)
+        answers.flush()
+
+
+def _answers(
+    name: str, parse: Callable[..., Iterator[object]], arguments: tuple[object, ...], seconds: float
+) -> Iterator[object]:
+    # Unlike a signal handler or a thread of ours, this watchdog also ends a parser that is stuck in C.
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    ending = None
+    try:
+        for item in parse(*arguments):
+            faulthandler.cancel_dump_traceback_later()  # The caller may take its time.
+            yield (item,)
+            faulthandler.dump_traceback_later(seconds, exit=True)
+    except Unreadable as problem:
+        ending = problem
+    except BaseException as error:  # A panic in Rust is no Exception.
+        ending = _damaged(name, str(error) or type(error).__name__)
+    faulthandler.cancel_dump_traceback_later()
+    yield ending

@@ -1,0 +1,177 @@
+"""Which of a table's columns hold the labels, and how a record's labels are read from them."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from newsclf.core.document import TAG_BREAK
+from newsclf.core.errors import NewsclfError, option
+from newsclf.readers.tables.cells import FLAGS, ColumnSample, as_cell
+from newsclf.readers.tables.columns import (
+    LABELS,
+    LESSER_LABELS,
+    TAGS,
+    column_names,
+    is_bookkeeping,
+    locate,
+    plain_name,
+)
+
+_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_PREFIXED = re.compile(r"(?<!\S)__label__(\S+)")
+_FLAG_LIST = re.compile(r"[01](?:\.0*)?(?:\n[01](?:\.0*)?)+")
+
+
+@dataclass(frozen=True, slots=True)
+class LabelColumn:
+    """One column, whose cell holds a label or a list of them."""
+
+    positions: list[int]
+
+    def read(self, column: Callable[[int], list[str]], problems: dict[int, str]) -> list[str]:
+        cells = column(self.positions[0])
+        labels = {cell: self._labels(cell) for cell in set(cells)}
+        return [labels[cell] for cell in cells]
+
+    def describe(self, names: Sequence[str]) -> str:
+        return column_names(self.positions, names)
+
+    def _labels(self, cell: str) -> str:
+        return _listed_in(cell)
+
+
+class FlagList(LabelColumn):
+    """One column of lists such as `[0, 1, 0]`. The labels are the places of the 1s."""
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"{column_names(self.positions, names)}, as the places of its 1s, counted from 0"
+
+    def _labels(self, cell: str) -> str:
+        flags = _listed_in(cell).split(TAG_BREAK)
+        return TAG_BREAK.join(str(place) for place, flag in enumerate(flags) if FLAGS.get(flag))
+
+
+@dataclass(frozen=True, slots=True)
+class FlagColumns(LabelColumn):
+    """A column of 0 and 1 for each label."""
+
+    labels: list[str]
+
+    def read(self, column: Callable[[int], list[str]], problems: dict[int, str]) -> list[str]:
+        found = []
+        for row, cells in enumerate(zip(*map(column, self.positions), strict=True)):
+            flags = [FLAGS.get(cell.strip().lower()) for cell in cells]
+            if None in flags:
+                odd = flags.index(None)
+                problems.setdefault(row, f"{cells[odd][:40]!r} in column {self.labels[odd]} is not 0 or 1")
+            found.append(
+                TAG_BREAK.join(label for label, flag in zip(self.labels, flags, strict=True) if flag)
+            )
+        return found
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"the columns of 0 and 1: {column_names(self.positions, names)}"
+
+
+def asked_for(wanted: str, names: Sequence[str]) -> list[int]:
+    """The column that the user names or, for `a,b,c`, one for each label."""
+    parts = [wanted] if wanted.casefold() in map(str.casefold, names) else wanted.split(",")
+    return [locate(part.strip(), names, "label_column") for part in parts]
+
+
+def reading(positions: list[int], names: Sequence[str], columns: Sequence[ColumnSample]) -> LabelColumn:
+    if len(positions) > 1:
+        return FlagColumns(positions, [_own_name(names[i]) or f"column {i + 1}" for i in positions])
+    lists = [_listed_in(cell) for cell in set(columns[positions[0]].values)]
+    if len({cell.count("\n") for cell in lists}) == 1 and all(map(_FLAG_LIST.fullmatch, lists)):
+        return FlagList(positions)
+    return LabelColumn(positions)
+
+
+def label_columns(
+    names: Sequence[str], columns: Sequence[ColumnSample], text: Sequence[int], whole: bool
+) -> list[int]:
+    """By name; else the columns of 0 and 1, or the one whose values repeat. `whole`: the sample is all."""
+    others = [i for i in range(len(columns)) if i not in text]
+    if named := [i for i in others if plain_name(names[i]) in LABELS]:
+        return named[:1]
+    filled = [i for i in others if columns[i].values and not columns[i].is_dates]
+    plausible = [i for i in filled if not is_bookkeeping(names[i]) or "class" in plain_name(names[i])]
+    flags = _distinct([i for i in plausible if columns[i].is_flags], columns, alike=_same_cells)
+    flags = flags if len(flags) > 1 else []
+    # Among a column for each label, "spam" is one of the labels.
+    lesser = [i for i in filled if plain_name(names[i]) in LESSER_LABELS]
+    if len(flags) > 2 or (flags and _say_the_same(*(columns[i] for i in flags))):
+        lesser = [i for i in lesser if not (i in flags and plain_name(names[i]) == "spam")]
+    # A table may be sorted by label, so a column that is constant in its first part can't be ruled out.
+    repeating = [
+        i
+        for i in plausible
+        if columns[i].repeats and columns[i].filled > 0.5 and (len(columns[i].counts) > 1 or not whole)
+    ]
+    tags = [i for i in others if plain_name(names[i]) in TAGS]
+    if flags and not (lesser or tags) and all(columns[i].is_flags for i in repeating):
+        return [i for i in plausible if columns[i].is_flags]
+    for found in (
+        lesser,
+        tags[:1],
+        repeating,
+        [i for i in plausible if columns[i].repeats or (len(plausible) == 1 and not _is_unique(columns[i]))],
+    ):
+        # Of two that say the same, words make better labels than their codes.
+        found = sorted(_distinct(sorted(found, key=lambda i: columns[i].is_numeric), columns, _say_the_same))
+        if len(found) == 1:
+            return found
+        if found:
+            several = ", joining columns of 0 and 1 with commas" if flags else ""
+            raise NewsclfError(
+                f"the label could be {column_names(found, names)}; "
+                f"choose with {option('label_column')}{several}"
+            )
+    raise NewsclfError(
+        f"found no column of labels among {column_names(range(len(names)), names)}; "
+        f"name it with {option('label_column')}, or give the whole file one label with LABEL=FILE"
+    )
+
+
+def _distinct(
+    positions: list[int], columns: Sequence[ColumnSample], alike: Callable[[ColumnSample, ColumnSample], bool]
+) -> list[int]:
+    """Without those that are like the first."""
+    return positions[:1] + [i for i in positions[1:] if not alike(columns[positions[0]], columns[i])]
+
+
+def _same_cells(one: ColumnSample, other: ColumnSample) -> bool:
+    return one.cells == other.cells
+
+
+def _say_the_same(one: ColumnSample, other: ColumnSample) -> bool:
+    pairs = set(zip(one.cells, other.cells, strict=True))
+    return 1 < len(pairs) == len(set(one.cells)) == len(set(other.cells))
+
+
+def _is_unique(column: ColumnSample) -> bool:
+    return len(column.counts) == len(column.values) >= 10
+
+
+def _own_name(name: str) -> str:
+    """`sport` for `labels.sport` or `label_sport`."""
+    return re.sub(r"(?i)^(?:labels?|tags?|cats|category|topic|class)[._]", "", name.strip())
+
+
+def _listed_in(cell: str) -> str:
+    """The labels of a list that a program wrote into one cell; any other cell as it stands."""
+    text = cell.strip()
+    if text.startswith("__label__"):
+        return TAG_BREAK.join(dict.fromkeys(_PREFIXED.findall(text)))
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return cell
+    with suppress(ValueError, RecursionError):
+        return as_cell(json.loads(text if '"' in text else text.replace("'", '"')))
+    inside = text[1:-1].strip()
+    if quoted := _QUOTED.findall(inside):  # As Python and numpy print a list.
+        return TAG_BREAK.join(map("".join, quoted))
+    items = re.split(r"\s+" if re.fullmatch(r"[\d.\s]+", inside) else r"\s*,\s*", inside)
+    return TAG_BREAK.join(items) if len(items) > 1 else cell

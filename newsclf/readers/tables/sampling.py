@@ -1,0 +1,28 @@
+"""The first lines of a table of text, from which its layout is told."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from newsclf.readers.partition import PARTITION_BYTES
+from newsclf.readers.request import Request
+from newsclf.readers.streams import text_blocks
+
+_SAMPLE_LINES = 20
+
+
+def sample_lines(request: Request) -> tuple[bytes, Iterator[bytes], bool]:
+    """Enough lines to tell the layout, the blocks after them, and whether they are the whole table."""
+    options = request.options
+    has_columns = options.text_columns or options.numeric_width
+    is_live = request.path == "-" and not request.file.has_labels and has_columns
+    blocks = text_blocks(request.chunks, options.encoding)
+    head = b""
+    for block in blocks:
+        if len(head) > PARTITION_BYTES // 2 and (
+            head.count(b"\n") > _SAMPLE_LINES or len(head) > 8 * PARTITION_BYTES
+        ):
+            return head, chain([block], blocks), False
+        head += block
+        if is_live and head.strip():  # Its columns are known, so a slow pipe needn't wait.
+            return head, blocks, False
+    return head, blocks, True

@@ -1,0 +1,48 @@
+"""Finds the reading options that no input has any use for, so that none is ignored in silence."""
+
+from collections.abc import Callable, Iterable
+
+from newsclf.core.errors import NewsclfError, option
+from newsclf.core.wording import listed
+from newsclf.readers.formats import TAR, ZIP, open_file
+from newsclf.readers.limits import Unreadable
+from newsclf.readers.options import USUAL_FIELDS, Notes, ReadOptions
+from newsclf.readers.request import File
+
+_USES = {
+    "lines": ("lines", "splits only plain text"),
+    "encoding": ("encoding", "applies only to text, pages, feeds and tables of text"),
+    "text_columns": ("text_column", "applies only to tables of text"),
+    "label_column": ("label_column", "applies only to tables"),
+}
+
+
+def check_heeded(files: Iterable[File], options: ReadOptions, tell: Callable[[str], None]) -> None:
+    """Looks at files only until each option has found a use, which is usually in the first."""
+    unused = {name for name in _USES if getattr(options, name)}
+    lacking = {name: name.lower() for name in options.keep if name.lower() not in ("text", "title")}
+    has_records = False
+    for file in files if unused or lacking else ():
+        try:
+            format_ = open_file(file, options, Notes())[0]
+        except Unreadable:
+            continue
+        if format_ in (ZIP, TAR):  # It may hold anything.
+            return
+        has_records = has_records or not format_.refusal
+        unused -= {*format_.options} - ({"text_columns"} if options.numeric_width else set())
+        fields = format_.fields
+        lacking = {name: own for name, own in lacking.items() if fields is not None and own not in fields}
+        if not (unused or lacking):
+            return
+    if not has_records:
+        return
+    if unknown := [repr(name) for name, own in lacking.items() if own not in USUAL_FIELDS]:
+        raise NewsclfError(
+            f"No input has {listed(unknown)} for {option('keep')}: these have a text and a title to keep."
+        )
+    if lacking:
+        tell(f"No input has {listed(map(repr, lacking))} for {option('keep')}, so that is left blank.")
+    for name, (keyword, use) in _USES.items():
+        if name in unused:
+            tell(f"{option(keyword)} changed nothing here: it {use}.")
