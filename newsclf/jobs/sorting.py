@@ -17,8 +17,8 @@ from newsclf.jobs.parallel import on_cores
 from newsclf.jobs.scoring import batches
 from newsclf.jobs.targets import UNSURE, Place, Target, place_of, target_at
 from newsclf.model.linear import LinearModel
-from newsclf.readers import ReadOptions, join, partitions
-from newsclf.readers.folders import File, walk
+from newsclf.readers import File, ReadOptions, join, partitions
+from newsclf.readers.folders import walk
 from newsclf.readers.inputs import check
 from newsclf.readers.partition import PARTITION_BYTES
 
