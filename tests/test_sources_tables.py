@@ -259,12 +259,12 @@ def test_columns_are_chosen_and_kept_by_name_or_number(save):
     path = save(
         "a.csv", grid([("Id", "A", "B", "C"), *((i, *pair, "xy"[i // 3]) for i, pair in enumerate(PAIRS))])
     )
-    with pytest.raises(NewsclfError, match="could be B, C; choose with --label-column"):
+    with pytest.raises(NewsclfError, match="could be B, C; choose with label_column="):
         labelled(path)
     documents = labelled(path, text_columns=("2",), label_column="b", keep=("id", "title"))
     assert (documents.texts, documents.labels) == (TEXTS, LABELS)
     assert documents.fields == {"id": list("012345"), "title": [""] * 6}
-    with pytest.raises(NewsclfError, match="no column 'url' for --keep; the columns are Id, A, B, C"):
+    with pytest.raises(NewsclfError, match="no column 'url' for keep=; the columns are Id, A, B, C"):
         unlabelled(path, keep=("url",))
 
 
