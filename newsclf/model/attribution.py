@@ -66,11 +66,18 @@ def _contributions(weights: TextWeights, counts: Counts, columns: Integers) -> F
     """Give what each entry of the known counts adds to its score, then each of the novel, then a zero."""
     known, novel, pieces = counts.known, counts.novel, counts.novel_pieces
     amounts = weights.amounts(known.counts), weights.amounts(novel.counts)
-    tables = weights.term_table, pieces.times(pieces.counts, weights.piece_table)
+    own_pieces, entries = novel.through(pieces)
+    piece_weights = (
+        weights.piece_weights.cells(own_pieces.columns, columns[own_pieces.rows]) * own_pieces.counts
+    )
+    chosen = (
+        weights.weights.cells(known.columns, columns[known.rows]),
+        np.bincount(entries, piece_weights, len(novel.columns)),
+    )
     lengths = weights.document_lengths(counts, *amounts)[:, 0]
     parts = [
-        amount * table[tally.columns, columns[tally.rows]] / lengths[tally.rows]
-        for tally, amount, table in zip((known, novel), amounts, tables, strict=True)
+        amount * weight / lengths[tally.rows]
+        for tally, amount, weight in zip((known, novel), amounts, chosen, strict=True)
     ]
     return np.concatenate([*parts, [0.0]])
 

@@ -1,6 +1,6 @@
 """A text model's weights, and the score that they give a document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from newsclf.core.arrays import Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.model.evidence import Evidence
+from newsclf.model.weight_tables import WeightTable
 from newsclf.terms.vocabulary import Counts, Vocabulary
 from newsclf.terms.words import batches, cut
 
@@ -30,10 +31,9 @@ class TextWeights:
 
     vocabulary: Vocabulary
     bias: Floats
-    weights: Floats
-    """Terms × scores: one score for two labels, or else one a label."""
+    weights: WeightTable
     lengths: Floats
-    piece_weights: Floats
+    piece_weights: WeightTable
     piece_lengths: Floats
     frequencies: Integers
     """How many of the training documents hold each term."""
@@ -49,8 +49,9 @@ class TextWeights:
             counts = self.vocabulary.count(cut(documents.texts[part], documents.marks[part]))
             known, novel, pieces = counts.known, counts.novel, counts.novel_pieces
             amounts, novel_amounts = self.amounts(known.counts), self.amounts(novel.counts)
-            sums = known.times(amounts, self.term_table)
-            sums += novel.times(novel_amounts, pieces.times(pieces.counts, self.piece_table))
+            sums = self.weights.times(known, amounts)
+            own_pieces, entries = novel.through(pieces)
+            sums += self.piece_weights.times(own_pieces, novel_amounts.take(entries) * own_pieces.counts)
             scores[part] = self.bias + sums / self.document_lengths(counts, amounts, novel_amounts)
             word_counts = self.vocabulary.word_counts.take(known.columns)
             evidence[:, part] = Evidence(
@@ -70,13 +71,29 @@ class TextWeights:
         squares += counts.novel.times(novel_amounts**2, pieces.times(pieces.counts**2, self.piece_squares))
         return (squares + self.base) ** 0.5
 
-    @cached_property
-    def term_table(self) -> Floats:
-        return self.weights.astype(np.promote_types(self.weights.dtype, np.float32))
+    def extended(self, words: list[str], pairs: Integers) -> "TextWeights":
+        """Add terms that change no score: a new word weighs what its pieces did, and a new pair nothing."""
+        old = self.vocabulary
+        alone = cut([""] * len(words), words)  # as marks, so that none is cut again
+        pieces = old.count_pieces(alone, alone.edges[:-1] + 1)
+        terms = np.arange(len(old))
+        terms = np.concatenate(
+            [terms[: len(old.words)], [-1] * len(words), terms[len(old.words) :], [-1] * len(pairs)]
+        ).astype(np.intp)
+        new_words = len(old.words) + np.arange(len(words))
+        lengths = np.append(self.lengths, np.float32(0)).take(terms)
+        lengths[new_words] = np.sqrt(pieces.times(pieces.counts**2, self.piece_squares)[:, 0])
+        return replace(
+            self,
+            vocabulary=Vocabulary(old.words + words, np.concatenate([old.pairs, pairs]), old.pieces),
+            weights=self.weights.take(terms).plus(new_words, self.piece_weights.times(pieces, pieces.counts)),
+            lengths=lengths,
+            frequencies=np.append(self.frequencies, np.int32(0)).take(terms),
+        )
 
-    @cached_property
-    def piece_table(self) -> Floats:
-        return self.piece_weights.astype(self.term_table.dtype)
+    @property
+    def term_table(self) -> Floats:  # TEMPORARY
+        return np.column_stack([self.weights.column(score) for score in range(len(self.bias))])
 
     @cached_property
     def piece_squares(self) -> Floats:

@@ -13,9 +13,10 @@ from newsclf.model.table_columns import Column
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.text_weights import TextWeights
 from newsclf.model.thresholds import BinaryThresholds, SoftmaxThresholds
+from newsclf.model.weight_tables import DenseTable
 from newsclf.terms.vocabulary import Vocabulary
 
-_TEXT_ARRAYS = ("bias", "weights", "lengths", "piece_weights", "piece_lengths", "frequencies")
+_TEXT_ARRAYS = ("bias", "lengths", "piece_lengths", "frequencies")
 
 
 def migrate(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> LinearModel:
@@ -27,7 +28,8 @@ def migrate(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> LinearMo
         weights = TableWeights(columns, arrays["bias"], arrays["weights"], details["named"], label_column)
     else:
         vocabulary = Vocabulary(_strings(arrays["words"]), arrays["pairs"].T, _strings(arrays["pieces"]))
-        tables = {name: arrays[name] for name in _TEXT_ARRAYS}
+        tables: dict[str, Any] = {name: arrays[name] for name in _TEXT_ARRAYS}
+        tables |= {name: DenseTable(arrays[name]) for name in ("weights", "piece_weights")}
         weights = TextWeights(vocabulary, base=details["base"], plain=details["plain"], **tables)
     adjustment = None
     if "changes" in arrays:

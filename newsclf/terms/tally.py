@@ -51,6 +51,15 @@ class Tally:
         entries = (self.rows << 32 | self.columns).searchsorted(rows << 32 | columns)
         return np.where(columns < 0, -1, entries)
 
+    def through(self, inner: "Tally") -> tuple["Tally", Integers]:
+        """Put in each entry's place the row of `inner` that it names. Also say which entry each was."""
+        sizes = inner.sizes.take(self.columns)
+        places = ranges(inner.bounds.take(self.columns), sizes)
+        bounds = np.append(0, sizes.cumsum()).take(self.bounds)
+        return Tally(bounds, inner.columns.take(places), inner.counts.take(places)), np.arange(
+            len(sizes)
+        ).repeat(sizes)
+
     def how_many(self, chosen: Flags) -> Floats:
         """Count each row's entries that are chosen."""
         return _run_sums(chosen.astype(np.float32), self.bounds)

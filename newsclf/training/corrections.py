@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from newsclf.core.arrays import Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.model.adjustment import Adjustment, extended
+from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction, documents_in, keys_of
 from newsclf.model.linear import LinearModel
 from newsclf.model.text_weights import TextWeights
@@ -89,7 +89,7 @@ def _fit(
     trained: TextWeights, words: Words, answers: Integers, offset: Floats, model: LinearModel
 ) -> Adjustment:
     new_words, new_pairs = _new_terms(trained, words)
-    weights = extended(trained, new_words, new_pairs)
+    weights = trained.extended(new_words, new_pairs)
     counts = weights.vocabulary.count(words)
     tally = counts.known
     amounts = weights.amounts(tally.counts)

@@ -8,6 +8,7 @@ from newsclf.core.arrays import Flags, Floats, Integers, Sparse
 from newsclf.core.settings import Settings
 from newsclf.model.evidence import Evidence
 from newsclf.model.text_weights import TextWeights
+from newsclf.model.weight_tables import DenseTable
 from newsclf.numeric.ascent import Solution
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.likelihood import Likelihood
@@ -136,9 +137,9 @@ class TermFit:
                 [vocabulary.pieces[piece] for piece in (pieces - len(vocabulary)).tolist()],
             ),
             bias=bias,
-            weights=(folded[terms] * emphasis[terms, None]).astype(precision),
+            weights=DenseTable((folded[terms] * emphasis[terms, None]).astype(precision)),
             lengths=(lengths[terms] * emphasis[terms]).astype(np.float16),
-            piece_weights=folded[pieces].astype(precision),
+            piece_weights=DenseTable(folded[pieces].astype(precision)),
             piece_lengths=lengths[pieces].astype(np.float16),
             frequencies=self.frequencies[terms].astype(np.int32),
             base=self.features.base,
