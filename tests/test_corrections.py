@@ -152,20 +152,6 @@ def test_a_shipped_model_is_never_changed(model):
     assert shipped.read_bytes() == before
 
 
-def test_corrections_are_not_replaced_without_force(model):
-    run("learn", "-m", model, "other=cup.txt")
-    held = model.read_bytes()
-    retrain = ["train", ROOT / "corpora/sports/en-news.tsv", "-o", model]
-    for command in (retrain, ["learn", "-m", "sports", "sports=quidditch.txt", "-o", model]):
-        assert "holds 1 correction, which would be lost" in run(*command, status=1).stderr
-    with pytest.raises(newsclf.NewsclfError, match="would be lost"):
-        newsclf.load("sports").save(model)
-    run("classify", "--text", CUP, "-o", model, status=1)
-    assert model.read_bytes() == held
-    run(*retrain, "--force")
-    assert not newsclf.load(model).corrections
-
-
 def test_twenty_processes_at_once_lose_none(model, tmp_path):
     for number in range(20):
         (tmp_path / f"{number}.txt").write_text(f"{QUIDDITCH} {number}")
@@ -209,15 +195,6 @@ def test_a_label_that_training_never_saw_is_not_learnt_as_the_rest(model):
     assert "has no label football" in refusal
     run("learn", "-m", "sports", "other=cup.txt", "-o", "mine.model")
     assert (
-        "would be lost" in run("learn", "-m", "sports", "sports=cup.txt", "-o", "mine.model", status=1).stderr
-    )
-    assert (
         "both sports and other"
         in run("learn", "-m", model, "sports=cup.txt", "other=cup.txt", status=1).stderr
     )
-
-
-def test_a_model_that_cannot_be_read_is_not_replaced_without_force(model):
-    model.write_bytes(newer := model.read_bytes().replace(b"newsclf\0\2", b"newsclf\0\x63", 1))
-    assert "--force" in run("train", ROOT / "corpora/spam/en.tsv", "-o", model, status=1).stderr
-    assert model.read_bytes() == newer

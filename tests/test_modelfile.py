@@ -75,7 +75,9 @@ def test_a_full_disk_leaves_the_old_file(tmp_path):
     full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))  # noqa: E731
     assert (
         b"Can't write"
-        in run_process("train", NEWS, "-o", tmp_path / "old.model", preexec_fn=full, status=1).stderr
+        in run_process(
+            "train", NEWS, "-o", tmp_path / "old.model", "--force", preexec_fn=full, status=1
+        ).stderr
     )
     assert [path.read_text() for path in tmp_path.iterdir() if path.stat().st_size] == ["old"]
 
@@ -84,7 +86,7 @@ def test_a_full_disk_leaves_the_old_file(tmp_path):
 def test_a_kill_while_saving_leaves_the_old_file(tmp_path):
     (tmp_path / "old.model").write_text("old")
     script = "import newsclf, os; os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
-    script += "newsclf.load('spam').save('old.model')"
+    script += "newsclf.load('spam').save('old.model', force=True)"
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
     assert (tmp_path / "old.model").read_text() == "old"
 

@@ -278,13 +278,13 @@ def test_a_budget_holds_on_real_test_data(shared, model):
 def test_the_library_takes_what_a_data_frame_holds():
     model = newsclf.train([*SPORTS[:30], *OTHER[:15], None, float("nan")], np.arange(47) < 30)
     assert (model.labels, model.about["documents"]) == (("False", "True"), 45)
-    with pytest.raises(newsclf.NewsclfError, match="one string or number"):
+    with pytest.raises(newsclf.NewsclfError, match="only one example"):
         newsclf.train(SPORTS[:2], np.eye(2))
 
 
 def test_a_forgotten_name_does_not_cost_a_data_file(table):
     first, second = table(NEWS, "a.jsonl"), table(THREE, "b.jsonl")
-    assert "exists and is not a model" in run("train", "-o", first, second, status=1).stderr
+    assert "is not a newsclf model" in run("train", "-o", first, second, status=1).stderr
     assert first.read_text().startswith("{")
 
 

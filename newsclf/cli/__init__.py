@@ -23,6 +23,7 @@ COMMANDS = (
     "plot",
     "learn",
     "forget",
+    "export",
     "filter",
     "serve",
 )

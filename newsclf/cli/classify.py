@@ -1,4 +1,3 @@
-import signal
 import sys
 from typing import Any
 
@@ -67,7 +66,6 @@ def command(
         if output and sys.stderr.isatty():  # The totals, which are longer, will cover it.
             print(f"{done:,} documents", end="\r", file=sys.stderr)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written file is cleared away
     totals = classify(
         model,
         common.unlabelled(workers.reachable(inputs), texts, how),

@@ -4,19 +4,19 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
 import click
 
+from newsclf.api.reading import options_for
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
 from newsclf.model.linear import LinearModel
-from newsclf.model.table_weights import TableWeights
 from newsclf.readers import Partition, ReadOptions, partitions, read_labelled
+from newsclf.readers.documents.records import records
 
 SOME_UNREAD = 3
 """The exit status of a command that is done, but couldn't read some of its inputs."""
@@ -46,13 +46,7 @@ def progress() -> Iterator[Callable[[str], None]]:
 def read_options(
     model: LinearModel | None, reading: dict[str, Any], outputs: Iterable[str | None] = ()
 ) -> ReadOptions:
-    options = ReadOptions(**reading, skip=tuple(filter(None, outputs)))
-    if model is not None and isinstance(table := model.trained, TableWeights):
-        names = tuple(column.name for column in table.used if table.named)
-        return replace(
-            options, numeric_width=len(table.columns), numeric_names=names, numeric_label=table.label_column
-        )
-    return options
+    return options_for(model, ReadOptions(**reading, skip=tuple(filter(None, outputs))))
 
 
 def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
@@ -66,7 +60,7 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
             f"{sentences[0]}: no such file or folder. If it is the text itself, put --text before it."
         )
     sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
-    given = [partial(Documents, list(texts), sources)] if texts else []
+    given = [partial(records, list(texts), sources, options.keep)] if texts else []
     return chain(given, partitions(inputs, options, lambda note: tell([note])))
 
 

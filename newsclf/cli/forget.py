@@ -7,41 +7,45 @@ from newsclf.cli import options
 
 @click.command("forget", short_help="Undo a correction exactly.")
 @options.model()
-@click.argument("inputs", metavar="INPUT...", nargs=-1)
+@options.inputs
 @options.texts
-@click.option(
-    "--source", "sources", multiple=True, help="As `inspect` lists it, for a document that is gone."
-)
+@click.option("--id", "ids", metavar="ID", multiple=True, help="A correction's id, as `inspect` lists it.")
+@click.option("--source", "sources", multiple=True, help="Its source, if no other correction has the same.")
+@click.option("--all", "everything", is_flag=True, help="Forget every correction. `export` saves them first.")
 @options.reading
 def command(
-    model_name: str, inputs: tuple[str, ...], texts: tuple[str, ...], sources: tuple[str, ...], **reading: Any
+    model_name: str,
+    inputs: tuple[str, ...],
+    texts: tuple[str, ...],
+    ids: tuple[str, ...],
+    sources: tuple[str, ...],
+    everything: bool,
+    **reading: Any,
 ) -> None:
     """Undo `learn` for some documents, leaving the model as if it had never learnt them."""
+    from newsclf.api import correcting
     from newsclf.cli import common
     from newsclf.core.wording import counted
-    from newsclf.model.correction import keys_of
     from newsclf.model.linear import LinearModel
     from newsclf.readers import join
     from newsclf.storage import store
-    from newsclf.training import corrections
 
-    read_options = common.read_options(None, reading, [model_name])
-    partitions = common.unlabelled(inputs, texts, read_options) if inputs or texts or not sources else []
-    documents = join(partition() for partition in partitions)
-    keys = keys_of(documents)
+    if everything and (inputs or texts or ids or sources):
+        raise click.UsageError("Give --all, or the corrections to forget, but not both.")
+    reads = inputs or texts or not (ids or sources or everything)
+    partitions = (
+        common.unlabelled(inputs, texts, common.read_options(None, reading, [model_name])) if reads else []
+    )
+    documents, notes = join(partition() for partition in partitions), list[str]()
 
     def forget(model: LinearModel) -> LinearModel:
-        return corrections.forget(
-            model, keys + [one.key for one in model.corrections if one.source in sources]
+        keys = correcting.keys_to_forget(
+            model, notes, documents, ids=ids, sources=sources, everything=everything
         )
+        return correcting.forget(model, keys)
 
-    before, after = store.update(model_name, forget)
-    held = {name for one in before.corrections for name in (one.key, one.source)}
-    for row, (source, name) in enumerate(zip([*documents.sources, *sources], [*keys, *sources], strict=True)):
-        if name not in held:
-            common.tell(
-                [f"{source}: {documents.problems.get(row, 'never learnt, so there is nothing to forget')}."]
-            )
+    before, after = store.update(model_name, forget, notes)
+    common.tell(notes)
     forgotten = counted(len(before.corrections) - len(after.corrections), "document")
     click.echo(f"Forgot {forgotten}. The model holds {counted(len(after.corrections), 'correction')}.")
     common.finish(documents)

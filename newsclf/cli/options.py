@@ -44,6 +44,12 @@ threshold = click.option(
     help="Give the positive label from this probability.",
 )
 blank_label = click.option("--blank-label", metavar="LABEL", help="The label of rows that have none.")
+force = click.option("--force", is_flag=True, help="Replace the output even if it is not a model.")
+allow_less_data = click.option(
+    "--allow-less-data",
+    is_flag=True,
+    help="Replace a model even if most examples of one of its labels are gone.",
+)
 report = click.option(
     "--report", metavar="FILE.html", help="Also write a page of scores, charts and mistakes."
 )

@@ -44,7 +44,8 @@ def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> flo
 @options.blank_label
 @options.reading
 @options.jobs
-@click.option("--force", is_flag=True, help="Replace MODEL even if it holds corrections, or is no model.")
+@options.allow_less_data
+@options.force
 @click.option("--solver", type=click.Choice(SOLVER_NAMES), default="newton", show_default=True)
 @click.option("--steps", type=int, help="The most passes over the data.")
 @click.option("--step-size", type=float, help="For the three classic solvers.")
@@ -57,15 +58,17 @@ def command(
     report: str | None,
     format_: str,
     jobs: int | None,
+    allow_less_data: bool,
     force: bool,
     **rest: Any,
 ) -> None:
-    """Learn a model from labelled examples."""
+    """Learn a model from labelled examples. If MODEL exists, its corrections are kept."""
     try:
         settings = Settings(**{name: rest.pop(name) for name in Settings.__dataclass_fields__})
     except NewsclfError as error:
         raise click.UsageError(str(error)) from None
 
+    from newsclf.api.saving import save
     from newsclf.assessment.rehearsal import FIELDS
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
@@ -74,14 +77,20 @@ def command(
     from newsclf.training.recipe import train
 
     check_outputs(labelled, report, model=output)
-    if not force:
-        store.check_replaceable(output)
+    store.check_replaceable(output, force=force)
     with common.progress() as progress:
         reading = rest | {"keep_of_mail": FIELDS}
         documents = common.labelled(labelled, common.read_options(None, reading, [output, report]))
         training = train(documents, settings, jobs, progress)
         progress("Saving")
-        training.model.save(output, force=force)
+        save(
+            training.model,
+            output,
+            training.notes,
+            force=force,
+            allow_less_data=allow_less_data,
+            examples=training.documents,
+        )
         if report:
             from newsclf.reports.html_report import Report
 

@@ -1,52 +1,94 @@
-"""Writes a file so that it is either wholly new or wholly as it was."""
+"""Writes a file so that it is either wholly new or wholly as it was, and open to the same people."""
 
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from newsclf.core.errors import NewsclfError
+from newsclf.core.signals import unwinding_on_stop
+
+Location = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[BinaryIO]:
-    """Write beside the file, then rename. It keeps its permissions, less others' if it is to be private."""
+def replacing(path: Location, *, private: bool = False, notes: list[str] | None = None) -> Iterator[BinaryIO]:
+    """Write beside the file, then rename. It keeps its owner, group and mode.
+
+    A `private` file is its owner's alone if it is new, or if everyone could read it, which `notes` tells.
+    """
     if is_stream(path):
         with Path(path).open("ab") as stream:
             yield stream
         return
-    target = Path(path).resolve()
-    if target.exists() and not os.access(target, os.W_OK):
-        raise NewsclfError(f"Can't write {os.fspath(path)}: it is read-only.")
+    name, target = os.fspath(path), Path(path).resolve()
+    exists = target.exists()
+    if exists and not os.access(target, os.W_OK):
+        raise NewsclfError(f"Can't write {name}: it is read-only.")
+    tightens = private and exists and not is_private(target)
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
-    old = target.stat() if target.exists() else None
-    mode = (stat.S_IMODE(old.st_mode) if old else 0o666) & (0o700 if private else 0o7777)
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            if old:
-                _inherit(draft, old, mode)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.filename not in (None, draft, str(draft)):
-            raise
-        raise NewsclfError(f"Can't write {os.fspath(path)}: {error.strerror}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
+    mode = 0o600 if private or exists else 0o666
+    with unwinding_on_stop():
+        try:
+            with open(draft, "xb", opener=lambda file, flags: os.open(file, flags, mode)) as stream:
+                if exists:
+                    _inherit(draft, target, tightens)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        except OSError as error:
+            if error.filename not in (None, draft, str(draft)):
+                raise
+            raise NewsclfError(f"Can't write {name}: {error.strerror}.") from None
+        finally:
+            draft.unlink(missing_ok=True)
+    if tightens and notes is not None:
+        notes.append(
+            f"Everyone could read {name}, which now holds private text, so it is now its owner's alone. "
+            "To let another account read it, give it that account's group and mode 640, which are kept."
+        )
 
 
-def is_stream(path: str | os.PathLike[str]) -> bool:
+def is_stream(path: Location) -> bool:
     """A pipe, a device, or whatever a shell has opened for us: none of them can be replaced."""
     opened = os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
     return opened or (Path(path).exists() and not Path(path).is_file())
 
 
-def _inherit(draft: Path, old: os.stat_result, mode: int) -> None:
-    """A model that root corrects must stay readable by the mail system that owns it."""
-    if hasattr(os, "chown") and (os.geteuid() == 0 or old.st_gid in os.getgroups()):
-        os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
-    draft.chmod(mode)
+def is_private(path: Location) -> bool:
+    """Whether some account is kept from reading the file."""
+    return not Path(path).stat().st_mode & stat.S_IROTH
+
+
+def _inherit(draft: Path, target: Path, tightens: bool) -> None:
+    """A model that root or its owner replaces must stay readable by the mail system, and by no one new."""
+    import shutil
+
+    old = target.stat()
+    if os.name == "posix":
+        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):  # root may give a file away; others only to a group of their own
+                os.chown(draft, owner, group)
+    if not tightens:
+        if cause := _change_of_readers(old, draft.stat()):
+            raise PermissionError(None, cause)
+        shutil.copystat(target, draft)  # with the mode comes any access control list
+        os.utime(draft)
+
+
+def _change_of_readers(old: os.stat_result, new: os.stat_result) -> str | None:
+    if new.st_gid != old.st_gid and bool(old.st_mode & stat.S_IRGRP) != bool(old.st_mode & stat.S_IROTH):
+        return "its group would lose it. Join that group, or give the folder that group and chmod g+s"
+    if new.st_uid != old.st_uid and not old.st_mode & stat.S_IROTH and _is_outside(old.st_uid, old.st_gid):
+        return "its owner would lose it. Add the owner to its group, or write it as the owner"
+    return None
+
+
+def _is_outside(user: int, group: int) -> bool:
+    import pwd
+
+    accounts = [account for account in pwd.getpwall() if account.pw_uid == user != 0]
+    return any(group not in os.getgrouplist(account.pw_name, account.pw_gid) for account in accounts)

@@ -11,6 +11,10 @@ class NewsclfError(Exception):
     """A failure whose one-line message names the cause and, where there is one, the fix."""
 
 
+class NewerFormatError(NewsclfError):
+    """A model that is whole, but that only a later release can open."""
+
+
 def option(name: str, value: object = None) -> str:
     """Write an option as the reader would type it: `--blank-label` or `blank_label=`, with any value."""
     flag = f"--{name.replace('_', '-')}"

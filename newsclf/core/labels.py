@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,19 +22,6 @@ NAMES_FOR_SPAM = ("spam", "junk", "1")
 _USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports", "true", "yes")
 _REST = ("other", "not other")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
-
-
-def as_written(label: object) -> str:
-    """Take a program's label, or its collection of tags, as a file would hold it. None and NaN are blank."""
-    if isinstance(label, str):
-        return label
-    if isinstance(label, list | tuple | set | frozenset) or (
-        isinstance(label, np.ndarray) and label.dtype.kind in "OU"
-    ):
-        return TAG_BREAK.join(sorted(map(as_written, label)))
-    if isinstance(label, Sized):
-        raise NewsclfError(f"A label must be one string or number, or a list of tags, not {label!r}.")
-    return "" if label is None or label != label else str(label)
 
 
 def spelling(label: str) -> str:

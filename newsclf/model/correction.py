@@ -7,6 +7,9 @@ from hashlib import sha256
 from newsclf.core.document import Documents
 from newsclf.terms.words import cut
 
+# An id has no digit, as a spreadsheet would take some for numbers, and no vowel, so that none is a word.
+_CONSONANTS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
+
 
 @dataclass(frozen=True)
 class Correction:
@@ -16,6 +19,13 @@ class Correction:
     source: str
     text: str
     marks: str
+    date: str = ""
+    """When a message came. Training tries a mail filter on the newest."""
+
+    @property
+    def id(self) -> str:
+        """A short name that is the document's own, in any model."""
+        return self.key[:10].translate(_CONSONANTS)
 
 
 def keys_of(documents: Documents) -> list[str]:
@@ -29,10 +39,11 @@ def keys_of(documents: Documents) -> list[str]:
 
 
 def documents_in(corrections: Iterable[Correction]) -> Documents:
-    documents = Documents([])
+    documents = Documents([], fields={"date": []})
     for correction in corrections:
         documents.texts.append(correction.text)
         documents.sources.append(correction.source)
         documents.labels.append(correction.label)
         documents.marks.append(correction.marks)
+        documents.fields["date"].append(correction.date)
     return documents

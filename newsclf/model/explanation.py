@@ -14,6 +14,7 @@ from newsclf.model.results import Result
 from newsclf.terms.words import batches
 
 _FAINTEST = 0.1
+_SHOWN_CHARACTERS = 3000
 _BATCH_CHARACTERS = 100_000
 
 
@@ -60,6 +61,17 @@ class Explanation:
             "score": self.score,
             "terms": terms,
         }
+
+    def _repr_html_(self) -> str:
+        from newsclf.core import notebook
+
+        strongest = [(term, f"{contribution:+.2f}") for term, contribution in self.terms]
+        return notebook.display(
+            self.result._heading(),
+            notebook.highlighted(self.passages(_SHOWN_CHARACTERS)),
+            notebook.line(f"Blue counts for {self.toward}, and orange against."),
+            notebook.table(["term", "contribution"], strongest),
+        )
 
 
 def explain(model: LinearModel, documents: Documents) -> Iterator[Explanation]:

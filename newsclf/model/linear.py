@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
-from math import isnan
-from os import PathLike
 from typing import TYPE_CHECKING, Any, cast
 
 from newsclf.core.document import Documents
@@ -24,8 +21,6 @@ if TYPE_CHECKING:
 
 Weights = TextWeights | TableWeights
 
-_TEXTS_AT_ONCE = 10_000
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearModel:
@@ -38,9 +33,6 @@ class LinearModel:
     corrections: tuple[Correction, ...] = ()
     adjustment: Adjustment | None = None
     """What the corrections add to the trained weights."""
-
-    def __repr__(self) -> str:
-        return f"<newsclf.Model of {', '.join(self.labels)}>"
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -75,18 +67,12 @@ class LinearModel:
         return self.classify_many([text])[0]
 
     def classify_many(self, texts: Iterable[str]) -> list[Result]:
-        if isinstance(texts, str):
-            raise TypeError("classify_many takes many texts; for one, use classify.")
-        results: list[Result] = []
-        remaining = iter(texts)
-        while some := list(islice(remaining, _TEXTS_AT_ONCE)):
-            results += self.judge(documents_of(some))
-        return results
+        return list(self.judge(Documents(list(texts)).within_limit()))
 
     def explain(self, text: str) -> "Explanation":
         from newsclf.model.explanation import explain
 
-        return next(explain(self, documents_of([text])))
+        return next(explain(self, Documents([text]).within_limit()))
 
     def judge(self, documents: Documents) -> Results:
         """A table's cell that can't be scored is added to the documents' problems."""
@@ -102,21 +88,6 @@ class LinearModel:
     def at_threshold(self, threshold: float) -> "LinearModel":
         if not 0 <= threshold <= 1:
             raise NewsclfError("A threshold is a probability, from 0 to 1.")
-        return replace(self, thresholds=self.thresholds.at(float(threshold)))
-
-    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write the model atomically. Replacing a file that holds other corrections takes `force`."""
-        from newsclf.storage.store import save
-
-        save(self, path, force=force)
-
-
-def documents_of(texts: list[str]) -> Documents:
-    """Make records of a program's own strings. None and NaN, which stand for a missing text, are empty."""
-    for place, text in enumerate(texts):
-        if isinstance(text, str):
-            continue
-        if text is not None and not (isinstance(text, float) and isnan(text)):
-            raise TypeError(f"A text must be a str, not {type(text).__name__}.")
-        texts[place] = ""
-    return Documents(texts).within_limit()
+        settings = {**self.about["settings"], "max_false_positives": None}  # it no longer holds
+        about = {**self.about, "settings": settings}
+        return replace(self, thresholds=self.thresholds.at(float(threshold)), about=about)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from newsclf.core.arrays import Flags, Floats, Integers
+from newsclf.core.wording import percent
 
 NO_LABEL = -1
 
@@ -21,6 +22,26 @@ class Result:
     probabilities: dict[str, float] | None
     unsure: bool
     note: str | None
+
+    def _repr_html_(self) -> str:
+        from newsclf.core import notebook
+
+        ranked = sorted((self.probabilities or {}).items(), key=lambda item: -item[1])
+        rows = [(label, percent(chance)) for label, chance in ranked]
+        return notebook.display(
+            self._heading(), notebook.table(["label", "probability"], rows) if rows else ""
+        )
+
+    def _heading(self) -> str:
+        from newsclf.core import notebook
+
+        details = [
+            self.label and percent(self.probability),
+            self.note and f"unsure: {self.note}",
+            self.source,
+        ]
+        answer = ", ".join(getattr(self, "labels", ())) or self.label or "No label"
+        return notebook.line(" · ".join(filter(None, details)), answer)
 
 
 @dataclass

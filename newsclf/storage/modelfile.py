@@ -9,6 +9,7 @@ The header and each array are compressed with Zstandard.
 import hashlib
 import json
 import struct
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from newsclf.core.checks import require
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewerFormatError, NewsclfError
 from newsclf.model.linear import LinearModel
 from newsclf.storage.parts import Arrays, put_together, take_apart
 
@@ -41,7 +42,8 @@ _SIGNS_OF_DAMAGE = (
 
 def encode(model: LinearModel) -> bytes:
     arrays: Arrays = []
-    parts = take_apart(model, arrays)
+    own = {field.name: getattr(model, field.name) for field in fields(LinearModel)}  # not a subclass's
+    parts = take_apart(LinearModel(**own), arrays)
     blobs = list(map(_pack, arrays))
     listing = [(name, array.dtype.str, array.shape, len(blobs[name])) for name, array in enumerate(arrays)]
     header = zstandard.compress(json.dumps({"model": parts, "arrays": listing}).encode())
@@ -55,7 +57,7 @@ def decode(data: bytes, name: str) -> LinearModel:
     try:
         _, version, checksum = _FRONT.unpack_from(data)
         if version > FORMAT:
-            raise NewsclfError(f"{name} has model format {version}, which needs a newer newsclf.")
+            raise NewerFormatError(f"{name} has model format {version}, which needs a newer newsclf.")
         body = memoryview(data)[_FRONT.size :]
         require(version > 0 and hashlib.sha256(body).digest() == checksum)
         header, named = _read_body(body)

@@ -1,14 +1,14 @@
 """Where models live: finding the shipped ones, and changing a file without losing a correction."""
 
 import os
-import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from newsclf.core.atomic import replacing
-from newsclf.core.errors import NewsclfError
-from newsclf.core.wording import counted, listed
+from newsclf.core.atomic import is_private, is_stream, replacing
+from newsclf.core.errors import NewerFormatError, NewsclfError, advice, option
+from newsclf.core.signals import unwinding_on_stop
+from newsclf.core.wording import listed
 from newsclf.model.linear import LinearModel
 from newsclf.storage.modelfile import MAGIC, decode, encode
 
@@ -53,85 +53,73 @@ def load(model: Location) -> LinearModel:
     return decode(data, os.fspath(model))
 
 
-def save(model: LinearModel, path: Location, *, force: bool = False) -> None:
-    _refuse_shipped(Path(path))
-    with _locked(Path(path), bool(model.corrections)):
-        if not force:
-            check_replaceable(path, model)
-        _write(model, Path(path), private=model.holds_mail)
+def holds_private_text(model: LinearModel, location: Location) -> bool:
+    """Whether what is made from this model is for its owner alone: it holds mail, or its file is private."""
+    return model.holds_mail or (is_private(locate(location)) and not is_shipped(location))
 
 
-def check_replaceable(path: Location, successor: LinearModel | None = None) -> None:
-    """Refuse to replace a model whose corrections would be lost, or a file of another kind."""
-    if not Path(path).is_file():
-        return
-    with Path(path).open("rb") as stream:
-        start = stream.read(len(MAGIC))
-    if start != MAGIC:
-        if start and Path(path).suffix != ".model":
-            raise NewsclfError(
-                f"{os.fspath(path)} exists and is not a model. Choose another name, or give --force."
-            )
-        return
+def check_replaceable(path: Location, *, force: bool = False) -> LinearModel | None:
+    """Give the model that saving here would replace, if any. A file that is no model takes `force`."""
+    file = Path(path)
+    _refuse_shipped(file)
+    if is_stream(path) or not file.exists() or not file.stat().st_size:
+        return None
     try:
-        held = load(Path(path)).corrections
+        return load(file)
     except NewsclfError as error:
-        raise NewsclfError(f"{error} It may hold corrections, so replacing it takes --force.") from None
-    kept = {(one.key, one.label) for one in successor.corrections} if successor else set()
-    if lost := sum((one.key, one.label) not in kept for one in held):
-        raise NewsclfError(
-            f"{os.fspath(path)} holds {counted(lost, 'correction')}, which would be lost. "
-            "Save under another name, or replace it with --force."
-        )
+        if isinstance(error, NewerFormatError) or not os.access(file, os.R_OK):
+            raise NewsclfError(f"{error} It may hold corrections, so it is not replaced.") from None
+        if not force:
+            raise NewsclfError(f"{error} To replace it, give {option('force', True)}.") from None
+    return None
 
 
 def update(
-    model: Location,
-    change: Callable[[LinearModel], LinearModel],
-    output: Location | None = None,
-    *,
-    force: bool = False,
+    location: Location, change: Callable[[LinearModel], LinearModel], notes: list[str] | None = None
 ) -> tuple[LinearModel, LinearModel]:
-    """Change a model, in place or into another file, and give it as it was and as it is.
-
-    Changes from several processes at once take turns, so that none is lost.
-    """
-    if output is not None and Path(output).resolve() != locate(model).resolve():
-        before = load(model)
-        save(after := change(before), output, force=force)
-        return before, after
-    _refuse_shipped(model)
-    with _locked(Path(model)):
-        before = load(model)
+    """Change a model in place, and give it as it was and as it is."""
+    _refuse_shipped(location)
+    with locked(location):
+        before = load(location)
         after = change(before)
         if after is not before:
-            # Others may have been let in on purpose, but not the whole machine to mail that wasn't there.
-            gains_mail = any(one.marks for one in after.corrections) and not any(
-                one.marks for one in before.corrections
-            )
-            _write(after, Path(model), private=gains_mail and bool(Path(model).stat().st_mode & stat.S_IROTH))
+            # Everyone may have been let in on purpose, but not to mail that wasn't there.
+            write(after, location, private=_quotes_mail(after) and not _quotes_mail(before), notes=notes)
     return before, after
 
 
-def _refuse_shipped(model: Location) -> None:
-    if is_shipped(model):
-        raise NewsclfError(
-            f"The shipped model {os.fspath(model)} is never changed. Start your own from it with -o."
-        )
-
-
-def _write(model: LinearModel, path: Path, *, private: bool) -> None:
-    with replacing(path, private=private) as stream:
-        stream.write(encode(model))
+def write(model: LinearModel, path: Location, *, private: bool, notes: list[str] | None) -> None:
+    data = encode(model)
+    with replacing(path, private=private, notes=notes) as stream:
+        stream.write(data)
 
 
 @contextmanager
-def _locked(path: Path, even_if_new: bool = False) -> Iterator[None]:
-    if not (path.is_file() or even_if_new):
+def locked(path: Location) -> Iterator[None]:
+    """Make those who read a model and write it back take turns, so that no correction is lost."""
+    if is_stream(path):
         yield
         return
     from filelock import FileLock
 
-    target = path.resolve()
-    with FileLock(target.with_name(f".{target.name}.lock"), mode=0o666):  # root's must not shut the owner out
-        yield
+    target = Path(path).resolve()
+    if not os.access(target.parent, os.W_OK):
+        cause = "its folder is read-only" if target.parent.is_dir() else "there is no such folder"
+        raise NewsclfError(f"Can't write {os.fspath(path)}: {cause}.")
+    lock = target.with_name(f".{target.name[:50]}.lock")
+    with unwinding_on_stop(), FileLock(lock, mode=0o666):  # root's must not shut the owner out
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                lock.unlink()  # whoever waits for this one sees that it is gone, and makes another
+
+
+def _quotes_mail(model: LinearModel) -> bool:
+    return any(correction.marks for correction in model.corrections)
+
+
+def _refuse_shipped(location: Location) -> None:
+    if is_shipped(location):
+        way = advice(command="Start your own from it with -o.", python="Save under another name.")
+        raise NewsclfError(f"The shipped model {os.fspath(location)} is never changed. {way}")

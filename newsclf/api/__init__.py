@@ -1,0 +1,1 @@
+"""What `import newsclf` gives, and the workflows that it shares with the commands."""

@@ -1,0 +1,130 @@
+"""Teaching a model documents and making it forget them, as the commands and `Model` both do."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar, cast
+
+from newsclf.api.saving import save
+from newsclf.core.atomic import Location
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError, option
+from newsclf.core.wording import counted, listed
+from newsclf.model.correction import keys_of
+from newsclf.model.linear import LinearModel
+from newsclf.storage import store
+
+AnyModel = TypeVar("AnyModel", bound=LinearModel)
+
+
+def learnable(model: LinearModel, found: Documents, blank_label: str | None, notes: list[str]) -> Documents:
+    """Keep the documents that have a label and something to learn, labelled as the model spells it."""
+    if found.rows:
+        raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")
+    labelling = model.of_text().labelling
+    written = [label if label.strip() else blank_label or "" for label in found.labels]
+    faults = found.faults()
+    answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
+    faults = (
+        dict.fromkeys(set(range(len(found))).difference(labelling.labelled(answers)), "no label") | faults
+    )
+    left_out = [f"Left out {found.sources[row]}: {fault}." for row, fault in sorted(faults.items())]
+    rows = [row for row in range(len(found)) if row not in faults]
+    if not rows:
+        raise NewsclfError(" ".join(["There is no document to learn from.", *left_out[:1]]))
+    notes += left_out
+    labelling.read([written[row] for row in rows], None, notes)  # to tell how the labels were taken
+    return replace(found, labels=labelling.write(answers)).take(rows)
+
+
+def learn(model: AnyModel, documents: Documents) -> AnyModel:
+    from newsclf.training import corrections
+
+    return cast(AnyModel, corrections.learn(model, documents))
+
+
+def learn_in_file(
+    location: Location,
+    found: Documents,
+    blank_label: str | None,
+    notes: list[str],
+    output: Location | None = None,
+    *,
+    force: bool = False,
+    allow_less_data: bool = False,
+) -> tuple[LinearModel, int, int]:
+    """Change a model in place, or into `output`. Give it, and how many documents were new and known."""
+    documents = found
+
+    def teach(model: LinearModel) -> LinearModel:
+        nonlocal documents
+        documents = learnable(model, found, blank_label, notes)
+        return learn(model, documents)
+
+    if output is None or Path(output).resolve() == store.locate(location).resolve():
+        before, taught = store.update(location, teach, notes)
+        saved = taught
+    else:
+        taught = teach(before := store.load(location))
+        saved = save(
+            taught,
+            output,
+            notes,
+            force=force,
+            allow_less_data=allow_less_data,
+            overruled=set(keys_of(documents)),
+            private=store.holds_private_text(before, location),
+        )
+    new = len(set(taught.corrections) - set(before.corrections))
+    return saved, new, len(documents) - new
+
+
+def shortfalls(model: LinearModel) -> list[str]:
+    from newsclf.training import corrections
+
+    return corrections.shortfalls(model, model.corrections)
+
+
+def forget(model: AnyModel, keys: Collection[str]) -> AnyModel:
+    from newsclf.training import corrections
+
+    return cast(AnyModel, corrections.forget(model, keys))
+
+
+def keys_to_forget(
+    model: LinearModel,
+    notes: list[str],
+    documents: Documents,
+    *,
+    ids: Collection[str] = (),
+    sources: Collection[str] = (),
+    everything: bool = False,
+) -> set[str]:
+    """Find the corrections that are meant. An id or a source must name exactly one."""
+    held = {one.key for one in model.of_text().corrections}
+    keys = set()
+    for row, (key, source) in enumerate(zip(keys_of(documents), documents.sources, strict=True)):
+        if key in held and row not in documents.problems:
+            keys.add(key)
+        else:
+            notes.append(
+                f"{source}: {documents.problems.get(row, 'never learnt, so there is nothing to forget')}."
+            )
+    by_id = {one.id: one.key for one in model.corrections}
+    if unknown := [name for name in ids if name.strip().lower() not in by_id]:
+        raise NewsclfError(f"No correction has the id {listed(unknown)}, so nothing was forgotten.")
+    keys |= {by_id[name.strip().lower()] for name in ids}
+    for source in sources:
+        named = [one for one in model.corrections if one.source == source]
+        if len(named) > 1:
+            raise NewsclfError(
+                f"{counted(len(named), 'correction')} came from {source}, so nothing was forgotten. "
+                f"Choose with {option('id')}: {listed(f'{one.id} ({_start(one.text)})' for one in named)}."
+            )
+        keys |= {one.key for one in named}
+        notes += [] if named else [f"{source}: never learnt, so there is nothing to forget."]
+    return held if everything else keys
+
+
+def _start(text: str) -> str:
+    return " ".join(text[:30].split())

@@ -1,0 +1,193 @@
+"""The model that a program holds: a linear model, with everything that the commands can do with one."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from newsclf.api import correcting, saving
+from newsclf.api.measures import Evaluation
+from newsclf.api.telling import warn
+from newsclf.api.values import Labels, Row, Text, Texts, batches_of, documents_of, examples_of, label_of
+from newsclf.core import notebook
+from newsclf.core.atomic import Location
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import counted, listed, percent
+from newsclf.model.correction import keys_of
+from newsclf.model.linear import LinearModel
+from newsclf.model.results import Result, Results
+from newsclf.model.table_weights import TableWeights
+from newsclf.storage import store
+
+if TYPE_CHECKING:
+    from newsclf.model.explanation import Explanation
+
+_TEXTS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(LinearModel):
+    """Made by `train`, `start` or `load`. It is immutable, safe to share between threads, and pickles."""
+
+    held_out: Evaluation | None = None
+    """How the training documents fared with fits that never saw them. A file keeps only the `accuracy`."""
+    notes: tuple[str, ...] = ()
+    """What training said of how it took the data."""
+    _examples: Documents | None = None
+    _overruled: frozenset[str] = frozenset()
+    _private: bool = False
+    """These three are for saving: see `saving.save`."""
+
+    @classmethod
+    def of(cls, model: LinearModel, **more: Any) -> Self:
+        return cls(**{field.name: getattr(model, field.name) for field in fields(LinearModel)}, **more)
+
+    def classify(self, text: Text | Row) -> Result:
+        """Judge one text, one document that `read` gave or, with a model of numbers, one row."""
+        return self.classify_many([text])[0]
+
+    def classify_many(self, texts: Texts) -> list[Result]:
+        """Judge many, in order, and many times faster than one by one. A missing text gets no label."""
+        return [result for results in self.judge_in_batches(texts) for result in results]
+
+    def judge_in_batches(self, texts: Texts) -> Iterator[Results]:
+        return (self.judge(self._fitting(documents)) for documents in batches_of(texts, _TEXTS_AT_ONCE))
+
+    def explain(self, text: Text) -> "Explanation":
+        """Say why a text gets its label: the bias and each term's contribution add up to the score."""
+        from newsclf.model.explanation import explain
+
+        return next(explain(self, self._fitting(documents_of([text]))))
+
+    def evaluate(
+        self,
+        texts: Texts,
+        labels: Labels | None = None,
+        *,
+        blank_label: object = None,
+        report: Location | None = None,
+    ) -> Evaluation:
+        """Measure the model on labelled texts.
+
+        Args:
+            texts, labels, blank_label: As for `train`.
+            report: Where to write a page of scores, charts and mistakes, such as `"report.html"`.
+        """
+        from newsclf.assessment.evaluation import evaluate
+
+        documents, notes = self._fitting(examples_of(texts, labels)), list[str]()
+        evaluation = evaluate(self, documents, label_of(blank_label) or None, notes)
+        if len(evaluation.documents) < len(documents) or evaluation.labels != self.labels:
+            warn(notes)
+        if report is not None:
+            from newsclf.reports.html_report import write_evaluation
+
+            write_evaluation(os.fspath(report), evaluation, self, "the model", [], notes)
+        return Evaluation(evaluation.summary() | {"notes": notes})
+
+    def inspect(self) -> dict[str, Any]:
+        """Give the labels, data, settings, corrections and strongest terms, as `inspect` does in JSON."""
+        from newsclf.assessment.inspection import describe
+
+        return describe(self)
+
+    def at_threshold(self, threshold: float) -> Self:
+        """Give the same model, but giving its positive label from this probability."""
+        return cast(Self, super().at_threshold(threshold))
+
+    def learn(self, texts: Texts, labels: Labels | None = None, *, blank_label: object = None) -> Self:
+        """Give a new model that has learnt these texts' right labels, and holds them in `corrections`."""
+        found, notes = examples_of(texts, labels), list[str]()
+        documents = correcting.learnable(self, found, label_of(blank_label) or None, notes)
+        taught = correcting.learn(self, documents)
+        warn((notes if len(documents) < len(found) else []) + correcting.shortfalls(taught))
+        return replace(taught, _overruled=self._overruled.union(keys_of(documents)))
+
+    def forget(self, texts: Texts = (), *, id: str | Collection[str] = (), all: bool = False) -> Self:
+        """Give a new model that is exactly as if it had never learnt some corrections.
+
+        Args:
+            texts: The texts or documents to forget.
+            id: The `id` of one of `corrections`, or several.
+            all: Forget every one.
+        """
+        documents, notes = self._fitting(documents_of(texts)), list[str]()
+        documents.sources = documents.sources or [f"texts[{row}]" for row in range(len(documents))]
+        ids = [id] if isinstance(id, str) else list(id)
+        keys = correcting.keys_to_forget(self, notes, documents, ids=ids, everything=all)
+        warn(notes)
+        return replace(correcting.forget(self, keys), _overruled=self._overruled | keys)
+
+    def export(self, path: Location) -> None:
+        """Write the corrections as a labelled table: .jsonl, .json, .csv, .tsv or .xlsx."""
+        from newsclf.api.exporting import export
+
+        export(self, path, notes := list[str](), private=self._private or self.holds_mail)
+        warn(notes)
+
+    def save(self, path: Location, *, force: bool = False, allow_less_data: bool = False) -> Self:
+        """Write the model atomically, and give it as it was saved.
+
+        If the file holds a model, its corrections are kept, except those that this one learnt anew or forgot.
+
+        Args:
+            force: Replace a file that is no model.
+            allow_less_data: Replace a model even if this one's data has lost most of one of its labels.
+        """
+        if path in store.SHIPPED:
+            raise NewsclfError(
+                f"load({path!r}) would open the shipped model. Save as '{path}.model' or './{path}'."
+            )
+        saved = saving.save(
+            self,
+            path,
+            notes := list[str](),
+            force=force,
+            allow_less_data=allow_less_data,
+            examples=self._examples,
+            overruled=self._overruled,
+            private=self._private,
+        )
+        warn(notes)
+        private = self._private or store.holds_private_text(saved, path)
+        return replace(cast(Self, saved), _overruled=frozenset(), _private=private)
+
+    def _fitting(self, documents: Documents) -> Documents:
+        """Refuse a table where texts are wanted, and rows of another width."""
+        table = self.trained
+        if documents.rows and not isinstance(table, TableWeights):
+            raise NewsclfError(
+                "This is a table, but the model is of text. Give one column of it, such as frame['text']."
+            )
+        if documents.rows and isinstance(table, TableWeights) and not (table.named and documents.header):
+            given, names = len(documents.rows[0]), [column.name for column in table.columns]
+            if given != len(names):
+                raise NewsclfError(f"The model takes the columns {listed(names)}, but a row has {given:,}.")
+        return documents
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle must not carry the training texts along."""
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_examples": None}
+
+    def __repr__(self) -> str:
+        return f"<newsclf.Model of {', '.join(self.labels)}>"
+
+    def _repr_html_(self) -> str:
+        labelled = self.about["documents"] if any(self.about["labels"].values()) else 0
+        facts = [f"trained on {counted(labelled, 'labelled document')}"]
+        facts += [f"{percent(self.held_out.accuracy)} right on those held out"] if self.held_out else []
+        facts += [f"with {counted(len(self.corrections), 'correction')}"] if self.corrections else []
+        examples = [[label, f"{self.about['labels'][label]:,}"] for label in self.labels]
+        return notebook.display(
+            notebook.line(", ".join(facts) + ".", "newsclf.Model"),
+            notebook.table(["label", "examples"], examples),
+        )
+
+
+def load(model: Location) -> Model:
+    """Open a model's file, or a shipped model: `"sports"` or `"spam"`."""
+    found = store.load(model)
+    accuracy = found.about["held_out_accuracy"]
+    held_out = None if accuracy is None else Evaluation({"accuracy": accuracy})
+    return Model.of(found, held_out=held_out, _private=store.holds_private_text(found, model))

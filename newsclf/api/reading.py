@@ -1,0 +1,69 @@
+"""Reading inputs, for a program and for the commands."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from newsclf.api.telling import warn
+from newsclf.api.values import Document, each_document
+from newsclf.core.atomic import Location
+from newsclf.model.linear import LinearModel
+from newsclf.model.table_weights import TableWeights
+from newsclf.readers import ReadOptions, labelled_partitions, partitions
+
+
+def read(
+    *inputs: Location | Iterable[Location],
+    labelled: bool = False,
+    lines: bool = False,
+    text_column: str | int | Sequence[str | int] = (),
+    label_column: str | int | None = None,
+    encoding: str | None = None,
+    keep: str | Sequence[str] = (),
+    model: LinearModel | None = None,
+) -> Iterator[Document]:
+    """Read files, folders, tables and mailboxes as the commands do, a few documents at a time.
+
+    Args:
+        inputs: Paths. With `labelled`, each is a table with a column of labels, a folder with a subfolder
+            for each label, or `"LABEL=PATH"`.
+        labelled: Read each document's label too.
+        lines: Take each line of a text file as a document.
+        text_column: A table's column or columns of text, by name or by number from 1.
+        label_column: Its column of labels, likewise.
+        encoding: Such as `"gb18030"`, if the one detected is wrong.
+        keep: Columns to put in each document's `fields`.
+        model: A model of numbers, to read unlabelled rows for.
+    """
+    from newsclf.assessment.rehearsal import FIELDS
+
+    groups = ([one] if isinstance(one, str | os.PathLike) else one for one in inputs)
+    paths = [os.fspath(path) for group in groups for path in group]
+    options = ReadOptions(
+        lines=lines,
+        encoding=encoding,
+        text_columns=_names(text_column),
+        label_column=None if label_column is None else str(label_column),
+        keep=_names(keep),
+        keep_of_mail=FIELDS,
+    )
+    options = options_for(model, options)
+    if labelled:
+        found = labelled_partitions(paths, options, [])
+    else:
+        found = partitions(paths, options, lambda note: warn([note]))
+    return (document for partition in found for document in each_document(partition()))
+
+
+def options_for(model: LinearModel | None, options: ReadOptions) -> ReadOptions:
+    """For a model of numbers, every input is a table of its columns."""
+    if model is None or not isinstance(table := model.trained, TableWeights):
+        return options
+    names = tuple(column.name for column in table.used if table.named)
+    return replace(
+        options, numeric_width=len(table.columns), numeric_names=names, numeric_label=table.label_column
+    )
+
+
+def _names(given: str | int | Sequence[str | int]) -> tuple[str, ...]:
+    return tuple(map(str, [given] if isinstance(given, str | int) else given))

@@ -1,0 +1,118 @@
+"""Training a model on a program's examples, and checking their labels."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from newsclf.api.measures import Evaluation
+from newsclf.api.models import Model
+from newsclf.api.telling import warn
+from newsclf.api.values import Labels, Texts, examples_of, label_of
+from newsclf.core.atomic import Location
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.settings import Settings
+
+
+def train(
+    texts: Texts,
+    labels: Labels | None = None,
+    weights: Iterable[float] | None = None,
+    *,
+    positive: object = None,
+    blank_label: object = None,
+    max_false_positives: float | None = None,
+    report: Location | None = None,
+    jobs: int | None = None,
+    solver: str = "newton",
+    steps: int | None = None,
+    step_size: float | None = None,
+    shrinking_step: bool = False,
+    penalty: float | None = None,
+    plain: bool = False,
+) -> Model:
+    """Learn a model from labelled examples, the same as the command would.
+
+    Args:
+        texts: Strings, documents that `read` gave, or a table of numbers (a DataFrame or a 2-D array).
+        labels: One for each, which becomes a string; or a list of tags for each; or a column of 0 and 1
+            for each tag. Leave it out for documents that were read with their labels.
+        weights: How many times each example counts.
+        positive: Learn this label against all the others.
+        blank_label: The label of examples that have none. Otherwise they are left out, with a warning.
+        max_false_positives: Set the threshold to keep to this share, such as 0.001.
+        report: Where to write a page of scores, charts and mistakes, such as `"report.html"`.
+        jobs: Cores to use; by default, all.
+        solver: `"newton"`, or a classic one: `"batch"`, `"stochastic"` or `"decaying"`.
+        steps: The most passes over the data.
+        step_size: For the classic solvers.
+        shrinking_step: Start the batch solver's step long, and shrink it.
+        penalty: The strength of the L2 penalty.
+        plain: Follow the textbook: no scaling, penalty or calibration.
+    """
+    from newsclf.training import recipe
+
+    settings = Settings(
+        positive=label_of(positive) or None,
+        blank_label=label_of(blank_label) or None,
+        max_false_positives=max_false_positives,
+        solver=solver,
+        steps=steps,
+        step_size=step_size,
+        shrinking_step=shrinking_step,
+        penalty=penalty,
+        plain=plain,
+    )
+    documents = _examples(texts, labels)
+    training = recipe.train(documents, settings, jobs, weights=None if weights is None else list(weights))
+    warn((training.notes if len(training.documents) < len(documents) else []) + training.warnings)
+    if report is not None:
+        from newsclf.reports.html_report import write_training
+
+        write_training(os.fspath(report), training, "the model", [])
+    held_out = Evaluation(training.summary()) if training.held_out else None
+    return Model.of(
+        training.model, held_out=held_out, notes=tuple(training.notes), _examples=training.documents
+    )
+
+
+def audit(
+    texts: Texts,
+    labels: Labels | None = None,
+    *,
+    positive: object = None,
+    blank_label: object = None,
+    jobs: int | None = None,
+) -> list[dict[str, Any]]:
+    """Find likely wrong labels, copies with conflicting labels, and terms that give the label away.
+
+    The arguments are as for `train`. Each finding is a dict with the keys of `audit --format jsonl`,
+    and `index`, the position of its example among the texts.
+    """
+    from newsclf.training import auditing
+
+    documents, notes = _examples(texts, labels), list[str]()
+    findings = auditing.audit(
+        documents, label_of(positive) or None, label_of(blank_label) or None, jobs, lambda stage: None, notes
+    )
+    warn(notes)
+    positions = {source: row for row, source in enumerate(documents.sources)}
+    for finding in findings:
+        for example in (finding, *finding.get("copies", ())):
+            example["index"] = positions[example["source"]]
+    return findings
+
+
+def _examples(texts: Texts, labels: Labels | None) -> Documents:
+    """A table's column of text would be dropped, as its cells never recur, so it is refused."""
+    from newsclf.readers.tables.cells import ColumnSample
+
+    documents = examples_of(texts, labels)
+    made_here = documents.label_column[0] < 0
+    for place, cells in enumerate(zip(*documents.rows[:1000], strict=True) if made_here else ()):
+        if (column := ColumnSample(cells)).is_free_text and not column.repeats:
+            one = f"frame[{documents.header[place]!r}]" if documents.header else f"rows[:, {place}]"
+            raise NewsclfError(
+                f"This table has a column of text. Give just that column, as in {one}, or a table without it."
+            )
+    return documents

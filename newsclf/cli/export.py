@@ -1,0 +1,25 @@
+import click
+
+from newsclf.cli import options
+
+
+@click.command("export", short_help="Write a model's corrections as a labelled table.")
+@options.model()
+@click.option("-o", "--output", metavar="FILE", help="Write here: .jsonl, .json, .csv, .tsv or .xlsx.")
+def command(model_name: str, output: str | None) -> None:
+    """Write a model's corrections as a table that `train` and `learn` read: JSON Lines by default."""
+    from newsclf.api.exporting import export, exported
+    from newsclf.cli import common
+    from newsclf.cli.outputs import check_outputs
+    from newsclf.core.wording import counted
+    from newsclf.storage import store
+
+    model, notes = store.load(model_name), list[str]()
+    count = counted(len(model.corrections), "correction")
+    if output in (None, "-"):
+        click.echo(exported(model), nl=False)
+        common.tell([] if model.corrections else ["The model holds no corrections."])
+    else:
+        check_outputs([store.locate(model_name)], output)
+        export(model, output, notes, private=store.holds_private_text(model, model_name))
+        common.tell([*notes, f"Wrote {count} to {output}."])

@@ -1,0 +1,165 @@
+"""A model as a scikit-learn estimator. Only the protocol is theirs: the learning is all ours."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, is_multilabel
+from sklearn.utils.validation import check_is_fitted
+
+from newsclf.api.teaching import train
+from newsclf.api.values import Texts, is_missing, label_of
+from newsclf.core.arrays import Floats
+from newsclf.core.errors import NewsclfError
+from newsclf.core.labels import choose, key
+from newsclf.model.results import Results
+from newsclf.numeric.logistic import logit
+
+_NEVER = -1000.0  # the score of a class that had nothing to learn from
+
+
+class _BadValue(NewsclfError, ValueError):
+    """What scikit-learn's users expect to catch."""
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A text classifier for `Pipeline`, `cross_val_score` and `GridSearchCV`.
+
+    The parameters are those of `newsclf.train`. `positive` says which of two classes is the one to find.
+
+    Attributes:
+        classes_: The classes, sorted, in the type that they were given.
+        model_: The `newsclf.Model`, to explain, correct or save.
+    """
+
+    def __init__(
+        self,
+        *,
+        positive: object = None,
+        max_false_positives: float | None = None,
+        jobs: int | None = None,
+        solver: str = "newton",
+        steps: int | None = None,
+        step_size: float | None = None,
+        shrinking_step: bool = False,
+        penalty: float | None = None,
+        plain: bool = False,
+    ) -> None:
+        self.positive = positive
+        self.max_false_positives = max_false_positives
+        self.jobs = jobs
+        self.solver = solver
+        self.steps = steps
+        self.step_size = step_size
+        self.shrinking_step = shrinking_step
+        self.penalty = penalty
+        self.plain = plain
+
+    def fit(self, X: Texts, y: Any, sample_weight: Iterable[float] | None = None) -> Self:
+        """Learn from texts or rows of numbers. `y` has their classes, or a column of 0 and 1 a tag."""
+        if y is None:
+            raise _BadValue("Classifier requires y to be passed, but the target y is None.")
+        y = y if hasattr(y, "shape") else list(y)
+        of_tags = is_multilabel(y)
+        classes, members = _tags_in(y) if of_tags else _classes_in(y)
+        names = _names_of(classes)
+        settings = self.get_params()
+        if self.positive is not None:
+            if of_tags or len(classes) != 2 or self.positive not in classes.tolist():
+                raise _BadValue(f"positive must be one of two classes, and these are {classes.tolist()}.")
+            settings["positive"] = names[classes.tolist().index(self.positive)]
+        labels = [label_of([names[place] for place in own]) for own in members]
+        try:
+            self.model_ = train(_texts(X), labels, sample_weight, **settings)
+        except NewsclfError as error:
+            raise _BadValue(str(error)) from None
+        self.classes_, self._of_tags = classes, of_tags
+        places = {key(name): place for place, name in enumerate(names)}
+        self._places = np.array([places[key(label)] for label in self.model_.labels])
+        return self
+
+    def predict(self, X: Texts) -> NDArray[Any]:
+        """Give each text one of `classes_`. An empty one gets the class that is likeliest anyway."""
+        batches = self._judged(X)
+        if self._of_tags:
+            return self._by_class([results.given for results in batches], 0).astype(int)
+        choices = [np.where(results.judged, results.choices, self._best(results)) for results in batches]
+        predicted: NDArray[Any] = self.classes_[self._places[np.concatenate([np.zeros(0, int), *choices])]]
+        return predicted
+
+    def predict_proba(self, X: Texts) -> Floats:
+        """Give texts × `classes_`."""
+        return self._by_class([results.probabilities for results in self._judged(X)], 0)
+
+    def decision_function(self, X: Texts) -> Floats:
+        """Give a score for each class or, of two, the log-odds of the second, counted from the threshold."""
+        scores = self._by_class(list(map(self._scores, self._judged(X))), _NEVER)
+        return scores[:, 1] if len(self.classes_) == 2 and not self._of_tags else scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _judged(self, X: Texts) -> list[Results]:
+        check_is_fitted(self)
+        try:
+            return list(self.model_.judge_in_batches(_texts(X)))
+        except NewsclfError as error:
+            raise _BadValue(str(error)) from None
+
+    def _scores(self, results: Results) -> Floats:
+        if results.scores.shape[1] > 1:
+            return results.scores
+        lead = results.scores - logit(min(max(self.model_.thresholds.threshold, 1e-300), 1 - 1e-16))
+        return np.hstack([-lead, lead])
+
+    def _best(self, results: Results) -> NDArray[np.intp]:
+        best: NDArray[np.intp] = self._scores(results).argmax(axis=1)
+        return best
+
+    def _by_class(self, batches: list[NDArray[Any]], absent: float) -> Floats:
+        """Put the model's columns in the order of `classes_`."""
+        table = np.full((sum(map(len, batches)), len(self.classes_)), float(absent))
+        if batches:
+            table[:, self._places] = np.concatenate(batches)
+        return table
+
+
+def _classes_in(y: Any) -> tuple[NDArray[Any], list[list[int]]]:
+    """Give the classes, and each example's by its place: none, where it is missing."""
+    cells = column_or_1d(np.asarray(y, object), warn=True)
+    present = np.array([not is_missing(cell) for cell in cells], bool)
+    given = np.asarray(y).reshape(-1) if present.all() else np.array(cells[present].tolist())
+    check_classification_targets(given)
+    classes, places = np.unique(given, return_inverse=True)
+    remaining = iter(places.tolist())
+    return classes, [[next(remaining)] if is_present else [] for is_present in present]
+
+
+def _tags_in(y: Any) -> tuple[NDArray[Any], list[list[int]]]:
+    table = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
+    return np.arange(table.shape[1]), [np.flatnonzero(row > 0).tolist() for row in table]
+
+
+def _names_of(classes: NDArray[Any]) -> list[str]:
+    """Name the classes as they are written, or by place if training would merge, split or drop some."""
+    names = list(map(label_of, classes.tolist()))
+    try:
+        kept = sorted(map(key, choose(names, None, None, []).names)) == sorted(map(key, names))
+    except NewsclfError:
+        kept = False
+    return names if kept else list(map(str, range(len(classes))))
+
+
+def _texts(X: Any) -> Any:
+    """A pipeline may hand over texts as a table of one column."""
+    if getattr(X, "shape", ())[1:] == (1,) and not hasattr(X, "toarray"):
+        column = np.asarray(X, object)[:, 0]
+        if all(isinstance(cell, str) or is_missing(cell) for cell in column):
+            return column
+    return X
