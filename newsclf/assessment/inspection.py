@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from newsclf.core.document import Documents
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
 from newsclf.terms.words import EDGE
@@ -31,6 +32,25 @@ def strongest_terms(model: LinearModel, most: int = 15) -> dict[str, list[tuple[
     return strongest
 
 
+def strongest_weights(
+    model: LinearModel, documents: Documents, most: int
+) -> dict[str, list[tuple[str, float]]]:
+    """Give a table model's weights by how far they move these rows' scores, so that units don't matter."""
+    table = cast(TableWeights, model.weights)
+    encoded, names = table.encode(documents), table.names
+    mean, square = (
+        np.bincount(encoded.places.ravel(), encoded.values.ravel() ** power, len(names)) / len(documents)
+        for power in (1, 2)
+    )
+    spread = np.sqrt(np.maximum(square - mean**2, 0))
+    return {
+        label: [
+            (names[at], float(own[at])) for at in np.lexsort([-np.abs(own), -np.abs(own) * spread])[:most]
+        ]
+        for label, own in zip(model.labels[-len(table.bias) :], table.weights.T, strict=True)
+    }
+
+
 def describe(model: LinearModel, most_terms: int = 15) -> dict[str, Any]:
     two_labels = len(model.labels) == 2
     weights = model.weights
@@ -39,6 +59,7 @@ def describe(model: LinearModel, most_terms: int = 15) -> dict[str, Any]:
         **model.about,
         "positive": model.labels[1] if two_labels else None,
         **(asdict(model.thresholds) if two_labels else {}),
+        "budget": model.about["settings"]["max_false_positives"],
         "bias": float(weights.bias[0])
         if two_labels
         else dict(zip(model.labels, weights.bias.tolist(), strict=True)),

@@ -31,15 +31,14 @@ def command(
 
     check_outputs([*labelled, store.locate(model_name)], report)
     model = store.load(model_name)
-    model = model if threshold is None else model.at_threshold(threshold)
     notes: list[str] = []
     with common.progress():
         documents = common.labelled(labelled, common.read_options(model, reading, [report]))
-        evaluation = evaluate(model, documents, blank_label, notes)
+        evaluation = evaluate(model, documents, blank_label, notes, threshold)
         if report:
-            from newsclf.reports.html_report import Report
+            from newsclf.reports.html_report import write_evaluation
 
-            Report(model_name, model, evaluation, held_out=False, notes=notes).write(report)
+            write_evaluation(report, evaluation, model, model_name, labelled, notes)
     common.tell(notes)
     if format_ == "json":
         click.echo(json_line(evaluation.summary() | {"notes": notes}, indent=True))
@@ -48,5 +47,6 @@ def command(
         from newsclf.reports.terminal import Terminal
 
         show_evaluation(Terminal(), evaluation)
+    common.tell(evaluation.cautions, "Warning: ")
     common.finish(documents)
     common.finish(evaluation.documents)

@@ -1,6 +1,7 @@
 """Numbers and lists as they are written for people."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from math import log10
 
 _MOST_LISTED = 12
 
@@ -27,6 +28,23 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.001 or 0.999 < share < 1:
         return f"{min(max(share, 0.0001), 0.9999):.2%}"
     return f"{share:.1%}"
+
+
+def per_thousand(share: float | None) -> str:
+    """How many in 1,000, to two figures where that is under 10."""
+    if share is None:
+        return "n/a"
+    return f"{share * 1000:.2g}" if share < 0.01 else f"{share * 1000:,.0f}"
+
+
+def between(interval: tuple[float, float] | None, form: Callable[[float], str] = percent) -> str:
+    return " to ".join(map(form, interval or ()))
+
+
+def chance(probability: float) -> str:
+    """Write a probability with the digits that it takes to tell it from 1."""
+    nines = int(-log10(1 - probability)) if probability < 1 else 0
+    return repr(float(f"{probability:.{nines + 4}g}")).removesuffix(".0")
 
 
 def visible(text: str) -> str:

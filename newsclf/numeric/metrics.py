@@ -18,7 +18,7 @@ def interval(part: float, whole: float) -> tuple[float, float] | None:
         return None
     centre = (part + _Z_95**2 / 2) / (whole + _Z_95**2)
     reach = _Z_95 * (part * (whole - part) / whole + _Z_95**2 / 4) ** 0.5 / (whole + _Z_95**2)
-    return max(float(centre - reach), 0.0), min(float(centre + reach), 1.0)
+    return float(centre - reach) if part else 0.0, float(centre + reach) if part < whole else 1.0
 
 
 def reliability(confidence: Floats, right: Flags, bins: int = 10) -> tuple[Integers, Floats, Floats]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
-from newsclf.core.wording import counted, listed, percent, tallied, visible
+from newsclf.core.wording import chance, counted, listed, percent, tallied, visible
 from newsclf.model.explanation import Explanation
 from newsclf.reports.terminal import Terminal
 
@@ -74,8 +74,10 @@ def show_model(terminal: Terminal, model: dict[str, Any]) -> None:
         "Solver": f"{solver}; {ending} after {counted(passes, 'step')}",
     }
     if model["positive"] is not None:
-        band = f"unsure from {model['unsure_from']:.6g} to {model['unsure_below']:.6g}"
-        facts["Verdict"] = f"{model['positive']} from a probability of {model['threshold']:.6g}; {band}"
+        band = f"unsure from {chance(model['unsure_from'])} to {chance(model['unsure_below'])}"
+        facts["Verdict"] = f"{model['positive']} from a probability of {chance(model['threshold'])}; {band}"
+    if model["budget"] is not None:
+        facts["Budget"] = f"the threshold was set for at most {model['budget'] * 100:g}% false positives"
     if model["kind"] == "text":
         facts["Terms"] = listed(f"{count:,} {kind}" for kind, count in model["vocabulary"].items())
     terminal.table(["", ""], facts.items(), "<")
@@ -115,8 +117,7 @@ def show_findings(terminal: Terminal, findings: list[dict[str, Any]]) -> None:
             terminal.say(f"  {_sentence(finding)}")
             if text := finding.get("text"):
                 terminal.say(f"    {text[:_EXCERPT]}{'…' * (len(text) > _EXCERPT)}", "dim")
-        if len(found) > _FINDINGS_SHOWN:
-            terminal.say(f"  and {len(found) - _FINDINGS_SHOWN:,} more, which --format jsonl lists")
+        terminal.left_out(len(found) - _FINDINGS_SHOWN, format_="jsonl")
         terminal.say()
 
 

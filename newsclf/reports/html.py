@@ -6,7 +6,10 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from newsclf.core.wording import counted, listed, percent, tallied, visible
+from newsclf.core.wording import between, chance, counted, listed, per_thousand, percent, tallied, visible
+
+# Either of these would show all the text after it backwards.
+_OVERRIDES = {ord(override): visible(override) for override in "\u202d\u202e"}
 
 
 def asset(name: str) -> str:
@@ -29,7 +32,11 @@ def _templates(package: str) -> Environment:
         auto_reload=False,
     )
     templates.filters.update(
+        between=between,
+        chance=chance,
         counted=counted,
+        per_thousand=per_thousand,
+        unreversed=lambda text: text.translate(_OVERRIDES),
         listed=listed,
         percent=percent,
         tallied=tallied,

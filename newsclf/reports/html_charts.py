@@ -5,9 +5,11 @@ from math import floor
 from typing import NamedTuple
 
 import numpy as np
+from rich.cells import cell_len
 
-from newsclf.assessment.evaluation import Evaluation
-from newsclf.core.wording import counted, percent
+from newsclf.assessment.detection import Detection
+from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
+from newsclf.core.wording import chance, counted, percent, visible
 from newsclf.model.thresholds import NO_LABEL
 from newsclf.numeric.metrics import interval, reliability
 
@@ -42,9 +44,60 @@ class Chart:
         return round(start + (stop - start) * max(share - self.least, 0) / (1 - self.least), 1)
 
 
+class Cell(NamedTuple):
+    documents: int
+    share: float
+    """Of the documents with that right label."""
+    right: bool
+
+
+@dataclass(frozen=True)
+class Matrix:
+    rows: dict[str, list[Cell]]
+    """By right label."""
+    answers: list[str]
+
+    @property
+    def upright(self) -> bool:
+        """Whether the columns' names are too long to lie side by side on a phone."""
+        return (
+            sum(max(cell_len(answer), 4) for answer in self.answers) > 24
+            and max(map(cell_len, self.answers)) > 3
+        )
+
+    @property
+    def heads(self) -> list[str]:
+        return [_shortened(answer) for answer in self.answers]
+
+    @property
+    def ems(self) -> float:
+        """About how wide the counts are, in units of their font's size."""
+        columns = zip(*self.rows.values(), strict=True)
+        return round(sum(0.65 * max(2, len(str(max(column).documents))) + 0.5 for column in columns), 1)
+
+
+def matrix(evaluation: Evaluation, labels: list[str]) -> Matrix:
+    """The confusion matrix of these labels."""
+    known, counts = evaluation.results.labels, evaluation.confusion
+    columns = {at: label for at, label in enumerate(known) if label in labels}
+    columns |= {-1: NO_ANSWER} if counts[:, -1].any() else {}
+    rows = {
+        label: [Cell(int(own[at]), own[at] / max(own.sum(), 1), at == row) for at in columns]
+        for row, (label, own) in enumerate(zip(evaluation.labels, counts, strict=True))
+        if label in labels
+    }
+    return Matrix(rows, list(columns.values()))
+
+
+def _shortened(name: str) -> str:
+    """Long names often differ only at one end, so the middle goes."""
+    name, half = visible(name), _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
+
+
 def precision_against_recall(evaluation: Evaluation) -> Chart:
     """Two labels get the curve over all thresholds. More get a dot each."""
-    return _curve(evaluation) if len(evaluation.results.labels) == 2 else _label_dots(evaluation)
+    return _curve(evaluation, evaluation.detection) if evaluation.detection else _label_dots(evaluation)
 
 
 def calibration(evaluation: Evaluation) -> Chart:
@@ -62,9 +115,9 @@ def calibration(evaluation: Evaluation) -> Chart:
     return Chart(dots, [(dot.x, dot.y) for dot in dots])
 
 
-def _curve(evaluation: Evaluation) -> Chart:
+def _curve(evaluation: Evaluation, detection: Detection) -> Chart:
     labelled = evaluation.results.choices != NO_LABEL
-    scores, positive = evaluation.results.scores[labelled, 0], evaluation.answers == 1
+    scores, positive = evaluation.results.scores[labelled, 0], detection.positive
     if not positive.any() or not len(scores):
         return Chart([], [])
     order = np.argsort(-scores)
@@ -74,10 +127,12 @@ def _curve(evaluation: Evaluation) -> Chart:
     # Thinned by distance along the curve, so that a rare label's bend keeps its detail.
     travelled = np.abs(np.diff(points, axis=0, prepend=points[:1])).sum(axis=1).cumsum()
     kept = np.unique(travelled.searchsorted(np.linspace(0, travelled[-1], _CURVE_POINTS)))
-    at, dots = evaluation.at(evaluation.threshold), []
+    at, dots = detection.in_use, []
     if at.precision is not None and at.recall is not None:
         tip = f"Precision {percent(at.precision)}, recall {percent(at.recall)}"
-        dots = [Dot(at.recall, at.precision, tip, f"threshold {at.threshold:.6g}", leftward=at.recall > 0.35)]
+        dots = [
+            Dot(at.recall, at.precision, tip, f"threshold {chance(at.threshold)}", leftward=at.recall > 0.35)
+        ]
     return Chart(dots, [(recall, precision) for recall, precision in points[kept].tolist()])
 
 
@@ -87,8 +142,8 @@ def _label_dots(evaluation: Evaluation) -> Chart:
             Dot(
                 score.recall,
                 score.precision,
-                f"{label}: precision {percent(score.precision)}, recall {percent(score.recall)}",
-                label if len(label) <= _LONGEST_NAME else f"{label[:_LONGEST_NAME]}…",
+                f"{visible(label)}: precision {percent(score.precision)}, recall {percent(score.recall)}",
+                _shortened(label),
             )
             for label, score in evaluation.label_scores.items()
             if score.precision is not None and score.recall is not None
@@ -106,7 +161,7 @@ def _named_where_there_is_room(dots: list[Dot], least: float) -> list[Dot]:
     taken = [(dot.x, dot.x, dot.y) for dot in dots]
     placed = []
     for dot in dots:
-        gap, reach = letter / 2, letter * (len(dot.name) + 2)
+        gap, reach = letter / 2, letter * (cell_len(dot.name) + 2)
         for start, stop in ((dot.x + gap, dot.x + reach), (dot.x - reach, dot.x - gap)):
             covers = (left < stop and right > start and abs(y - dot.y) < height for left, right, y in taken)
             if start >= least and stop <= 1 + 2 * letter and not any(covers):

@@ -1,100 +1,117 @@
-"""`--report`: one self-contained page of scores, charts, strongest terms and worst mistakes."""
+"""One self-contained page of scores, charts, strongest terms and worst mistakes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from newsclf.assessment.evaluation import Evaluation
-from newsclf.assessment.inspection import strongest_terms
+from newsclf.assessment.inspection import strongest_terms, strongest_weights
+from newsclf.assessment.mistakes import Mistakes, worst_mistakes
 from newsclf.core.atomic import replacing
-from newsclf.model.explanation import Explanation, explain
+from newsclf.core.document import Documents
+from newsclf.model.explanation import Explanation
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.thresholds import Result
 from newsclf.reports import html_charts
 from newsclf.reports.html import render
 
+if TYPE_CHECKING:
+    from newsclf.training.recipe import Training
+
 _MISTAKES_SHOWN = 20
-_COLUMNS_SHOWN = 60
+_LABELS_SHOWN = 50
+_WEIGHTS_SHOWN = 30
 
 
-class Mistake(NamedTuple):
+def write_training(path: str, training: "Training", model_name: str, inputs: Sequence[str]) -> None:
+    remarks = training.warnings, training.notes
+    Report(
+        model_name, training.model, inputs, training.documents, training.held_out, *remarks, training
+    ).write(path)
+
+
+def write_evaluation(
+    path: str,
+    evaluation: Evaluation,
+    model: LinearModel,
+    model_name: str,
+    inputs: Sequence[str],
+    notes: list[str],
+) -> None:
+    Report(model_name, model, inputs, evaluation.documents, evaluation, evaluation.cautions, notes).write(
+        path
+    )
+
+
+class Card(NamedTuple):
+    """One document that a model got wrong."""
+
     result: Result
     right_label: str
+    text: str
     explanation: Explanation | None
     cells: list[tuple[str, str]]
     """For a table of numbers: each column's name and value."""
-
-
-class Confusion(NamedTuple):
-    """A cell of the confusion matrix that isn't empty."""
-
-    row: int
-    column: int
-    documents: int
-    share: float
-    """Of the documents with that right label."""
-    right: bool
 
 
 @dataclass(frozen=True)
 class Report:
     model_name: str
     model: LinearModel
+    inputs: Sequence[str]
+    documents: Documents
     evaluation: Evaluation | None
-    held_out: bool
-    """Whether the scores come from fits that left each document out, and not from `model` itself."""
+    warnings: Sequence[str]
     notes: Sequence[str]
+    training: "Training | None" = None
+    """With it, the scores come from fits that left each document out, and not from `model` itself."""
 
     def write(self, path: str) -> None:
-        page = render("report.html", report=self, name=PurePath(self.model_name).name, charts=html_charts)
-        with replacing(path, private=self._holds_mail()) as stream:
+        name = PurePath(self.model_name).name
+        page = render("report.html", report=self, name=name, today=date.today(), charts=html_charts)
+        with replacing(path, private=self.model.holds_mail or any(self.documents.marks)) as stream:
             stream.write(page)
 
     @property
     def is_table(self) -> bool:
         return isinstance(self.model.weights, TableWeights)
 
+    @cached_property
+    def labels_shown(self) -> list[str]:
+        if self.evaluation:
+            return self.evaluation.most_mistaken(_LABELS_SHOWN)
+        return list(self.model.labels[:_LABELS_SHOWN])
+
+    @cached_property
     def terms(self) -> dict[str, list[tuple[str, float]]]:
-        """Each label's strongest terms or, for a table, its weights in the order of the columns."""
-        weights, labels = self.model.weights, self.model.labels
-        if not isinstance(weights, TableWeights):
-            return strongest_terms(self.model, 20 if len(labels) == 2 else 10)
-        return {
-            label: list(zip(weights.names[:_COLUMNS_SHOWN], column, strict=False))
-            for label, column in zip(labels[len(labels) == 2 :], weights.weights.T.tolist(), strict=True)
-        }
+        """Each label's strongest terms or, for a table, weights."""
+        if self.is_table:
+            strongest = strongest_weights(self.model, self.documents, _WEIGHTS_SHOWN)
+        else:
+            strongest = strongest_terms(self.model, 20 if len(self.model.labels) == 2 else 10)
+        return {label: strongest[label] for label in self.labels_shown if label in strongest}
 
-    def confusions(self, evaluation: Evaluation) -> list[Confusion]:
-        matrix = evaluation.confusion
-        totals, known = matrix.sum(axis=1), len(self.model.labels)
-        return [
-            Confusion(row, at, int(matrix[row, at]), float(matrix[row, at] / totals[row]), row == at < known)
-            for row, at in np.argwhere(matrix).tolist()
-        ]
+    def mistakes(self, evaluation: Evaluation) -> list[Mistakes]:
+        return worst_mistakes(evaluation, _MISTAKES_SHOWN)
 
-    def mistakes(self, evaluation: Evaluation) -> list[Mistake]:
-        """The least probability for the right label first, and last those that have none."""
-        judged = evaluation.judged
-        chances = np.full(len(judged), np.inf)
-        chances[judged] = evaluation.results.probabilities[judged, evaluation.answers[judged]]
-        wrong = np.flatnonzero(evaluation.wrong)
-        rows = wrong[np.argsort(chances[wrong], kind="stable")[:_MISTAKES_SHOWN]]
-        mistakes = []
-        for row, result in zip(rows.tolist(), evaluation.results.take(rows), strict=True):
-            document = evaluation.documents.take([row])
-            if isinstance(weights := self.model.weights, TableWeights):
-                row_cells = document.rows[0] if document.rows else []
-                names = document.header or [column.name for column in weights.columns]
-                explanation, cells = None, list(zip(names[:_COLUMNS_SHOWN], row_cells, strict=False))
-            else:
-                explanation, cells = next(explain(self.model, document)), []
-            mistakes.append(Mistake(result, evaluation.labels[evaluation.answers[row]], explanation, cells))
-        return mistakes
-
-    def _holds_mail(self) -> bool:
-        scored = self.evaluation.documents.marks if self.evaluation else []
-        return self.model.holds_mail or any(scored)
+    def card(self, evaluation: Evaluation, row: int) -> Card:
+        documents = evaluation.documents
+        [result] = evaluation.results.take(np.array([row]))
+        explanation = evaluation.explain(row) if evaluation.explain and result.label is not None else None
+        cells = []
+        if isinstance(weights := self.model.weights, TableWeights) and documents.rows:
+            names = documents.header or [column.name for column in weights.columns]
+            shown = [name for terms in self.terms.values() for name, _ in terms]
+            rank = {name.partition("=")[0]: place for place, name in reversed(list(enumerate(shown)))}
+            cells = sorted(
+                zip(names, documents.rows[row], strict=False), key=lambda cell: rank.get(cell[0], len(shown))
+            )
+        return Card(
+            result, evaluation.labels[evaluation.answers[row]], documents.texts[row], explanation, cells
+        )

@@ -1,23 +1,76 @@
 """What `train` and `evaluate` tell a person."""
 
+from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
-import numpy as np
+from rich.cells import cell_len
 
-from newsclf.assessment.evaluation import Evaluation
-from newsclf.core.wording import counted, percent, tallied
+from newsclf.assessment.detection import Detection
+from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
+from newsclf.core.wording import between, chance, counted, per_thousand, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 if TYPE_CHECKING:
-    from newsclf.assessment.rehearsal import Rehearsal
+    from newsclf.training.mail.rehearsal import Rehearsal
+    from newsclf.training.recipe import Training
 
-_ALWAYS_A_MATRIX = 12  # labels
-_WIDEST_MATRIX = 250  # characters
+_LABELS_SHOWN = 50
+_CONFUSIONS_SHOWN = 10
 _FLAGGED_SHOWN = 20
+_WIDEST_MATRIX = 160  # characters
 
 
-def show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
-    """Precision and recall come first: with a rare label, accuracy says almost nothing."""
+def show_training(terminal: Terminal, training: "Training") -> None:
+    """A rehearsal comes first, as newer mail is what a filter will meet."""
+    counts, held_out = training.model.about["labels"], training.held_out
+    terminal.say(f"Learnt from {counted(len(training.documents), 'document')}: {tallied(counts)}.")
+    if training.rehearsal:
+        _show_rehearsal(terminal, training.rehearsal)
+    if held_out:
+        terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
+        if not training.rehearsal:
+            _show_headline(terminal, held_out)
+            terminal.say()
+        _show_scores(terminal, held_out)
+
+
+def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
+    terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
+    _show_headline(terminal, evaluation)
+    terminal.say()
+    _show_scores(terminal, evaluation)
+    _show_matrix(terminal, evaluation)
+    if evaluation.detection:
+        _show_thresholds(terminal, evaluation.detection)
+    elif evaluation.confusions:
+        _show_confusions(terminal, evaluation)
+
+
+def _show_headline(terminal: Terminal, evaluation: Evaluation) -> None:
+    for sentence in evaluation.headline:
+        terminal.say(sentence)
+
+
+def _show_rehearsal(terminal: Terminal, rehearsal: "Rehearsal") -> None:
+    flagged, newer = rehearsal.flagged_ham, len(rehearsal.newer.answers)
+    terminal.heading(
+        f"Rehearsal: fitted to {counted(rehearsal.older, 'older message')}, tried on {newer:,} newer"
+    )
+    _show_headline(terminal, rehearsal.newer)
+    if rehearsal.flagged_from != rehearsal.newer.flagged_from:
+        line = chance(rehearsal.flagged_from)
+        terminal.say(f"The saved model has learnt the newer mail too, and flags from {line}.")
+    if flagged:
+        terminal.heading("The good mail that it flagged")
+        rows = ([one["date"][:10], one["from"][:60], one["subject"][:80]] for one in flagged[:_FLAGGED_SHOWN])
+        terminal.table(["date", "from", "subject"], rows, "<")
+        terminal.left_out(len(flagged) - _FLAGGED_SHOWN)
+
+
+def _show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
+    if evaluation.flagged_from is not None:
+        terminal.say("  By the likelier label, as `classify` gives it, and not by what is flagged:", "dim")
+    scores = evaluation.label_scores
     terminal.table(
         ["label", "precision", "recall", "F1", "documents"],
         (
@@ -28,120 +81,73 @@ def show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
                 percent(score.f1),
                 f"{score.documents:,}",
             ]
-            for label, score in evaluation.label_scores.items()
+            for label in evaluation.most_mistaken(_LABELS_SHOWN)
+            for score in [scores[label]]
         ),
         "<>",
     )
+    terminal.left_out(len(scores) - _LABELS_SHOWN, "more with fewer mistakes")
     terminal.say("  Precision: how often the label is right when given. Recall: how many it finds.", "dim")
-    low, high = evaluation.accuracy_interval or (None, None)
     commonest, baseline = evaluation.majority
+    errors = f"{counted(evaluation.errors, 'error')}; 95% interval {between(evaluation.accuracy_interval)}"
     terminal.say()
     terminal.table(
         ["", "", ""],
         [
-            [
-                "Accuracy",
-                percent(evaluation.accuracy),
-                f"{counted(evaluation.errors, 'error')}; 95% interval {percent(low)} to {percent(high)}",
-            ],
+            ["Accuracy", percent(evaluation.accuracy), errors],
             ["Majority baseline", percent(baseline), f"always answering {commonest}"],
-            [
-                "Unsure",
-                percent(float(evaluation.unsure.mean())),
-                f"these hold {(evaluation.unsure & evaluation.wrong).sum():,} of the errors",
-            ],
+            ["Unsure", percent(float(evaluation.unsure.mean())), evaluation.about_the_unsure],
         ],
         "<><",
     )
 
 
-def show_training(
-    terminal: Terminal, counts: dict[str, int], held_out: Evaluation | None, budget: float | None
-) -> None:
-    terminal.say(f"Learnt from {counted(sum(counts.values()), 'document')}: {tallied(counts)}.")
-    if held_out is None:
-        return
-    terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
-    show_scores(terminal, held_out)
-    if budget is not None:
-        at = held_out.at(held_out.threshold)
-        terminal.say()
-        terminal.say(
-            f"For at most {budget * 100:g}% false positives, the threshold is {at.threshold:.6g}. "
-            f"That leaves a recall of {percent(at.recall)} for {held_out.labels[1]}."
-        )
-
-
-def show_rehearsal(terminal: Terminal, rehearsal: "Rehearsal") -> None:
-    flagged, newer = rehearsal.flagged_ham, len(rehearsal.newer.answers)
-    terminal.heading(
-        f"Rehearsal: fitted to {counted(rehearsal.older, 'older message')}, tried on {newer:,} newer"
+def _show_thresholds(terminal: Terminal, detection: Detection) -> None:
+    terminal.heading(f"What other thresholds for {detection.label} would give")
+    terminal.table(
+        ["threshold", "caught", "missed", "false alarms", "in 1,000", "precision", ""],
+        (
+            [
+                chance(tally.threshold),
+                percent(tally.recall),
+                f"{tally.missed:,}",
+                f"{tally.false_alarms:,}",
+                per_thousand(tally.false_alarm_rate),
+                percent(tally.precision),
+                "in use" if tally == detection.in_use else "",
+            ]
+            for tally in detection.thresholds
+        ),
+        ">",
     )
-    if rehearsal.spam:
-        caught, spam = rehearsal.spam_flagged, rehearsal.spam
-        terminal.say(f"It would have caught {caught:,} of {spam:,} spam ({percent(caught / spam)}).")
-    ending = ":" if flagged else "."
-    terminal.say(
-        f"It would have flagged {len(flagged):,} of {counted(rehearsal.ham, 'good message')}{ending}"
-    )
-    if flagged:
-        rows = ([one["date"][:10], one["from"][:60], one["subject"][:80]] for one in flagged[:_FLAGGED_SHOWN])
-        terminal.table(["date", "from", "subject"], rows, "<")
-    if len(flagged) > _FLAGGED_SHOWN:
-        terminal.say(f"  and {len(flagged) - _FLAGGED_SHOWN:,} more, which --format json lists")
-    terminal.say(f"The model flags mail from a probability of {rehearsal.flagged_from:.4g}.")
-    terminal.say(rehearsal.promise)
 
 
-def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
-    terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
-    show_scores(terminal, evaluation)
-    _show_confusion(terminal, evaluation)
-    if evaluation.thresholds:
-        terminal.heading(f"What other thresholds for {evaluation.labels[1]} would give")
-        terminal.table(
-            ["threshold", "precision", "recall", "false positives", "missed", ""],
-            (
-                [
-                    f"{at.threshold:.6g}",
-                    percent(at.precision),
-                    percent(at.recall),
-                    f"{at.false_positives:,}",
-                    f"{at.false_negatives:,}",
-                    "in use" if at.threshold == evaluation.threshold else "",
-                ]
-                for at in evaluation.thresholds
-            ),
-            ">",
-        )
+def _show_matrix(terminal: Terminal, evaluation: Evaluation) -> None:
+    """Columns are headed by the labels if they fit, or else by letters. If those don't, there is no matrix."""
+    known, matrix = evaluation.results.labels, evaluation.confusion
+    last = [NO_ANSWER] if matrix[:, -1].any() else []
+    layouts = [(list(evaluation.labels), [*known, *last])]
+    if len(evaluation.labels) <= len(ascii_uppercase):
+        lettered = [
+            f"{letter}: {label}" for letter, label in zip(ascii_uppercase, evaluation.labels, strict=False)
+        ]
+        layouts.append((lettered, [*ascii_uppercase[: len(known)], *last]))
+    digits = [len(f"{most:,}") for most in matrix.max(axis=0).tolist()]
+    for names, heads in layouts:
+        width = sum(2 + max(cell_len(head), most) for head, most in zip(heads, digits, strict=False))
+        if 2 + max(map(cell_len, names)) + width <= min(terminal.console.width, _WIDEST_MATRIX):
+            terminal.heading("Confusion matrix: the right label down, the answer across")
+            counts = ([f"{count:,}" for count in row[: len(heads)]] for row in matrix.tolist())
+            terminal.table(
+                ["", *heads], ([name, *row] for name, row in zip(names, counts, strict=True)), "<>"
+            )
+            return
 
 
-def _show_confusion(terminal: Terminal, evaluation: Evaluation) -> None:
-    confusion, given = evaluation.confusion, [*evaluation.results.labels, "(none)"]
-    if not confusion[:, -1].any():
-        confusion, given = confusion[:, :-1], given[:-1]
-    names = list(evaluation.labels)
-    if sum(len(name) + 2 for name in given) > 70:  # too wide to head columns, so the labels go by number
-        names = [f"{number} {name}" for number, name in enumerate(names, 1)]
-        given[: len(evaluation.results.labels)] = map(str, range(1, len(evaluation.results.labels) + 1))
-    width = max(map(len, names)) + 6 * len(given)
-    if len(given) <= _ALWAYS_A_MATRIX or width <= min(terminal.console.width, _WIDEST_MATRIX):
-        terminal.heading("Confusion matrix: the right label down, the answer across")
-        rows = (
-            [name, *(f"{count:,}" for count in row)]
-            for name, row in zip(names, confusion.tolist(), strict=True)
-        )
-        terminal.table(["", *given], rows, "<>")
-        return
+def _show_confusions(terminal: Terminal, evaluation: Evaluation) -> None:
     terminal.heading("The commonest confusions (--format json has the whole confusion matrix)")
-    mistakes = evaluation.confusion * ~np.eye(*evaluation.confusion.shape, dtype=np.bool_)
-    worst = zip(
-        *np.unravel_index(np.argsort(-mistakes, axis=None, kind="stable")[:15], mistakes.shape), strict=True
-    )
-    answers = [*evaluation.results.labels, "(none)"]
     rows = (
-        [evaluation.labels[row], answers[at], f"{mistakes[row, at]:,}"]
-        for row, at in worst
-        if mistakes[row, at]
+        [label, answer, f"{documents:,}", percent(share)]
+        for label, answer, documents, share in evaluation.confusions[:_CONFUSIONS_SHOWN]
     )
-    terminal.table(["right label", "answer", "documents"], rows, "<<>")
+    terminal.table(["right label", "answer", "documents", "of the label"], rows, "<<>")

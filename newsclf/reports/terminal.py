@@ -23,6 +23,10 @@ class Terminal:
         self.say()
         self.say(line, "bold")
 
+    def left_out(self, count: int, what: str = "more", format_: str = "json") -> None:
+        if count > 0:
+            self.say(f"  and {count:,} {what}, which --format {format_} lists")
+
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:
         """`align` has `<` or `>` for each column, and its last sign serves the rest."""
         table = Table(box=None, pad_edge=False, show_header=any(header), header_style="dim")
