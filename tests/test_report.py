@@ -2,6 +2,7 @@ import csv
 import os
 import random
 import stat
+from datetime import date
 
 import pytest
 from browsing import HOSTILE, chromium, overflows
@@ -11,7 +12,7 @@ from conftest import ROOT, run, run_json
 import newsclf
 from newsclf.assessment.evaluation import evaluate
 from newsclf.core.document import Documents
-from newsclf.core.wording import percent
+from newsclf.core.wording import per_thousand, percent
 from newsclf.reports.html_charts import precision_against_recall
 
 NEWS = ROOT / "corpora/sports/en-news.tsv"
@@ -54,14 +55,18 @@ def many_labels(tmp_path_factory):
 def test_a_training_report_has_the_commands_own_figures(report, tmp_path):
     summary = run_json("train", NEWS, "-o", tmp_path / "m", "--report", report)
     page = read(report)
-    shares = [summary[name] for name in ("precision", "recall", "accuracy", "majority_baseline")]
-    assert texts(page, ".figures dt + dd")[:4] == list(map(percent, shares))
+    caught, accuracy, baseline = (
+        percent(summary[name]) for name in ("recall", "accuracy", "majority_baseline")
+    )
+    false_alarms = f"{per_thousand(summary['false_positive_rate'])} in 1,000"
+    assert texts(page, ".figures dt + dd")[:4] == [caught, false_alarms, accuracy, baseline]
+    assert texts(page, ".headline") == [summary["headline"]]
+    assert f"in {NEWS}" in texts(page, "header")[0] and texts(page, "time") == [str(date.today())]
     assert " to ".join(map(percent, summary["accuracy_interval"])) in texts(page, ".figures dd")
-    assert texts(page, ".matrix td[class]")[:2] == [f"{count:,}" for count in summary["confusion"][0][:2]]
+    assert texts(page, ".matrix td[class]")[:2] == list(map(str, summary["confusion"][0][:2]))
     assert all(page.select_one(f"#{chart} polyline")["points"] for chart in ("precision", "calibration"))
     assert texts(page, "#terms dt") == ["other", "sports"]
-    assert len(page.select("#mistakes article")) == min(summary["errors"], 20)
-    assert "highlights come from the final model" in page.text
+    assert len(page.select("#mistakes article")) == 20 < summary["errors"]
     assert not page.select("script, link, [src], [href]")
 
 
@@ -74,7 +79,7 @@ def test_mistakes_come_worst_first_with_their_words_and_stay_text(sports_model, 
     assert texts(page, "article .end")[0].endswith("<i>.csv:5")
     assert texts(page, ".matrix [scope=col]")[-1] == "(none)"
     assert not page.select("script, img, i, .matrix tr:last-child .right")
-    assert "final model" not in page.text
+    assert texts(page, "h3") == ["False alarms: 2", "Missed: 1", "Other mistakes: 1"]
 
 
 @pytest.mark.parametrize(
@@ -93,18 +98,21 @@ def test_each_point_of_the_curve_is_what_some_threshold_gives(sports_model):
     documents = Documents(sample, labels=chance.choices(["other", "sports"], k=300))
     evaluation = evaluate(newsclf.load(sports_model), documents, None, [])
     reachable = {
-        (at.recall, at.precision) for at in map(evaluation.at, evaluation.results.probabilities[:, 1])
+        (at.recall, at.precision)
+        for at in map(evaluation.detection.at, evaluation.results.probabilities[:, 1])
     }
     line = precision_against_recall(evaluation).line
     assert len(line) > 50
     assert set(line) <= reachable
 
 
-def test_a_hundred_labels_get_a_heat_map_and_the_commonest_confusions(many_labels):
+def test_of_a_hundred_labels_those_with_most_mistakes_are_shown(many_labels):
     page = read(many_labels)
-    assert len(page.select("#scores th[scope=row]")) == len(page.select("#terms dt")) == 100
-    assert sum(int(tip.rpartition(" ")[2]) for tip in texts(page, ".heat title")) == 1200
-    counts = list(map(int, texts(page, "#commonest td:last-child")))
+    assert (
+        texts(page, "#scores th[scope=row]") == texts(page, "#terms dt") == texts(page, ".matrix [scope=row]")
+    )
+    assert "the 50 labels with the most mistakes; --format json has the other 50" in texts(page, "#scores")[0]
+    counts = list(map(int, texts(page, "#commonest td:nth-child(3)")))
     assert counts == sorted(counts, reverse=True) != []
     assert not page.select("script, img")
 

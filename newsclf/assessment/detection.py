@@ -154,6 +154,6 @@ class MailDetection(Detection):
         return "the spam"
 
     def _about_the_line(self) -> list[str]:
-        passed = self.positive & ~self.flagged & (self.chances >= 0.5)
-        remark = f"Of the spam that it lets through, {np.count_nonzero(passed):,} looked like spam, but not surely."
-        return super()._about_the_line() + ([remark] if passed.any() else [])
+        doubted = np.count_nonzero(self.positive & ~self.flagged & (self.chances >= 0.5))
+        remark = f"Of the spam that it lets through, {doubted:,} looked like spam, but not surely enough."
+        return super()._about_the_line() + ([remark] if doubted else [])

@@ -166,7 +166,9 @@ class Evaluation:
         ]
         for label, answer, documents, part in self.confusions[:1]:
             mistake = (
-                f"giving no answer for {label}" if answer == NO_ANSWER else f"taking {label} for {answer}"
+                f"giving no answer for {label!r}"
+                if answer == NO_ANSWER
+                else f"taking {label!r} for {answer!r}"
             )
             sentences.append(
                 f"Its commonest mistake is {mistake}: {counted(documents, 'document')}, "
@@ -251,7 +253,8 @@ def evaluate(
     """A `threshold` stands in for the model's own line, and so for its budget and a mail filter's caution."""
     if documents.rows and not isinstance(model.trained, TableWeights):
         raise NewsclfError(
-            f"This is a table of numbers, but the model is of text. If it has text, give {option('text_column')}."
+            "This is a table of numbers, but the model is of text. "
+            f"If it has text, give {option('text_column')}."
         )
     numbers, strangers = model.labelling.read(documents.labels, blank_label, notes)
     rows = [row for row, number in enumerate(numbers) if number != LEFT_OUT]

@@ -123,7 +123,7 @@ def _show_thresholds(terminal: Terminal, detection: Detection) -> None:
 
 
 def _show_matrix(terminal: Terminal, evaluation: Evaluation) -> None:
-    """Columns are headed by the labels if they fit, or else by letters. If those don't, there is no matrix."""
+    """Columns are headed by the labels if they fit, or else by letters if those do."""
     known, matrix = evaluation.results.labels, evaluation.confusion
     last = [NO_ANSWER] if matrix[:, -1].any() else []
     layouts = [(list(evaluation.labels), [*known, *last])]
