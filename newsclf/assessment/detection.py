@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from newsclf.assessment.confusion import LabelEvaluation
+from newsclf.assessment.evaluation import Figure
 from newsclf.core.arrays import Flags, Floats
-from newsclf.core.wording import between, chance, per_thousand, percent
-from newsclf.numeric.metrics import interval, share
+from newsclf.core.wording import chance, per_thousand, percent
+from newsclf.model.thresholds import BinaryThresholds
+from newsclf.numeric.metrics import area_under_curve, interval, share
 
 _THRESHOLDS = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 
@@ -58,34 +61,38 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Detection:
-    label: str
-    chances: Floats
-    """Each document's probability of that label; NaN where it got no answer."""
-    positive: Flags
-    """Which documents really have it."""
-    flagged: Flags
-    line: float
-    """The probability from which a document is flagged."""
-    budget: float | None
+class BinaryEvaluation(LabelEvaluation):
+    kind = "binary"
+    _subject: ClassVar[str] = "It"
+    _positives: ClassVar[str] = "the documents labelled {}"
+    _negatives: ClassVar[str] = "other documents"
+
+    lines: BinaryThresholds
+    budget: float | None = None
     """The share of false alarms that the line was set for."""
 
-    subject = "It"
-    others = "other documents"
+    @property
+    def line(self) -> float:
+        """The probability from which a document is flagged."""
+        return self.lines.threshold
 
     @property
-    def sought(self) -> str:
-        return f"the documents labelled {self.label}"
+    def flagged(self) -> Flags:
+        return np.equal(self.results.choices, 1)
+
+    @property
+    def positive(self) -> Flags:
+        return np.equal(self.answers, 1)
 
     @cached_property
     def in_use(self) -> Tally:
-        return self.at(self.line)
+        return self._tally(self.line, self.flagged)
 
     def at(self, threshold: float) -> Tally:
-        """What was held back above the line, for want of evidence, is held back at any threshold."""
-        flagged = (self.chances >= threshold) & (self.flagged | (self.chances < self.line))
-        caught, positives = int((flagged & self.positive).sum()), int(self.positive.sum())
-        return Tally(threshold, caught, positives, int(flagged.sum()) - caught, len(flagged) - positives)
+        """What is held back above the line, for want of evidence, is held back at any threshold."""
+        chances = self.results.probabilities[:, 1]
+        eligible = self.flagged | (self.results.judged & (chances < self.line))
+        return self._tally(threshold, eligible & (chances >= threshold))
 
     @cached_property
     def thresholds(self) -> list[Tally]:
@@ -95,65 +102,107 @@ class Detection:
     def headline(self) -> list[str]:
         tally, sentences = self.in_use, []
         if tally.positives:
-            sentences.append(
-                f"{self.subject} catches {percent(tally.recall)} of {self.sought} "
-                f"({tally.caught:,} of {tally.positives:,}; 95% interval {between(tally.recall_interval)})."
-            )
+            sought, counts = self._positives.format(self.labels[1]), self._stated(tally.caught, tally.positives)
+            sentences.append(f"{self._subject} catches {percent(tally.recall)} of {sought} {counts}.")
         if tally.negatives:
-            reach = between(tally.false_alarm_interval, per_thousand)
+            rate, reach = per_thousand(tally.false_alarm_rate), self._range(tally.false_alarm_interval, per_thousand)
             sentences.append(
-                f"{self.subject} wrongly flags {per_thousand(tally.false_alarm_rate)} in 1,000 {self.others} "
-                f"({tally.false_alarms:,} of {tally.negatives:,}; 95% interval {reach} in 1,000)."
+                f"{self._subject} wrongly flags {rate} in 1,000 {self._negatives} "
+                f"({tally.false_alarms:,} of {tally.negatives:,}; {reach} in 1,000)."
             )
-        return sentences + self._about_the_line()
+        line = f"It flags from a probability of {chance(self.line)}"
+        if self.budget is not None and not self._budget_caution():  # a budget is spoken of once
+            budget = f"{self.budget * 100:g}% false positives, or {self.budget * 1000:g} in 1,000"
+            return [*sentences, f"{line}, which was set for a budget of {budget}."]
+        return sentences if self.line == 0.5 else [*sentences, f"{line}."]
 
     @property
-    def budget_caution(self) -> str | None:
+    def figures(self) -> list[Figure]:
+        tally = self.in_use
+        rate = f"{per_thousand(tally.false_alarm_rate)} in 1,000"
+        false_alarms = (
+            (self._part(tally.false_alarms, tally.negatives), self._range(tally.false_alarm_interval))
+            if self._is_small or not tally.negatives
+            else (rate, self._range(tally.false_alarm_interval, per_thousand))
+        )
+        return [
+            Figure("Caught", self._part(tally.caught, tally.positives), self._range(tally.recall_interval)),
+            Figure("False alarms", *false_alarms),
+            *super().figures,
+        ]
+
+    @property
+    def cautions(self) -> list[str]:
+        return super().cautions + ([caution] if (caution := self._budget_caution()) else [])
+
+    def summary(self) -> dict[str, Any]:
+        tally, judged = self.in_use, self.judged
+        return super().summary() | {
+            "positive": self.labels[1],
+            "in_use": tally.summary()
+            | {
+                "caught": tally.caught,
+                "positives": tally.positives,
+                "negatives": tally.negatives,
+                "recall_interval": tally.recall_interval,
+                "false_positive_interval": tally.false_alarm_interval,
+                "budget": self.budget,
+            },
+            **self._tally(self.lines.threshold, self.results.given[:, 1]).summary(),
+            "auc": area_under_curve(self.results.scores[judged, 0], self.positive[judged]),
+            "thresholds": [other.summary() for other in self.thresholds],
+        }
+
+    def _tally(self, threshold: float, flagged: Flags) -> Tally:
+        caught, positives = int((flagged & self.positive).sum()), int(self.positive.sum())
+        return Tally(threshold, caught, positives, int(flagged.sum()) - caught, len(flagged) - positives)
+
+    def _budget_caution(self) -> str | None:
         """Seeing no false alarm in n shows, with 95% confidence, only that their share is under 3/n."""
         tally, budget = self.in_use, self.budget
         if budget is None:
             return None
-        stated = f"{budget * 100:g}% false positives"
-        if (tally.false_alarm_interval or (0, 1))[0] > budget:
-            return f"It breaks its budget of {stated}: here it has {percent(tally.false_alarm_rate)}."
+        stated = f"at most {budget * 100:g}% false positives"
+        if (tally.false_alarm_rate or 0) > budget:
+            return f"It can't promise {stated}, its budget: here it has {percent(tally.false_alarm_rate)}."
         if tally.negatives < round(3 / budget):
             return (
-                f"There is too little data to promise at most {stated}: that takes about "
-                f"{3 / budget:,.0f} {self.others}, and {tally.negatives:,} were tried."
+                f"There is too little data to promise {stated}: that takes about "
+                f"{3 / budget:,.0f} {self._negatives}, and {tally.negatives:,} were tried."
             )
         return None
 
-    def summary(self) -> dict[str, Any]:
-        tally = self.in_use
-        return tally.summary() | {
-            "caught": tally.caught,
-            "positives": tally.positives,
-            "negatives": tally.negatives,
-            "recall_interval": tally.recall_interval,
-            "false_positive_interval": tally.false_alarm_interval,
-            "budget": self.budget,
+    def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
+        flagged, positive = self.flagged, self.positive
+        kinds = {
+            "False alarms": flagged & ~positive,
+            "Missed": positive & ~flagged,
+            "Other mistakes": self.harmed & (flagged == positive),
         }
-
-    def _about_the_line(self) -> list[str]:
-        """A budget is spoken of once: here, or else in its caution."""
-        line = f"It flags from a probability of {chance(self.line)}"
-        if self.budget is None or self.budget_caution:
-            return [] if self.line == 0.5 else [f"{line}."]
-        budget = f"{self.budget * 100:g}% false positives, or {self.budget * 1000:g} in 1,000"
-        return [f"{line}, which was set for a budget of {budget}."]
+        return kinds, np.where(flagged, 1, -1) * self.results.scores[:, 0]
 
 
-class MailDetection(Detection):
-    """A mail filter flags only what it is sure of."""
+class FilterEvaluation(BinaryEvaluation):
+    """A mail filter flags only what it is sure of, and lets all the rest through."""
 
-    subject = "The filter"
-    others = "good messages"
+    _subject, _positives, _negatives = "The filter", "the spam", "good messages"
+
+    aside = "These go by the likelier label, as classify gives it, and not by what the filter flags."
 
     @property
-    def sought(self) -> str:
-        return "the spam"
+    def line(self) -> float:
+        return max(self.lines.threshold, self.lines.unsure_below)
 
-    def _about_the_line(self) -> list[str]:
-        doubted = np.count_nonzero(self.positive & ~self.flagged & (self.chances >= 0.5))
-        remark = f"Of the spam that it lets through, {doubted:,} looked like spam, but not surely enough."
-        return super()._about_the_line() + ([remark] if doubted else [])
+    @property
+    def flagged(self) -> Flags:
+        return super().flagged & ~self.unsure
+
+    @property
+    def harmed(self) -> Flags:
+        return np.not_equal(self.flagged, self.positive)
+
+    @property
+    def figures(self) -> list[Figure]:
+        spam, good = (int((self.unsure & own).sum()) for own in (self.positive, ~self.positive))
+        unsure = self._part(spam + good, len(self.answers))
+        return [*super().figures[:2], Figure("Unsure", unsure, f"let through: {spam:,} spam and {good:,} good")]

@@ -11,7 +11,7 @@ from newsclf.core.wording import between, chance, counted, per_thousand, percent
 from newsclf.reports.terminal import Terminal
 
 if TYPE_CHECKING:
-    from newsclf.training.mail.rehearsal import Rehearsal
+    from newsclf.assessment.rehearsal import Rehearsal
     from newsclf.training.recipe import Training
 
 _LABELS_SHOWN = 50
