@@ -27,14 +27,14 @@ def test_the_rehearsal_names_the_good_mail_that_it_flagged(mail, tmp_path):
     assert [one["from"] for one in rehearsal["flagged_ham"]] == ["Raffle <raffle@lucky.example>"] * 4
     assert rehearsal["false_positive_bound"] > 4 / 21
     printed = run("train", mail, "-o", tmp_path / "m").stdout
-    assert "flagged 4 of 21 good messages" in printed and rehearsal["promise"] in printed
+    assert "good messages (4 of 21;" in printed and rehearsal["promise"] in " ".join(printed.splitlines())
     assert "raffle@lucky.example" in printed and r"free cash prize \x1b103" in printed
     assert newsclf.load(tmp_path / "m").thresholds.unsure_below == rehearsal["flagged_from"] > SURE
 
 
 def test_a_budget_that_the_rehearsal_breaks_is_not_promised(mail, tmp_path):
     result = run("train", mail, "-o", tmp_path / "m", "--max-false-positives", "5%")
-    assert "can't promise at most 5%" in result.stderr and "For at most" not in result.stdout
+    assert "can't promise at most 5%" in result.stderr and "budget" not in result.stdout
 
 
 def test_order_and_cores_change_nothing(mail, tmp_path):

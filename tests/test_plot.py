@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import newsclf
-from newsclf.assessment.evaluation import evaluate
+from newsclf.assessment.measuring import evaluate
 from newsclf.readers import ReadOptions, read_labelled
 from newsclf.reports import plots
 

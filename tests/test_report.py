@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 from conftest import ROOT, run, run_json
 
 import newsclf
-from newsclf.assessment.evaluation import evaluate
+from newsclf.assessment.measuring import evaluate
 from newsclf.core.document import Documents
 from newsclf.core.wording import per_thousand, percent
 from newsclf.reports.html_charts import precision_against_recall
@@ -99,7 +99,7 @@ def test_each_point_of_the_curve_is_what_some_threshold_gives(sports_model):
     evaluation = evaluate(newsclf.load(sports_model), documents, None, [])
     reachable = {
         (at.recall, at.precision)
-        for at in map(evaluation.detection.at, evaluation.results.probabilities[:, 1])
+        for at in map(evaluation.at, evaluation.results.probabilities[:, 1])
     }
     line = precision_against_recall(evaluation).line
     assert len(line) > 50

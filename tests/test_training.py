@@ -222,7 +222,7 @@ def test_precision_with_nothing_predicted_is_not_zero(table, sports_model):
 
 def test_a_budget_that_the_data_cannot_show_is_not_promised(table, model):
     result = run("train", table(NEWS), "-o", model, "--max-false-positives", "0.1%")
-    assert "That leaves a recall of" in result.stdout
+    assert "It catches" in result.stdout and "budget" not in result.stdout
     assert "too little data to promise at most 0.1%" in result.stderr
     assert (
         "two labels"

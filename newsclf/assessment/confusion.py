@@ -30,7 +30,11 @@ class LabelEvaluation(Evaluation):
         counts = self._stated(total - self.errors, total)
         sentences = [f"It gives the right label to {percent(self.accuracy)} of the documents {counts}."]
         for label, answer, documents, part in self.confusions[:1]:
-            mistake = f"giving no answer for {label!r}" if answer == NO_ANSWER else f"taking {label!r} for {answer!r}"
+            mistake = (
+                f"giving no answer for {label!r}"
+                if answer == NO_ANSWER
+                else f"taking {label!r} for {answer!r}"
+            )
             sentences.append(
                 f"Its commonest mistake is {mistake}: {counted(documents, 'document')}, "
                 f"{percent(part)} of that label."

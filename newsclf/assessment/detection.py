@@ -102,10 +102,16 @@ class BinaryEvaluation(LabelEvaluation):
     def headline(self) -> list[str]:
         tally, sentences = self.in_use, []
         if tally.positives:
-            sought, counts = self._positives.format(self.labels[1]), self._stated(tally.caught, tally.positives)
+            sought, counts = (
+                self._positives.format(self.labels[1]),
+                self._stated(tally.caught, tally.positives),
+            )
             sentences.append(f"{self._subject} catches {percent(tally.recall)} of {sought} {counts}.")
         if tally.negatives:
-            rate, reach = per_thousand(tally.false_alarm_rate), self._range(tally.false_alarm_interval, per_thousand)
+            rate, reach = (
+                per_thousand(tally.false_alarm_rate),
+                self._range(tally.false_alarm_interval, per_thousand),
+            )
             sentences.append(
                 f"{self._subject} wrongly flags {rate} in 1,000 {self._negatives} "
                 f"({tally.false_alarms:,} of {tally.negatives:,}; {reach} in 1,000)."
@@ -191,7 +197,7 @@ class FilterEvaluation(BinaryEvaluation):
 
     @property
     def line(self) -> float:
-        return max(self.lines.threshold, self.lines.unsure_below)
+        return self.lines.unsure_below
 
     @property
     def flagged(self) -> Flags:
@@ -205,4 +211,7 @@ class FilterEvaluation(BinaryEvaluation):
     def figures(self) -> list[Figure]:
         spam, good = (int((self.unsure & own).sum()) for own in (self.positive, ~self.positive))
         unsure = self._part(spam + good, len(self.answers))
-        return [*super().figures[:2], Figure("Unsure", unsure, f"let through: {spam:,} spam and {good:,} good")]
+        return [
+            *super().figures[:2],
+            Figure("Unsure", unsure, f"let through: {spam:,} spam and {good:,} good"),
+        ]

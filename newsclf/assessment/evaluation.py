@@ -57,6 +57,8 @@ class Mistakes(NamedTuple):
 @dataclass(frozen=True)
 class Evaluation(ABC):
     kind: ClassVar[str]
+    aside: ClassVar[str] = ""
+    """What a reader must know of the scores by label."""
 
     documents: Documents
     answers: Answers
@@ -152,7 +154,9 @@ class Evaluation(ABC):
         commonest, baseline = self.majority
         right = self._part(len(self.answers) - self.errors, len(self.answers))
         return [
-            Figure("Accuracy", right, f"{counted(self.errors, 'error')}; {self._range(self.accuracy_interval)}"),
+            Figure(
+                "Accuracy", right, f"{counted(self.errors, 'error')}; {self._range(self.accuracy_interval)}"
+            ),
             Figure("Majority baseline", percent(baseline), f"always answering {commonest}"),
             self._unsure_figure,
         ]

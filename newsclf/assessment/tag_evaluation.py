@@ -39,7 +39,9 @@ class TagEvaluation(Evaluation):
 
     @cached_property
     def tallies(self) -> Integers:
-        return np.column_stack([own.sum(axis=0) for own in (self.given & self.answers, self.given, self.answers)])
+        return np.column_stack(
+            [own.sum(axis=0) for own in (self.given & self.answers, self.given, self.answers)]
+        )
 
     @property
     def micro(self) -> LabelScore:

@@ -23,7 +23,7 @@ def command(
     **reading: Any,
 ) -> None:
     """Measure a model on labelled examples."""
-    from newsclf.assessment.evaluation import evaluate
+    from newsclf.assessment.measuring import evaluate
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import json_line

@@ -43,7 +43,7 @@ def command(
     if not ascent and not labelled:
         raise click.UsageError("Give labelled examples to draw, or --ascent.")
 
-    from newsclf.assessment.evaluation import evaluate
+    from newsclf.assessment.measuring import evaluate
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
     from newsclf.reports import canvas, plots

@@ -1,17 +1,18 @@
 """The points of the report's charts. The template draws them as SVG."""
 
 from dataclasses import dataclass
+from functools import singledispatch
 from math import floor
 from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 
-from newsclf.assessment.detection import Detection
-from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
+from newsclf.assessment.confusion import NO_ANSWER, LabelEvaluation
+from newsclf.assessment.detection import BinaryEvaluation
+from newsclf.assessment.evaluation import Evaluation
 from newsclf.core.wording import chance, counted, percent, visible
-from newsclf.model.thresholds import NO_LABEL
-from newsclf.numeric.metrics import interval, reliability
+from newsclf.numeric.metrics import calibration_error, interval, reliability
 
 _CURVE_POINTS = 600
 _LETTER_WIDTH, _LINE_HEIGHT = 0.02, 0.045  # as shares of a chart
@@ -33,6 +34,7 @@ class Chart:
 
     dots: list[Dot]
     line: list[tuple[float, float]]
+    caption: str = ""
     least: float = 0
 
     @property
@@ -76,7 +78,7 @@ class Matrix:
         return round(sum(0.65 * max(2, len(str(max(column).documents))) + 0.5 for column in columns), 1)
 
 
-def matrix(evaluation: Evaluation, labels: list[str]) -> Matrix:
+def matrix(evaluation: LabelEvaluation, labels: list[str]) -> Matrix:
     """The confusion matrix of these labels."""
     known, counts = evaluation.results.labels, evaluation.confusion
     columns = {at: label for at, label in enumerate(known) if label in labels}
@@ -95,14 +97,8 @@ def _shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
 
 
-def precision_against_recall(evaluation: Evaluation) -> Chart:
-    """Two labels get the curve over all thresholds. More get a dot each."""
-    return _curve(evaluation, evaluation.detection) if evaluation.detection else _label_dots(evaluation)
-
-
 def calibration(evaluation: Evaluation) -> Chart:
-    judged = evaluation.judged
-    bins = reliability(evaluation.results.confidence[judged], ~evaluation.wrong[judged])
+    bins = reliability(*evaluation.claims)
     dots = [
         Dot(
             stated,
@@ -112,31 +108,16 @@ def calibration(evaluation: Evaluation) -> Chart:
         )
         for count, stated, actual in zip(*(column.tolist() for column in bins), strict=True)
     ]
-    return Chart(dots, [(dot.x, dot.y) for dot in dots])
+    return Chart(
+        dots,
+        [(dot.x, dot.y) for dot in dots],
+        f"The average gap is {percent(calibration_error(*evaluation.claims))}.",
+    )
 
 
-def _curve(evaluation: Evaluation, detection: Detection) -> Chart:
-    labelled = evaluation.results.choices != NO_LABEL
-    scores, positive = evaluation.results.scores[labelled, 0], detection.positive
-    if not positive.any() or not len(scores):
-        return Chart([], [])
-    order = np.argsort(-scores)
-    cuts = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # no threshold can part equal scores
-    caught = positive[labelled][order].cumsum()[cuts]
-    points = np.column_stack([caught / positive.sum(), caught / (cuts + 1)])
-    # Thinned by distance along the curve, so that a rare label's bend keeps its detail.
-    travelled = np.abs(np.diff(points, axis=0, prepend=points[:1])).sum(axis=1).cumsum()
-    kept = np.unique(travelled.searchsorted(np.linspace(0, travelled[-1], _CURVE_POINTS)))
-    at, dots = detection.in_use, []
-    if at.precision is not None and at.recall is not None:
-        tip = f"Precision {percent(at.precision)}, recall {percent(at.recall)}"
-        dots = [
-            Dot(at.recall, at.precision, tip, f"threshold {chance(at.threshold)}", leftward=at.recall > 0.35)
-        ]
-    return Chart(dots, [(recall, precision) for recall, precision in points[kept].tolist()])
-
-
-def _label_dots(evaluation: Evaluation) -> Chart:
+@singledispatch
+def precision_against_recall(evaluation: Evaluation) -> Chart:
+    """Each label gets a dot."""
     dots = sorted(
         (
             Dot(
@@ -152,7 +133,39 @@ def _label_dots(evaluation: Evaluation) -> Chart:
     )
     lowest = min((min(dot.x, dot.y) for dot in dots), default=0)
     least = 0.9 if lowest >= 0.9 else min(floor(lowest * 4) / 4, 0.75)
-    return Chart(_named_where_there_is_room(dots, least), [], least)
+    return Chart(
+        _named_where_there_is_room(dots, least),
+        [],
+        "Each dot is a label. Point at one for its name and scores.",
+        least,
+    )
+
+
+@precision_against_recall.register
+def _curve(evaluation: BinaryEvaluation) -> Chart:
+    """The label that is sought gets its curve over all thresholds."""
+    labelled = evaluation.results.judged
+    scores, positive = evaluation.results.scores[labelled, 0], evaluation.positive
+    if not positive.any() or not len(scores):
+        return Chart([], [])
+    order = np.argsort(-scores)
+    cuts = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # no threshold can part equal scores
+    caught = positive[labelled][order].cumsum()[cuts]
+    points = np.column_stack([caught / positive.sum(), caught / (cuts + 1)])
+    # Thinned by distance along the curve, so that a rare label's bend keeps its detail.
+    travelled = np.abs(np.diff(points, axis=0, prepend=points[:1])).sum(axis=1).cumsum()
+    kept = np.unique(travelled.searchsorted(np.linspace(0, travelled[-1], _CURVE_POINTS)))
+    at, dots = evaluation.in_use, []
+    if at.precision is not None and at.recall is not None:
+        tip = f"Precision {percent(at.precision)}, recall {percent(at.recall)}"
+        dots = [
+            Dot(at.recall, at.precision, tip, f"threshold {chance(at.threshold)}", leftward=at.recall > 0.35)
+        ]
+    return Chart(
+        dots,
+        [(recall, precision) for recall, precision in points[kept].tolist()],
+        f"For {evaluation.labels[1]}, as the threshold falls.",
+    )
 
 
 def _named_where_there_is_room(dots: list[Dot], least: float) -> list[Dot]:

@@ -11,20 +11,18 @@ import numpy as np
 
 from newsclf.assessment.evaluation import Evaluation
 from newsclf.assessment.inspection import strongest_terms, strongest_weights
-from newsclf.assessment.mistakes import Mistakes, worst_mistakes
 from newsclf.core.atomic import replacing
 from newsclf.core.document import Documents
 from newsclf.model.explanation import Explanation
 from newsclf.model.linear import LinearModel
+from newsclf.model.results import Result
 from newsclf.model.table_weights import TableWeights
-from newsclf.model.thresholds import Result
 from newsclf.reports import html_charts
 from newsclf.reports.html import render
 
 if TYPE_CHECKING:
     from newsclf.training.recipe import Training
 
-_MISTAKES_SHOWN = 20
 _LABELS_SHOWN = 50
 _WEIGHTS_SHOWN = 30
 
@@ -53,7 +51,9 @@ class Card(NamedTuple):
     """One document that a model got wrong."""
 
     result: Result
-    right_label: str
+    right_labels: list[str]
+    given: dict[str, float]
+    """Each label that it got, with its probability."""
     text: str
     explanation: Explanation | None
     cells: list[tuple[str, str]]
@@ -94,16 +94,17 @@ class Report:
         if self.is_table:
             strongest = strongest_weights(self.model, self.documents, _WEIGHTS_SHOWN)
         else:
-            strongest = strongest_terms(self.model, 20 if len(self.model.labels) == 2 else 10)
+            strongest = strongest_terms(self.model, 20 if len(self.labels_shown) < 4 else 10)
         return {label: strongest[label] for label in self.labels_shown if label in strongest}
-
-    def mistakes(self, evaluation: Evaluation) -> list[Mistakes]:
-        return worst_mistakes(evaluation, _MISTAKES_SHOWN)
 
     def card(self, evaluation: Evaluation, row: int) -> Card:
         documents = evaluation.documents
-        [result] = evaluation.results.take(np.array([row]))
-        explanation = evaluation.explain(row) if evaluation.explain and result.label is not None else None
+        results = evaluation.results.take(np.array([row]))
+        [result], [places] = results, results.given[0].nonzero()
+        given = {results.labels[place]: float(results.probabilities[0, place]) for place in places}
+        explanation = None
+        if evaluation.explain and evaluation.results.judged[row]:
+            explanation = evaluation.explain(row, evaluation.column_at_fault(row))
         cells = []
         if isinstance(weights := self.model.weights, TableWeights) and documents.rows:
             names = documents.header or [column.name for column in weights.columns]
@@ -112,6 +113,4 @@ class Report:
             cells = sorted(
                 zip(names, documents.rows[row], strict=False), key=lambda cell: rank.get(cell[0], len(shown))
             )
-        return Card(
-            result, evaluation.labels[evaluation.answers[row]], documents.texts[row], explanation, cells
-        )
+        return Card(result, evaluation.right_labels(row), given, documents.texts[row], explanation, cells)

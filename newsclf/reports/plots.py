@@ -1,6 +1,7 @@
 """The three pictures: points with the decision line, scores along the sigmoid, and the ascent."""
 
 from collections.abc import Mapping
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
+from newsclf.assessment.confusion import LabelEvaluation
+from newsclf.assessment.detection import BinaryEvaluation
 from newsclf.assessment.evaluation import Evaluation
 from newsclf.core.arrays import Flags, Floats
-from newsclf.core.errors import NewsclfError
-from newsclf.core.wording import counted
+from newsclf.core.errors import NewsclfError, option
+from newsclf.core.wording import chance, counted
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
-from newsclf.model.thresholds import NO_LABEL
-from newsclf.numeric.logistic import expected, label_scores, log_odds, logit, sigmoid
+from newsclf.numeric.logistic import logit, sigmoid
+from newsclf.numeric.outputs import SOFTMAX
 from newsclf.reports.canvas import FAINT, INK, colour, marker, shown
 
 _GRID = 300
@@ -25,8 +28,11 @@ _MOST_IN_LEGEND = 18
 
 
 def draw_decision(axes: Axes, model: LinearModel, evaluation: Evaluation) -> None:
-    weights = model.weights
-    drawn = evaluation.results.choices != NO_LABEL
+    if not isinstance(evaluation, LabelEvaluation):
+        raise NewsclfError(
+            f"A model of tags has no one decision to draw. Use evaluate with {option('report')}."
+        )
+    weights, drawn = model.weights, evaluation.results.judged.copy()
     if not drawn.any():
         raise NewsclfError("The model gives none of these documents a score, so there is nothing to draw.")
     total, unscored = len(drawn), int((~drawn).sum())
@@ -39,9 +45,9 @@ def draw_decision(axes: Axes, model: LinearModel, evaluation: Evaluation) -> Non
     if isinstance(weights, TableWeights) and [c.categories for c in weights.used] == [None, None]:
         keys = _plane(axes, model, weights, evaluation, drawn)
     else:
-        keys = _sigmoid(axes, model, evaluation, drawn)
+        keys = _sigmoid(evaluation, axes, drawn)
     noun = "row" if isinstance(weights, TableWeights) else "document"
-    summary = f"{counted(evaluation.errors, 'mistake')} in {counted(total, noun)}"
+    summary = f"{counted(int(evaluation.harmed.sum()), 'mistake')} in {counted(total, noun)}"
     axes.set_title(f"{summary} ({'; '.join(remarks)})" if remarks else summary)
     _legend(axes, keys, shown(evaluation.documents.label_column[1]))
 
@@ -53,8 +59,7 @@ def _plane(
     points = weights.encode(evaluation.documents).values[drawn]
     xs, ys = (np.linspace(*_span(column), _GRID) for column in points.T)
     scores = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)]) @ weights.weights + weights.bias
-    two_labels = len(model.labels) == 2
-    probabilities = expected(label_scores(scores))
+    probabilities = model.thresholds.judge(model.labels, scores, None).probabilities
     runner_up, best = np.partition(probabilities, -2, axis=1)[:, -2:].T
     winners = probabilities.argmax(axis=1)
     colours = np.array([to_rgb(colour(place)) for place in range(len(model.labels))])
@@ -73,12 +78,12 @@ def _plane(
             axes.contour(xs, ys, heights.reshape(_GRID, _GRID), [level], **style)
 
     keys = _points(axes, points[:, 0], points[:, 1], evaluation, drawn)
-    if two_labels:
-        threshold = model.thresholds.threshold
+    if isinstance(evaluation, BinaryEvaluation):
+        threshold = evaluation.line
         line(scores, logit(threshold), colors=INK, linewidths=1.6, linestyles="solid")
         for level in (0.1, 0.9):
             line(scores, logit(level), colors=FAINT, linewidths=0.8, linestyles="dashed")
-        keys.append(Line2D([], [], color=INK, label=f"decision, at {threshold * 100:.4g}%"))
+        keys.append(Line2D([], [], color=INK, label=f"decision, at {chance(threshold)}"))
         keys.append(Line2D([], [], color=FAINT, linewidth=0.8, linestyle="dashed", label="10% and 90%"))
     else:
         for label in np.unique(winners).tolist():
@@ -90,28 +95,37 @@ def _plane(
     return keys
 
 
-def _sigmoid(axes: Axes, model: LinearModel, evaluation: Evaluation, drawn: Flags) -> list[Line2D]:
-    """Of two labels, the score is the positive one's. Of more, it is that of each document's own label."""
-    two_labels = len(model.labels) == 2
+@singledispatch
+def _sigmoid(evaluation: LabelEvaluation, axes: Axes, drawn: Flags) -> list[Line2D]:
+    """Of many labels, the score is that of each document's own."""
     all_scores, answers = evaluation.results.scores[drawn], evaluation.answers[drawn]
-    if two_labels:
-        scores = all_scores[:, 0]
-    else:
-        scores = np.full(len(answers), np.nan)  # a label that the model lacks has no score
-        for label in range(len(model.labels)):
-            scores[answers == label] = log_odds(all_scores[answers == label], label)
-    cut = logit(model.thresholds.threshold)
-    reach = np.concatenate([scores, [-6, 6, cut]])
-    curve = np.linspace(*_span(reach[np.isfinite(reach)]), 2000)
-    axes.plot(curve, sigmoid(curve), color=INK, linewidth=1.2, zorder=4)
-    # Two labels lie on either side of the curve, so that neither hides the other.
-    lifts = np.random.default_rng(0).uniform(-0.03, 0.03, len(scores))
-    lifts += two_labels * np.where(answers == 1, 0.045, -0.045)
-    keys = _points(axes, scores, sigmoid(scores) + lifts, evaluation, drawn)
-    if two_labels and np.isfinite(cut):
-        name = f"decision, at {model.thresholds.threshold * 100:.4g}%"
+    scores = np.full(len(answers), np.nan)  # a label that the model lacks has no score
+    for label in range(len(evaluation.results.labels)):
+        scores[answers == label] = SOFTMAX.log_odds(all_scores[answers == label], label)
+    _curve(axes, scores, "the right label")
+    return _points(axes, scores, _near_the_curve(scores), evaluation, drawn)
+
+
+@_sigmoid.register
+def _sigmoid_of_two(evaluation: BinaryEvaluation, axes: Axes, drawn: Flags) -> list[Line2D]:
+    """The labels lie on either side of the curve, so that neither hides the other."""
+    scores, cut = evaluation.results.scores[drawn, 0], logit(evaluation.line)
+    _curve(axes, np.append(scores, cut), shown(evaluation.labels[1]))
+    heights = _near_the_curve(scores) + np.where(evaluation.positive[drawn], 0.045, -0.045)
+    keys = _points(axes, scores, heights, evaluation, drawn)
+    if np.isfinite(cut):
+        name = f"decision, at {chance(evaluation.line)}"
         keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=name))
-    subject = shown(model.labels[1]) if two_labels else "the right label"
+    return keys
+
+
+def _near_the_curve(scores: Floats) -> Floats:
+    return sigmoid(scores) + np.random.default_rng(0).uniform(-0.03, 0.03, len(scores))
+
+
+def _curve(axes: Axes, scores: Floats, subject: str) -> None:
+    curve = np.linspace(*_span(np.append(scores[np.isfinite(scores)], [-6, 6])), 2000)
+    axes.plot(curve, sigmoid(curve), color=INK, linewidth=1.2, zorder=4)
     axes.set(
         xlim=(curve[0], curve[-1]),
         ylim=(-0.11, 1.11),
@@ -121,12 +135,11 @@ def _sigmoid(axes: Axes, model: LinearModel, evaluation: Evaluation, drawn: Flag
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
-    return keys
 
 
 def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: Evaluation, drawn: Flags) -> list[Line2D]:
     """Draw each point as its right label, ring the mistakes, and give the legend's keys."""
-    answers, wrong = evaluation.answers[drawn], evaluation.wrong[drawn]
+    answers, wrong = evaluation.answers[drawn], evaluation.harmed[drawn]
     size = float(np.clip(450 / len(xs) ** 0.5, 4, 34))
     crowded = len(xs) > 2000
     keys = []

@@ -1,17 +1,19 @@
 """What `train` and `evaluate` tell a person."""
 
+from functools import singledispatch
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from newsclf.assessment.detection import Detection
-from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
-from newsclf.core.wording import between, chance, counted, per_thousand, percent, tallied
+from newsclf.assessment.confusion import NO_ANSWER, LabelEvaluation
+from newsclf.assessment.detection import BinaryEvaluation
+from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.rehearsal import Rehearsal
+from newsclf.core.wording import chance, counted, per_thousand, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 if TYPE_CHECKING:
-    from newsclf.assessment.rehearsal import Rehearsal
     from newsclf.training.recipe import Training
 
 _LABELS_SHOWN = 50
@@ -29,38 +31,21 @@ def show_training(terminal: Terminal, training: "Training") -> None:
     if held_out:
         terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
         if not training.rehearsal:
-            _show_headline(terminal, held_out)
-            terminal.say()
+            terminal.say_each([*held_out.headline, ""])
         _show_scores(terminal, held_out)
 
 
 def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
     terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
-    _show_headline(terminal, evaluation)
-    terminal.say()
+    terminal.say_each([*evaluation.headline, ""])
     _show_scores(terminal, evaluation)
-    _show_matrix(terminal, evaluation)
-    if evaluation.detection:
-        _show_thresholds(terminal, evaluation.detection)
-    elif evaluation.confusions:
-        _show_confusions(terminal, evaluation)
+    _show_details(evaluation, terminal)
 
 
-def _show_headline(terminal: Terminal, evaluation: Evaluation) -> None:
-    for sentence in evaluation.headline:
-        terminal.say(sentence)
-
-
-def _show_rehearsal(terminal: Terminal, rehearsal: "Rehearsal") -> None:
-    flagged, newer = rehearsal.flagged_ham, len(rehearsal.newer.answers)
-    terminal.heading(
-        f"Rehearsal: fitted to {counted(rehearsal.older, 'older message')}, tried on {newer:,} newer"
-    )
-    _show_headline(terminal, rehearsal.newer)
-    if rehearsal.flagged_from != rehearsal.newer.flagged_from:
-        line = chance(rehearsal.flagged_from)
-        terminal.say(f"The saved model has learnt the newer mail too, and flags from {line}.")
-    if flagged:
+def _show_rehearsal(terminal: Terminal, rehearsal: Rehearsal) -> None:
+    terminal.heading(rehearsal.title)
+    terminal.say_each(rehearsal.headline)
+    if flagged := rehearsal.flagged_ham:
         terminal.heading("The good mail that it flagged")
         rows = ([one["date"][:10], one["from"][:60], one["subject"][:80]] for one in flagged[:_FLAGGED_SHOWN])
         terminal.table(["date", "from", "subject"], rows, "<")
@@ -68,8 +53,6 @@ def _show_rehearsal(terminal: Terminal, rehearsal: "Rehearsal") -> None:
 
 
 def _show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
-    if evaluation.flagged_from is not None:
-        terminal.say("  By the likelier label, as `classify` gives it, and not by what is flagged:", "dim")
     scores = evaluation.label_scores
     terminal.table(
         ["label", "precision", "recall", "F1", "documents"],
@@ -88,22 +71,21 @@ def _show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
     )
     terminal.left_out(len(scores) - _LABELS_SHOWN, "more with fewer mistakes")
     terminal.say("  Precision: how often the label is right when given. Recall: how many it finds.", "dim")
-    commonest, baseline = evaluation.majority
-    errors = f"{counted(evaluation.errors, 'error')}; 95% interval {between(evaluation.accuracy_interval)}"
+    if evaluation.aside:
+        terminal.say(f"  {evaluation.aside}", "dim")
     terminal.say()
-    terminal.table(
-        ["", "", ""],
-        [
-            ["Accuracy", percent(evaluation.accuracy), errors],
-            ["Majority baseline", percent(baseline), f"always answering {commonest}"],
-            ["Unsure", percent(float(evaluation.unsure.mean())), evaluation.about_the_unsure],
-        ],
-        "<><",
-    )
+    terminal.table(["", "", ""], evaluation.figures, "<><")
 
 
-def _show_thresholds(terminal: Terminal, detection: Detection) -> None:
-    terminal.heading(f"What other thresholds for {detection.label} would give")
+@singledispatch
+def _show_details(evaluation: Evaluation, terminal: Terminal) -> None:
+    """Tags have no more to show."""
+
+
+@_show_details.register
+def _show_thresholds(evaluation: BinaryEvaluation, terminal: Terminal) -> None:
+    _show_matrix(terminal, evaluation)
+    terminal.heading(f"What other thresholds for {evaluation.labels[1]} would give")
     terminal.table(
         ["threshold", "caught", "missed", "false alarms", "in 1,000", "precision", ""],
         (
@@ -114,15 +96,24 @@ def _show_thresholds(terminal: Terminal, detection: Detection) -> None:
                 f"{tally.false_alarms:,}",
                 per_thousand(tally.false_alarm_rate),
                 percent(tally.precision),
-                "in use" if tally == detection.in_use else "",
+                "in use" if tally == evaluation.in_use else "",
             ]
-            for tally in detection.thresholds
+            for tally in evaluation.thresholds
         ),
         ">",
     )
 
 
-def _show_matrix(terminal: Terminal, evaluation: Evaluation) -> None:
+@_show_details.register
+def _show_confusions(evaluation: LabelEvaluation, terminal: Terminal) -> None:
+    _show_matrix(terminal, evaluation)
+    if confusions := evaluation.confusions[:_CONFUSIONS_SHOWN]:
+        terminal.heading("The commonest confusions (--format json has the whole confusion matrix)")
+        rows = ([label, answer, f"{count:,}", percent(share)] for label, answer, count, share in confusions)
+        terminal.table(["right label", "answer", "documents", "of the label"], rows, "<<>")
+
+
+def _show_matrix(terminal: Terminal, evaluation: LabelEvaluation) -> None:
     """Columns are headed by the labels if they fit, or else by letters if those do."""
     known, matrix = evaluation.results.labels, evaluation.confusion
     last = [NO_ANSWER] if matrix[:, -1].any() else []
@@ -142,12 +133,3 @@ def _show_matrix(terminal: Terminal, evaluation: Evaluation) -> None:
                 ["", *heads], ([name, *row] for name, row in zip(names, counts, strict=True)), "<>"
             )
             return
-
-
-def _show_confusions(terminal: Terminal, evaluation: Evaluation) -> None:
-    terminal.heading("The commonest confusions (--format json has the whole confusion matrix)")
-    rows = (
-        [label, answer, f"{documents:,}", percent(share)]
-        for label, answer, documents, share in evaluation.confusions[:_CONFUSIONS_SHOWN]
-    )
-    terminal.table(["right label", "answer", "documents", "of the label"], rows, "<<>")

@@ -19,6 +19,10 @@ class Terminal:
     def say(self, line: str = "", style: str = "") -> None:
         self.console.print(Text(visible(line), style))
 
+    def say_each(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.say(line)
+
     def heading(self, line: str) -> None:
         self.say()
         self.say(line, "bold")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.measuring import evaluation_of
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.model.evidence import Evidence
 from newsclf.model.thresholds import Thresholds, thresholds_for
@@ -83,11 +84,11 @@ class HeldOut:
             return thresholds
         return thresholds.at(probability(cut_for_budget(self.negative_scores(), budget)))
 
-    def under(self, thresholds: Thresholds) -> Evaluation:
-        documents, labels = self.examples.documents.take(self.rows.tolist()), self.examples.labelling.names
-        results = thresholds.judge(labels, self.scores, self.evidence)
+    def under(self, thresholds: Thresholds, budget: float | None = None) -> Evaluation:
+        documents, labelling = self.examples.documents.take(self.rows.tolist()), self.examples.labelling
+        results = thresholds.judge(labelling.names, self.scores, self.evidence)
         results.sources = documents.sources
-        return Evaluation(documents, self.answers, results, labels, getattr(thresholds, "threshold", 0.5))
+        return evaluation_of(documents, self.answers, results, labelling, thresholds, budget)
 
 
 def _unseen_labels(examples: Examples, rows: Integers) -> Flags:

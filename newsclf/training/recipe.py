@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import Evaluation, Explainer
 from newsclf.assessment.rehearsal import Rehearsal
 from newsclf.core.arrays import Answers, Fingerprints, Floats
 from newsclf.core.cores import available_cores
@@ -54,6 +54,9 @@ class Training:
 
     def summary(self) -> dict[str, Any]:
         scores = self.held_out.summary() if self.held_out else {"accuracy": None}
+        if self.rehearsal:  # newer mail is what a filter will meet
+            scores["headline"] = " ".join(self.rehearsal.headline)
+            scores["in_use"] = self.rehearsal.newer.summary()["in_use"]
         return scores | {
             "documents": len(self.documents),
             "labels": self.model.about["labels"],
@@ -93,7 +96,7 @@ def train(
             trainer.giveaways(),
         )
 
-    held_out = unseen.under(thresholds) if unseen else None
+    held_out = unseen.under(thresholds, settings.max_false_positives) if unseen else None
     about = {
         "documents": len(examples),
         "labels": examples.counts,
@@ -103,6 +106,8 @@ def train(
         "held_out_accuracy": held_out.accuracy if held_out else None,
     }
     model = LinearModel(examples.labelling, trained, thresholds, about)
+    if unseen and held_out and not examples.documents.rows:
+        held_out = replace(held_out, explain=_explainer(trainer, unseen, model))
 
     if not unseen:
         notes.append(
@@ -110,11 +115,10 @@ def train(
             "Give 10 or more of each label, not counting copies."
         )
     warnings += check_settled(whole.solution, settings.solver, settings.step_size, settings.plain)
-    warnings += rehearsal.warnings() if rehearsal else _check_budget(held_out, settings)
-    if held_out and held_out.accuracy <= held_out.majority[1]:
-        warnings.append(
-            f"The model is no more accurate than always answering {held_out.majority[0]}. Add examples."
-        )
+    if tried := rehearsal.newer if rehearsal else held_out:
+        warnings += tried.cautions
+    elif budget := settings.max_false_positives:
+        warnings.append(f"There is too little data to promise at most {budget * 100:g}% false positives.")
     warnings += [_warning_of(giveaway, model.labels) for giveaway in giveaways]
     return Training(
         model,
@@ -185,7 +189,7 @@ def _fit(trainer: Trainer, folds: int, threads: Executor, progress: Progress) ->
     return whole.result(), [trial.result() for trial in trials]
 
 
-def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Callable[[int], Explanation]:
+def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Explainer:
     """Explain a held-out document by the fit that scored it. That is redone, to spare the memory."""
     ends = np.cumsum([len(rows) for rows in trainer.folds])
 
@@ -193,9 +197,9 @@ def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Callabl
     def model_without(fold: int) -> LinearModel:
         return replace(model, trained=trainer.fit(fold).weights(unseen.calibration))
 
-    def explained(row: int) -> Explanation:
+    def explained(row: int, column: int) -> Explanation:
         document = unseen.examples.documents.take([int(unseen.rows[row])])
-        return next(explain(model_without(int(ends.searchsorted(row, "right"))), document))
+        return next(explain(model_without(int(ends.searchsorted(row, "right"))), document, column))
 
     return explained
 
@@ -206,15 +210,3 @@ def _warning_of(giveaway: Giveaway, labels: tuple[str, ...]) -> str:
         f"{percent(giveaway.share)} of those documents, and in hardly any other. "
         "If that comes from how they were collected, remove it."
     )
-
-
-def _check_budget(held_out: Evaluation | None, settings: Settings) -> list[str]:
-    """Seeing no false positive in n shows, with 95% confidence, only that their share is under 3/n."""
-    budget = settings.max_false_positives
-    negatives = int((held_out.answers == 0).sum()) if held_out else 0
-    if budget is None or negatives >= 3 / budget:
-        return []
-    return [
-        f"There is too little data to promise at most {budget * 100:g}% false positives: that takes about "
-        f"{3 / budget:,.0f} negative examples, and {negatives:,} were held out."
-    ]

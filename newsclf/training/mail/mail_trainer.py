@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from newsclf.assessment.detection import BinaryEvaluation
 from newsclf.assessment.rehearsal import Rehearsal
 from newsclf.core.arrays import Flags, Integers
 from newsclf.core.settings import Settings
@@ -56,10 +57,10 @@ class MailTrainer(TextTrainer):
         )
         # The newer mail has no say in the lines that it is tried against.
         unset = replace(verdict, threshold=0.5 if budget is None else 0, unsure_below=SURE)
-        tried = newer.under(cautious(unset, older_ham, budget))
+        tried = cast(BinaryEvaluation, newer.under(cautious(unset, older_ham, budget), budget))
         for ham in (older_ham, newer.negative_scores()):
             final = cautious(final, ham, budget)
-        return final, Rehearsal(tried, len(self._is_mail) - len(trial.rows), budget, final.unsure_below)
+        return final, Rehearsal(tried, len(self._is_mail) - len(trial.rows), final.unsure_below)
 
 
 def _newer(dates: list[str], answers: Integers, is_mail: Flags) -> Flags:
