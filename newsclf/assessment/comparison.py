@@ -1,5 +1,6 @@
-"""Two models on the same documents: what the new one fixed and broke, and whether that is more than chance."""
+"""Two models on the same documents: what the new one fixed and broke, and whether that could be chance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ class Change(NamedTuple):
 class Comparison:
     old: Evaluation
     new: Evaluation
-    names: tuple[str, str]
+    names: Sequence[str]
 
     def __post_init__(self) -> None:
         """Finding sports is easier than naming any topic, so errors at the two can't be compared."""
@@ -74,8 +75,11 @@ class Comparison:
             "old": f"It is worse, by more than chance ({odds}).",
             None: f"That could be chance ({odds}), so these documents don't show which is better.",
         }
-        counts = f"{new} fixes {counted(fixed, 'mistake')} of {old}'s {self.old.harmed.sum():,}, and makes {broke:,} new."
-        return [counts, verdicts[self.better]]
+        mistakes = counted(int(self.old.harmed.sum()), "mistake")
+        return [
+            f"{new} fixes {fixed:,} of the {mistakes} of {old}, and makes {broke:,} new.",
+            verdicts[self.better],
+        ]
 
     @property
     def figures(self) -> list[tuple[Figure, Figure]]:
@@ -93,11 +97,7 @@ class Comparison:
 
     @property
     def cautions(self) -> list[str]:
-        """Those that hold for only one of the models bear its name."""
-        old, new = self.old.cautions, self.new.cautions
-        both = zip(self.names, (old, new), (new, old), strict=True)
-        named = (one if one in other else f"{name}: {one}" for name, own, other in both for one in own)
-        return list(dict.fromkeys(named))
+        return attributed(self.names, [self.old.cautions, self.new.cautions])
 
     def changes(self, chosen: Flags) -> list[Change]:
         rows, documents = np.flatnonzero(chosen).tolist(), self.new.documents
@@ -126,6 +126,16 @@ class Comparison:
             "broke_documents": [change._asdict() for change in self.changes(self.broke)],
             "warnings": self.cautions,
         }
+
+
+def attributed(names: Sequence[str], remarks: Sequence[list[str]]) -> list[str]:
+    """Merge what is said of each model. What holds for only one bears its name."""
+    named = (
+        remark if all(remark in others for others in remarks) else f"{name}: {remark}"
+        for name, own in zip(names, remarks, strict=True)
+        for remark in own
+    )
+    return list(dict.fromkeys(named))
 
 
 def _task_of(evaluation: Evaluation) -> tuple[int, list[set[str]]]:

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
 from newsclf.core.arrays import Flags, Floats, Integers
 from newsclf.core.wording import counted, percent
 from newsclf.numeric.metrics import share
-
-NO_ANSWER = "(none)"
 
 
 class Confusion(NamedTuple):

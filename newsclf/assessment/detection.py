@@ -134,7 +134,7 @@ class BinaryEvaluation(LabelEvaluation):
         return [
             Figure("Caught", self._part(tally.caught, tally.positives), self._range(tally.recall_interval)),
             Figure("False alarms", *false_alarms),
-            *super().figures,
+            *self.overall_figures,
         ]
 
     @property
@@ -215,3 +215,6 @@ class FilterEvaluation(BinaryEvaluation):
             *super().figures[:2],
             Figure("Unsure", unsure, f"let through: {spam:,} spam and {good:,} good"),
         ]
+
+    def answer_in_words(self, row: int) -> str:
+        return "unsure" if self.unsure[row] else super().answer_in_words(row)

@@ -18,6 +18,8 @@ from newsclf.numeric.metrics import calibration_error, interval, share
 # With fewer, even a perfect score leaves an error of 4%, or a miss rate of 16%, within the interval.
 _FEW_DOCUMENTS, _FEW_OF_A_LABEL = 100, 20
 
+NO_ANSWER = "(none)"
+
 Explainer = Callable[[int, int], Explanation]
 """Explains one of a document's scores, by its row and column, with the fit that scored it."""
 
@@ -112,6 +114,10 @@ class Evaluation(ABC):
         """The documents on which a user would meet a mistake."""
         return self.wrong
 
+    def answer_in_words(self, row: int) -> str:
+        [given] = self.results.take(np.array([row])).given
+        return listed(self.labels[place] for place in np.flatnonzero(given)) or NO_ANSWER
+
     @property
     def errors(self) -> int:
         return int(self.wrong.sum())
@@ -151,6 +157,11 @@ class Evaluation(ABC):
 
     @property
     def figures(self) -> list[Figure]:
+        return self.overall_figures
+
+    @property
+    def overall_figures(self) -> list[Figure]:
+        """Those that every kind has."""
         commonest, baseline = self.majority
         right = self._part(len(self.answers) - self.errors, len(self.answers))
         return [

@@ -1,83 +1,118 @@
 """What a model is: its labels, data, settings, corrections, and strongest terms or weights."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Any, cast
+from functools import singledispatch
+from typing import Any
 
 import numpy as np
 
+from newsclf.core.arrays import Floats
 from newsclf.core.document import Documents
+from newsclf.core.wording import excerpt
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
+from newsclf.model.text_weights import TextWeights
+from newsclf.model.thresholds import BinaryThresholds, TagThresholds
 from newsclf.terms.words import EDGE
 
+Strongest = dict[str, list[tuple[str, float]]]
+"""Each label's terms and their weights."""
 
-def strongest_terms(model: LinearModel, most: int = 15) -> dict[str, list[tuple[str, float]]]:
-    """Give each label's terms and weights, by how much they matter: a rare term seldom gets its say."""
-    weights = model.text_weights
-    vocabulary = weights.vocabulary
-    table = weights.term_table
-    toward = np.hstack([-table, table]) if len(model.labels) == 2 else table
-    reach = np.sqrt(weights.frequencies + 1.0)
-    reach[len(vocabulary.words) :][(vocabulary.pairs == vocabulary.words.index(EDGE)).any(axis=1)] = 0
-    strongest = {}
-    for place, label in enumerate(model.labels):
-        matters = toward[:, place] * reach
-        best = np.argpartition(-matters, min(20 * most, len(matters) - 1))[: 20 * most]
-        by_shape: dict[str, tuple[str, float]] = {}  # one telephone number stands for them all
-        for term in sorted(best[matters[best] > 0].tolist(), key=lambda term: (-matters[term], term)):
-            name = vocabulary.name(term)
-            by_shape.setdefault(re.sub(r"\d+", "0", name), (name, float(toward[term, place])))
-        strongest[label] = list(by_shape.values())[:most]
-    return strongest
+_TERMS_DESCRIBED = 15
+_FIRST_WORDS = 60  # characters
 
 
-def strongest_weights(
-    model: LinearModel, documents: Documents, most: int
-) -> dict[str, list[tuple[str, float]]]:
-    """Give a table model's weights by how far they move these rows' scores, so that units don't matter."""
-    table = cast(TableWeights, model.weights)
-    encoded, names = table.encode(documents), table.names
-    mean, square = (
-        np.bincount(encoded.places.ravel(), encoded.values.ravel() ** power, len(names)) / len(documents)
-        for power in (1, 2)
-    )
-    spread = np.sqrt(np.maximum(square - mean**2, 0))
+def describe(model: LinearModel) -> dict[str, Any]:
+    def by_label(values: Floats) -> Any:
+        """Two labels share one score, so its values need no name."""
+        scored = model.labels[model.output.scored]
+        return values[0].tolist() if len(scored) == 1 else dict(zip(scored, values.tolist(), strict=True))
+
     return {
-        label: [
-            (names[at], float(own[at])) for at in np.lexsort([-np.abs(own), -np.abs(own) * spread])[:most]
-        ]
-        for label, own in zip(model.labels[-len(table.bias) :], table.weights.T, strict=True)
-    }
-
-
-def describe(model: LinearModel, most_terms: int = 15) -> dict[str, Any]:
-    two_labels = len(model.labels) == 2
-    weights = model.weights
-    description = {
-        "kind": "table" if isinstance(weights, TableWeights) else "text",
         **model.about,
-        "positive": model.labels[1] if two_labels else None,
-        **(asdict(model.thresholds) if two_labels else {}),
-        "budget": model.about["settings"]["max_false_positives"],
-        "bias": float(weights.bias[0])
-        if two_labels
-        else dict(zip(model.labels, weights.bias.tolist(), strict=True)),
-        "corrections": [{"source": one.source, "label": one.label} for one in model.corrections],
+        **_lines(model),
+        "bias": by_label(model.weights.bias),
+        "corrections": [
+            {"id": one.id, "source": one.source, "label": one.label, "text": excerpt(one.text, _FIRST_WORDS)}
+            for one in model.corrections
+        ],
+        **_contents(model.weights, model, by_label),
     }
-    if isinstance(weights, TableWeights):
-        by_label = weights.weights.T.tolist()
-        listing = by_label[0] if two_labels else dict(zip(model.labels, by_label, strict=True))
-        return description | {"columns": weights.names, "weights": listing}
+
+
+def _lines(model: LinearModel) -> dict[str, Any]:
+    match lines := model.thresholds:
+        case BinaryThresholds():
+            budget = model.about["settings"]["max_false_positives"]
+            return {"positive": model.labels[1], **asdict(lines), "budget": budget}
+        case TagThresholds():
+            cuts = np.broadcast_to(lines.cuts, len(model.labels)).tolist()
+            return {"positive": None, "tag_thresholds": dict(zip(model.labels, cuts, strict=True))}
+    return {"positive": None}
+
+
+@singledispatch
+def _contents(weights: TextWeights, model: LinearModel, by_label: Callable[[Floats], Any]) -> dict[str, Any]:
     vocabulary = weights.vocabulary
-    return description | {
+    terms = strongest(weights, model, model.labels, _TERMS_DESCRIBED, Documents([]))
+    return {
+        "kind": "text",
         "vocabulary": {
             "words": len(vocabulary.words) - 1,
             "pairs": len(vocabulary.pairs),
             "pieces": len(vocabulary.pieces),
         },
         "strongest_terms": {
-            label: [{"term": term, "weight": weight} for term, weight in terms]
-            for label, terms in strongest_terms(model, most_terms).items()
+            label: [{"term": term, "weight": weight} for term, weight in own] for label, own in terms.items()
         },
+    }
+
+
+@_contents.register
+def _columns(weights: TableWeights, model: LinearModel, by_label: Callable[[Floats], Any]) -> dict[str, Any]:
+    return {"kind": "table", "columns": weights.names, "weights": by_label(weights.weights.T)}
+
+
+@singledispatch
+def strongest(
+    weights: TextWeights, model: LinearModel, labels: Sequence[str], most: int, documents: Documents
+) -> Strongest:
+    """Rank terms by how much they matter: a rare one seldom gets its say, and one never seen still less."""
+    vocabulary, scored = weights.vocabulary, model.labels[model.output.scored]
+    reach = np.sqrt(np.maximum(weights.frequencies - 0.75, 0.1))
+    reach[len(vocabulary.words) :][(vocabulary.pairs == vocabulary.words.index(EDGE)).any(axis=1)] = 0
+    found = {}
+    for label in labels:
+        toward = (
+            weights.weights.column(scored.index(label)) if label in scored else -weights.weights.column(0)
+        )
+        matters = toward * reach
+        best = np.argpartition(-matters, min(20 * most, len(matters) - 1))[: 20 * most]
+        by_shape: dict[str, tuple[str, float]] = {}  # one telephone number stands for them all
+        for term in sorted(best[matters[best] > 0].tolist(), key=lambda term: (-matters[term], term)):
+            name = vocabulary.name(term)
+            by_shape.setdefault(re.sub(r"\w*\d{5}\w*|\d+", "0", name), (name, float(toward[term])))
+            if len(by_shape) == most:
+                break
+        found[label] = list(by_shape.values())
+    return found
+
+
+@strongest.register
+def _strongest_columns(
+    weights: TableWeights, model: LinearModel, labels: Sequence[str], most: int, documents: Documents
+) -> Strongest:
+    """Rank a table's weights by how far they move these rows' scores, so that units don't matter."""
+    encoded, names = weights.encode(documents), weights.names
+    mean, square = (
+        np.bincount(encoded.places.ravel(), encoded.values.ravel() ** power, len(names)) / len(documents)
+        for power in (1, 2)
+    )
+    spread = np.sqrt(np.maximum(square - mean**2, 0))
+    return {
+        label: [(names[at], float(own[at])) for at in np.lexsort([-abs(own), -abs(own) * spread])[:most]]
+        for label, own in zip(model.labels[model.output.scored], weights.weights.T, strict=True)
+        if label in labels
     }

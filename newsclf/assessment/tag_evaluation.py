@@ -75,7 +75,7 @@ class TagEvaluation(Evaluation):
 
     @property
     def figures(self) -> list[Figure]:
-        exact, _, unsure = super().figures
+        exact, _, unsure = self.overall_figures
         return [
             Figure("Micro-F1", percent(self.micro.f1), "all tags counted together"),
             Figure("Macro-F1", percent(self.macro_f1), "the mean over tags, rare or common"),

@@ -5,8 +5,16 @@ import click
 from newsclf.cli import options
 
 
-@click.command("evaluate", epilog=options.LABELLED_HELP)
-@options.model()
+@click.command("evaluate", short_help="Measure a model, or compare two.", epilog=options.LABELLED_HELP)
+@click.option(
+    "-m",
+    "--model",
+    "model_names",
+    metavar="MODEL",
+    multiple=True,
+    required=True,
+    help="A model's file, or a shipped model. Give two, the old one first, to compare them.",
+)
 @options.labelled
 @options.report
 @options.output_format("table", "json")
@@ -14,7 +22,7 @@ from newsclf.cli import options
 @options.blank_label
 @options.reading
 def command(
-    model_name: str,
+    model_names: tuple[str, ...],
     labelled: tuple[str, ...],
     report: str | None,
     format_: str,
@@ -22,31 +30,44 @@ def command(
     blank_label: str | None,
     **reading: Any,
 ) -> None:
-    """Measure a model on labelled examples."""
+    """Measure a model on labelled examples that it has not learnt, or compare two models on them."""
+    if len(model_names) > 2:
+        raise click.UsageError("Give one model to measure, or two to compare.")
+
+    from newsclf.assessment.comparison import Comparison, attributed
     from newsclf.assessment.measuring import evaluate
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import json_line
     from newsclf.storage import store
 
-    check_outputs([*labelled, store.locate(model_name)], report)
-    model = store.load(model_name)
-    notes: list[str] = []
+    check_outputs([*labelled, *map(store.locate, model_names)], report)
+    models = [store.load(name) for name in model_names]
+    # Two models of tables may each need other columns.
+    ways = [common.read_options(model, reading, [report]) for model in models]
+    evaluations, own_notes = [], []
     with common.progress():
-        documents = common.labelled(labelled, common.read_options(model, reading, [report]))
-        evaluation = evaluate(model, documents, blank_label, notes, threshold)
+        documents = common.labelled(labelled, ways[0])
+        for model, way in zip(models, ways, strict=True):
+            own_notes.append(list[str]())
+            own = documents if way == ways[0] else common.labelled(labelled, way)
+            evaluations.append(evaluate(model, own, blank_label, own_notes[-1], threshold))
+        found = (
+            Comparison(evaluations[0], evaluations[1], model_names) if len(models) == 2 else evaluations[0]
+        )
+        notes = attributed(model_names, own_notes)
         if report:
             from newsclf.reports.html_report import write_evaluation
 
-            write_evaluation(report, evaluation, model, model_name, labelled, notes)
+            write_evaluation(report, found, models[-1], model_names[-1], labelled, notes)
     common.tell(notes)
     if format_ == "json":
-        click.echo(json_line(evaluation.summary() | {"notes": notes}, indent=True))
+        click.echo(json_line(found.summary() | {"notes": notes}, indent=True))
     else:
-        from newsclf.reports.summaries import show_evaluation
+        from newsclf.reports.summaries import show
         from newsclf.reports.terminal import Terminal
 
-        show_evaluation(Terminal(), evaluation)
-    common.tell(evaluation.cautions, "Warning: ")
-    common.finish(documents)
-    common.finish(evaluation.documents)
+        show(found, Terminal())
+    common.tell(found.cautions, "Warning: ")
+    for scored in (documents, *(evaluation.documents for evaluation in evaluations)):
+        common.finish(scored)

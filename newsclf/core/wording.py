@@ -47,6 +47,11 @@ def chance(probability: float) -> str:
     return repr(float(f"{probability:.{nines + 4}g}")).removesuffix(".0")
 
 
+def excerpt(text: str, most: int = 200) -> str:
+    """Give a text's start, on one line."""
+    return " ".join(text[: 4 * most].split())[:most].encode(errors="replace").decode()
+
+
 def visible(text: str) -> str:
     """Spell out the characters that a terminal would obey or that would break a line."""
     if text.isprintable():
