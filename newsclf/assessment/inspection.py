@@ -10,6 +10,7 @@ import numpy as np
 
 from newsclf.core.arrays import Floats
 from newsclf.core.document import Documents
+from newsclf.core.labels import finds_spam
 from newsclf.core.wording import excerpt
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
@@ -46,7 +47,8 @@ def _lines(model: LinearModel) -> dict[str, Any]:
     match lines := model.thresholds:
         case BinaryThresholds():
             budget = model.about["settings"]["max_false_positives"]
-            return {"positive": model.labels[1], **asdict(lines), "budget": budget}
+            filters = model.about["mail"] and finds_spam(model.labelling)
+            return {"positive": model.labels[1], **asdict(lines), "budget": budget, "filters_mail": filters}
         case TagThresholds():
             cuts = np.broadcast_to(lines.cuts, len(model.labels)).tolist()
             return {"positive": None, "tag_thresholds": dict(zip(model.labels, cuts, strict=True))}

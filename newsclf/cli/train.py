@@ -92,22 +92,18 @@ def command(
             examples=training.documents,
         )
         if report:
-            from newsclf.reports.html_report import Report
+            from newsclf.reports.html_report import write_training
 
-            remarks = training.notes + training.warnings
-            Report(output, training.model, training.held_out, held_out=True, notes=remarks).write(report)
+            write_training(report, training, output, labelled)
     common.tell(training.notes)
     if format_ == "json":
         click.echo(json_line(training.summary(), indent=True))
     else:
-        from newsclf.reports.summaries import show_rehearsal, show_training
+        from newsclf.reports.summaries import show_training
         from newsclf.reports.terminal import Terminal
 
         terminal = Terminal()
-        budget = None if training.rehearsal else settings.max_false_positives  # a rehearsal makes the promise
-        show_training(terminal, training.model.about["labels"], training.held_out, budget)
-        if training.rehearsal:
-            show_rehearsal(terminal, training.rehearsal)
+        show_training(terminal, training)
         terminal.say()
         terminal.say(f"Saved {output}. Next: newsclf classify -m {store.as_argument(output)} FILE_OR_FOLDER")
     common.tell(training.warnings, "Warning: ")

@@ -74,16 +74,17 @@ class Explanation:
         )
 
 
-def explain(model: LinearModel, documents: Documents) -> Iterator[Explanation]:
+def explain(model: LinearModel, documents: Documents, column: int | None = None) -> Iterator[Explanation]:
+    """Explain each document's highest score, or else the one in `column`."""
     weights = model.text_weights
     results = model.judge(documents)
-    columns = results.scores.argmax(axis=1)
+    columns = results.scores.argmax(axis=1) if column is None else np.full(len(documents), column)
     attributions = (
         attribution
         for part in batches(documents.texts, _BATCH_CHARACTERS)
         for attribution in attribute(weights, columns[part], documents.texts[part], documents.marks[part])
     )
-    for result, column, (terms, text, spans, shares) in zip(results, columns, attributions, strict=True):
-        toward, bias = model.labels[model.output.scored][column], float(weights.bias[column])
+    for result, own, (terms, text, spans, shares) in zip(results, columns, attributions, strict=True):
+        toward, bias = model.labels[model.output.scored][own], float(weights.bias[own])
         # Scoring adds the same terms in single precision, so its sum may differ in the seventh digit.
         yield Explanation(result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares)

@@ -91,10 +91,6 @@ class TextWeights:
             frequencies=np.append(self.frequencies, np.int32(0)).take(terms),
         )
 
-    @property
-    def term_table(self) -> Floats:  # TEMPORARY
-        return np.column_stack([self.weights.column(score) for score in range(len(self.bias))])
-
     @cached_property
     def piece_squares(self) -> Floats:
         return np.square(self.piece_lengths, dtype=np.float32)[:, None]

@@ -1,18 +1,21 @@
 """What `explain`, `inspect` and `audit` tell a person."""
 
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
 from rich.text import Text
 
+from newsclf.core.document import TAG_BREAK
 from newsclf.core.wording import chance, counted, listed, percent, tallied, visible
 from newsclf.model.explanation import Explanation
+from newsclf.model.results import TagResult
 from newsclf.reports.terminal import Terminal
 
 _TERMS_SHOWN = 8
 _CHARACTERS_SHOWN = 3000
 _FINDINGS_SHOWN = 20
-_EXCERPT = 74
+_LABELS_SHOWN = 50
 _FINDINGS = {
     "suspect": "Likely wrong labels",
     "conflict": "Copies with conflicting labels",
@@ -22,10 +25,12 @@ _FINDINGS = {
 
 def show_explanation(terminal: Terminal, explanation: Explanation) -> None:
     result = explanation.result
-    answer = f"{result.label}, {percent(result.probability)}" if result.label else "no label"
-    doubt = f" ({'unsure: ' if result.label else ''}{result.note})" if result.note else ""
-    terminal.say(f"{result.source}: {answer}{doubt}", "bold")
-    if result.label is None:
+    chances = result.probabilities or {}
+    given = result.labels if isinstance(result, TagResult) else filter(None, [result.label])
+    answer = "; ".join(f"{label}, {percent(chances[label])}" for label in given)
+    doubt = f" ({'unsure: ' if chances else ''}{result.note})" if result.note else ""
+    terminal.say(f"{result.source}: {answer or ('no tag' if chances else 'no label')}{doubt}", "bold")
+    if not chances:
         return
     terminal.say()
     terminal.console.print(_highlighted(explanation, in_colour=terminal.console.color_system is not None))
@@ -60,52 +65,79 @@ def _highlighted(explanation: Explanation, in_colour: bool) -> Text:
 
 def show_model(terminal: Terminal, model: dict[str, Any]) -> None:
     """Show what `inspection.describe` gives."""
-    settings, passes = model["settings"], len(model["ascent"]["log_likelihood"]) - 1
-    solver = f"{settings['solver']}, {'plain, ' if settings['plain'] else ''}penalty {settings['penalty']:g}"
-    ending = "converged" if model["ascent"]["converged"] else "stopped"
-    facts = {
-        "Kind": "a table of numbers"
-        if model["kind"] == "table"
-        else "mail and text"
-        if model["mail"]
-        else "text",
-        "Learnt from": tallied(model["labels"]),
-        "Held-out accuracy": percent(model["held_out_accuracy"]),
-        "Solver": f"{solver}; {ending} after {counted(passes, 'step')}",
-    }
+    terminal.table(["", ""], _facts(model), "<")
+    {"text": _show_terms, "table": _show_weights}[model["kind"]](terminal, model)
+    if corrections := model["corrections"]:
+        terminal.heading(f"{counted(len(corrections), 'correction')}. To drop one: newsclf forget --id ID")
+        rows = ([one["id"], _tags(one["label"]), one["source"], one["text"]] for one in corrections)
+        terminal.table(["id", "label", "source", "first words"], sorted(rows, key=lambda row: row[1:]), "<")
+
+
+def _tags(label: str) -> str:
+    return listed(label.split(TAG_BREAK)) or "(no tag)"
+
+
+def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    kind = "a table of numbers" if model["kind"] == "table" else "mail and text" if model["mail"] else "text"
+    yield "Kind", kind
+    if any(model["labels"].values()):
+        accuracy = model["held_out_accuracy"]
+        yield "Learnt from", tallied(model["labels"])
+        yield "Held-out accuracy", "not measured: too few examples" if accuracy is None else percent(accuracy)
+    else:
+        yield "Labels", listed(model["labels"])
+        yield "Learnt from", "the words of its topics, and documents with no labels"
+        yield "Accuracy", "not measured: that takes labelled examples, and newsclf evaluate"
+    settings, ascent = model["settings"], model["ascent"]
+    if steps := len(ascent["log_likelihood"][1:]):
+        solver = (
+            f"{settings['solver']}, {'plain, ' if settings['plain'] else ''}penalty {settings['penalty']:g}"
+        )
+        yield (
+            "Solver",
+            f"{solver}; {'converged' if ascent['converged'] else 'stopped'} after {counted(steps, 'step')}",
+        )
     if model["positive"] is not None:
         band = f"unsure from {chance(model['unsure_from'])} to {chance(model['unsure_below'])}"
-        facts["Verdict"] = f"{model['positive']} from a probability of {chance(model['threshold'])}; {band}"
-    if model["budget"] is not None:
-        facts["Budget"] = f"the threshold was set for at most {model['budget'] * 100:g}% false positives"
-    if model["kind"] == "text":
-        facts["Terms"] = listed(f"{count:,} {kind}" for kind, count in model["vocabulary"].items())
-    terminal.table(["", ""], facts.items(), "<")
+        yield "Verdict", f"{model['positive']} from a probability of {chance(model['threshold'])}; {band}"
+    if model.get("filters_mail"):
+        yield "As a mail filter", f"flags from a probability of {chance(model['unsure_below'])}"
+    if budget := model.get("budget"):
+        yield (
+            "Budget",
+            f"the threshold was set for {budget * 100:g}% false positives, or {budget * 1000:g} in 1,000",
+        )
+    if cuts := model.get("tag_thresholds"):
+        yield "Verdict", "any number of tags, each from a probability of its own"
+        yield "Thresholds", listed(f"{tag} ({chance(cut)})" for tag, cut in cuts.items())
+    if "vocabulary" in model:
+        yield "Terms", listed(f"{count:,} {name}" for name, count in model["vocabulary"].items())
 
-    if model["kind"] == "text":
-        terminal.heading("Strongest terms")
-        strongest = model["strongest_terms"].items()
-        terminal.table(
-            ["", ""], ([label, " · ".join(t["term"] for t in terms)] for label, terms in strongest), "<"
-        )
-    else:
-        terminal.heading("Weights, in the table's own units")
-        positive = model["positive"]
-        bias, weights = (
-            model[key] if positive is None else {positive: model[key]} for key in ("bias", "weights")
-        )
-        rows = zip(
-            ["(bias)", *model["columns"]], *([bias[label], *weights[label]] for label in bias), strict=True
-        )
-        header = ["", *(f"toward {label}" for label in bias)]
-        terminal.table(
-            header, ([name, *(f"{value:.8g}" for value in values)] for name, *values in rows), "<>"
-        )
-    if model["corrections"]:
-        terminal.heading(counted(len(model["corrections"]), "correction"))
-        terminal.table(
-            ["label", "source"], sorted([one["label"], one["source"]] for one in model["corrections"]), "<"
-        )
+
+def _show_terms(terminal: Terminal, model: dict[str, Any]) -> None:
+    terminal.heading("Strongest terms")
+    strongest = model["strongest_terms"]
+    commonest = set(sorted(strongest, key=lambda label: -model["labels"][label])[:_LABELS_SHOWN])
+    rows = (
+        [label, " · ".join(t["term"] for t in terms)]
+        for label, terms in strongest.items()
+        if label in commonest
+    )
+    terminal.table(["", ""], rows, "<")
+    terminal.left_out(len(strongest) - _LABELS_SHOWN, "rarer labels")
+
+
+def _show_weights(terminal: Terminal, model: dict[str, Any]) -> None:
+    terminal.heading("Weights, in the table's own units")
+    positive = model["positive"]
+    bias, weights = (
+        model[key] if positive is None else {positive: model[key]} for key in ("bias", "weights")
+    )
+    rows = zip(
+        ["(bias)", *model["columns"]], *([bias[label], *weights[label]] for label in bias), strict=True
+    )
+    header = ["", *(f"toward {label}" for label in bias)]
+    terminal.table(header, ([name, *(f"{value:.8g}" for value in values)] for name, *values in rows), "<>")
 
 
 def show_findings(terminal: Terminal, findings: list[dict[str, Any]]) -> None:
@@ -115,8 +147,7 @@ def show_findings(terminal: Terminal, findings: list[dict[str, Any]]) -> None:
         terminal.say(f"{title}: {len(found):,}", "bold")
         for finding in found[:_FINDINGS_SHOWN]:
             terminal.say(f"  {_sentence(finding)}")
-            if text := finding.get("text"):
-                terminal.say(f"    {text[:_EXCERPT]}{'…' * (len(text) > _EXCERPT)}", "dim")
+            terminal.quote(finding.get("text", ""))
         terminal.left_out(len(found) - _FINDINGS_SHOWN, format_="jsonl")
         terminal.say()
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
-from newsclf.assessment.confusion import NO_ANSWER, LabelEvaluation
+from newsclf.assessment.confusion import LabelEvaluation
 from newsclf.assessment.detection import BinaryEvaluation
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
 from newsclf.core.wording import chance, counted, percent, visible
 from newsclf.numeric.metrics import calibration_error, interval, reliability
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from newsclf.assessment.comparison import Comparison
 from newsclf.assessment.evaluation import Evaluation
-from newsclf.assessment.inspection import strongest_terms, strongest_weights
+from newsclf.assessment.inspection import Strongest, strongest
 from newsclf.core.atomic import replacing
 from newsclf.core.document import Documents
 from newsclf.model.explanation import Explanation
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result
-from newsclf.model.table_weights import TableWeights
 from newsclf.reports import html_charts
 from newsclf.reports.html import render
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from newsclf.training.recipe import Training
 
 _LABELS_SHOWN = 50
-_WEIGHTS_SHOWN = 30
 
 
 def write_training(path: str, training: "Training", model_name: str, inputs: Sequence[str]) -> None:
@@ -36,15 +35,16 @@ def write_training(path: str, training: "Training", model_name: str, inputs: Seq
 
 def write_evaluation(
     path: str,
-    evaluation: Evaluation,
+    found: Evaluation | Comparison,
     model: LinearModel,
     model_name: str,
     inputs: Sequence[str],
     notes: list[str],
 ) -> None:
-    Report(model_name, model, inputs, evaluation.documents, evaluation, evaluation.cautions, notes).write(
-        path
-    )
+    """A comparison is shown before the new model's own report."""
+    comparison, evaluation = (found, found.new) if isinstance(found, Comparison) else (None, found)
+    parts = evaluation.documents, evaluation, found.cautions, notes
+    Report(model_name, model, inputs, *parts, comparison=comparison).write(path)
 
 
 class Card(NamedTuple):
@@ -71,16 +71,13 @@ class Report:
     notes: Sequence[str]
     training: "Training | None" = None
     """With it, the scores come from fits that left each document out, and not from `model` itself."""
+    comparison: Comparison | None = None
 
     def write(self, path: str) -> None:
         name = PurePath(self.model_name).name
         page = render("report.html", report=self, name=name, today=date.today(), charts=html_charts)
         with replacing(path, private=self.model.holds_mail or any(self.documents.marks)) as stream:
             stream.write(page)
-
-    @property
-    def is_table(self) -> bool:
-        return isinstance(self.model.weights, TableWeights)
 
     @cached_property
     def labels_shown(self) -> list[str]:
@@ -89,13 +86,11 @@ class Report:
         return list(self.model.labels[:_LABELS_SHOWN])
 
     @cached_property
-    def terms(self) -> dict[str, list[tuple[str, float]]]:
-        """Each label's strongest terms or, for a table, weights."""
-        if self.is_table:
-            strongest = strongest_weights(self.model, self.documents, _WEIGHTS_SHOWN)
-        else:
-            strongest = strongest_terms(self.model, 20 if len(self.labels_shown) < 4 else 10)
-        return {label: strongest[label] for label in self.labels_shown if label in strongest}
+    def terms(self) -> Strongest:
+        labels = [label for label in self.labels_shown if label in self.model.labels]
+        return strongest(
+            self.model.weights, self.model, labels, 20 if len(labels) < 4 else 10, self.documents
+        )
 
     def card(self, evaluation: Evaluation, row: int) -> Card:
         documents = evaluation.documents
@@ -105,12 +100,12 @@ class Report:
         explanation = None
         if evaluation.explain and evaluation.results.judged[row]:
             explanation = evaluation.explain(row, evaluation.column_at_fault(row))
-        cells = []
-        if isinstance(weights := self.model.weights, TableWeights) and documents.rows:
-            names = documents.header or [column.name for column in weights.columns]
-            shown = [name for terms in self.terms.values() for name, _ in terms]
-            rank = {name.partition("=")[0]: place for place, name in reversed(list(enumerate(shown)))}
-            cells = sorted(
-                zip(names, documents.rows[row], strict=False), key=lambda cell: rank.get(cell[0], len(shown))
-            )
+        cells = self._cells(documents, row) if documents.rows else []
         return Card(result, evaluation.right_labels(row), given, documents.texts[row], explanation, cells)
+
+    def _cells(self, table: Documents, row: int) -> list[tuple[str, str]]:
+        """Those of the strongest columns come first."""
+        cells = table.rows[row]
+        names = table.header or [f"x{place + 1}" for place in range(len(cells))]
+        strong = [name.partition("=")[0] for terms in self.terms.values() for name, _ in terms]
+        return sorted(zip(names, cells, strict=False), key=lambda cell: [*strong, cell[0]].index(cell[0]))

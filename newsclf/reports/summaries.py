@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 
-from newsclf.assessment.confusion import NO_ANSWER, LabelEvaluation
+from newsclf.assessment.comparison import Comparison
+from newsclf.assessment.confusion import LabelEvaluation
 from newsclf.assessment.detection import BinaryEvaluation
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
 from newsclf.assessment.rehearsal import Rehearsal
 from newsclf.core.wording import chance, counted, per_thousand, percent, tallied
 from newsclf.reports.terminal import Terminal
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from newsclf.training.recipe import Training
 
 _LABELS_SHOWN = 50
-_CONFUSIONS_SHOWN = 10
+_CONFUSIONS_SHOWN = _CHANGES_SHOWN = 10
 _FLAGGED_SHOWN = 20
 _WIDEST_MATRIX = 160  # characters
 
@@ -35,11 +36,35 @@ def show_training(terminal: Terminal, training: "Training") -> None:
         _show_scores(terminal, held_out)
 
 
-def show_evaluation(terminal: Terminal, evaluation: Evaluation) -> None:
+@singledispatch
+def show(evaluation: Evaluation, terminal: Terminal) -> None:
     terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
     terminal.say_each([*evaluation.headline, ""])
     _show_scores(terminal, evaluation)
     _show_details(evaluation, terminal)
+
+
+@show.register
+def _show_comparison(comparison: Comparison, terminal: Terminal) -> None:
+    old, new = comparison.names
+    terminal.say(f"Compared on {counted(len(comparison.new.answers), 'document')}", "bold")
+    terminal.say_each([*comparison.headline, ""])
+    rows = [[before.name, before.value, after.value] for before, after in comparison.figures]
+    rows += [
+        [f"F1 for {label}", percent(before), percent(after)]
+        for label, before, after in comparison.most_changed(_CHANGES_SHOWN)
+    ]
+    terminal.table(["", old, new], rows, "<>")
+    terminal.left_out(len(comparison.new.labels) - _CHANGES_SHOWN, "labels that changed less")
+    for title, chosen in (("Broke", comparison.broke), ("Fixed", comparison.fixed)):
+        if changes := comparison.changes(chosen):
+            terminal.heading(f"{title}: {len(changes):,}")
+            for source, label, before, after, text in changes[:_CHANGES_SHOWN]:
+                terminal.say(
+                    f"  {source} is {label or 'untagged'}. The answer was {before}, and is now {after}."
+                )
+                terminal.quote(text)
+            terminal.left_out(len(changes) - _CHANGES_SHOWN)
 
 
 def _show_rehearsal(terminal: Terminal, rehearsal: Rehearsal) -> None:

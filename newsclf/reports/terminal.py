@@ -9,6 +9,8 @@ from rich.text import Text
 
 from newsclf.core.wording import visible
 
+_QUOTED = 74  # characters
+
 
 class Terminal:
     def __init__(self) -> None:
@@ -26,6 +28,10 @@ class Terminal:
     def heading(self, line: str) -> None:
         self.say()
         self.say(line, "bold")
+
+    def quote(self, text: str) -> None:
+        if text:
+            self.say(f"    {text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}", "dim")
 
     def left_out(self, count: int, what: str = "more", format_: str = "json") -> None:
         if count > 0:
