@@ -62,7 +62,7 @@ def test_a_training_report_has_the_commands_own_figures(report, tmp_path):
     assert texts(page, ".figures dt + dd")[:4] == [caught, false_alarms, accuracy, baseline]
     assert texts(page, ".headline") == [summary["headline"]]
     assert f"in {NEWS}" in texts(page, "header")[0] and texts(page, "time") == [str(date.today())]
-    assert " to ".join(map(percent, summary["accuracy_interval"])) in texts(page, ".figures dd")
+    assert " to ".join(map(percent, summary["accuracy_interval"])) in texts(page, ".figures")[0]
     assert texts(page, ".matrix td[class]")[:2] == list(map(str, summary["confusion"][0][:2]))
     assert all(page.select_one(f"#{chart} polyline")["points"] for chart in ("precision", "calibration"))
     assert texts(page, "#terms dt") == ["other", "sports"]

@@ -74,7 +74,7 @@ class Model(LinearModel):
             texts, labels, blank_label: As for `train`.
             report: Where to write a page of scores, charts and mistakes, such as `"report.html"`.
         """
-        from newsclf.assessment.evaluation import evaluate
+        from newsclf.assessment.measuring import evaluate
 
         documents, notes = self._fitting(examples_of(texts, labels)), list[str]()
         evaluation = evaluate(self, documents, label_of(blank_label) or None, notes)

@@ -45,7 +45,7 @@ def evaluate(
         model.judge(documents),
         model.labelling,
         model.thresholds,
-        model.about["settings"]["max_false_positives"] if threshold is None else None,
+        model.about["settings"]["max_false_positives"],
         strangers,
         filters=threshold is None,
     )
