@@ -98,8 +98,7 @@ def test_each_point_of_the_curve_is_what_some_threshold_gives(sports_model):
     documents = Documents(sample, labels=chance.choices(["other", "sports"], k=300))
     evaluation = evaluate(newsclf.load(sports_model), documents, None, [])
     reachable = {
-        (at.recall, at.precision)
-        for at in map(evaluation.at, evaluation.results.probabilities[:, 1])
+        (at.recall, at.precision) for at in map(evaluation.at, evaluation.results.probabilities[:, 1])
     }
     line = precision_against_recall(evaluation).line
     assert len(line) > 50
