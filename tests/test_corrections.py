@@ -133,8 +133,8 @@ def test_a_model_depends_only_on_the_set_of_its_corrections(models, order, which
 
 
 def test_a_correction_that_cannot_hold_says_why(model, tmp_path):
-    (tmp_path / "a.txt").write_text("a b a c a")
-    (tmp_path / "b.txt").write_text("a c a b a")  # the same words and pairs
+    (tmp_path / "a.txt").write_text("at be at so at")
+    (tmp_path / "b.txt").write_text("at so at be at")  # the same words and pairs
     (tmp_path / "c.txt").write_text("?!")
     warnings = run("learn", "-m", model, "sports=a.txt", "other=b.txt", "sports=c.txt").stderr
     assert "a very similar correction says otherwise" in warnings

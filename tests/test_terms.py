@@ -11,31 +11,21 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
-from newsclf.terms.characters import SPACE, fold
-from newsclf.terms.fingerprints import Index
+from newsclf.terms.index import Index
 from newsclf.terms.ngrams import pieces
 from newsclf.terms.tally import Tally
 from newsclf.terms.vectorizer import vectorize
-from newsclf.terms.words import EDGE, composed, cut
+from newsclf.terms.words import EDGE, cut
 
 texts = st.lists(
-    st.text(st.sampled_from("abAB 09é:.\n中文ไ😀\0") | st.characters(), max_size=40), min_size=1, max_size=8
+    st.text(st.sampled_from("abAB 09é:.\n中文ไ😀\0аß…\u200d") | st.characters(), max_size=40),
+    min_size=1,
+    max_size=8,
 )
 
 
-def plain_words(text):
-    words, in_word = [], False
-    for code in fold(composed([text])[0]).tolist():
-        if code > SPACE and in_word:
-            words[-1] += chr(code)
-        elif code != SPACE:
-            words.append(chr(abs(code)))
-        in_word = code > SPACE
-    return words
-
-
 def plain_terms(text):
-    words = [EDGE, *plain_words(text)]
+    words = [EDGE, *words_of(text)]
     pairs = [f"{first} {second}" for first, second in pairwise([*words, EDGE])]
     return words + pairs + [f"piece {piece} of" for word in words for piece in pieces(word)]
 
@@ -54,7 +44,7 @@ def counted(documents):
 def check_against_count_vectorizer(documents):
     corpus, counts = counted(documents)
     vocabulary = corpus.vocabulary
-    names = vocabulary.words + [
+    names = list(vocabulary.words) + [
         " ".join(vocabulary.words[word] for word in pair) for pair in vocabulary.pairs
     ]
     names += [f"piece {piece} of" for piece in vocabulary.pieces]
@@ -69,7 +59,7 @@ def check_against_count_vectorizer(documents):
 def test_counts_equal_those_of_a_plain_count_vectorizer_on_whole_documents():
     files = sorted(ROOT.glob("corpora/s*/*.tsv"))
     lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
-    check_against_count_vectorizer(lines * 3)  # enough for more than one batch
+    check_against_count_vectorizer(lines[::7] + [" ".join(lines)] * 3)  # enough for more than one batch
 
 
 @given(texts)
@@ -97,9 +87,11 @@ def test_scoring_finds_the_pieces_that_training_would(known, others):
         ("奥运会2028年", ["奥", "运", "会", "2028", "年"]),
         ("ＷＩＮ　１００", ["win", "100"]),
         ("क्रिकेट मैच", ["क्रिकेट", "मैच"]),
-        ("كُرَة القدم ٣", ["كُرَة", "القدم", "3"]),
+        ("كُرَة القدم ٣", ["کره", "القدم", "3"]),
         ("İstanbul ΟΔΟΣ οδος", ["istanbul", "οδοσ", "οδοσ"]),
         ("goal⚽️😀𠮷x", ["goal", "⚽", "😀", "𠮷", "x"]),
+        ("ฟุตบอล ดี", ["ฟุต", "ุตบ", "ตบอ", "บอล", "ดี"]),
+        ("snake_case a,b,c,d", ["snake_case", "a", ",", "b", ",", "c", ",", "d"]),
         ("축구 경기", ["축구", "경기"]),
         ("a\0b\u2028c\ufeff\ud800", ["a", "b", "c"]),
     ],
@@ -127,7 +119,7 @@ def test_a_number_has_its_shape_as_pieces():
 def test_an_index_finds_what_a_dict_would(keys, others):
     places = {key: place for place, key in enumerate(keys)}
     wanted = [*keys, *others]
-    found = Index(np.array(list(keys), np.uint64)).find(np.array(wanted, np.uint64))
+    found = Index.of(np.array(list(keys), np.uint64)).find(np.array(wanted, np.uint64))
     assert found.tolist() == [places.get(key, -1) for key in wanted]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import category
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from newsclf.core.arrays import Floats, Integers
 from newsclf.model.text_weights import TextWeights
 from newsclf.terms.fingerprints import distinct
 from newsclf.terms.vocabulary import Counts
-from newsclf.terms.words import Words, composed, cut
+from newsclf.terms.words import composed
+
+_NO_TERM = -1
 
 
 class Term(NamedTuple):
@@ -18,48 +21,37 @@ class Term(NamedTuple):
     contribution: float
 
 
+class Attribution(NamedTuple):
+    terms: list[Term]
+    """Strongest first."""
+    text: str
+    spans: Integers
+    """Where each word starts and stops. Those of marks lie past the text's end."""
+    shares: Floats
+    """Each word's share of its own term and of the pairs that it is in."""
+
+
+class _Places(NamedTuple):
+    """For each word of a batch: which contribution is its own, and which that of the pair that it starts."""
+
+    word: Integers
+    pair: Integers
+
+
 def attribute(
     weights: TextWeights, columns: Integers, texts: list[str], marks: list[str]
-) -> Iterator[tuple[list[Term], str, Integers, Floats]]:
-    """For each text and its column of scores, give its terms, strongest first, then the text as it was cut,
-    the spans of its words, and their shares of the score."""
-    words = cut(texts, marks)
-    counts = weights.vocabulary.count(words)
-    edges = words.edges
-    owners = np.arange(len(texts)).repeat(np.diff(edges))
-    contributions = _contributions(weights, counts, columns)
-    single, pair = _entries(weights, counts, words, owners)
-
-    # That a word opens or closes the text is counted as part of that word.
-    opening, closing = edges[:-1], edges[1:] - 1
-    for ends, word in ((opening, np.minimum(opening + 1, closing)), (closing, closing)):
-        contributions[single[word]] += contributions[pair[ends]]
-        pair[ends] = -1
-
-    entries = np.concatenate([single, pair]) % len(contributions)
-    shares, halves = np.split(contributions[entries] / np.bincount(entries)[entries], 2)
-    shares += (halves + np.roll(halves, 1)) / 2
-
-    origins = words.starts[opening][owners] + 1
-    spans = np.column_stack(
-        [np.tile(words.starts[:-1], 2), np.concatenate([words.stops[:-1], words.stops[1:]])]
-    )
-    spans -= np.tile(origins, 2)[:, None]
-    firsts = np.unique(entries, return_index=True)[1]
-    firsts = firsts[contributions[entries[firsts]] != 0]
-    firsts = firsts[np.lexsort((-np.abs(contributions[entries[firsts]]), owners[firsts % len(owners)]))]
-    bounds = owners[firsts % len(owners)].searchsorted(np.arange(len(texts) + 1))
-
-    for row, text in enumerate(composed(texts)):
-        written, own = " ".join([text, *marks[row : row + 1]]), firsts[bounds[row] : bounds[row + 1]]
-        names = [" ".join(written[start:stop].split()) for start, stop in spans[own].tolist()]
-        inside = slice(edges[row] + 1, edges[row + 1])
-        yield (
-            list(map(Term, names, contributions[entries[own]].tolist())),
-            text,
-            spans[inside],
-            shares[inside],
-        )
+) -> Iterator[Attribution]:
+    """Account for the score of each text in its column of the weights."""
+    counts = weights.vocabulary.count(weights.vocabulary.cut(texts, marks))
+    words = counts.words
+    contributions, places = _contributions(weights, counts, columns), _places(counts)
+    _give_edges_to_words(contributions, places, words.edges)
+    shares = _shares(contributions, places)
+    spans = np.column_stack(words.written_spans())
+    for text, edge, next_edge in zip(composed(texts), words.edges[:-1], words.edges[1:], strict=True):
+        own = slice(edge + 1, next_edge)
+        terms = _terms(contributions, _Places(places.word[own], places.pair[own]), spans[own], words.written)
+        yield Attribution(terms, text, *_apart(spans[own] - (spans[edge, 0] + 1), shares[own], text))
 
 
 def _contributions(weights: TextWeights, counts: Counts, columns: Integers) -> Floats:
@@ -82,13 +74,62 @@ def _contributions(weights: TextWeights, counts: Counts, columns: Integers) -> F
     return np.concatenate([*parts, [0.0]])
 
 
-def _entries(
-    weights: TextWeights, counts: Counts, words: Words, owners: Integers
-) -> tuple[Integers, Integers]:
-    """Say which contribution belongs to each word, and to the pair that it starts; -1 for none."""
-    terms = weights.vocabulary.terms_at(weights.vocabulary.word_numbers(words))
-    single, pair = (counts.known.entries_at(owners, columns) for columns in terms)
-    unknown = np.flatnonzero(single < 0)
+def _places(counts: Counts) -> _Places:
+    words = counts.words
+    documents = np.arange(len(words.edges) - 1).repeat(np.diff(words.edges))
+    places = _Places(*(counts.known.entries_at(documents, terms) for terms in counts.terms))
+    unknown = np.flatnonzero(places.word == _NO_TERM)
     novel = distinct(words.fingerprints[unknown])[1]
-    single[unknown] = len(counts.known.columns) + counts.novel.entries_at(owners[unknown], novel)
-    return single, pair
+    places.word[unknown] = len(counts.known.columns) + counts.novel.entries_at(documents[unknown], novel)
+    return places
+
+
+def _give_edges_to_words(contributions: Floats, places: _Places, edges: Integers) -> None:
+    """That a word opens or closes a text is a pair with the edge. A reader sees it as part of the word."""
+    opening, last = edges[:-1], edges[1:] - 1
+    for pair, word in (opening, np.minimum(opening + 1, last)), (last, last):
+        contributions[places.word[word]] += contributions[places.pair[pair]]
+        places.pair[pair] = _NO_TERM
+
+
+def _shares(contributions: Floats, places: _Places) -> Floats:
+    """Split each term's contribution evenly among its occurrences, and a pair's between its two words."""
+    occurrences = np.bincount(np.concatenate(places) % len(contributions), minlength=len(contributions))
+    each = contributions / np.maximum(occurrences, 1)
+    halves = each[places.pair] / 2
+    shares: Floats = each[places.word] + halves + np.roll(halves, 1)
+    return shares
+
+
+def _terms(contributions: Floats, places: _Places, spans: Integers, written: str) -> list[Term]:
+    """List one document's terms, each as it is written where it first stands."""
+    entries, firsts = np.unique(np.concatenate(places), return_index=True)
+    is_pair, first_words = np.divmod(firsts, len(spans))
+    last_words = np.minimum(first_words + is_pair, len(spans) - 1)
+    terms = [
+        Term(" ".join(written[start:stop].split()), contribution)
+        for start, stop, contribution in zip(
+            spans[first_words, 0].tolist(),
+            spans[last_words, 1].tolist(),
+            contributions[entries].tolist(),
+            strict=True,
+        )
+        if contribution
+    ]
+    return sorted(terms, key=lambda term: -abs(term.contribution))
+
+
+def _apart(spans: Integers, shares: Floats, text: str) -> tuple[Integers, Floats]:
+    """Cut words that overlap, as runs of Thai do, short. No cut parts a letter from its vowel sign."""
+    starts, stops = spans.T
+    overlapping = np.flatnonzero(starts[1:] < stops[:-1]) + 1
+    if not len(overlapping):
+        return spans, shares
+    merged = [
+        word
+        for word in overlapping.tolist()
+        if starts[word] == starts[word - 1] or category(text[starts[word]]).startswith("M")
+    ]
+    kept = np.delete(np.arange(len(spans)), merged)
+    stops = np.minimum(np.maximum.reduceat(stops, kept), np.append(starts[kept[1:]], stops[-1]))
+    return np.column_stack([starts[kept], stops]), np.add.reduceat(shares, kept)

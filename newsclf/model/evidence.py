@@ -1,4 +1,4 @@
-"""How much of a document a model knows."""
+"""How much of a document a model knows, and how much of it is disguised."""
 
 from typing import NamedTuple
 
@@ -6,15 +6,32 @@ import numpy as np
 
 from newsclf.core.arrays import Floats
 
+_LEAST_DISGUISED = 2
+_WORDS_THAT_COUNT = 40
 
-class Evidence(NamedTuple):
+
+class _Evidence(NamedTuple):
     """For each document, in distinct terms, punctuation aside."""
 
     words: Floats
     phrases: Floats
     unknown_words: Floats
     partly_known_words: Floats
+    disguised_words: Floats
 
     @property
     def known_share(self) -> Floats:
         return self.words / np.maximum(self.words + self.unknown_words, 1)
+
+    @property
+    def disguise(self) -> Floats:
+        """The disguised share of the words. One word may be a slip, and padding doesn't lower it far."""
+        words = np.minimum(self.words + self.unknown_words, _WORDS_THAT_COUNT)
+        return self.disguised_words / np.maximum(words, 1) * (self.disguised_words >= _LEAST_DISGUISED)
+
+
+class Evidence(_Evidence):  # TEMPORARY, until training gives the disguised words
+    def __new__(cls, *columns: Floats, **named: Floats) -> "Evidence":
+        if len(columns) + len(named) == 4:
+            named["disguised_words"] = np.zeros_like([*columns, *named.values()][0])
+        return super().__new__(cls, *columns, **named)

@@ -1,5 +1,6 @@
 """A text model's weights, and the score that they give a document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,7 +47,7 @@ class TextWeights:
         scores = np.empty((len(documents), len(self.bias)))
         evidence = np.empty((len(Evidence._fields), len(documents)))
         for part in batches(documents.texts, _BATCH_CHARACTERS):
-            counts = self.vocabulary.count(cut(documents.texts[part], documents.marks[part]))
+            counts = self.vocabulary.count(self.vocabulary.cut(documents.texts[part], documents.marks[part]))
             known, novel, pieces = counts.known, counts.novel, counts.novel_pieces
             amounts, novel_amounts = self.amounts(known.counts), self.amounts(novel.counts)
             sums = self.weights.times(known, amounts)
@@ -59,6 +60,7 @@ class TextWeights:
                 phrases=known.how_many(word_counts == 2),
                 unknown_words=novel.sizes.astype(float),
                 partly_known_words=novel.how_many(pieces.sizes.take(novel.columns) > 0),
+                disguised_words=counts.disguised,
             )
         return scores, Evidence(*evidence)
 
@@ -71,21 +73,19 @@ class TextWeights:
         squares += counts.novel.times(novel_amounts**2, pieces.times(pieces.counts**2, self.piece_squares))
         return (squares + self.base) ** 0.5
 
-    def extended(self, words: list[str], pairs: Integers) -> "TextWeights":
+    def extended(self, words: Sequence[str], pairs: Integers) -> "TextWeights":
         """Add terms that change no score: a new word weighs what its pieces did, and a new pair nothing."""
         old = self.vocabulary
         alone = cut([""] * len(words), words)  # as marks, so that none is cut again
         pieces = old.count_pieces(alone, alone.edges[:-1] + 1)
         terms = np.arange(len(old))
-        terms = np.concatenate(
-            [terms[: len(old.words)], [-1] * len(words), terms[len(old.words) :], [-1] * len(pairs)]
-        ).astype(np.intp)
+        terms = np.insert(terms, np.repeat([len(old.words), len(old)], [len(words), len(pairs)]), -1)
         new_words = len(old.words) + np.arange(len(words))
         lengths = np.append(self.lengths, np.float32(0)).take(terms)
         lengths[new_words] = np.sqrt(pieces.times(pieces.counts**2, self.piece_squares)[:, 0])
         return replace(
             self,
-            vocabulary=Vocabulary(old.words + words, np.concatenate([old.pairs, pairs]), old.pieces),
+            vocabulary=old.extended(words, pairs),
             weights=self.weights.take(terms).plus(new_words, self.piece_weights.times(pieces, pieces.counts)),
             lengths=lengths,
             frequencies=np.append(self.frequencies, np.int32(0)).take(terms),

@@ -22,7 +22,8 @@ from newsclf.numeric.tempering import fit_tempering, tempered
 SURE = 0.9
 """A call is close unless the label has this much of the probability that it shares with the runner-up."""
 
-_NOTES = np.array([None, "close call", "few known words"], object)
+_NOTES = np.array([None, "close call", "few known words", "disguised text"], object)
+_FEW_KNOWN, _DISGUISED = 2, 3
 _SURE_LEAD = logit(SURE)
 _WIDEST_LEAD = 36.0  # past this, a probability would round to exactly 1
 _RARELY = 0.005
@@ -41,6 +42,8 @@ class Thresholds(ABC):
     least_known_share: float = 0.25
     plenty_of_phrases: float = 3
     """With this many known pairs of words, unknown words around them are padding, not another language."""
+    most_disguise: float = 0.1
+    """Where more of the words are disguised, the only sure answer is the positive label."""
 
     @abstractmethod
     def margins(self, scores: Floats) -> Floats:
@@ -70,6 +73,8 @@ class Thresholds(ABC):
             least_words=float(np.clip(np.quantile(held_out.words, _RARELY), 1, _ENOUGH_WORDS)),
             least_known_share=max(float(np.quantile(shares, _RARELY)), float(np.median(shares)) * 0.6),
             plenty_of_phrases=max(float(np.median(held_out.phrases)), self.plenty_of_phrases),
+            # Some data is all like that, such as Chinese that has been cut into words.
+            most_disguise=max(2 * float(np.quantile(held_out.disguise, 0.9)), self.most_disguise),
         )
 
     def judge(self, labels: tuple[str, ...], scores: Floats, evidence: Evidence | None) -> Results:
@@ -80,9 +85,11 @@ class Thresholds(ABC):
         foreign = (evidence.known_share < self.least_known_share) & (
             evidence.phrases < self.plenty_of_phrases
         )
-        results.notes = _NOTES.take(
-            np.where(foreign | (evidence.words < self.least_words), 2, is_close)
-        ).tolist()
+        reasons = np.where(foreign | (evidence.words < self.least_words), _FEW_KNOWN, is_close)
+        if np.count_nonzero(evidence.disguised_words):
+            is_found = (results.choices == self.positive) & (reasons == 0)
+            reasons[(evidence.disguise > self.most_disguise) & ~is_found] = _DISGUISED
+        results.notes = _NOTES.take(reasons).tolist()
         nothing = np.flatnonzero(evidence.words + evidence.partly_known_words == 0)
         results.withhold(dict.fromkeys(nothing.tolist(), "no known words"))
         return results

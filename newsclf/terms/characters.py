@@ -1,29 +1,13 @@
-"""What each character is to the word cutter: a space, a letter, or a word of its own."""
+"""Gives each character its kind and its one folded form, from the table that Unicode's data made."""
 
-import sys
-import unicodedata
+import json
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from newsclf.core.arrays import Integers
-
-SPACE = 1
-
-# Scripts written without spaces. Each character is a word, so pairs do the work of a segmenter.
-_UNSPACED = (
-    (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
-    (0x1000, 0x109F),  # Burmese
-    (0x1780, 0x17FF),  # Khmer
-    (0x2E80, 0x312F),  # radicals, kana, bopomofo
-    (0x31A0, 0xA4CF),  # Chinese, Yi
-    (0xF900, 0xFAFF),
-    (0x20000, 0x3FFFF),
-)
-_JOINERS = "_\u200c\u200d"
-_PLAIN_FORMS = {"İ": "i", "‘": "'", "’": "'", "“": '"', "”": '"'}
-
-# Filled in as characters are met, as all of Unicode would take a second. Zero is "not met yet".
-_TABLE = np.zeros(sys.maxunicode + 1, np.int32)
+from newsclf.terms.kinds import Kind
 
 
 def code_points(text: str) -> Integers:
@@ -31,35 +15,72 @@ def code_points(text: str) -> Integers:
 
 
 def spell(codes: Integers) -> str:
-    return str(codes.astype("<i4", copy=False).tobytes(), "utf-32-le")
+    return str(codes.astype("<i4", copy=False).tobytes(), "utf-32-le", "surrogatepass")
 
 
-def fold(text: str) -> Integers:
-    """Give each character's folded code point, negated if it is a word of its own, or `SPACE`."""
-    codes = code_points(text)
-    folded = _TABLE.take(codes, mode="wrap")
-    if np.count_nonzero(folded) < len(folded):
-        for code in np.flatnonzero(np.bincount(codes[folded == 0])).tolist():
-            _TABLE[code] = _folded(chr(code))
-        folded = _TABLE.take(codes)
-    return folded
+_TABLE = json.loads(Path(__file__).with_name("characters.json").read_bytes())
+_KINDS = np.array(_TABLE["kinds"], np.uint8).repeat(_TABLE["run_lengths"])
+_FORMS = np.arange(len(_KINDS), dtype=np.int32)
+_FORMS[code_points(_TABLE["forms"][0])] = code_points(_TABLE["forms"][1])
+_ASCII_FORMS = _FORMS[:128].astype(np.uint8)
+_LIGATURES: dict[str, str] = _TABLE["ligatures"]
+
+TWINS: list[list[str]] = _TABLE["twins"]
+"""For Latin, Cyrillic and Greek in turn: the letters of other alphabets, and those that they pass for."""
 
 
-def _folded(character: str) -> int:
-    """Case, width and the script of a digit say nothing, so each has one form."""
-    if character.isdecimal():
-        return ord(str(int(character)))
-    narrow = unicodedata.normalize("NFKC", character)
-    forms = (_PLAIN_FORMS.get(character, ""), narrow.casefold(), character.lower(), character)
-    plain = next(form for form in forms if len(form) == 1)
-    code, category = ord(plain), unicodedata.category(plain)
-    if plain in _JOINERS:
-        return code
-    if category in ("Zs", "Zl", "Zp", "Cc", "Cf", "Cs") or 0xFE00 <= code <= 0xFE0F:
-        return SPACE
-    return code if category[0] in "LMN" and not is_unspaced(plain) else -code
+@dataclass(slots=True)
+class Characters:
+    """A text as arrays, with what is unseen left out and ligatures spelt out."""
+
+    codes: Integers
+    """One byte each, if the text is ASCII."""
+
+    kinds: Integers
+
+    origins: Integers | None = None
+    """Where each character stands in the text, or None if none has moved."""
+
+    @classmethod
+    def of(cls, text: str) -> "Characters":
+        codes = (
+            np.frombuffer(bytearray(text, "ascii"), np.uint8) if text.isascii() else code_points(text).copy()
+        )
+        return cls(codes, kinds_of(codes))
+
+    def as_seen(self) -> "Characters":
+        if self.kinds.min() > Kind.LIGATURE:
+            return self
+        kept = self.kinds.nonzero()[0]
+        places = (self.kinds.take(kept) == Kind.LIGATURE).nonzero()[0]
+        if not len(places):
+            return self.take(kept)
+        spelt = [_LIGATURES[ligature] for ligature in spell(self.codes.take(kept.take(places)))]
+        added = places.repeat([len(letters) - 1 for letters in spelt])
+        seen = self.take(np.insert(kept, added, kept.take(added)))
+        seen.put((seen.kinds == Kind.LIGATURE).nonzero()[0], code_points("".join(spelt)))
+        return seen
+
+    def take(self, places: Integers) -> "Characters":
+        origins = places if self.origins is None else self.origins.take(places)
+        return Characters(self.codes.take(places), self.kinds.take(places), origins)
+
+    def put(self, places: Integers | slice, codes: Integers) -> None:
+        self.codes[places], self.kinds[places] = codes, kinds_of(codes)
 
 
-def is_unspaced(character: str) -> bool:
-    code = ord(character)
-    return any(low <= code <= high for low, high in _UNSPACED)
+def kinds_of(codes: Integers) -> Integers:
+    return _KINDS.take(codes, mode="clip")
+
+
+def folded(codes: Integers) -> Integers:
+    """Case, width, the script of a digit and a letter's variants say nothing, so each has one form."""
+    return (_ASCII_FORMS if codes.itemsize == 1 else _FORMS).take(codes, mode="clip")
+
+
+def all_of_kind(kind: int) -> Integers:
+    return np.flatnonzero(kind == _KINDS)
+
+
+def kind_of(character: str) -> int:
+    return int(_KINDS[min(ord(character), len(_KINDS) - 1)])

@@ -1,13 +1,13 @@
 """The one definition of a term: a word, a pair of neighbouring words, or a piece of a word."""
 
-import unicodedata
 from functools import cache
 
 import numpy as np
 
 from newsclf.core.arrays import Fingerprints, Integers
-from newsclf.terms.characters import is_unspaced
+from newsclf.terms.characters import kind_of
 from newsclf.terms.fingerprints import fingerprints
+from newsclf.terms.kinds import Kind
 from newsclf.terms.words import EDGE, Words, ranges
 
 LONGEST_WORD_WITH_PIECES = 24
@@ -81,12 +81,11 @@ def is_mark(word: str) -> bool:
     return len(word) > 1 and _MARK_SIGN in word
 
 
-def is_punctuation(word: str) -> bool:
-    """Emoji say something, so of the symbols only the typographer's count as punctuation."""
-    return len(word) == 1 and unicodedata.category(word).startswith(("P", "Sm", "Sc", "Sk", "Cc"))
-
-
 def readable(words: list[str]) -> str:
-    """Write a word or a pair for people. Two Chinese characters have no space between them."""
-    space = "" if all(is_unspaced(word[0]) and len(word) == 1 for word in words) else " "
+    """Write a word or a pair for people. Chinese has no spaces, and neighbouring runs of Thai overlap."""
+    first, last = words[0], words[-1]
+    kinds = {kind_of(letter) for word in words for letter in word}
+    if len(words) == 2 and kinds == {Kind.UNSPACED} and first[1:] == last[:-1]:
+        return first + last[-1]
+    space = "" if kinds == {Kind.IDEOGRAPH} else " "
     return space.join("¶" if word == EDGE else word for word in words)

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from newsclf.core.arrays import Fingerprints, Integers, Sparse
-from newsclf.terms.fingerprints import Index, distinct, fingerprints, fingerprints_of, run_starts
+from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
+from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of, run_starts
+from newsclf.terms.index import HashTable
 from newsclf.terms.ngrams import pair_keys, pair_words, pieces
-from newsclf.terms.vocabulary import Vocabulary
+from newsclf.terms.vocabulary import Vocabulary, unread_disguises
 from newsclf.terms.words import EDGE, Words, batches, cut, ranges
+from newsclf.terms.written import written_forms
 
 _BATCH_CHARACTERS = 1_000_000
 _WORDS_AT_ONCE = 400_000
@@ -47,6 +49,9 @@ class Corpus:
     copies: Fingerprints
     """Equal for documents that differ only in case, digits and spacing."""
 
+    disguised: Floats
+    """How many of each document's words are disguised even where all words are known."""
+
     def counts(self, rows: Integers, threads: Executor) -> Sparse:
         """Give these documents × words and pairs."""
         parts = np.array_split(rows, len(self.numbers) // _WORDS_AT_ONCE + 1)
@@ -77,6 +82,7 @@ class _Batch:
     spellings: str
     contents: Fingerprints
     copies: Fingerprints
+    disguised: Floats
 
 
 def vectorize(
@@ -86,18 +92,20 @@ def vectorize(
     parts = list(
         threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
     )
+    finding_forms = threads.submit(written_forms, texts)
     words = _number_words(parts, most_terms * 2 // 3)
     counting_pieces = threads.submit(_count_pieces, words, most_terms // 2, least_count)
     useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
     pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
     piece_names, piece_counts = counting_pieces.result()
     return Corpus(
-        Vocabulary(words, pairs, piece_names),
+        Vocabulary(words, pairs, piece_names, finding_forms.result()),
         piece_counts,
         np.concatenate([part.numbers[:-1] for part in parts]),
         np.concatenate([[0], *(np.diff(part.edges) for part in parts)]).cumsum(),
         np.concatenate([part.contents for part in parts]),
         np.concatenate([part.copies for part in parts]),
+        np.concatenate([part.disguised for part in parts]),
     )
 
 
@@ -105,13 +113,14 @@ def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
     words = cut(texts, marks)
     keys = np.sort(words.fingerprints)
     keys = keys.take(run_starts(keys))
-    numbers = Index(keys).find(words.fingerprints)
+    numbers = HashTable(keys, np.arange(len(keys))).find(words.fingerprints)
     examples = np.empty(len(keys), np.intp)
     examples[numbers] = np.arange(len(numbers))
     contents = fingerprints(
         words.fingerprints ^ (words.fingerprints >> 29), words.edges[:-1], words.edges[1:]
     )
-    return _Batch(numbers, words.edges, keys, " ".join(words.spellings(examples)), contents, _copies(words))
+    spellings, disguised = " ".join(words.spellings(examples)), unread_disguises(words, numbers)
+    return _Batch(numbers, words.edges, keys, spellings, contents, _copies(words), disguised)
 
 
 def _copies(words: Words) -> Fingerprints:

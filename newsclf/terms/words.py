@@ -8,14 +8,17 @@ from unicodedata import normalize
 import numpy as np
 
 from newsclf.core.arrays import Fingerprints, Integers
-from newsclf.terms.characters import SPACE, fold, spell
+from newsclf.terms.characters import Characters, folded, spell
+from newsclf.terms.disguises import join_spaced_letters, unmix_alphabets
 from newsclf.terms.fingerprints import fingerprints
+from newsclf.terms.kinds import Kind
 
 EDGE = "\x02"
 """The word that stands before and after each text, so that pairs see how it opens and closes."""
 
-# What typesetters and spammers put inside words, and a reader doesn't see.
-_UNSEEN = {"\xad": "", "\u200b": "", "\u2060": "", "\ufeff": "", "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff"}
+WINDOW = 3
+"""Thai and its like are cut into overlapping runs of so many letters. With their pairs and pieces, that
+makes terms of all runs of one to four."""
 
 
 @dataclass(slots=True)
@@ -25,6 +28,8 @@ class Words:
     codes: Integers
     """The folded characters of the whole batch."""
 
+    kinds: Integers
+
     starts: Integers
     stops: Integers
     fingerprints: Fingerprints
@@ -32,8 +37,19 @@ class Words:
     edges: Integers
     """Which of the words are the edges: one more than there are documents."""
 
-    in_marks: Integers
-    """Which of the characters belong to marks."""
+    closed_up: Integers
+    """Which of the characters were spaced apart from the one before."""
+
+    written: str
+    """The batch before it was folded."""
+
+    origins: Integers | None
+    """Where each character stands in `written`, or None if none has moved."""
+
+    @property
+    def in_marks(self) -> Integers:
+        """Which of the characters belong to marks."""
+        return _in_marks(self.kinds)
 
     def spellings(self, which: Integers) -> list[str]:
         starts = self.starts.take(which)
@@ -42,41 +58,67 @@ class Words:
         codes[lengths.cumsum() - 1] = ord(" ")
         return spell(codes).split(" ")[:-1]
 
+    def written_spans(self) -> tuple[Integers, Integers]:
+        """Say where each word starts and stops in `written`. It takes in the unseen marks that follow it."""
+        if self.origins is None:
+            return self.starts, self.stops
+        last, following = self.origins.take(self.stops - 1), self.origins.take(self.stops, mode="clip")
+        return self.origins.take(self.starts), np.maximum(last + 1, following)
+
 
 def composed(texts: Sequence[str]) -> list[str]:
-    """Give the texts as they are cut: with accents joined to their letters, and nothing unseen."""
-    whole = "".join(texts)
-    for unseen, seen in _UNSEEN.items():
-        if unseen in whole:
-            texts = [text.replace(unseen, seen) for text in texts]
+    """Give the texts with accents joined to their letters, which looks no different."""
     return list(map(partial(normalize, "NFC"), texts))
 
 
-def cut(texts: Sequence[str], marks: Sequence[str] = ()) -> Words:
+def cut(texts: Sequence[str], marks: Sequence[str] = (), window: int = WINDOW) -> Words:
     """Cut texts at spaces and punctuation. Their marks follow, cut at spaces alone."""
-    texts = composed(texts)
-    if marks:
-        texts = [f"{text} {mark}" for text, mark in zip(texts, marks, strict=True)]
-    signed = fold(" ".join(["", *texts, ""]))
-    gaps = np.zeros(len(texts) + 1, np.intp)
-    (np.fromiter(map(len, texts), np.intp, len(texts)) + 1).cumsum(out=gaps[1:])
-    signed[gaps] = -ord(EDGE)
+    written, characters = _laid_out(composed(texts), marks)
+    if marks:  # as mere letters, so that a domain that only looks like a bank's is not read as the bank's
+        in_marks = _in_marks(characters.kinds)
+        characters.kinds[in_marks[characters.kinds.take(in_marks) > Kind.SPACE]] = Kind.LETTER
+    unmix_alphabets(characters)
+    characters, closed_up = join_spaced_letters(characters)
+    kinds = characters.kinds
+    gaps = (kinds == Kind.EDGE).nonzero()[0]
+    starts, stops = _spans(kinds, window)
+    codes = folded(characters.codes)
+    codes[gaps] = ord(EDGE)
+    keys, edges = fingerprints(codes, starts, stops), starts.searchsorted(gaps)
+    return Words(codes, kinds, starts, stops, keys, edges, closed_up, written, characters.origins)
 
-    visible = signed != SPACE
-    letters = signed > SPACE
-    in_marks: Integers = np.zeros(0, np.intp)
+
+def _laid_out(texts: list[str], marks: Sequence[str]) -> tuple[str, Characters]:
+    """Set the texts in a row, each followed by its marks and an edge."""
+    parts = [part for both in zip(texts, marks, strict=True) for part in both] if marks else texts
+    written = " ".join(["", *parts, ""])
+    characters = Characters.of(written)
+    gaps = np.zeros(len(parts) + 1, np.intp)
+    (np.fromiter(map(len, parts), np.intp, len(parts)) + 1).cumsum(out=gaps[1:])
+    characters.kinds[gaps] = Kind.EDGE
     if marks:
-        lengths = np.fromiter(map(len, marks), np.intp, len(marks))
-        in_marks = ranges(gaps[1:] - lengths, lengths)
-        letters[in_marks] = visible[in_marks]
-    joined = np.zeros(len(signed) + 1, np.bool_)
+        characters.kinds[gaps[1::2]] = Kind.BEFORE_MARKS
+    return written, characters.as_seen()
+
+
+def _in_marks(kinds: Integers) -> Integers:
+    starts, edges = (kinds == Kind.BEFORE_MARKS).nonzero()[0] + 1, (kinds == Kind.EDGE).nonzero()[0]
+    return ranges(starts, edges[1:] - starts) if len(starts) else starts
+
+
+def _spans(kinds: Integers, window: int) -> tuple[Integers, Integers]:
+    visible, letters, unspaced = kinds >= Kind.EDGE, kinds >= Kind.LETTER, kinds == Kind.UNSPACED
+    joined = np.zeros(len(kinds) + 1, np.bool_)
     np.logical_and(letters[:-1], letters[1:], out=joined[1:-1])
+    if has_runs := np.count_nonzero(unspaced):
+        joined[1:-1] |= unspaced[:-1] & unspaced[1:]
     starts = (visible > joined[:-1]).nonzero()[0]
     stops = (visible > joined[1:]).nonzero()[0]
     stops += 1
-    codes = np.abs(signed, out=signed)
-    edges = starts.searchsorted(gaps)
-    return Words(codes, starts, stops, fingerprints(codes, starts, stops), edges, in_marks)
+    if has_runs:
+        excess = np.maximum(stops - starts - window, 0) * unspaced.take(starts)
+        return ranges(starts, excess + 1), ranges(stops - excess, excess + 1)
+    return starts, stops
 
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:

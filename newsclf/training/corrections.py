@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from newsclf.core.arrays import Floats, Integers
+from newsclf.core.arrays import Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.model.adjustment import Adjustment
@@ -23,7 +23,7 @@ from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.newton import newton
 from newsclf.terms.fingerprints import distinct
 from newsclf.terms.ngrams import pair_keys, pair_words
-from newsclf.terms.words import Words, cut
+from newsclf.terms.words import Words
 from newsclf.training.text.scaling import rarity
 
 _PENALTY = 0.03
@@ -77,17 +77,13 @@ def _corrected(model: LinearModel, held: Iterable[Correction]) -> LinearModel:
         return frozen
     documents = documents_in(corrections)
     answers = np.array([model.labels.index(label) for label in documents.labels])
-    offset = trained.score(documents)[0] - model.thresholds.sure_scores(
-        model.output.targets(answers, len(model.labels))
-    )
     with threadpool_limits(1):
-        adjustment = _fit(trained, cut(documents.texts, documents.marks), answers, offset, model)
+        adjustment = _fit(trained, documents, answers, model)
     return replace(model, corrections=corrections, adjustment=adjustment)
 
 
-def _fit(
-    trained: TextWeights, words: Words, answers: Integers, offset: Floats, model: LinearModel
-) -> Adjustment:
+def _fit(trained: TextWeights, documents: Documents, answers: Integers, model: LinearModel) -> Adjustment:
+    words = trained.vocabulary.cut(documents.texts, documents.marks)
     new_words, new_pairs = _new_terms(trained, words)
     weights = trained.extended(new_words, new_pairs)
     counts = weights.vocabulary.count(words)
@@ -104,6 +100,7 @@ def _fit(
     shortest = float(np.sqrt(features.power(2).sum(axis=1).min()))
     targets = model.output.targets(answers, len(model.labels)).astype(float)
     features.data /= shortest
+    offset = weights.score(documents)[0] - model.thresholds.sure_scores(targets)
     likelihood = Likelihood(Matrix(features, constant=0), targets, model.output, _PENALTY, offset)
     changes = newton(likelihood, Ascent(tolerance=1e-3)).weights[:-1] * (scale / shortest)[:, None]
     return Adjustment(new_words, new_pairs, terms, changes.astype(np.float32))

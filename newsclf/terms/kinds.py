@@ -1,0 +1,35 @@
+"""What a character is to the word cutter."""
+
+
+class Kind:
+    """In order, so that one comparison picks a group. They are plain numbers, as an enum is slow in numpy."""
+
+    UNSEEN = 0
+    """Left out: it is invisible, or a mark that a script's writers may omit."""
+    LIGATURE = 1
+    """Stands for several characters, as ﬁ, ß and … do."""
+
+    SPACE = 2
+    BEFORE_MARKS = 3
+    """The space between a text and its marks."""
+
+    # Each of these is a word of its own.
+    EDGE = 4
+    PUNCTUATION = 5
+    SYMBOL = 6
+    """Emoji and the like, which say something."""
+    IDEOGRAPH = 7
+    """Chinese characters, and the kana that go with them."""
+
+    UNSPACED = 8
+    """A letter of an alphabet that is written without spaces, such as Thai."""
+
+    # These join into words.
+    LETTER = 9
+    DIGIT = 10
+
+    # And these are the letters of alphabets that can pass for each other.
+    LATIN = 11
+    CYRILLIC = 12
+    GREEK = 13
+    OTHER_ALPHABET = 14
