@@ -37,6 +37,19 @@ def program():
     return lambda name: shutil.which(name) or missing(f"needs the program {name}")
 
 
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    """Writes a file in a new working folder, and gives its name."""
+    monkeypatch.chdir(tmp_path)
+
+    def save(name, content):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return save
+
+
 def run(*arguments, input=None, status=0):
     """Run a command in this process. The result has `stdout` and `stderr`."""
     result = CliRunner().invoke(commands, [*map(str, arguments)], input, catch_exceptions=False)

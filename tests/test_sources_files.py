@@ -3,33 +3,19 @@
 import gzip
 import io
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from reading import read
 
 from newsclf.core.document import MAX_CHARACTERS
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, join, labelled_partitions, partitions, read_labelled
 
 CHINESE = "中国队在奥运会上获得金牌，全场观众起立欢呼。"
-
-
-@pytest.fixture
-def save(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def save(name, content):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return name
-
-    return save
-
-
-def read(*inputs, **options):
-    return join(partition() for partition in partitions(inputs, ReadOptions(**options)))
 
 
 @pytest.mark.parametrize("lines", [False, True])
@@ -232,3 +218,12 @@ def test_a_named_pipe_is_read(save):
     os.close(sink)
     assert read(f"/dev/fd/{source}", lines=True).texts == ["one", "two"]
     os.close(source)
+
+
+@pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_workers_read_a_large_file_of_lines_themselves(save, start, end):
+    lines = [f"{n} {CHINESE}" for n in range(40_000)]
+    found = list(partitions([save("a.txt", start + end.join(lines))], ReadOptions(lines=True)))
+    assert len(found) > 2 and len(pickle.dumps(found)) < 1000
+    documents = join(partition() for partition in found)
+    assert (documents.texts, documents.sources[-1]) == (lines, "a.txt:40000")

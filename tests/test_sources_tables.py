@@ -6,17 +6,16 @@ import gzip
 import io
 import json
 import lzma
-import pickle
-import zipfile
 from collections import Counter
 
 import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reading import json_lines, labelled, read, zipped
 
 from newsclf.core.errors import NewsclfError
-from newsclf.readers import ReadOptions, join, labelled_partitions, partitions, read_labelled, streams
+from newsclf.readers import ReadOptions, join, labelled_partitions, read_labelled, streams
 
 TEXTS = [
     "Late goal wins the derby, at last",
@@ -37,10 +36,6 @@ def grid(rows, separator=",", **style):
     return out.getvalue()
 
 
-def json_lines(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
 def workbook(*sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -50,34 +45,6 @@ def workbook(*sheets):
             sheet.append(row)
     book.save(out := io.BytesIO())
     return out.getvalue()
-
-
-def zipped(**members):
-    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return out.getvalue()
-
-
-@pytest.fixture
-def save(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def save(name, content):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return name
-
-    return save
-
-
-def labelled(path, **options):
-    return read_labelled([path], ReadOptions(**options)).documents
-
-
-def unlabelled(path, **options):
-    return join(
-        pickle.loads(pickle.dumps(partition))() for partition in partitions([path], ReadOptions(**options))
-    )
 
 
 CSV = grid([("text", "label"), *PAIRS])
@@ -117,7 +84,7 @@ FORMS = {
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "packed.csv.bz2": bz2.compress(CSV.encode()),
     "packed.jsonl.xz": lzma.compress(json_lines(RECORDS).encode()),
-    "archive.zip": zipped(**{"data.csv": CSV, "__MACOSX/._data.csv": "x"}),
+    "archive.zip": zipped({"data.csv": CSV, "__MACOSX/._data.csv": "x"}),
 }
 
 
@@ -125,7 +92,7 @@ FORMS = {
 def test_every_form_gives_the_same_records(save, name):
     documents = labelled(save(name, FORMS[name]))
     assert (documents.texts, documents.labels, documents.problems) == (TEXTS, LABELS, {})
-    assert unlabelled(name).texts == TEXTS
+    assert read(name).texts == TEXTS
 
 
 def test_published_files_give_their_counts(shared):
@@ -236,23 +203,23 @@ def test_damaged_json_lines_are_problems_in_place(save):
         '{"text": "cut \\ud83d"}',
         "[" * 9999,
     ]
-    documents = unlabelled(save("a.jsonl", "\n".join(lines)))
+    documents = read(save("a.jsonl", "\n".join(lines)))
     assert documents.texts == ["one", "", "", "cut \ufffd", ""]
     assert [documents.sources[i] for i in documents.problems] == ["a.jsonl:2", "a.jsonl:6", "a.jsonl:4"]
 
 
 def test_a_cut_json_array_gives_its_records_and_then_a_problem(save):
-    documents = unlabelled(save("a.json", json.dumps(RECORDS, indent=1)[:-30]))
+    documents = read(save("a.json", json.dumps(RECORDS, indent=1)[:-30]))
     assert documents.texts == [*TEXTS[:5], ""]
     assert "not valid JSON" in documents.problems[5]
 
 
 def test_a_list_of_headlines_is_one_column(save):
-    assert unlabelled(save("a.csv", "\n".join(TEXTS))).texts == TEXTS
-    assert unlabelled(save("b.csv", "\n".join(["headline", *TEXTS]))).texts == TEXTS
+    assert read(save("a.csv", "\n".join(TEXTS))).texts == TEXTS
+    assert read(save("b.csv", "\n".join(["headline", *TEXTS]))).texts == TEXTS
     prose = [f"Rain{', wind' * (n % 3 + 1)} and 2,000 fans on day {n}" for n in range(30)]
-    assert unlabelled(save("prose.csv", "\n".join(prose))).texts == prose
-    assert unlabelled(save("c.json", json.dumps(TEXTS))).texts == TEXTS
+    assert read(save("prose.csv", "\n".join(prose))).texts == prose
+    assert read(save("c.json", json.dumps(TEXTS))).texts == TEXTS
 
 
 def test_columns_are_chosen_and_kept_by_name_or_number(save):
@@ -265,7 +232,7 @@ def test_columns_are_chosen_and_kept_by_name_or_number(save):
     assert (documents.texts, documents.labels) == (TEXTS, LABELS)
     assert documents.fields == {"id": list("012345"), "title": [""] * 6}
     with pytest.raises(NewsclfError, match="no column 'url' for keep=; the columns are Id, A, B, C"):
-        unlabelled(path, keep=("url",))
+        read(path, keep=("url",))
 
 
 def test_labels_come_as_written(save):
@@ -293,7 +260,7 @@ def test_a_table_without_free_text_is_numbers(save, content):
     documents = labelled(save("a.txt", content))
     assert (documents.rows, documents.labels, documents.texts) == (POINTS, list("0101"), [""] * 4)
     assert documents.header == (["x", "y", "colour"] if "colour" in content else [])
-    assert unlabelled("a.txt", numeric_width=3).rows == POINTS
+    assert read("a.txt", numeric_width=3).rows == POINTS
 
 
 @pytest.mark.parametrize("mark", ".,")
@@ -304,13 +271,13 @@ def test_numbers_between_runs_of_spaces(save, mark):
 
 def test_numbers_that_do_not_fit(save):
     path = save("a.txt", "1\t2\n3\t4\n5\n6\t7\n8\t9\n1\t2\n3\t4\n")
-    assert unlabelled(path, numeric_width=2).problems == {2: "has 1 of the table's 2 columns"}
+    assert read(path, numeric_width=2).problems == {2: "has 1 of the table's 2 columns"}
     with pytest.raises(NewsclfError, match="has 2 columns, but the model takes 5"):
-        unlabelled(path, numeric_width=5)
+        read(path, numeric_width=5)
     with pytest.raises(NewsclfError, match="1,234 may mark decimals or thousands"):
         labelled(save("b.tsv", "1,234\t0\n5,678\t1\n1,234\t1\n"))
     with pytest.raises(NewsclfError, match="no column of text"):
-        unlabelled(save("c.csv", "1,2\n3,4\n"))
+        read(save("c.csv", "1,2\n3,4\n"))
     with pytest.raises(NewsclfError, match="one kind at a time"):
         read_labelled(["c.csv", save("d.csv", CSV)], ReadOptions())
 
@@ -319,11 +286,11 @@ def test_workbooks_that_would_fill_memory_are_refused(save):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = "far apart"
     book.save("corners.xlsx")
-    save("bomb.xlsx", zipped(**{"xl/worksheets/sheet1.xml": " " * 30_000_000}))
+    save("bomb.xlsx", zipped({"xl/worksheets/sheet1.xml": " " * 30_000_000}))
     cells = '<c t="s"><v>0</v></c>' * 30_000
     save(
         "echo.xlsx",
-        zipped(**{"xl/sharedStrings.xml": f"<si><t>{'x' * 30_000}</t></si>", "sheet1.xml": cells}),
+        zipped({"xl/sharedStrings.xml": f"<si><t>{'x' * 30_000}</t></si>", "sheet1.xml": cells}),
     )
     for name in ("corners.xlsx", "bomb.xlsx", "echo.xlsx"):
         with pytest.raises(NewsclfError, match="too large"):

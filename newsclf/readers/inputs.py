@@ -105,7 +105,7 @@ def undeleted(path: str, found: Iterable[File], tell: Callable[[str], None]) -> 
 
 def as_archive(file: File, options: ReadOptions) -> tuple[Format, Request] | None:
     """Opens only what may well be one. A worker unpacks any that has a misleading name."""
-    if BY_SUFFIX.get(file.suffix) in (ZIP, TAR) or file.size > PARTITION_BYTES:
+    if BY_SUFFIX.get(file.suffix) in (ZIP, TAR) or file.size > PARTITION_BYTES or file.has_labels:
         with suppress(Unreadable):
             format_, request = open_file(file, options, Notes())
             if format_ in (ZIP, TAR):

@@ -13,7 +13,9 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
 
     if not data.rstrip(b"\0 \t\r\n").endswith(b"}"):
         raise EOFError("it is cut short")
-    text = rtf_to_text(data.decode("cp1252", "replace"), errors="replace")  # type: ignore[no-untyped-call]
+    # Left to handle links, it adds their addresses, and can drop the words between two of them.
+    markup = data.decode("cp1252", "replace").replace('HYPERLINK "', '"')
+    text = rtf_to_text(markup, errors="replace")  # type: ignore[no-untyped-call]
     # RTF writes an emoji or a rare Chinese character as two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     yield records([text.strip()], [path], options.keep)

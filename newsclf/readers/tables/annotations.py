@@ -38,13 +38,14 @@ def annotation_tool(sample: Sequence[Record], label_column: str | None) -> Annot
 def _label_studio(question: str | None, task: Record) -> Record | str:
     """What most of a task's annotators chose."""
     answers = _answers(task)
-    votes = Counter(own.get(question) if question else next(iter(own.values()), ()) for own in answers)
+    answers = [own for own in answers if not question or question in own]
+    votes = Counter(own[question] if question else next(iter(own.values()), ()) for own in answers)
     if not votes:
         return "unannotated task"
     (choices, most), *others = votes.most_common(2)
     if others and others[0][1] == most:
         return "disputed task"
-    return {question or "label": list(choices or ()), "id": task.get("id"), "data": task.get("data")}
+    return {question or "label": list(choices), "id": task.get("id"), "data": task.get("data")}
 
 
 def _answers(task: Record) -> list[dict[str, tuple[str, ...]]]:

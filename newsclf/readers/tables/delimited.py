@@ -163,7 +163,11 @@ def _is_spaced(lines: list[str]) -> bool:
     rows = [line.split() for line in lines]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
     cells = [cell for row in rows for cell in row[:50]]
-    if width < 2 or count < 0.8 * len(rows) or any(cell.endswith(",") for cell in cells):
+    if (
+        width < 2
+        or count < 0.8 * len(rows)
+        or any("," in cell and not is_number(cell) for cell in cells[width:])
+    ):
         return False
     return sum(map(is_number, cells)) > 0.3 * len(cells)
 

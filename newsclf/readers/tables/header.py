@@ -37,8 +37,9 @@ def find_header(
             below = _columns([other for other in rows[position + 1 :] if other != row], len(row))
             if (score := _score(row, below, known)) > best_score:
                 header, best_score = position, score
-    if header is None:
+    if header is None and not any(map(_are_types, rows[1:3])):
         return None, first
+    header = header or 0
     return header, header + 1 + _describing(rows[header + 1 :])
 
 

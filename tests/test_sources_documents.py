@@ -1,0 +1,226 @@
+"""Pages, PDF, Word, ODT, RTF, feeds and archives."""
+
+import gzip
+import io
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from email.message import EmailMessage
+from pathlib import Path
+
+import pypdfium2
+import pytest
+import zstandard
+from conftest import run_jsonl
+from documents.make import ARTICLES
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from reading import labelled, read, tarred, zipped
+
+from newsclf.core.errors import NewsclfError
+from newsclf.readers import ReadOptions, isolation, read_labelled
+from newsclf.readers.limits import MAX_PAGES, Unreadable
+
+WRITTEN = Path(__file__).parent / "documents"
+MENU = "".join(f"<li><a href=/>{name}</a>" for name in ("Football 足球", "Budget 预算", "Tennis 网球") * 9)
+
+
+def page(title, *paragraphs):
+    return (
+        f"<!doctype html><meta charset=utf-8><title>{title} | Gazette</title><nav><ul>{MENU}</ul></nav>"
+        f"<article><h1>{title}</h1><p>{'<p>'.join(paragraphs)}</article>"
+        f"<aside><h2>Most read</h2><ul>{MENU}</ul></aside><footer>Privacy and terms</footer>"
+    )
+
+
+def rss(*articles):
+    items = "".join(
+        f"<item><title>{title}</title><link>http://example.org/{number}</link>"
+        f"<pubDate>Tue, 02 Jan 2024 10:00:00 +0100</pubDate>"
+        f"<description><![CDATA[<p>{'<p>'.join(paragraphs)}]]></description></item>"
+        for number, (title, *paragraphs) in enumerate(articles)
+    )
+    return f'<?xml version="1.0"?>\n<rss version="2.0"><channel><title>Gazette</title>{items}</channel></rss>'
+
+
+def forms(language):
+    title, *paragraphs = article = ARTICLES[language]
+    single_file = EmailMessage()
+    single_file.add_related(page(*article), subtype="html")
+    return {
+        **{path.name: path.read_bytes() for path in WRITTEN.glob(f"{language}.*")},
+        "a.txt": "\n".join(article).encode(),
+        "a.html": page(*article).encode(),
+        "a.mhtml": single_file.as_bytes(),
+        "rss.xml": rss(article).encode(),
+        "a.atom": (
+            f'<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>{title}</title><summary>More</summary>'
+            f"<content>{' '.join(paragraphs)}</content></entry></feed>"
+        ).encode("utf-16"),
+    }
+
+
+@pytest.mark.parametrize("language", ARTICLES)
+def test_an_article_scores_the_same_in_every_form(save, language):
+    files = forms(language)
+    for name, content in files.items():
+        save(f"in/{name}", content)
+        save(f"in/unnamed/{name.replace('.', '-')}", content) if name != "a.mhtml" else None
+    save("in/all.zip", zipped(files))
+    save("in/all.tar.gz", tarred({"inner.zip": zipped(files)}))
+    save("in/a.pdf.zst", zstandard.compress(files[f"{language}.pdf"]))
+    results = run_jsonl("classify", "in", "--jobs", 2, "--keep", "text")
+    assert len(results) == 4 * len(files)
+    assert {tuple(result["text"].split()) for result in results} == {
+        tuple(" ".join(ARTICLES[language]).split())
+    }
+    assert {result["label"] for result in results} == {"sports" if language == "en" else "other"}
+
+
+def test_a_page_that_is_no_article_gives_all_that_it_shows(save):
+    text = read(save("a.html", f"<title>Index</title><ul>{MENU}</ul>")).texts[0]
+    assert text.startswith("Index\nFootball 足球\nBudget")
+
+
+def test_the_files_saved_beside_a_page_are_part_of_it(save):
+    for name in ("story.html", "story_files/style.css", "case_files/a.txt"):
+        save(f"in/{name}", "words")
+    assert read("in").sources == ["in/case_files/a.txt", "in/story.html"]
+
+
+@pytest.mark.parametrize("name", ["awkward.docx", "awkward.odt", "strict.docx"])
+def test_an_office_file_gives_each_visible_word_once(save, name):
+    with zipfile.ZipFile(WRITTEN / name.replace("strict", "awkward")) as archive:
+        parts = {part: archive.read(part) for part in archive.namelist()}
+    if name == "strict.docx":
+        usual, strict = (
+            b"schemas.openxmlformats.org/wordprocessingml/2006",
+            b"purl.oclc.org/ooxml/wordprocessingml",
+        )
+        parts = {part: content.replace(usual, strict) for part, content in parts.items()}
+    words = "first second third 𠮷 linked between again after anchor boxed left right"
+    assert sorted(read(save(name, zipped(parts))).texts[0].split()) == sorted(words.split())
+
+
+def test_rtf_keeps_rare_characters_and_the_words_between_links(save):
+    assert "𠮷\nlinked between again after" in read(str(WRITTEN / "awkward.rtf")).texts[0]
+    link = r'{\field{\*\fldinst{HYPERLINK "http://example.org"}}{\fldrslt{\ul here}}}'
+    assert read(save("a.doc", rf"{{\rtf1 see {link} and also {link}}}")).texts == ["see here and also here"]
+
+
+def test_a_feed_gives_each_item_with_its_fields(save):
+    feed = rss(*[(f"Goal &amp; point {number}", "A <b>late</b> one") for number in range(10)])
+    documents = read(save("a.rss", feed), keep=("title", "link", "date"))
+    assert (documents.sources[9], documents.texts[9]) == ("a.rss:10", "Goal & point 9\nA late one")
+    last = [column[9] for column in documents.fields.values()]
+    assert last == ["Goal & point 9", "http://example.org/9", "2024-01-02T09:00:00+00:00"]
+    cut = read(save("b.rss", feed[: feed.rindex("<item>")]))
+    assert (len(cut), list(cut.problems)) == (10, [9])
+
+
+def test_no_document_opens_a_file_that_it_names(save):
+    secret = Path(save("secret.txt", rss(["Private", "words"]))).resolve()
+    entity = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{secret.as_uri()}">]>'
+    save("in/a.rss", str(secret))
+    save("in/b.rss", rss(["Title &x;", "text"]).replace("\n", f"\n{entity}\n"))
+    save("in/c.docx", zipped({"word/document.xml": f"{entity}<document><t>&x;</t></document>"}))
+    documents = read("in")
+    assert len(documents) == 3 and "Private" not in "".join(documents.texts)
+
+
+def test_what_cannot_be_read_names_the_cause_and_the_next_step(save):
+    long = pypdfium2.PdfDocument.new()
+    for _ in range(MAX_PAGES + 1):
+        long.new_page(9, 9).close()
+    long.save(out := io.BytesIO())
+    cases = {
+        "locked.pdf": ((WRITTEN / "locked.pdf").read_bytes(), "encrypted PDF; save a copy"),
+        "scanned.pdf": ((WRITTEN / "scanned.pdf").read_bytes(), "scanned PDF.*run OCR"),
+        "long.pdf": (out.getvalue(), "over 2,000 pages; split"),
+        "cut.pdf": ((WRITTEN / "en.pdf").read_bytes()[:900], "not readable as a PDF.*new copy"),
+        "cut.docx": ((WRITTEN / "en.docx").read_bytes()[:900], "not readable as a Word file"),
+        "cut.rtf": ((WRITTEN / "en.rtf").read_bytes()[:900], "cut short"),
+        "cut.zip": (zipped({"a": "1", "b": "2"})[:-30], "damaged archive"),
+        "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(99), "save it as .docx"),
+        "talk.pptx": (zipped({"[Content_Types].xml": "", "ppt/a.xml": ""}), "slides.*save it as PDF"),
+        "bomb.zip": (zipped({"a": "a" * 30_000_000, "b": "b"}), "expands over 500 times"),
+        "deep.zip": (zipped({"b.zip": zipped({"c.zip": zipped({"d": "words"})})}), "nested more than 2"),
+    }
+    for name, (content, cause) in cases.items():
+        assert re.search(cause, read(save(name, content)).problems[0]), name
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(["en.pdf", "en.docx", "en.odt", "zh.rtf", "a.zip", "a.tar"]), st.floats(0, 1), st.binary()
+)
+def test_damage_anywhere_leaves_a_result_for_the_file_and_for_the_next(save, name, place, noise):
+    members = {"a.txt": "one two", "b.txt": "three"}
+    whole = (forms("en") | forms("zh") | {"a.zip": zipped(members), "a.tar": tarred(members, "")})[name]
+    start = int(place * len(whole))
+    documents = read(save(name, whole[:start] + noise + whole[start + 9 :]), save("next.txt", "fine"))
+    assert documents.sources[0].startswith(name) and documents.texts[-1] == "fine"
+
+
+def crash():
+    os.abort()
+    yield
+
+
+def hang():
+    yield re.match("(a+)+b", "a" * 99)  # It never lets Python run again.
+
+
+@pytest.mark.parametrize(("parser", "cause"), [(crash, "crashed"), (hang, "took over 0.2 seconds")])
+def test_a_parser_that_crashes_or_hangs_costs_only_its_file(monkeypatch, parser, cause):
+    with monkeypatch.context() as patch, pytest.raises(Unreadable, match=cause):
+        patch.setattr(isolation, "MAX_PARSER_SECONDS", 0.2 if parser is hang else 30)
+        list(isolation.isolated("a PDF", parser))
+    assert read(str(WRITTEN / "en.pdf")).texts[0].startswith(ARTICLES["en"][0])
+
+
+def test_python_files_among_the_documents_are_never_run(save):
+    save("pickle.py", "raise SystemExit(9)")
+    code = "import sys; from newsclf.cli import main; sys.exit(main())"
+    command = [sys.executable, "-P", "-c", code, "classify", WRITTEN / "en.pdf"]
+    assert b"\tsports\t" in subprocess.run(command, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.zip", zipped), ("a.tgz", tarred), ("a", tarred)])
+def test_an_archive_is_read_as_a_folder(save, name, pack):
+    rows = "text\n" + "a few more words\n" * 100_000
+    members = {"../a.txt": "one", "b/.hidden": "x", "b/c.txt.gz": gzip.compress(b"two"), "b/d.csv": rows}
+    documents = read(save(name, pack(members)))
+    assert documents.sources[:3] == [f"{name}/a.txt", f"{name}/b/c.txt.gz", f"{name}/b/d.csv:2"]
+    assert (documents.texts[:3], len(documents)) == (["one", "two", "a few more words"], 100_002)
+    assert list(Path().iterdir()) == [Path(name)]
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+@pytest.mark.parametrize("wrapper", ["", "news/2024/"])
+def test_an_archive_has_a_folder_for_each_label(save, pack, wrapper):
+    names = ["README", "体育/1.txt", "体育/old/2.txt", "other/3.txt", "__MACOSX/other/._3.txt"]
+    archive = pack({wrapper + name: f"words of {name}" for name in names})
+    found = read_labelled([save("a.bin", archive)], ReadOptions())
+    assert sorted(found.documents.labels) == ["other", "体育", "体育"]
+    assert found.notes == [f"a.bin: passed over {wrapper}README, not in a label's folder"]
+    assert labelled("x=a.bin").labels == ["x"] * 4
+    with pytest.raises(NewsclfError, match=r"write LABEL=b\.bin"):
+        labelled(save("b.bin", pack({"1.txt": "one", "2.txt": "two"})))
+
+
+def test_a_zip_from_chinese_windows_keeps_its_names(save):
+    names = {"AAAAAAAA": "体育新闻", "BBBBBBBB": "财经新闻"}
+    archive = zipped({f"{name}/1.txt": name.lower() for name in names})
+    for stand_in, name in names.items():
+        archive = archive.replace(stand_in.encode(), name.encode("gbk"))
+    assert labelled(save("a.zip", archive)).labels == list(names.values())
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_an_archive_may_come_through_a_pipe(pack):
+    archive = pack({"a.pdf": (WRITTEN / "en.pdf").read_bytes(), "b.txt": os.urandom(900_000).hex()})
+    results = run_jsonl("classify", "--encoding", "utf-8", "--jobs", 1, input=archive)
+    assert [result["source"] for result in results] == ["-/a.pdf", "-/b.txt"]
