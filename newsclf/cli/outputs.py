@@ -1,5 +1,6 @@
 """Refuses, before any work is done, an output that can't be written or that would cost the user a file."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,7 +20,7 @@ def check_outputs(inputs: Iterable[str | Path], other: str | None = None, model:
     if model == "-":
         raise NewsclfError("A model is saved in a file. Give -o a name, such as my.model.")
     taken = [
-        Path("/dev/stdin" if form == "-" else form).expanduser()
+        Path("/dev/stdin" if form == "-" else os.path.expanduser(form))  # noqa: PTH111 (it fails on ~notes)
         for given in map(str, inputs)
         for form in (given, given.partition("=")[2])
         if form
