@@ -1,0 +1,148 @@
+"""What words mean before any training: a vector for each common term, with all languages in one space.
+
+The file holds each language apart, so that only those in use are read. Terms of like meaning share a
+vector, and a vector takes two bits a dimension. models/build_lexicon.py makes it.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache, reduce
+
+import numpy as np
+
+from newsclf.core.arrays import Floats, Integers
+from newsclf.core.shipped import SHIPPED_FOLDER
+from newsclf.terms import matching
+from newsclf.terms.vocabulary import Vocabulary
+from newsclf.terms.words import EDGE
+
+PATH = SHIPPED_FOLDER / "lexicon.npz"
+DIMENSIONS = 256
+
+LEVELS = np.array([-1.510, -0.4528, 0.4528, 1.510], np.float32) / np.float32(0.8825 * DIMENSIONS) ** 0.5
+"""The four values that lose the least of a normal variable (Lloyd and Max), scaled for unit length."""
+
+STEPS_A_DECADE = 25
+"""A frequency is stored in a byte, as -log₁₀ of it in these steps."""
+
+_BYTE_VALUES = LEVELS[np.arange(256)[:, None] >> np.array([0, 2, 4, 6]) & 3]
+_HALF_RARE = 3e-4
+_ROWS_AT_ONCE = 512
+_LEAST_SHARE = 0.05
+_LEAST_SUPPORT = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    languages: tuple[str, ...]
+    vocabulary: Vocabulary
+    frequency: Floats
+    """Each term's share of the words of its language."""
+    clarity: Floats
+    """From 0 to 1: low for a term that is part of many unrelated words, as a Chinese character may be."""
+    rows: Integers
+    """Which of the codes is each term's vector."""
+    codes: Integers
+
+    @cached_property
+    def rarity(self) -> Floats:
+        """How much a term counts toward a document's meaning: near 0 for "the", and 1 for "goalkeeper"."""
+        return self.clarity * _HALF_RARE / (_HALF_RARE + self.frequency)
+
+    def find(self, vocabulary: Vocabulary) -> Integers:
+        """Give the lexicon's term for each of another vocabulary's, or -1."""
+        return matching.find(self.vocabulary, vocabulary)
+
+    def vectors(self, terms: Integers) -> Floats:
+        """Terms × dimensions, centred on zero, and of unit length to within a few percent."""
+        return _decoded(self.codes.take(self.rows.take(terms), axis=0))
+
+    def project(self, coefficients: Floats) -> Floats:
+        """Multiply every term's vector by a matrix of dimensions × scores."""
+        parts = np.array_split(self.codes, len(self.codes) // _ROWS_AT_ONCE + 1)
+        narrow = coefficients.astype(np.float32)
+        return np.concatenate([_decoded(part) @ narrow for part in parts]).take(self.rows, axis=0)
+
+
+def select(vocabulary: Vocabulary, frequencies: Integers | Floats) -> Lexicon:
+    """Give the part of the lexicon for the languages of a corpus, from how many documents hold each term."""
+    return load(languages_of(vocabulary, frequencies))
+
+
+def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tuple[str, ...]:
+    """Tell languages by their telltales: common words that are far rarer in all the others.
+
+    The more of its telltales are met, the smaller a language's share may be. A few stray names never do.
+    """
+    names, telltales, owners, usual_shares = _telltales()
+    found = matching.find(vocabulary, telltales)[1:]
+    counts = np.where(found < 0, 0, frequencies.take(found))
+    shares = np.bincount(owners, counts) / usual_shares / max(frequencies[1 : len(vocabulary.words)].sum(), 1)
+    if shares.max() < _LEAST_SHARE:
+        return ()
+    chosen = shares / shares.sum() * np.bincount(owners, counts > 0) >= _LEAST_SUPPORT
+    chosen[shares.argmax()] = True
+    return tuple(name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen)
+
+
+def all_languages() -> tuple[str, ...]:
+    return _telltales()[0]
+
+
+@lru_cache(maxsize=4)
+def load(languages: tuple[str, ...]) -> Lexicon:
+    """Give the part for these languages. For none, it holds just the edge, which counts for nothing."""
+    if languages:
+        return reduce(_joined, map(_language, languages))
+    nothing = np.zeros(1, np.float32)
+    vocabulary = Vocabulary([EDGE], np.zeros((0, 2), np.int32), [])
+    codes = np.zeros((1, DIMENSIONS // 4), np.uint8)
+    return Lexicon((), vocabulary, nothing, nothing, np.zeros(1, np.intp), codes)
+
+
+def _language(name: str) -> Lexicon:
+    with np.load(PATH) as file:
+        words, pairs, frequency, clarity, rows, codes = (
+            file[f"{name}/{part}"] for part in ("words", "pairs", "frequency", "clarity", "rows", "codes")
+        )
+    return Lexicon(
+        (name,),
+        Vocabulary(_spellings(words), pairs.astype(np.int32, order="C"), []),
+        10 ** (frequency / np.float32(-STEPS_A_DECADE)),
+        clarity / np.float32(255),
+        rows.astype(np.intp),
+        codes,
+    )
+
+
+def _joined(first: Lexicon, second: Lexicon) -> Lexicon:
+    """A term of both means what it does in the language that uses it more."""
+    vocabulary, firsts, seconds = matching.union(first.vocabulary, second.vocabulary)
+    frequency = np.append(first.frequency, second.frequency)
+    origins = np.full(len(vocabulary), -1)
+    origins[firsts] = np.arange(len(firsts))
+    wins = np.flatnonzero((origins[seconds] < 0) | (second.frequency > frequency[origins[seconds]]))
+    origins[seconds[wins]] = len(firsts) + wins
+    return Lexicon(
+        first.languages + second.languages,
+        vocabulary,
+        frequency[origins],
+        np.append(first.clarity, second.clarity)[origins],
+        np.append(first.rows, second.rows + len(first.codes))[origins],
+        np.concatenate([first.codes, second.codes]),
+    )
+
+
+@cache
+def _telltales() -> tuple[tuple[str, ...], Vocabulary, Integers, Floats]:
+    """Give the languages, the telltales, each one's language, and their share of each language's words."""
+    with np.load(PATH) as file:
+        words = Vocabulary(_spellings(file["telltales"]), np.zeros((0, 2), np.int32), [])
+        return tuple(file["languages"].tolist()), words, file["telltale_owners"], file["telltale_shares"]
+
+
+def _spellings(stored: Integers) -> list[str]:
+    return stored.tobytes().decode().split(" ")
+
+
+def _decoded(codes: Integers) -> Floats:
+    return _BYTE_VALUES.take(codes, axis=0).reshape(len(codes), DIMENSIONS)
