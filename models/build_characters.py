@@ -46,7 +46,7 @@ IDEOGRAPHS = having(
 IDEOGRAPHS |= having("[:ccc=Kana_Voicing:]")
 UNSPACED = having("[[:L:][:M:]]&[[:Line_Break=Complex_Context:][:sc=Tibt:]]")
 ACCENTS_OPTIONAL = having("[:L:]&[[:sc=Grek:][:sc=Arab:][:sc=Hebr:][:sc=Deva:]]")
-LIGATURES = having("[[:L:][:Nl:][:Po:]]-[:dt=Super:]-[:dt=Square:]") - UNSPACED
+LIGATURES = having("[[:L:][:Nl:]]-[:dt=Super:]-[:dt=Square:]") - UNSPACED
 PUNCTUATION = having("[:P:][:Sm:][:Sc:][:Sk:]")
 TYPOGRAPHY = having("[[:P:][:Sm:][:Sk:][:Lm:]]&[:sc=Zyyy:]-[:Emoji:]")
 RADICALS = having("[:Radical:]")

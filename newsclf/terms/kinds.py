@@ -7,7 +7,7 @@ class Kind:
     UNSEEN = 0
     """Left out: it is invisible, or a mark that a script's writers may omit."""
     LIGATURE = 1
-    """Stands for several characters, as ﬁ, ß and … do."""
+    """Stands for several characters, as ﬁ and ß do."""
 
     SPACE = 2
     BEFORE_MARKS = 3
