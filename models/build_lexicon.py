@@ -14,14 +14,15 @@ from scipy.stats import ortho_group
 from word_vectors import Language, Sources, WordVectors, unit
 
 from newsclf.core.arrays import Floats, Integers
+from newsclf.terms.characters import kind_of
+from newsclf.terms.kinds import Kind
 from newsclf.terms.lexicon import DIMENSIONS, LEVELS, PATH, STEPS_A_DECADE
-from newsclf.terms.ngrams import is_punctuation
 from newsclf.terms.words import EDGE, cut
 
 LANGUAGES = [
     Language("en", 90_000, 50_000, 36_000, "en_core_web_lg"),
     Language("zh", 120_000, 60_000, 32_000, "zh_core_web_md"),
-    Language("de", 90_000, 40_000, 20_000, "de_core_news_lg"),
+    Language("de", 90_000, 40_000, 5_000, "de_core_news_lg"),
     Language("es", 50_000, 50_000, 14_000),
     Language("ja", 50_000, 30_000, 16_000, "ja_core_news_md"),
     Language("fr", 32_000, 32_000, 11_000),
@@ -31,13 +32,13 @@ LANGUAGES = [
     Language("pl", 32_000, 32_000, 9_000),
     Language("cs", 27_000, 27_000, 8_000),
     Language("ca", 20_000, 20_000, 7_000),
-    Language("ko", 25_000, 15_000, 10_000, "ko_core_news_lg"),
-    Language("pt", 45_000, 27_000, 11_000, "pt_core_news_md"),
-    Language("ru", 80_000, 40_000, 12_000, "ru_core_news_lg"),
-    Language("sv", 40_000, 20_000, 8_000, "sv_core_news_lg"),
+    Language("ko", 25_000, 5_000, 10_000, "ko_core_news_lg"),
+    Language("pt", 45_000, 5_000, 11_000, "pt_core_news_md"),
+    Language("ru", 80_000, 5_000, 12_000, "ru_core_news_lg"),
+    Language("sv", 40_000, 5_000, 8_000, "sv_core_news_lg"),
     Language("it", 27_000, 27_000, 9_000),
     Language("id", 15_000, 15_000, 7_000),
-    Language("nl", 40_000, 20_000, 9_000, "nl_core_news_md"),
+    Language("nl", 40_000, 5_000, 9_000, "nl_core_news_md"),
     Language("uk", 22_000, 22_000, 7_000),
     Language("hi", 10_000, 10_000, 6_000),
     Language("vi", 6_000, 6_000, 4_000),
@@ -74,8 +75,13 @@ def with_korean_endings(stems: WordVectors) -> WordVectors:
     )
 
 
+def steps(frequencies: Floats) -> Integers:
+    """Only every third step is used, so that long runs of words are in alphabetical order, and compress."""
+    return (np.round(-np.log10(frequencies) * STEPS_A_DECADE / 3) * 3).astype(np.uint8)
+
+
 def term_vectors(words: WordVectors) -> tuple[list[Term], Floats, Floats]:
-    """Give the terms, words first, with their frequencies and vectors.
+    """Give the terms, the commonest words first, with their frequencies and vectors.
 
     The cutter makes each Chinese character a word. So a longer word lends its vector to the characters and
     pairs in it, and a term takes the mean of its lenders' by frequency: a short one, if they disagree.
@@ -85,10 +91,11 @@ def term_vectors(words: WordVectors) -> tuple[list[Term], Floats, Floats]:
     lenders: dict[Term, list[int]] = defaultdict(list, {(EDGE,): []})
     for row, (start, stop) in enumerate(pairwise(cuts.edges.tolist())):
         own = parts[start + 1 : stop]
-        if not any(is_punctuation(part) or any(map(str.isdigit, part)) for part in own):
+        if not any(letter.isdigit() or kind_of(letter) == Kind.PUNCTUATION for letter in "".join(own)):
             for term in [*zip(own), *pairwise(own)]:
                 lenders[term].append(row)
-    terms = sorted(lenders, key=lambda term: (len(term), term))
+    totals = {term: words.frequencies[rows].sum() or 1 for term, rows in lenders.items()}  # the edge first
+    terms = sorted(lenders, key=lambda term: (len(term), len(term) == 1 and steps(totals[term]), term))
     rows = np.array([row for term in terms for row in lenders[term]])
     bounds = np.cumsum([0, *(len(lenders[term]) for term in terms)])
     loans = sparse.csr_array((words.frequencies[rows], rows, bounds), dtype=np.float32)
@@ -98,7 +105,7 @@ def term_vectors(words: WordVectors) -> tuple[list[Term], Floats, Floats]:
 
 def shared_vectors(vectors: Floats, frequencies: Floats, count: int) -> tuple[Integers, Floats]:
     """Group the terms about those that are common and unlike any commoner one. Give each group's mean."""
-    order = np.argsort(-frequencies, kind="stable")[: 2 * count]
+    order = np.argsort(-frequencies, kind="stable")[: count * 3 // 2]
     common = vectors[order]
     likeness = np.concatenate(
         [
@@ -107,15 +114,13 @@ def shared_vectors(vectors: Floats, frequencies: Floats, count: int) -> tuple[In
         ]
     )
     need = frequencies[order] ** 0.25 * (1 - likeness)
-    seeds = common[np.argsort(-need, kind="stable")[:count]]
-    parts = np.array_split(vectors, len(vectors) // TERMS_AT_ONCE + 1)
-    groups = np.unique(
-        np.concatenate([(part @ seeds.T).argmax(axis=1) for part in parts]), return_inverse=True
-    )[1]
+    seeds = order[np.sort(np.argsort(-need, kind="stable")[:count])]
+    groups, centres = np.full(len(vectors), -1), vectors[seeds].T
+    groups[seeds] = np.arange(len(seeds))
+    for part in np.array_split(np.flatnonzero(groups < 0), len(vectors) // TERMS_AT_ONCE + 1):
+        groups[part] = (vectors[part] @ centres).argmax(axis=1)
     members = sparse.csr_array((frequencies**0.5, (groups, np.arange(len(groups)))))
-    # Numbered in the order of the spellings, which makes them compress well.
-    by_spelling = np.unique(groups, return_index=True)[1].argsort()
-    return by_spelling.argsort()[groups], unit(members @ vectors)[by_spelling]
+    return groups, unit(members @ vectors)
 
 
 def quantized(vectors: Floats) -> Integers:
@@ -132,7 +137,7 @@ def stored(terms: list[Term], frequencies: Floats, vectors: Floats, count: int) 
     return {
         "words": spelled(list(numbers)),
         "pairs": np.asfortranarray(np.array(pairs, np.uint32).reshape(-1, 2)),
-        "frequency": (np.round(-np.log10(frequencies) * STEPS_A_DECADE / 3) * 3).astype(np.uint8),
+        "frequency": steps(frequencies),
         "clarity": (np.round(np.linalg.norm(vectors, axis=1) * 15) * 17).astype(np.uint8),
         "rows": rows.astype(np.uint16),
         "codes": quantized(shared),
