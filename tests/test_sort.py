@@ -1,11 +1,15 @@
 """The `sort` command: files go to their labels' folders, and nothing is overwritten, lost or exposed."""
 
 import errno
+import gzip
+import io
 import mailbox
 import os
 import stat
 import subprocess
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -100,7 +104,7 @@ def test_a_file_of_many_documents_has_a_label_only_if_they_all_have_it():
     st.lists(st.text("./\\: \0aA~", max_size=4) | st.sampled_from(["unsure", "CON", "é" * 300]), unique=True)
 )
 def test_each_label_gets_a_visible_folder_of_its_own_in_the_target(labels):
-    folders = list(target_at(Path("out"), labels, None).folders.values())
+    folders = list(target_at(Path("out"), labels, False, None).folders.values())
     assert {folder.parent for folder in folders} == {Path("out")}
     assert len({folder.name.lower() for folder in folders}) == len(labels) + 1
     assert all(name[0] != "." and len(name.encode()) < 256 for name in (folder.name for folder in folders))
@@ -208,3 +212,44 @@ def test_a_maildir_sorted_into_a_plain_folder_gives_a_maildir_for_each_label(spa
     mailbox.Maildir("Maildir").add(f"Subject: Prize\n\n{SPAM}")
     run("sort", "-m", spam_model, "Maildir/new", "--to", "out")
     assert [message["subject"] for message in mailbox.Maildir("out/spam", create=False)] == ["Prize"]
+
+
+@pytest.mark.parametrize("given", ["in", "in/news.tar"])
+def test_members_are_copied_out_and_no_name_leads_outside(given):
+    Path("in").mkdir()
+    with tarfile.open("in/news.tar", "w") as archive:
+        for name, text in {
+            "../../up.txt": GOAL,
+            "/a/b.txt": BANK,
+            "C:\\..\\c.txt": GOAL,
+            "up.txt": GOAL * 2,
+        }.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    before = tree("in")
+    assert "came out of archives" in run("sort", given, "--to", "out/x/y", "--move").stderr
+    assert run("sort", given, "--to", "out/x/y", "--move").stdout == ""
+    below = "news.tar/" if given == "in" else ""
+    assert tree(".") == {
+        "in/news.tar": before["news.tar"],
+        f"out/x/y/sports/{below}up.txt": GOAL,
+        f"out/x/y/sports/{below}up (2).txt": GOAL * 2,
+        f"out/x/y/sports/{below}C__.._c.txt": GOAL,
+        f"out/x/y/other/{below}a/b.txt": BANK,
+    }
+
+
+def test_a_compressed_file_is_filed_as_it_is():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("a.txt", GOAL)
+    Path("b.txt.gz").write_bytes(gzip.compress(BANK.encode()))
+    run("sort", "a.zip", "b.txt.gz", "--to", "out")
+    for copy in map(Path, ["out/sports/a.zip", "out/other/b.txt.gz"]):
+        assert copy.read_bytes() == Path(copy.name).read_bytes()
+
+
+def test_a_saved_page_keeps_its_pictures():
+    write(files := {"in/final.html": f"<html><body><p>{GOAL}", "in/final_files/goal.png": "\0"})
+    assert "Moved 1 new file" in run("sort", "in", "--to", "out", "--move").stderr
+    assert tree(".") == {name.replace("in/", "out/sports/"): text for name, text in files.items()}

@@ -78,7 +78,7 @@ def command(
         tell=lambda problem: common.tell([problem]),
         progress=progress,
     )
-    if totals.documents != 1 or output or only or totals.unread:
+    if totals.documents != 1 or output or only or totals.unread or totals.left_out:
         common.tell([totals.sentence(model.labels)])
     if totals.unread:
         sys.exit(common.SOME_UNREAD)

@@ -1,5 +1,4 @@
 import sys
-from functools import partial
 from typing import Any
 
 import click
@@ -24,8 +23,8 @@ def command(
 ) -> None:
     """Show which words led to each label. The bias and the terms add up to the score, exactly."""
     from newsclf.cli import common
-    from newsclf.jobs.parallel import on_cores
-    from newsclf.jobs.scoring import explanation_lines
+    from newsclf.jobs.batches import batches
+    from newsclf.jobs.explaining import explained
     from newsclf.model.explanation import explain
     from newsclf.storage import store
 
@@ -33,7 +32,7 @@ def command(
     partitions = common.unlabelled(inputs, texts, common.read_options(model, reading))
     unread = 0
     if format_ == "jsonl":
-        for lines, problems in on_cores(partial(explanation_lines, model), partitions, jobs):
+        for lines, problems in explained(model, partitions, jobs):
             click.echo(lines, nl=False)
             unread += problems
     else:
@@ -41,7 +40,7 @@ def command(
         from newsclf.reports.terminal import Terminal
 
         terminal = Terminal()
-        for documents in (partition() for partition in partitions):
+        for documents in (batch for part in partitions for batch in batches(part(), len(model.labels))):
             unread += len(documents.problems)
             for explanation in explain(model, documents):
                 show_explanation(terminal, explanation)

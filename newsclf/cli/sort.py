@@ -40,7 +40,7 @@ def command(
     reading = ReadOptions(encoding=encoding, skip=(str(store.locate(model_name)),))
     summary = Summary()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-made copy is cleared away.
-    for entry in sort(model, inputs, to, reading, **how):
+    for entry in sort(model, inputs, to, reading, lambda note: common.tell([note]), **how):
         summary.add(entry)
         for path in entry.filed.values():
             click.echo(visible(f"{entry.file.path} -> {path}"))

@@ -1,6 +1,7 @@
-"""Classifying and explaining any number of documents, in order and in flat memory."""
+"""Classifying any number of documents, in order and in flat memory."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -10,45 +11,46 @@ import numpy as np
 from newsclf.core.arrays import Floats, Integers
 from newsclf.core.atomic import is_stream, replacing
 from newsclf.core.document import Documents
-from newsclf.core.wording import counted, tallied
+from newsclf.core.wording import counted, listed, tallied
+from newsclf.jobs.batches import in_batches
 from newsclf.jobs.parallel import Cluster, Cores
 from newsclf.model.linear import LinearModel
-from newsclf.model.thresholds import NO_LABEL
-from newsclf.numeric.logistic import log_odds
+from newsclf.model.results import NO_LABEL
+from newsclf.numeric.outputs import MULTILABEL
 from newsclf.readers import Partition
-from newsclf.reports.rows import Rows, encoded, format_of, json_line
+from newsclf.reports.rows import Rows, encoded, format_of
 
-_SCORES_AT_ONCE = 200_000
-"""Documents times labels. In JSON Lines, each takes about 200 bytes on its way out."""
-
-_LARGEST_PART = 8 << 20
-"""A worker hands its rows over once they come to this many bytes."""
+_MOST_NAMED = 10
+_RANKED_IN_MEMORY = 32 << 20
 
 
 @dataclass
 class Totals:
     labels: Integers
-    """How many results have no label, then how many have each."""
+    """How many results have each."""
     documents: int = 0
+    unlabelled: int = 0
     unsure: int = 0
     unread: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Totals") -> None:
-        self.labels += other.labels
-        self.documents += other.documents
-        self.unsure += other.unsure
-        self.unread += other.unread
+        for name, count in vars(other).items():
+            setattr(self, name, getattr(self, name) + count)
 
     def sentence(self, labels: tuple[str, ...]) -> str:
-        unlabelled, *counts = self.labels.tolist()
-        kinds = [
-            *zip(labels, counts, strict=True),
-            ("no label", unlabelled - self.unread),
-            ("unread", self.unread),
-        ]
+        given = [(name, count) for name, count in zip(labels, self.labels.tolist(), strict=True) if count]
+        if len(given) > _MOST_NAMED:
+            given.sort(key=lambda kind: -kind[1])
+            given[_MOST_NAMED - 1 :] = [("other labels", sum(count for _, count in given[_MOST_NAMED - 1 :]))]
+        kinds = [*given, ("no label", self.unlabelled - self.unread), ("unread", self.unread)]
         found = tallied({kind: count for kind, count in kinds if count})
         unsure = f" {self.unsure:,} unsure." if self.unsure else ""
-        return f"{counted(self.documents, 'document')}{found and ': '}{found}.{unsure}"
+        left_out = listed(counted(count, kind) for kind, count in self.left_out.items())
+        return (
+            f"{counted(self.documents, 'document')}{found and ': '}{found}.{unsure}"
+            f"{left_out and f' Left out {left_out}.'}"
+        )
 
 
 @dataclass
@@ -74,32 +76,31 @@ class Scoring:
     rank: int | None
     anchor: str
 
-    def __call__(self, partition: Partition) -> tuple[list[Part], list[Documents]]:
-        """Give the results, and the batches that are left because theirs would be too large to hold."""
-        parts, size, remaining = [], 0, batches(self.model, partition())
-        for documents in remaining:
-            parts.append(self.score(documents))
-            if (size := size + len(parts[-1].rows)) > _LARGEST_PART:
-                break
-        return parts, list(remaining)
-
-    def score(self, documents: Documents) -> Part:
+    def __call__(self, documents: Documents) -> Part:
         if self.anchor:
             documents.sources = [source.removeprefix(self.anchor) for source in documents.sources]
         results = self.model.judge(documents)
-        labels = np.bincount(results.choices - NO_LABEL, minlength=len(results.labels) + 1)
-        unsure = len(documents) - results.notes.count(None) - int(labels[0])
-        totals = Totals(labels, len(documents), unsure, len(documents.problems))
+        unsure = np.count_nonzero(results.judged) - results.notes.count(None)
+        totals = Totals(
+            np.bincount(results.given.nonzero()[1], minlength=len(results.labels)),
+            len(documents),
+            int(np.count_nonzero(results.choices == NO_LABEL)),
+            int(unsure),
+            len(documents.problems),
+            Counter(documents.left_out),
+        )
         kept = [documents.fields.get(name) or [""] * len(documents) for name in self.rows.kept]
         unshown = []
         if self.only is not None:
-            chosen = np.flatnonzero(results.choices == self.only)
+            chosen = np.flatnonzero(results.given[:, self.only])
             results, kept = results.take(chosen), [[column[row] for row in chosen] for column in kept]
             unshown = [f"{documents.sources[row]}: {why}" for row, why in sorted(documents.problems.items())]
         lines = self.rows.lines(results, kept)
         part = Part(totals, encoded(lines), unshown)
         if self.rank is not None:
-            part.ranks = np.where(results.choices == NO_LABEL, -np.inf, log_odds(results.scores, self.rank))
+            part.ranks = np.where(
+                results.judged, self.model.output.log_odds(results.scores, self.rank), -np.inf
+            )
             part.lengths = [len(line.encode()) + 1 for line in lines]
         return part
 
@@ -122,43 +123,23 @@ def classify(
     `tell` hears of the unread records that `only` leaves out, and `progress` how many documents are done.
     """
     only_at, rank_at = (None if label is None else model.labelling.find(label) for label in (only, rank))
-    shown = 1 if rank is None and len(model.labels) == 2 else rank_at
+    has_tags = model.output is MULTILABEL
+    shown = rank_at if rank_at is not None else only_at if has_tags else model.thresholds.positive
     kind = format_of(format_, output if output and not is_stream(output) else None)
-    job = Scoring(model, kind(model.labels, shown, tuple(keep)), only_at, rank_at, workers.anchor)
-    totals = Totals(np.zeros(len(model.labels) + 1, np.intp))
+    job = Scoring(model, kind(model.labels, has_tags, shown, tuple(keep)), only_at, rank_at, workers.anchor)
+    totals = Totals(np.zeros(len(model.labels), np.intp))
 
     def scored() -> Iterator[Part]:
-        for done, left in workers.map(job, partitions):
-            for parts in (done, map(job.score, left)):
-                for part in parts:
-                    totals.add(part.totals)
-                    for problem in part.unshown:
-                        tell(problem)
-                    progress(totals.documents)
-                    yield part
+        for part in in_batches(job, partitions, len(model.labels), workers):
+            totals.add(part.totals)
+            for problem in part.unshown:
+                tell(problem)
+            progress(totals.documents)
+            yield part
 
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
         job.rows.write(stream, (part.rows for part in scored()) if rank is None else _ranked(scored()))
     return totals
-
-
-def batches(model: LinearModel, documents: Documents) -> Iterator[Documents]:
-    """Runs of documents few enough that a score for each of the model's labels takes little memory."""
-    size = _SCORES_AT_ONCE // len(model.labels)
-    if len(documents) <= size:
-        yield documents
-    else:
-        for start in range(0, len(documents), size):
-            yield documents.take(range(start, min(start + size, len(documents))))
-
-
-def explanation_lines(model: LinearModel, partition: Partition) -> tuple[bytes, int]:
-    """Give a line of JSON for each document, and how many could not be read."""
-    from newsclf.model.explanation import explain
-
-    documents = partition()
-    lines = [json_line(why.summary()) for batch in batches(model, documents) for why in explain(model, batch)]
-    return encoded(lines), len(documents.problems)
 
 
 def _ranked(parts: Iterable[Part]) -> Iterator[bytes]:
@@ -166,7 +147,7 @@ def _ranked(parts: Iterable[Part]) -> Iterator[bytes]:
     from tempfile import SpooledTemporaryFile
 
     ranks, lengths = [np.zeros(0)], [np.zeros(0, np.intp)]
-    with SpooledTemporaryFile(8 * _LARGEST_PART) as waiting:
+    with SpooledTemporaryFile(_RANKED_IN_MEMORY) as waiting:
         for part in parts:
             waiting.write(part.rows)
             ranks.append(part.ranks)

@@ -1,54 +1,27 @@
 """Files documents by their labels. Workers judge the files that are new, and this process files them."""
 
-import filecmp
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted, tallied
+from newsclf.jobs.batches import batches
+from newsclf.jobs.entries import Entry, entries_of
 from newsclf.jobs.filing import Original, draft_name, publish
 from newsclf.jobs.parallel import on_cores
-from newsclf.jobs.scoring import batches
-from newsclf.jobs.targets import UNSURE, Place, Target, place_of, target_at
+from newsclf.jobs.targets import UNSURE, UNTAGGED, Target, target_at
 from newsclf.model.linear import LinearModel
-from newsclf.readers import File, ReadOptions, join, partitions
-from newsclf.readers.folders import walk
-from newsclf.readers.inputs import check
+from newsclf.model.results import Results
+from newsclf.numeric.outputs import MULTILABEL
+from newsclf.readers import ReadOptions, file_partitions, join
 from newsclf.readers.partition import PARTITION_BYTES
 
 _FILES_AT_ONCE = 200
-
-
-@dataclass
-class Entry:
-    """A file, and what becomes of it."""
-
-    file: File
-    place: Place
-    problem: str = ""
-    is_there: bool = False
-    answers: set[tuple[int, ...]] = field(default_factory=set)
-    """The folders that its documents belong in, for each document."""
-    filed: dict[str, Path] = field(default_factory=dict)
-    """Where it went, by the folder's name."""
-
-    @property
-    def folders(self) -> tuple[int, ...]:
-        """A file is never cut up, so it has a label only if all its documents surely have it."""
-        return next(iter(self.answers)) if len(self.answers) == 1 else (UNSURE,)
-
-    def chunks(self) -> Iterator[bytes]:
-        with Path(self.file.path).open("rb") as stream:
-            yield from iter(partial(stream.read, PARTITION_BYTES), b"")
-
-    def is_same_as(self, path: str | Path) -> bool:
-        return Path(path).is_file() and filecmp.cmp(self.file.path, path, shallow=False)
 
 
 @dataclass
@@ -58,6 +31,7 @@ class Summary:
     there: int = 0
     passed_over: int = 0
     mixed: int = 0
+    members: int = 0
     failed: int = 0
 
     def add(self, entry: Entry) -> None:
@@ -66,6 +40,7 @@ class Summary:
             self.failed += 1
         elif entry.filed:
             self.new += 1
+            self.members += bool(entry.file.archive)
             self.mixed += len(entry.answers) > 1
         elif entry.is_there:
             self.there += 1
@@ -75,6 +50,8 @@ class Summary:
     def sentences(self, verb: str) -> Iterator[str]:
         found = tallied(dict(self.folders.most_common()))
         yield f"{verb} {counted(self.new, 'new file')}: {found}." if self.new else "Nothing new."
+        if self.members:
+            yield f"Of those, {self.members:,} came out of archives, which stay as they are."
         if self.mixed:
             yield (
                 f"Of the unsure, {counted(self.mixed, 'file')} held documents that belong apart. "
@@ -94,6 +71,7 @@ def sort(
     inputs: Sequence[str],
     to: str,
     options: ReadOptions,
+    tell: Callable[[str], None],
     *,
     move: bool = False,
     only: str | None = None,
@@ -101,16 +79,19 @@ def sort(
     jobs: int | None = None,
 ) -> Iterator[Entry]:
     """File each of the inputs' files, and then give it."""
-    check(inputs, options)
-    if streams := [path for path in inputs if not (Path(path).is_dir() or Path(path).is_file())]:
-        raise NewsclfError(f"{streams[0]}: only files and folders can be sorted")
     only_at = None if only is None else model.labelling.find(only)
-    target = target_at(Path(to), model.of_text().labels, only_at)
+    has_tags = model.of_text().output is MULTILABEL
+    target = target_at(Path(to), model.labels, has_tags, only_at)
     options = replace(options, skip=(*options.skip, to, *map(str, target.folders.values())))
-    clerk = _Clerk(target, move, only_at)
+    found = entries_of(inputs, options, tell)
+    judge, clerk = (
+        _Judge(model, target, options, only_at if has_tags else None),
+        _Clerk(target, move, only_at),
+    )
     with nullcontext() if dry_run else target.open():
-        target.survey(target.folders.values())
-        for entries in on_cores(_Judge(model, target, options), _batched(_entries(inputs, options)), jobs):
+        # To be under one tag says nothing of another.
+        target.survey(target.folders.values() if judge.tag is None else [target.folders[judge.tag]])
+        for entries in on_cores(judge, _batched(found), jobs):
             for entry in entries:
                 try:
                     clerk.plan(entry) if dry_run else clerk.file(entry)
@@ -119,19 +100,6 @@ def sort(
                 yield entry
         if not dry_run:
             target.clear_drafts()
-
-
-def _entries(inputs: Sequence[str], options: ReadOptions) -> Iterator[Entry]:
-    for given in inputs:
-        if Path(given).is_dir():
-            skipped = [f"{Path(path).resolve()}{os.sep}" for path in options.skip]
-            skipped = [path for path in skipped if not f"{Path(given).resolve()}{os.sep}".startswith(path)]
-            for file in walk(given, options.skip):
-                if not os.path.realpath(file.path).startswith(tuple(skipped)):
-                    yield Entry(file, place_of(Path(file.path), PurePath(file.path).relative_to(given)))
-        else:
-            path = Path(given)
-            yield Entry(File(given, path.stat().st_size), place_of(path, PurePath(path.name)))
 
 
 def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -152,6 +120,8 @@ class _Judge:
     model: LinearModel
     target: Target
     options: ReadOptions
+    tag: int | None
+    """The only one that is asked for, of a model of tags."""
 
     def __call__(self, entries: list[Entry]) -> list[Entry]:
         waiting: list[tuple[Entry, Documents]] = []
@@ -172,7 +142,7 @@ class _Judge:
             entry.place = self.target.admit(entry.place)
             entry.is_there = self._is_there(entry)
             if not entry.is_there:
-                yield from (partition() for partition in partitions([entry.file.path], self.options))
+                yield from (partition() for partition in file_partitions(entry.file, self.options))
         except (OSError, NewsclfError) as error:
             entry.problem = getattr(error, "strerror", None) or str(error)
 
@@ -181,20 +151,29 @@ class _Judge:
         if self.target.drafts and draft_name(entry.file.path) in self.target.drafts:
             return False
         return any(
-            entry.is_same_as(path) and not _is_itself(entry, Path(path))
-            for path in self.target.held.get(entry.place.key, ())
+            entry.is_same_as(path) and not _is_itself(entry, path)
+            for path in map(Path, self.target.held.get(entry.place.key, ()))
         )
 
     def _judge(self, waiting: list[tuple[Entry, Documents]]) -> None:
         owners = (entry for entry, documents in waiting for _ in documents.texts)
-        for documents in batches(self.model, join(documents for _, documents in waiting)):
+        for documents in batches(join(documents for _, documents in waiting), len(self.model.labels)):
             results = self.model.judge(documents)
-            for row, (choice, note) in enumerate(zip(results.choices.tolist(), results.notes, strict=True)):
+            for row, folders in enumerate(self._folders(results)):
                 entry = next(owners)
                 if row in documents.problems:
                     entry.problem = entry.problem or documents.problems[row]
-                elif note != "empty":
-                    entry.answers.add((UNSURE if note else choice,))
+                elif results.notes[row] != "empty":
+                    entry.answers.add(folders)
+
+    def _folders(self, results: Results) -> Iterator[tuple[int, ...]]:
+        if self.tag is None:
+            for given, note in zip(results.given, results.notes, strict=True):
+                yield (UNSURE,) if note else tuple(given.nonzero()[0].tolist()) or (UNTAGGED,)
+        else:  # That another tag is a close call doesn't matter.
+            sure = results.scores >= self.model.thresholds.sure_scores(results.given.astype(float))
+            for has_it, note in zip((results.given & sure)[:, self.tag], results.notes, strict=True):
+                yield (self.tag if has_it and note in (None, "close call") else UNSURE,)
 
 
 @dataclass
@@ -204,19 +183,22 @@ class _Clerk:
     target: Target
     move: bool
     only: int | None
-    planned: dict[Path, Entry] = field(default_factory=dict)
-    """In a dry run, the names that would be taken by now."""
+    planned: dict[Path, bytes] = field(default_factory=dict)
+    """In a dry run, the names that would be taken by now, with the digests of their files."""
 
     def plan(self, entry: Entry) -> None:
         for folder in self._folders(entry):
             path, entry.is_there = self._name(entry, folder)
             if not entry.is_there:
-                self.planned[path], entry.filed[folder.name] = entry, path
+                self.planned[path], entry.filed[folder.name] = entry.digest, path
 
     def file(self, entry: Entry) -> None:
         if not (folders := self._folders(entry)):
             return
-        original = Original(entry.file.path, self.target.root.resolve())
+        for picture in entry.belongings():
+            self.file(picture)
+        move = self.move and not entry.file.archive
+        original = Original(entry.file.archive or entry.file.path, self.target.root.resolve())
         drafts = [entry.place.drafts(folder) / draft_name(entry.file.path) for folder in folders]
         try:
             for folder, draft in zip(folders, drafts, strict=True):
@@ -225,12 +207,12 @@ class _Clerk:
                     entry.place.prepare(folder, original)
                     draft.unlink(missing_ok=True)
                     # Copies under several tags are files of their own, so that editing one leaves the rest.
-                    if not (self.move and len(folders) == 1 and original.link(draft)):
-                        original.copy(entry.chunks(), draft, durably=self.move)
+                    if not (move and len(folders) == 1 and original.link(draft)):
+                        original.copy(entry.chunks(), draft, durably=move)
                     publish(draft, path)
-                if not entry.is_there or (self.move and draft.exists() and not _is_itself(entry, path)):
+                if not entry.is_there or (move and draft.exists() and not _is_itself(entry, path)):
                     entry.filed[folder.name] = path
-            if self.move and len(entry.filed) == len(folders):
+            if move and len(entry.filed) == len(folders):
                 original.remove(entry.filed.values())
         except Exception:
             _remove(drafts)
@@ -245,10 +227,12 @@ class _Clerk:
     def _name(self, entry: Entry, folder: Path) -> tuple[Path, bool]:
         """The first name that is free or that the same bytes have, and whether it is the latter."""
         for path in (folder / entry.place.path.parent / name for name in entry.place.names()):
-            holder = self.planned[path].file.path if path in self.planned else path
-            if not os.path.lexists(holder):
+            if earlier := self.planned.get(path):
+                if earlier == entry.digest:
+                    break
+            elif not os.path.lexists(path):
                 return path, False
-            if entry.is_same_as(holder):
+            elif entry.is_same_as(path):
                 break
         return path, True
 

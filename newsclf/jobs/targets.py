@@ -14,8 +14,8 @@ from newsclf.core.errors import NewsclfError, option
 from newsclf.jobs.filing import DRAFT, Original, exclusively
 from newsclf.readers.folders import is_maildir
 
-UNSURE = -1
-"""Stands for the folder `unsure`, among the labels' numbers."""
+UNSURE, UNTAGGED = -1, -2
+"""These stand for folders, among the labels' numbers."""
 
 _MAILDIR_FOLDERS = ("cur", "new", "tmp")
 _LONGEST_NAME = 240
@@ -93,7 +93,7 @@ class Target:
 
     root: Path
     folders: dict[int, Path]
-    """By a label's number, or `UNSURE`."""
+    """By a label's number, `UNSURE` or `UNTAGGED`."""
     held: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The files that were there when the run began, by their places' keys."""
     drafts: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
@@ -139,7 +139,7 @@ class MaildirTarget(Target):
         return MessagePlace(PurePath(*place.path.parts[-2:]))
 
 
-def target_at(root: Path, labels: Sequence[str], only: int | None) -> Target:
+def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | None) -> Target:
     if root.exists() and not root.is_dir():
         raise NewsclfError(f"Can't sort into {root}: it is not a folder.")
     if is_maildir(str(root)) or (root.name.startswith(".") and is_maildir(str(root.parent))):
@@ -148,7 +148,7 @@ def target_at(root: Path, labels: Sequence[str], only: int | None) -> Target:
         return MaildirTarget(root, {only: root})
     folders: dict[int, Path] = {}
     taken = set()
-    for number, label in enumerate(["unsure", *labels], UNSURE):
+    for number, label in [(UNSURE, "unsure"), *[(UNTAGGED, "untagged")] * has_tags, *enumerate(labels)]:
         # Two labels may come to one name, at least on a disk that ignores case.
         name = next(name for name in Place(PurePath(safe_name(label))).names() if _folded(name) not in taken)
         taken.add(_folded(name))

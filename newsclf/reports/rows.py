@@ -7,6 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import isnan
 from pathlib import PurePath
 from typing import BinaryIO, ClassVar
 
@@ -16,11 +17,12 @@ import orjson
 from newsclf.core.arrays import Floats
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import percent, visible
-from newsclf.model.thresholds import NO_LABEL, Results
+from newsclf.model.results import NO_LABEL, Results, TagResults
 
 _FORMULA = re.compile(r"\s*(?![-+]?[\d.,]+%?$|-(?::\d+)?$)[-+=@]")
 _FORMULA_AMONG = re.compile(r"\0\s*[-+=@]")
 _JSON_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
+_ROOM_FOR_TAGS = 24
 _OUR_FIELDS = ("source", "label", "labels", "probability", "probabilities", "unsure", "note")
 
 
@@ -29,6 +31,7 @@ class Rows(ABC):
     """One format of results."""
 
     labels: tuple[str, ...]
+    has_tags: bool
     shown: int | None
     """The label whose probability has a column of its own."""
     kept: tuple[str, ...]
@@ -49,8 +52,17 @@ class Rows(ABC):
         stream.write(header)
 
     def _names(self) -> list[str]:
-        own = [] if self.shown is None else [f"p_{self.labels[self.shown]}"]
+        own = ["labels"] * self.has_tags + ([] if self.shown is None else [f"p_{self.labels[self.shown]}"])
         return ["source", "label", "probability", "unsure", "note", *own, *self._kept_names()]
+
+    def _tags(self, results: Results) -> list[list[str]]:
+        """The column of each document's tags, if the model has them."""
+        return [list(map("|".join, results.tags()))] if isinstance(results, TagResults) else []
+
+    def _shown(self, results: Results) -> list[Floats]:
+        if self.shown is None:
+            return []
+        return [np.where(results.judged, results.probabilities[:, self.shown], np.nan)]
 
     def _kept_names(self) -> list[str]:
         """A table's own `label` must not take the place of the result's."""
@@ -64,16 +76,17 @@ class Table(Rows):
         return self._aligned([("label", "probability", "note", "source", *self.kept)])
 
     def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
-        labels = np.array([*self.labels, "-"], object).take(results.choices).tolist()
-        chances = np.where(results.choices == NO_LABEL, None, results.confidence.astype(object))  # type: ignore[call-overload]
+        (labels,) = self._tags(results) or [np.array([*self.labels, ""], object).take(results.choices)]
+        chances = [None if isnan(chance) else chance for chance in _confidence(results).tolist()]
         notes = [note or "" for note in results.notes]
         return self._aligned(zip(labels, map(percent, chances), notes, results.sources, *kept, strict=True))
 
     def _aligned(self, rows: Iterable[Sequence[str]]) -> list[str]:
         width = max(_width(visible(name)) for name in ("label", *self.labels))
+        width = max(width, _ROOM_FOR_TAGS * self.has_tags)
         lines = []
         for label, probability, note, *rest in rows:
-            label = visible(label)
+            label = visible(label) or "-"
             cells = [label + " " * (width - _width(label)), f"{probability:>11}", f"{visible(note):15}"]
             lines.append("  ".join(cells + [visible(" ".join(cell.split())) for cell in rest]))
         return lines
@@ -107,9 +120,10 @@ class Delimited(Rows):
         columns = [
             self._cells(results.sources),
             np.array([*self._cells(list(self.labels)), ""], object).take(results.choices).tolist(),
-            _numbers(results.confidence.round(6).clip(1e-6, 1 - 1e-6), results),
+            _numbers(_confidence(results).round(6).clip(1e-6, 1 - 1e-6)),
             list(map(doubts.__getitem__, results.notes)),
-            *([] if self.shown is None else [_numbers(results.probabilities[:, self.shown], results)]),
+            *map(self._cells, self._tags(results)),
+            *map(_numbers, self._shown(results)),
             *map(self._cells, kept),
         ]
         return list(map(self.separator.join, zip(*columns, strict=True)))
@@ -161,15 +175,14 @@ class Workbook(Rows):
         def texts(column: Iterable[str | None]) -> list[str | None]:
             return [_printable(text, "\n") if text else None for text in column]
 
-        shown = [] if self.shown is None else [results.probabilities[:, self.shown]]
-        chances = [_if_labelled(column, results).tolist() for column in (results.confidence, *shown)]
         columns = [
             texts(results.sources),
             np.array([*texts(self.labels), None], object).take(results.choices).tolist(),
-            chances[0],
+            _confidence(results).tolist(),
             [note is not None for note in results.notes],
             texts(results.notes),
-            *chances[1:],
+            *map(texts, self._tags(results)),
+            *(column.tolist() for column in self._shown(results)),
             *map(texts, kept),
         ]
         return list(map(json_line, zip(*columns, strict=True)))
@@ -219,14 +232,13 @@ def _printable(text: str, line_break: str) -> str:
     return line_break.join(map(visible, text.replace("\t", " ").replace("\r\n", "\n").split("\n")))
 
 
-def _if_labelled(values: Floats, results: Results) -> Floats:
+def _confidence(results: Results) -> Floats:
     """A result with no label has no probability: NaN, which JSON writes as null."""
-    return np.where(results.choices == NO_LABEL, np.nan, values)
+    return np.where(results.choices == NO_LABEL, np.nan, results.confidence)
 
 
-def _numbers(values: Floats, results: Results) -> list[str]:
+def _numbers(numbers: Floats) -> list[str]:
     """Write numbers by the shortest digits that give them back."""
-    numbers = _if_labelled(values, results)
     listing = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].replace(b"null", b"")
     return listing.decode().split(",")[: len(numbers)]
 

@@ -1,0 +1,87 @@
+"""The files that are to be sorted, each with the path that it keeps."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from hashlib import blake2b
+from pathlib import Path, PurePath
+
+from newsclf.core.errors import NewsclfError
+from newsclf.jobs.targets import UNSURE, Place, place_of, safe_name
+from newsclf.readers import File, ReadOptions, files
+from newsclf.readers.folders import walk
+from newsclf.readers.limits import MAX_RECORD_BYTES
+from newsclf.readers.partition import PARTITION_BYTES
+
+
+@dataclass
+class Entry:
+    """A file or an archive's member, and what becomes of it."""
+
+    file: File
+    place: Place
+    answers: set[tuple[int, ...]] = field(default_factory=set)
+    """For each of its documents, the folders where that belongs."""
+    problem: str = ""
+    is_there: bool = False
+    filed: dict[str, Path] = field(default_factory=dict)
+    """Where it went, by the folder's name."""
+
+    @property
+    def folders(self) -> tuple[int, ...]:
+        """A file is never cut up, so it has a label only if all its documents surely have it."""
+        return next(iter(self.answers)) if len(self.answers) == 1 else (UNSURE,)
+
+    @cached_property
+    def digest(self) -> bytes:
+        return _digest(self.chunks())
+
+    def chunks(self) -> Iterator[bytes]:
+        return self.file.chunks() if self.file.archive else _chunks_at(Path(self.file.path))
+
+    def is_same_as(self, path: Path) -> bool:
+        return path.is_file() and _digest(_chunks_at(path)) == self.digest
+
+    def belongings(self) -> Iterator["Entry"]:
+        """The pictures and styles that a browser saves beside a page, and which must go where it goes."""
+        page = Path(self.file.path)
+        if page.suffix in (".html", ".htm") and (folder := page.with_name(f"{page.stem}_files")).is_dir():
+            for file in walk(str(folder), ()):
+                if not file.problem:
+                    below = PurePath(file.path).relative_to(page.parent)
+                    yield Entry(file, Place(self.place.path.parent / below), self.answers)
+
+
+def entries_of(inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[Entry]:
+    """The inputs are checked at once, and walked as entries are asked for."""
+    found = [(given, files([given], options, tell)) for given in inputs]
+    if streams := [given for given in inputs if not (Path(given).is_dir() or Path(given).is_file())]:
+        raise NewsclfError(f"{streams[0]}: only files and folders can be sorted")
+    return (_entry(file._replace(named=False), given) for given, own in found for file in own)
+
+
+def _entry(file: File, given: str) -> Entry:
+    on_disk = Path(file.archive or file.path)
+    relative = on_disk.relative_to(given)
+    if not file.archive:  # Even a zip archive of one file, which is filed as it is.
+        return Entry(
+            file._replace(content=None, name=""),
+            place_of(on_disk.absolute(), PurePath(relative.parent, on_disk.name)),
+        )
+    *folders, name = file.path.removeprefix(f"{file.archive}/").split("/")
+    place = Place(relative.joinpath(*map(safe_name, [*folders, file.name.rpartition("/")[2] or name])))
+    if file.size > MAX_RECORD_BYTES:
+        file = file._replace(content=(), problem="too large to sort from an archive; unpack it first")
+    return Entry(file.loaded(), place)
+
+
+def _chunks_at(path: Path) -> Iterator[bytes]:
+    with path.open("rb", buffering=0) as stream:
+        yield from iter(partial(stream.read, PARTITION_BYTES), b"")
+
+
+def _digest(chunks: Iterable[bytes]) -> bytes:
+    digest = blake2b(digest_size=20)
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.digest()
