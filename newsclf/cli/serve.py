@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 from importlib.util import find_spec
 from typing import Any
 
@@ -42,6 +43,8 @@ def command(
     Given INPUTs and --allow-learning, the page asks you to label the documents that the model is least
     sure of.
     """
+    from secrets import token_urlsafe
+
     from newsclf.cli import common
     from newsclf.serving import running
     from newsclf.serving.live import LiveModel
@@ -59,17 +62,23 @@ def command(
         )
     live = LiveModel(model_name)
 
-    http = None
-    if with_http:
-        from newsclf.serving.http.app import create_app
-        from newsclf.serving.http.guard import token_for
-        from newsclf.serving.http.review import Review
+    if not with_http:
+        running.run(live, None, spamd_port, allow_learning, common.tell)
+        return
 
-        token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
-        listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
-        with common.progress():
-            read_options = common.read_options(None, reading, [model_name])
-            review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [])
-        common.tell(review.notes)
-        http = create_app(live, review, allow_learning, token), listener
-    running.run(live, http, spamd_port, allow_learning, lambda line: common.tell([line]))
+    from newsclf.serving.http.app import create_app
+    from newsclf.serving.http.guard import token_for
+    from newsclf.serving.http.page import Page
+    from newsclf.serving.http.review import Review
+
+    token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
+    # Any account on the machine can connect, so documents and learning are never left unguarded.
+    link_secret = token_urlsafe(16) if (inputs or allow_learning) and not token else None
+    listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
+    with common.progress():
+        read_options = common.read_options(None, reading, [model_name])
+        review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [], allow_learning)
+    with closing(review):
+        common.tell(review.pool.notes)
+        app = create_app(live, Page(live, review, private=bool(token or link_secret)), token, link_secret)
+        running.run(live, running.Http(app, listener, link_secret), spamd_port, allow_learning, common.tell)

@@ -18,10 +18,11 @@ class LiveModel:
 
     def __init__(self, location: store.Location) -> None:
         self.location = location
-        self._path = store.locate(location)
+        self.path = store.locate(location)
         self._loading = Lock()
         self._loaded_stamp = self._stamp()
-        self._model = self._load()
+        self.latest = self._load()
+        """The model as last loaded, for a caller that can't wait while a newer one loads."""
 
     def current(self) -> LinearModel:
         """Give the model in the file or, while that is damaged or gone, the last good one."""
@@ -29,11 +30,11 @@ class LiveModel:
             with self._loading:
                 if (stamp := self._stamp()) != self._loaded_stamp:
                     try:
-                        self._model = self._load()
+                        self.latest = self._load()
                     except NewsclfError as error:
                         _log.warning("Still serving the last good model. %s", visible(str(error)))
                     self._loaded_stamp = stamp
-        return self._model
+        return self.latest
 
     def learn(self, documents: Documents) -> tuple[LinearModel, LinearModel]:
         from newsclf.training import corrections
@@ -52,7 +53,7 @@ class LiveModel:
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:
-            status = self._path.stat()
+            status = self.path.stat()
         except OSError:
             return None
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

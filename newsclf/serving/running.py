@@ -7,9 +7,10 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from newsclf.core.errors import NewsclfError
+from newsclf.serving.connections import watched
 from newsclf.serving.live import LiveModel
 
 if TYPE_CHECKING:
@@ -17,6 +18,21 @@ if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 _SECONDS_TO_FINISH = 5
+
+
+class Http(NamedTuple):
+    app: "ASGIApp"
+    listener: socket.socket
+    link_secret: str | None
+
+    def announcement(self) -> list[str]:
+        address = f"http://{_address(self.listener.getsockname())}"
+        if not self.link_secret:
+            return [f"Serving the page and the API on {address}"]
+        return [
+            f"Serving the API on {address}",
+            f"Open your private link to the page: {address}/#{self.link_secret}",
+        ]
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,17 +45,17 @@ def listen(host: str, port: int) -> socket.socket:
 
 def run(
     live: LiveModel,
-    http: "tuple[ASGIApp, socket.socket] | None",
+    http: Http | None,
     spamd_port: int | None,
     allow_learning: bool,
-    announce: Callable[[str], None],
+    announce: Callable[[list[str]], None],
 ) -> None:
     # A small request takes the interpreter from a big one many times, by default after a 5 ms wait each.
     sys.setswitchinterval(0.0002)
 
     async def serve() -> None:
         loop, terminated = asyncio.get_running_loop(), asyncio.Event()
-        web = _web_server(http[0]) if http else None
+        web = _web_server(http.app) if http else None
 
         def terminate(*_: object) -> None:
             """Being told to stop is no failure. uvicorn passes the signal on once its requests are done."""
@@ -51,10 +67,10 @@ def run(
         with ExitStack() as servers:
             if spamd_port is not None:
                 spamd = servers.enter_context(closing(await _start_spamd(live, spamd_port, allow_learning)))
-                announce(f"Serving spamd on {_address(spamd.sockets[0].getsockname())}")
+                announce([f"Serving spamd on {_address(spamd.sockets[0].getsockname())}"])
             if http and web:
-                announce(f"Serving the page and the API on http://{_address(http[1].getsockname())}")
-                await web.serve([http[1]])
+                announce(http.announcement())
+                await web.serve([http.listener])
             else:
                 await terminated.wait()
 
@@ -72,9 +88,11 @@ def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
 
 def _web_server(app: "ASGIApp") -> "uvicorn.Server":
     import uvicorn
+    from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
     config = uvicorn.Config(
         app,
+        http=watched(AutoHTTPProtocol),  # type: ignore[arg-type]  # it only calls the class
         lifespan="off",
         ws="none",
         log_level="warning",

@@ -1,7 +1,9 @@
 """Reads what a request holds, within limits, and says what is wrong with it."""
 
 import asyncio
-from typing import Any
+from collections.abc import Mapping
+from types import GenericAlias
+from typing import IO, Any
 
 import orjson
 from starlette.exceptions import HTTPException
@@ -16,22 +18,23 @@ MAX_SECONDS_TO_SEND = 120
 _MAX_BRACKETS = 100
 
 
-async def read(request: Request, most_bytes: int = MAX_BYTES) -> bytes:
+async def read(request: Request, into: IO[bytes], most_bytes: int = MAX_BYTES) -> int:
+    """Copy the body, ready to be read from its start, and give its size."""
     too_large = HTTPException(413, f"The body is over the limit of {most_bytes >> 20} MiB.")
     if int(request.headers.get("content-length", 0)) > most_bytes:
         raise too_large
-    chunks, size = [], 0
+    size = 0
     try:
         async with asyncio.timeout(MAX_SECONDS_TO_SEND):
             async for chunk in request.stream():
-                chunks.append(chunk)
-                if (size := size + len(chunk)) > most_bytes:
+                if (size := size + into.write(chunk)) > most_bytes:
                     raise too_large
     except TimeoutError:
         raise HTTPException(408, f"The body took over {MAX_SECONDS_TO_SEND} seconds to arrive.") from None
     except ClientDisconnect:
         raise HTTPException(400, "The body was cut short.") from None
-    return b"".join(chunks)
+    into.seek(0)
+    return size
 
 
 def texts_in(body: bytes, labels: int) -> list[str]:
@@ -46,11 +49,13 @@ def texts_in(body: bytes, labels: int) -> list[str]:
     raise HTTPException(400, 'The body must be {"texts": ["...", "..."]}, with no other field.')
 
 
-def strings_in(body: bytes, *names: str) -> list[str]:
+def fields_in(body: bytes, kinds: Mapping[str, Any]) -> dict[str, Any]:
     fields = _parsed(body)
-    if not isinstance(fields, dict) or not all(isinstance(fields.get(name), str) for name in names):
-        raise HTTPException(400, f"The body must be an object with these strings: {', '.join(names)}.")
-    return [fields[name] for name in names]
+    for name, kind in kinds.items():
+        outer = kind.__origin__ if isinstance(kind, GenericAlias) else kind
+        if not isinstance(fields, dict) or not isinstance(fields.get(name), outer):
+            raise HTTPException(400, f"The body must be an object whose {name} is {kind}.")
+    return {name: fields.get(name) for name in kinds}
 
 
 def _parsed(body: bytes) -> Any:

@@ -1,162 +1,127 @@
-"""Labelling by hand: which document to ask about next, and taking an answer back exactly."""
+"""Labelling by hand: what to ask next, how far the work has got, and the answers so far."""
 
 from collections.abc import Iterable
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from newsclf.core.arrays import Integers
-from newsclf.core.document import Documents
+from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.core.wording import counted
-from newsclf.model.correction import Correction, documents_in, keys_of
-from newsclf.model.linear import LinearModel
-from newsclf.model.thresholds import NO_LABEL
-from newsclf.numeric.logistic import logit
-from newsclf.readers import Partition, join
+from newsclf.model.correction import Correction, keys_of
+from newsclf.readers import Partition
+from newsclf.serving.http.answers import Answers, in_order, label_of
+from newsclf.serving.http.journal import Journal
+from newsclf.serving.http.pool import Pool
+from newsclf.serving.http.ranking import Ranking
 from newsclf.serving.live import LiveModel
 
-MOST_QUEUED = 1000
-"""More than anyone labels in a sitting, and few enough to score again after each answer."""
+RECENT = 20
+"""How many of the latest answers the model's guesses are measured on."""
 
-
-class Question(NamedTuple):
-    key: str
-    document: Documents
-    earlier: Correction | None
-    """How the model has already learnt this document."""
+_MOST_TABS = 8
 
 
 class Progress(NamedTuple):
-    question: Question | None
-    done: int
-    total: int
-    can_undo: bool
+    labelled: int
+    skipped: int
+    left: int
+    answers: int
+    """All that the model holds, from other documents too."""
+    matches: list[bool]
+    """For each recent answer, oldest first, whether the model had guessed it."""
 
 
-class _Step(NamedTuple):
-    key: str
-    earlier: Correction | None
-    made: Correction | None
-    """None for a document that was skipped."""
+class AlreadyAnswered(NewsclfError):
+    """The document's answer is not the one that the user saw."""
+
+    def __init__(self, label: str | None) -> None:
+        self.label = label
 
 
 class Review:
-    """One person's pass through some documents. Each action gives a sentence on what it did."""
+    """Its methods are quick, and are called from one thread at a time."""
 
-    def __init__(self, live: LiveModel, partitions: Iterable[Partition]) -> None:
-        self.notes: list[str] = []
+    def __init__(self, live: LiveModel, partitions: Iterable[Partition], learning: bool) -> None:
+        self.learning = learning
+        self.pool = Pool(partitions)
         self._live = live
-        self._steps: list[_Step] = []
-        self._taking_turns = Lock()
-        self._documents = self._least_certain(partitions)
-        self._keys = keys_of(self._documents)
-        self._undone = ""
+        self._journal = Journal(live.path if learning else None)
+        self._ranking = Ranking(self.pool, live)
+        self.answers = Answers(live, self._ranking.refresh)
+        self._on_screen: dict[str, int] = {}
+        """The row that each tab shows, so that a reload keeps its place and two tabs share the work."""
+        if learning:
+            self.answers.prepare()
 
-    def progress(self, model: LinearModel) -> Progress:
-        with self._taking_turns:
-            done = {step.key for step in self._steps}
-            waiting = [self._keys[row] for row in _by_certainty(model, self._documents, self._keys)]
-            waiting = [key for key in waiting if key not in done]
-            question = None
-            if waiting:
-                key = self._undone if self._undone in waiting else waiting[0]
-                question = Question(key, self._document(key), _held(model, key))
-            return Progress(question, len(self._keys) - len(waiting), len(self._keys), bool(self._steps))
+    def close(self) -> None:
+        self.answers.close()
+        self._ranking.close()
 
-    def label(self, key: str, label: str) -> str:
-        return self.teach(self._document(key), label)
+    def next_key(self, tab: str) -> str | None:
+        waiting = np.ones(len(self.pool), bool)
+        waiting[self._rows([*self.answers.given(), *self._journal.skipped])] = False
+        row = self._on_screen.pop(tab, None)
+        if row is None or not waiting[row]:
+            if not waiting.any():
+                return None
+            unseen = waiting.copy()
+            unseen[list(self._on_screen.values())] = False
+            row = self._ranking.first(np.flatnonzero(unseen if unseen.any() else waiting))
+        self._on_screen = dict([*self._on_screen.items(), (tab, row)][-_MOST_TABS:])
+        return self.pool.keys[row]
 
-    def teach(self, document: Documents, label: str) -> str:
-        from newsclf.training.corrections import shortfalls
+    def document(self, key: str) -> Documents:
+        if answered := self.answers.document(key):
+            return answered
+        if key not in self.pool.rows:
+            raise NewsclfError("The server doesn't have that document. Reload the page.")
+        return self.pool.take([self.pool.rows[key]])
 
-        labelling = self._live.current().labelling
-        document.labels = [labelling.names[labelling.find(label)]]
-        [key] = keys_of(document)
-        with self._taking_turns:
-            before, after = self._live.learn(document)
-            self._steps.append(_Step(key, _held(before, key), _held(after, key)))
-        made = [one for one in after.corrections if one.key == key]
-        return " ".join([f"Learnt {document.sources[0]} as {document.labels[0]}.", *shortfalls(after, made)])
+    def label(self, key: str) -> str | None:
+        return label_of(self.answers.given().get(key))
 
-    def skip(self, key: str) -> str:
-        [source] = self._document(key).sources
-        with self._taking_turns:
-            self._steps.append(_Step(key, None, None))
-        return f"Skipped {source}."
+    def answer(self, key: str, label: str | None, was: str | None, guess: str | None) -> None:
+        self._change(key, self.document(key), label, was, guess)
 
-    def undo(self) -> str:
-        from newsclf.training import corrections
+    def teach(self, text: str, label: str, was: str | None) -> None:
+        pasted = Documents([text], ["pasted text"])
+        if pasted.faults():
+            raise NewsclfError("There is no text to learn.")
+        [key] = keys_of(pasted)
+        self._change(key, self.answers.document(key) or pasted, label, was, None)
 
-        with self._taking_turns:
-            if not self._steps:
-                return "There is nothing to undo."
-            key, earlier, made = self._steps[-1]
+    def set_skipped(self, keys: list[str], skipped: bool) -> None:
+        self._journal.set_skipped([key for key in keys if key in self.pool.rows], skipped)
 
-            def restore(model: LinearModel) -> LinearModel:
-                if _held(model, key) != made:
-                    return model
-                if earlier is None:
-                    return corrections.forget(model, [key])
-                return corrections.learn(model, documents_in([earlier]))
+    def skipped(self) -> list[str]:
+        """Newest first."""
+        given = self.answers.given()
+        return [key for key in reversed(self._journal.skipped) if key in self.pool.rows and key not in given]
 
-            overruled = made is not None and _held(self._live.change(restore)[0], key) != made
-            self._undone = self._steps.pop().key
-        if made is None:
-            return "Went back to the skipped document."
-        if overruled:
-            return f"Left {made.source} as it is: it has since been corrected elsewhere."
-        return f"{made.source} is {earlier.label} again." if earlier else f"Forgot {made.source}."
+    def answered(self) -> list[Correction]:
+        """Newest first, and then those that weren't given on the page."""
+        given = self.answers.given()
+        return [*(given.pop(key) for key in reversed(self._journal.guesses) if key in given), *given.values()]
 
-    def _document(self, key: str) -> Documents:
-        if key not in self._keys:
-            raise NewsclfError("That document is not in the queue. Reload the page.")
-        return self._documents.take([self._keys.index(key)])
+    def progress(self) -> Progress:
+        answered, skipped, guesses = self.answered(), len(self.skipped()), self._journal.guesses
+        labelled = len(self._rows(answer.key for answer in answered))
+        guessed = [answer for answer in answered if guesses.get(answer.key) is not None][:RECENT]
+        matches = [in_order(guesses[answer.key]) == label_of(answer) for answer in reversed(guessed)]
+        return Progress(labelled, skipped, len(self.pool) - labelled - skipped, len(answered), matches)
 
-    def _least_certain(self, partitions: Iterable[Partition]) -> Documents:
-        """Keep a shortlist as the inputs go by, so that they needn't fit in memory."""
-        model, kept, usable, faulty, first_fault = self._live.current(), Documents([]), 0, 0, ""
-        for partition in partitions:
-            documents = partition()
-            if documents.rows:
-                raise NewsclfError("The page labels text, and this is a table of numbers.")
-            if (faults := documents.faults()) and not first_fault:
-                first_fault = f"{documents.sources[min(faults)]}: {faults[min(faults)]}"
-            usable, faulty = usable + len(documents) - len(faults), faulty + len(faults)
-            kept = join([kept, documents.take([row for row in range(len(documents)) if row not in faults])])
-            if len(kept) > 4 * MOST_QUEUED:
-                kept = _shortlist(model, kept)
-        kept = _shortlist(model, kept)
-        if faulty:
-            self.notes.append(f"Left out {counted(faulty, 'record')}, first {first_fault}.")
-        if usable > len(kept) == MOST_QUEUED:
-            self.notes.append(f"Queued the {MOST_QUEUED:,} least certain of {usable:,} documents.")
-        return kept
+    def _change(
+        self, key: str, document: Documents, label: str | None, was: str | None, guess: str | None
+    ) -> None:
+        if (held := self.label(key)) != in_order(was):
+            raise AlreadyAnswered(held)
+        if label is not None:
+            labelling = self._live.latest.labelling
+            label = TAG_BREAK.join(labelling.names[labelling.find(one)] for one in label.split(TAG_BREAK))
+        self.answers.change(key, document, label)
+        # A guess counts only if it was made before the model had learnt the document.
+        if was is None and (guess is not None or key not in self._journal.guesses):
+            self._journal.set_guess(key, guess)
 
-
-def _shortlist(model: LinearModel, documents: Documents) -> Documents:
-    """Keep the least certain documents, and of copies just one."""
-    keys = keys_of(documents)
-    rows: dict[str, int] = {}
-    for row in _by_certainty(model, documents, keys).tolist():
-        rows.setdefault(keys[row], row)
-    return documents.take(list(rows.values())[:MOST_QUEUED])
-
-
-def _held(model: LinearModel, key: str) -> Correction | None:
-    return next((correction for correction in model.corrections if correction.key == key), None)
-
-
-def _by_certainty(model: LinearModel, documents: Documents, keys: list[str]) -> Integers:
-    """Unsure documents first and those already learnt last, each by how near it is to another label."""
-    if not keys:
-        return np.zeros(0, np.intp)
-    results = model.judge(documents)
-    if len(model.labels) == 2:
-        margins = np.abs(results.scores[:, 0] - logit(model.thresholds.threshold))
-    else:
-        margins = np.diff(np.sort(results.scores)[:, -2:])[:, 0]
-    margins[results.choices == NO_LABEL] = 0
-    learnt = {correction.key for correction in model.corrections}
-    return np.lexsort([margins, [note is None for note in results.notes], [key in learnt for key in keys]])
+    def _rows(self, keys: Iterable[str]) -> list[int]:
+        return [self.pool.rows[key] for key in keys if key in self.pool.rows]

@@ -1,100 +1,324 @@
-// The server sends pieces of HTML in which every user's text is already escaped. This file puts them in place.
-const [model, unlock, token, review, paste, text, answer, problem, outcome, spoken] =
-  "model unlock token review paste text answer problem outcome spoken"
-    .split(" ")
-    .map((id) => document.getElementById(id));
+// The three views, and what each button and key does. HTML from the server has every user's text escaped.
+import * as choices from "./choices.js";
+import { isolated, named, save, say, warn } from "./saving.js";
+import { Refusal, ask, request, server } from "./server.js";
 
-// Gives null, and shows why, if the server refuses or is gone.
-async function ask(action, fields = {}) {
-  const headers = { "Content-Type": "application/json" };
-  if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
-  try {
-    const response = await fetch(`page/${action}`, { method: "POST", headers, body: JSON.stringify(fields) });
-    unlock.hidden = response.status !== 401;
-    problem.textContent = "";
-    if (response.ok) return await response.text();
-    if (unlock.hidden) {
-      problem.textContent = (await response.json()).error;
-    } else {
-      if (sessionStorage.token) problem.textContent = "That is not the token.";
-      token.select();
-    }
-  } catch {
-    problem.textContent = "The server doesn't answer. Is newsclf serve still running?";
-  }
-  outcome.textContent = "";
-  return null;
+const $ = (id) => document.getElementById(id);
+const DOUBLE_PRESS = 400;
+const tab = (sessionStorage.tab ??= String(Math.random()));
+
+let model, progress, view;
+let queued = null; // the document in the queue's view
+let pasted = null; // the text in the box, as last explained
+let opened = null; // for a document that the queue didn't choose: the view to go back to
+let listing = { skipped: false, more: null };
+let busy = false;
+let lastPress = { control: null, finished: 0 };
+const history = []; // this tab's own answers and skips, for Undo
+
+const subject = () => (view === "trial" ? pasted : queued);
+const tagsIn = (label) => (label ? label.split("\n") : []);
+const typed = () => $("text").value.toWellFormed(); // the server would refuse half of a surrogate pair
+
+// Drawing
+
+function take(reply) {
+  ({ model, progress } = reply);
+  choices.make(model.labels);
+  document.title = `${model.name} · newsclf`;
+  $("model").textContent = model.name;
+  $("answer-count").textContent = progress.answers.toLocaleString("en");
+  $("progress").innerHTML = progress.html;
+  $("unlock").hidden = true;
+  $("views").hidden = !model.private;
+  $("views").firstElementChild.hidden = !model.queued;
+  $("how-to-correct").hidden = model.learning;
 }
 
-// Pasted text can hold half of a surrogate pair, which the server would refuse.
-const typed = () => text.value.toWellFormed();
-
-// One request at a time, and then another if the text or the model has moved on: answers never arrive out of order.
-let explaining = false;
-let stale = false;
-async function explain() {
-  stale = true;
-  if (explaining) return;
-  explaining = true;
-  while (stale) {
-    stale = false;
-    answer.innerHTML = (text.value.trim() && (await ask("explain", { text: typed() }))) || "";
-  }
-  explaining = false;
-  spoken.textContent = answer.querySelector(".verdict")?.innerText ?? "";
+function show(name) {
+  view = document.body.dataset.view = name;
+  for (const part of document.querySelectorAll("[data-in]")) part.hidden = part.dataset.in !== name;
+  for (const button of $("views").children) button.ariaCurrent = button.dataset.shows === name;
+  $("panel").hidden = !(name === "queue" || (name === "trial" && model.learning));
+  if (!$("panel").hidden) drawPanel();
 }
 
-// A key pressed while the model learns is dropped, or it would label a document that nobody has seen.
-async function act(action, fields) {
-  if (document.body.ariaBusy === "true") return;
-  document.body.ariaBusy = "true";
-  const focused = document.activeElement.getAttribute("aria-keyshortcuts");
-  const html = await ask(action, fields);
-  if (html !== null) {
-    review.innerHTML = html;
-    model.textContent = review.firstElementChild.dataset.model;
-    outcome.textContent = review.firstElementChild.dataset.outcome;
-    paste.hidden = false;
-    buttonFor(focused)?.focus();
-    await explain();
-  }
-  document.body.ariaBusy = "false";
+function drawPanel() {
+  const { guess = null, label = null } = subject() ?? {};
+  const open = model.learning && subject() !== null;
+  const question = view === "trial" ? "Wrong? Teach it the right" : "Choose the right";
+  $("prompt").textContent = model.learning
+    ? `${question} ${model.tags ? "tags" : "label"}`
+    : "To label these, serve with --allow-learning";
+  choices.show(tagsIn(guess), tagsIn(label ?? (model.tags ? guess : null)), open);
+  $("confirm").disabled = !open || (!model.tags && guess === null);
+  $("confirm").lastElementChild.textContent = model.tags ? "Save" : "Agree";
+  $("skip").disabled = view !== "queue" || !queued || label !== null;
+  $("undo").disabled = !history.length;
+  $("undo").firstElementChild.textContent = choices.byTyping() ? "←" : "U";
+  $("skip").firstElementChild.textContent = choices.byTyping() ? "→" : "S";
 }
 
-const buttonFor = (key) =>
-  [...review.querySelectorAll("[aria-keyshortcuts]")].find(
-    (button) => button.getAttribute("aria-keyshortcuts") === key,
-  );
-
-async function start() {
-  await act("review");
-  if (!paste.hidden && !review.firstElementChild.dataset.key) text.focus();
+function present(reply, goBackTo = null) {
+  take(reply);
+  [queued, opened] = [reply.document, goBackTo];
+  $("document").innerHTML = queued?.html ?? "";
+  $("finished").hidden = queued !== null;
+  $("finished").firstElementChild.textContent = progress.skipped
+    ? "Only the documents that you skipped are left."
+    : "Every document is labelled.";
+  $("finished").querySelector("[data-do=requeue]").hidden = !progress.skipped;
+  $("earlier").hidden = !queued || queued.label === null;
+  if (!$("earlier").hidden) $("earlier").firstElementChild.textContent = `Answered ${named(queued.label)}.`;
+  $("earlier").children[1].hidden = !model.learning;
+  show("queue");
+  speak($("document"));
 }
 
-text.addEventListener("input", () => {
-  outcome.textContent = "";
-  explain();
+function speak(card) {
+  $("spoken").textContent = card.querySelector(".verdict")?.innerText ?? "";
+}
+
+// Runs `work` once at a time, and once more if it was asked for meanwhile: replies never come out of order.
+function latest(work) {
+  let running = null;
+  let wanted = false;
+  return () => {
+    wanted = true;
+    return (running ??= (async () => {
+      try {
+        while (wanted) {
+          wanted = false;
+          await work();
+        }
+      } finally {
+        running = null;
+      }
+    })());
+  };
+}
+
+const explain = latest(async () => {
+  pasted = typed().trim() ? (await ask("explain", { text: typed() })).document : null;
+  $("answer").innerHTML = pasted?.html ?? "";
+  if (view === "trial") drawPanel();
+  speak($("answer"));
 });
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-action]");
+async function addRows(start) {
+  const reply = await ask("rows", { skipped: listing.skipped, words: $("search").value.toWellFormed(), start });
+  take(reply);
+  if (!start) $("rows").replaceChildren();
+  $("rows").insertAdjacentHTML("beforeend", reply.rows);
+  listing.more = reply.more;
+  $("more").hidden = reply.more === null;
+  $("downloads").hidden = listing.skipped || !progress.answers;
+  $("requeue").hidden = !listing.skipped || !progress.skipped;
+  const [answers, skipped] = $("list").querySelector(".switch").children;
+  [answers.ariaPressed, skipped.ariaPressed] = [!listing.skipped, listing.skipped];
+}
+
+const search = latest(() => addRows(0));
+
+async function showList(skipped) {
+  listing.skipped = skipped;
+  await search();
+  show("list");
+}
+
+// Answering
+
+async function change({ key, source, label: was }, label, guess = null) {
+  try {
+    return await save({ key, source, label }, () => ask("answer", { tab, key, label, was, guess }));
+  } catch (refusal) {
+    if ("label" in refusal) present(await ask("open", { key }), opened);
+    throw refusal;
+  }
+}
+
+async function moveOn(reply) {
+  if (opened !== "list") return present(reply);
+  const place = $("rows").parentElement.scrollTop;
+  const shown = $("rows").children.length;
+  await showList(listing.skipped);
+  while (listing.more !== null && listing.more < shown) await addRows(listing.more);
+  $("rows").parentElement.scrollTop = place;
+}
+
+async function answer(label) {
+  warn("");
+  if (view === "trial") return teach(label);
+  const { key, source, guess, label: was } = queued;
+  const reply = await change(queued, label, guess);
+  if (label !== was) history.push({ key, source, label, was });
+  await moveOn(reply);
+}
+
+async function teach(label) {
+  $("text").focus();
+  const text = typed();
+  const { key, source, label: was } = (await ask("explain", { text })).document;
+  try {
+    take(await save({ key, source, label }, () => ask("teach", { text, label, was })));
+    if (label !== was) history.push({ key, source, label, was, pasted: true });
+  } finally {
+    await explain();
+  }
+}
+
+const actions = {
+  showQueue: async () => present(await ask("next", { tab })),
+  showAnswers: () => showList(false),
+  showSkipped: () => showList(true),
+  async showTrial() {
+    show("trial");
+    $("text").focus();
+    await explain();
+  },
+  open: async ({ value }) => present(await ask("open", { key: value }), "list"),
+  more: () => addRows(listing.more),
+  leave: async () => moveOn(await ask("next", { tab })),
+  remove: () => answer(null),
+  choose: ({ value }) => answer(value),
+  confirm: () => answer(model.tags ? choices.ticked().join("\n") : subject().guess),
+  async skip() {
+    const { key, source } = queued;
+    const reply = await ask("skip", { tab, key, skipped: true });
+    history.push({ key, source, skipped: true });
+    say(`Skipped ${isolated(source)}.`);
+    await moveOn(reply);
+  },
+  async requeue() {
+    present(await ask("requeue", { tab }));
+    say("The skipped documents are back in the queue.");
+  },
+  async undo() {
+    const step = history.at(-1);
+    try {
+      if (step.skipped) {
+        await ask("skip", { tab, key: step.key, skipped: false });
+        say(`Back to ${isolated(step.source)}.`);
+      } else {
+        take(await change(step, step.was));
+      }
+    } catch (refusal) {
+      if (refusal.status === 409) history.pop(); // it is no longer this tab's to undo
+      throw refusal;
+    }
+    history.pop();
+    if (step.pasted) await actions.showTrial();
+    else present(await ask("open", { key: step.key }));
+  },
+  async download({ value: format }) {
+    const href = URL.createObjectURL(await (await request("export", { format })).blob());
+    Object.assign(document.createElement("a"), { href, download: `labels.${format}` }).click();
+    URL.revokeObjectURL(href);
+  },
+};
+
+function report(error) {
+  if (!(error instanceof Refusal)) throw error;
+  if (!error.told && error.status !== 401) warn(error.message);
+}
+
+// A press is dropped if it could land on a document that nobody has seen: while one loads, or as the second
+// half of a double click.
+async function press(button, { control = button, double = false, deliberate = false } = {}) {
+  if (!button || button.disabled) return;
+  if (button.dataset.do === "dismiss") return warn("");
+  if (button.dataset.do === "choose" && model.tags) return choices.toggle(button);
+  const soon = control === lastPress.control && performance.now() - lastPress.finished < DOUBLE_PRESS;
+  if (busy || double || (soon && !deliberate)) return;
+  busy = document.body.ariaBusy = true;
+  try {
+    await actions[button.dataset.do](button);
+  } catch (error) {
+    report(error);
+    if (view !== "list") $("undo").disabled = !history.length;
+  } finally {
+    busy = document.body.ariaBusy = false;
+    lastPress = { control, finished: performance.now() };
+  }
+}
+
+document.addEventListener("click", ({ target, detail }) => {
+  const button = target.closest("[data-do]");
   if (!button) return;
-  const { action } = button.dataset;
-  const label = ("fromMenu" in button.dataset ? button.previousElementSibling : button).value;
-  act(action, action === "teach" ? { text: typed(), label } : { key: review.firstElementChild.dataset.key, label });
+  if (detail) button.blur(); // so that Enter agrees with the next guess, and doesn't repeat this answer
+  const deliberate = !["choose", "confirm", "skip"].includes(button.dataset.do);
+  press(button, { double: detail === 2 && button.dataset.do !== "undo", deliberate });
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.repeat || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Escape") event.target.blur();
-  else if (!event.target.matches("textarea, input, select")) buttonFor(event.key.toLowerCase())?.click();
-});
+  const { key, target } = event;
+  if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey || $("panel").hidden) return;
+  if (key === "Escape") return target === $("find") ? choices.clear() : target.blur();
+  if (target === $("text") || (view === "trial" && target !== $("find"))) return;
 
-unlock.addEventListener("submit", (event) => {
+  const move = (button) => () => press(button, { deliberate: true });
+  const keys = {};
+  if (!target.matches("button")) {
+    const chosen = choices.found() ?? (choices.finding() ? null : $("confirm"));
+    keys.Enter = () => press(chosen, { control: key, deliberate: choices.finding() });
+  }
+  if (!choices.finding()) Object.assign(keys, { ArrowLeft: move($("undo")), ArrowRight: move($("skip")) });
+  if (target === $("find")) {
+    Object.assign(keys, { ArrowUp: () => choices.step(-1), ArrowDown: () => choices.step(1) });
+  } else if (!choices.byTyping()) {
+    Object.assign(keys, { u: move($("undo")), U: move($("undo")), s: move($("skip")), S: move($("skip")) });
+    // On some keyboards, such as the French, the digits' keys type something else without Shift.
+    const digit = event.code.match(/^Digit(\d)$/)?.[1] ?? key;
+    if (choices.withKey(digit)) keys[key] = () => press(choices.withKey(digit));
+  } else if (/^\S$/u.test(key) || key === "Process" || key === "Dead") {
+    $("find").focus();
+  }
+  const reading = $("document").querySelector(".reading");
+  if (reading && !choices.finding() && !target.matches("button")) {
+    const turn = (pages) => () => reading.scrollBy(0, pages * reading.clientHeight * 0.85);
+    Object.assign(keys, { " ": turn(event.shiftKey ? -1 : 1), PageDown: turn(1), PageUp: turn(-1) });
+  }
+  if (!Object.hasOwn(keys, key)) return;
   event.preventDefault();
-  sessionStorage.token = token.value;
-  token.blur();
-  start();
+  if (!event.repeat) keys[key]();
 });
 
-start();
+$("text").addEventListener("input", () => explain().catch(report));
+$("search").addEventListener("input", () => search().catch(report));
+
+// The pasted text is shown as the model now sees it, and lost answers are counted as left again.
+server.addEventListener("settled", ({ detail: lost }) => {
+  if (view === "trial") explain().catch(report);
+  for (const { key } of lost) history.splice(0, Infinity, ...history.filter((step) => step.key !== key));
+  if (lost.length && !busy) ask("next", { tab }).then(take, report);
+});
+
+// Getting in
+
+async function start() {
+  const reply = await ask("next", { tab });
+  take(reply);
+  await (model.queued ? present(reply) : actions.showTrial());
+}
+
+server.addEventListener("locked", ({ detail: challenge }) => {
+  const byToken = challenge.includes("token");
+  [$("unlock").hidden, $("views").hidden] = [false, true];
+  [$("need-token").hidden, $("need-link").hidden] = [!byToken, byToken];
+  $("token-problem").textContent = sessionStorage.token ? "That is not the token." : "";
+  sessionStorage.removeItem("token");
+  show("locked");
+  if (byToken) $("token").select();
+});
+
+$("unlock").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const token = $("token").value.trim();
+  if (!/^[!-~]+$/.test(token)) return void ($("token-problem").textContent = "That is not the token.");
+  sessionStorage.token = token;
+  $("token").blur();
+  start().catch(report);
+});
+
+addEventListener("hashchange", () => start().catch(report));
+start().catch(report);

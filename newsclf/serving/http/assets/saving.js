@@ -1,0 +1,87 @@
+// Says what became of each answer. It says "Saved" only once the server has found it in the model's file.
+import { ask, server } from "./server.js";
+
+const [outcome, alert, problem] = ["outcome", "alert", "problem"].map((id) => document.getElementById(id));
+const RETRY = 2000;
+
+// A name in a right-to-left script must not reorder the sentence around it.
+export const isolated = (name) => (/[^\0-\u058f]/.test(name) ? `\u2068${name}\u2069` : name);
+export const named = (label) => label.split("\n").map(isolated).join(", ") || "no tag";
+const described = ({ source, label }) => `${isolated(source)} as ${label === null ? "unanswered" : named(label)}`;
+
+const unsettled = new Map(); // by key: sent to the server, and not yet known to be in the file
+let newest = null;
+let polling = false;
+let overdue = false;
+
+export function say(sentence) {
+  newest = null;
+  outcome.textContent = sentence;
+}
+
+export function warn(sentence) {
+  overdue = false;
+  problem.textContent = sentence;
+  alert.hidden = !sentence;
+}
+
+function notSaved(answers, reason) {
+  say("Not saved.");
+  warn(`Not saved: ${answers.map(described).join("; ")}. ${reason}`);
+}
+
+// `send` hands the answer to the server, which replies before it has learnt it.
+export async function save(answer, send) {
+  newest = answer;
+  outcome.textContent = `Saving ${described(answer)}…`;
+  unsettled.set(answer.key, answer);
+  try {
+    const reply = await send();
+    answer.taken = true;
+    poll();
+    return reply;
+  } catch (refusal) {
+    unsettled.delete(answer.key);
+    const elsewhere = refusal.label ? `has since been answered ${named(refusal.label)}` : "has since changed";
+    notSaved([answer], "label" in refusal ? `It ${elsewhere} in another tab or program.` : refusal.message);
+    refusal.told = true;
+    throw refusal;
+  }
+}
+
+async function poll() {
+  if (polling) return;
+  polling = true;
+  for (let answers; (answers = [...unsettled.values()].filter((answer) => answer.taken)).length; ) {
+    try {
+      const labels = Object.fromEntries(answers.map(({ key, label }) => [key, label]));
+      settle(answers, await ask("fates", { labels }));
+    } catch (refusal) {
+      doubt(refusal.message);
+      await new Promise((resolve) => setTimeout(resolve, RETRY));
+    }
+  }
+  polling = false;
+}
+
+function settle(answers, fates) {
+  const settled = answers.filter((answer) => unsettled.get(answer.key) === answer && fates[answer.key].state !== "saving");
+  for (const answer of settled) {
+    unsettled.delete(answer.key);
+    if (answer === newest) outcome.textContent = `Saved ${described(answer)}. ${fates[answer.key].remark}`;
+  }
+  const lost = settled.filter(({ key }) => fates[key].state === "not saved");
+  if (lost.length) notSaved(lost, fates[lost[0].key].remark);
+  if (settled.length) server.dispatchEvent(new CustomEvent("settled", { detail: lost }));
+}
+
+// This is taken back if the server answers after all.
+function doubt(reason) {
+  const answers = [...unsettled.values()];
+  if (answers.length) outcome.textContent = "Not saved yet.";
+  warn(answers.length ? `Not saved yet: ${answers.map(described).join("; ")}. ${reason}` : reason);
+  overdue = true;
+}
+
+server.addEventListener("slow", () => doubt("The server doesn't answer. Is newsclf serve suspended, or busy?"));
+server.addEventListener("answered", () => overdue && warn(""));

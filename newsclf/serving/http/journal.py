@@ -1,0 +1,55 @@
+"""What the page remembers that the model doesn't: what was skipped, and what the model guessed.
+
+It is a hidden file beside the model, with a line of JSON for each event. It holds no text of any document.
+"""
+
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from newsclf.core.wording import visible
+
+_log = logging.getLogger(__name__)
+
+
+class Journal:
+    def __init__(self, model: Path | None) -> None:
+        """Without a model's file to stand beside, it lasts until the server stops."""
+        self.skipped: dict[str, None] = {}
+        self.guesses: dict[str, str | None] = {}
+        """For each document answered, oldest first, the label that the model had shown, if any."""
+        self._path = model and model.resolve().with_name(f".{model.resolve().name}.page")
+        with suppress(OSError):
+            for line in self._path.read_bytes().splitlines() if self._path else []:
+                with suppress(ValueError, LookupError, TypeError):  # a crash can cut a line short
+                    self._apply(orjson.loads(line))
+
+    def set_skipped(self, keys: list[str], skipped: bool) -> None:
+        self._record({"keys": keys, "skipped": skipped})
+
+    def set_guess(self, key: str, guess: str | None) -> None:
+        self._record({"key": key, "guess": guess})
+
+    def _record(self, event: dict[str, Any]) -> None:
+        self._apply(event)
+        if self._path:
+            try:
+                with open(self._path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                    file.write(b"\n" + orjson.dumps(event))
+            except OSError as error:
+                _log.warning("Skips will be lost when the server stops. %s", visible(str(error)))
+                self._path = None
+
+    def _apply(self, event: dict[str, Any]) -> None:
+        if "guess" in event:
+            self.guesses.pop(event["key"], None)
+            self.guesses[event["key"]] = event["guess"]
+        elif event["skipped"]:
+            self.skipped |= dict.fromkeys(event["keys"])
+        else:
+            for key in event["keys"]:
+                self.skipped.pop(key, None)

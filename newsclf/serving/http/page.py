@@ -1,0 +1,178 @@
+"""What the page asks for. Users' text is sent as pieces of HTML, escaped by the report's own templates."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from inspect import get_annotations
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from newsclf.core.document import Documents
+from newsclf.core.wording import visible
+from newsclf.model.correction import keys_of
+from newsclf.model.explanation import explain
+from newsclf.reports.html import render
+from newsclf.serving.connections import in_turn, spool
+from newsclf.serving.http import bodies
+from newsclf.serving.http.answers import label_of
+from newsclf.serving.http.review import RECENT, AlreadyAnswered, Review
+from newsclf.serving.live import LiveModel
+
+HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+}
+
+_PASTED_BYTES = 2 << 20
+_ROWS_AT_ONCE = 100
+_LIKELIEST = 3
+
+Reply = dict[str, Any]
+
+
+class Page:
+    """Each public method answers `POST /page/NAME`, whose JSON has a field for each of its parameters."""
+
+    def __init__(self, live: LiveModel, review: Review, private: bool) -> None:
+        """Unless the page is `private`, anyone on the machine can open it, so it shows no answers."""
+        self._live, self._review, self._private = live, review, private
+
+    def routes(self) -> list[Route]:
+        one_at_a_time, slow = ThreadPoolExecutor(1), ThreadPoolExecutor(4)
+        routes = [_route(one_at_a_time, self.next), _route(slow, self.explain)]
+        if self._private:
+            changes = (self.answer, self.teach, self.skip, self.requeue)
+            routes += [_route(one_at_a_time, action) for action in (self.open, self.rows, *changes)]
+            routes += [_route(slow, self.fates), _route(slow, self.export)]
+        return routes
+
+    def next(self, tab: str) -> Reply:
+        key = self._review.next_key(tab)
+        return self.open(key) if key else self._state() | {"document": None}
+
+    def open(self, key: str) -> Reply:
+        return self._state() | {"document": self._shown(key, self._review.document(key))}
+
+    def explain(self, text: str) -> Reply:
+        self._live.current()
+        pasted = Documents([text], ["pasted text"])
+        return {"document": self._shown(keys_of(pasted)[0], pasted)}
+
+    def answer(self, tab: str, key: str, label: str | None, was: str | None, guess: str | None) -> Reply:
+        self._check_learning()
+        self._review.answer(key, label, was, guess)
+        return self.next(tab)
+
+    def teach(self, text: str, label: str, was: str | None) -> Reply:
+        self._check_learning()
+        self._review.teach(text, label, was)
+        return self._state()
+
+    def skip(self, tab: str, key: str, skipped: bool) -> Reply:
+        self._review.set_skipped([key], skipped)
+        return self.next(tab)
+
+    def requeue(self, tab: str) -> Reply:
+        self._review.set_skipped(self._review.skipped(), False)
+        return self.next(tab)
+
+    def fates(self, labels: dict[str, str | None]) -> Reply:
+        return {key: fate._asdict() for key, fate in self._review.answers.fates(labels).items()}
+
+    def rows(self, skipped: bool, words: str, start: int) -> Reply:
+        review = self._review
+        if skipped:
+            keys = review.skipped()
+            documents = review.pool.take(review.pool.rows[key] for key in keys)
+            rows = list(zip(keys, [None] * len(keys), documents.sources, documents.texts, strict=True))
+        else:
+            rows = [(one.key, label_of(one), one.source, one.text) for one in review.answered()]
+        for word in words.casefold().split():
+            rows = [row for row in rows if any(word in (cell or "").casefold() for cell in row[1:])]
+        stop = start + _ROWS_AT_ONCE
+        html = _html("rows.html", rows=rows[start:stop], searched=bool(words.strip()), start=start)
+        return self._state() | {"rows": html, "more": stop if stop < len(rows) else None}
+
+    def export(self, format: str) -> bytes:
+        from newsclf.api.exporting import exported
+
+        self._review.answers.wait()
+        return exported(self._live.current(), format)
+
+    def _state(self) -> Reply:
+        progress = self._review.progress()
+        return {
+            "model": {
+                "name": visible(self._live.path.name),
+                "labels": self._live.latest.labels,
+                "tags": False,
+                "learning": self._review.learning,
+                "private": self._private,
+                "queued": len(self._review.pool),
+            },
+            "progress": {
+                "answers": progress.answers,
+                "skipped": progress.skipped,
+                "left": progress.left,
+                "html": _html(
+                    "progress.html", progress=progress, recent=RECENT, learning=self._review.learning
+                ),
+            },
+        }
+
+    def _shown(self, key: str, document: Documents) -> Reply:
+        model = self._live.latest
+        explanation = next(explain(model, document))
+        result, source = explanation.result, visible(document.sources[0])
+        chances = result.probabilities or {}
+        runners_up = [
+            label for label in sorted(chances, key=chances.__getitem__, reverse=True) if label != result.label
+        ]
+        return {
+            "key": key,
+            "source": source,
+            "guess": result.label,
+            "label": self._review.label(key) if self._private else None,
+            "html": _html(
+                "document.html",
+                explanation=explanation,
+                labels=model.labels,
+                source=source,
+                runners_up=runners_up[: _LIKELIEST - 1] if len(model.labels) > 2 else [],
+            ),
+        }
+
+    def _check_learning(self) -> None:
+        if not self._review.learning:
+            raise HTTPException(403, "This server doesn't learn. Start it with --allow-learning.")
+
+
+def _html(template: str, **values: Any) -> str:
+    return render(template, package="newsclf.serving.http", **values).decode()
+
+
+def _route(queue: Executor, action: Callable[..., Reply | bytes]) -> Route:
+    kinds = {name: kind for name, kind in get_annotations(action).items() if name != "return"}
+
+    async def endpoint(request: Request) -> Response:
+        with spool() as body:
+            await bodies.read(request, body, _PASTED_BYTES)
+            try:
+                reply = await in_turn(queue, lambda: action(**bodies.fields_in(body.read(), kinds)))
+            except AlreadyAnswered as clash:
+                return JSONResponse(
+                    {"error": "It was answered elsewhere.", "label": clash.label}, 409, HEADERS
+                )
+        return (
+            Response(reply, headers=HEADERS)
+            if isinstance(reply, bytes)
+            else JSONResponse(reply, headers=HEADERS)
+        )
+
+    return Route(f"/page/{action.__name__}", endpoint, methods=["POST"])

@@ -1,0 +1,60 @@
+"""The documents to label. Their texts wait in a private, nameless file, so they needn't fit in memory."""
+
+import pickle
+from array import array
+from collections.abc import Iterable
+from threading import Lock
+
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.wording import counted
+from newsclf.model.correction import keys_of
+from newsclf.readers import Partition
+from newsclf.serving.connections import spool
+
+
+class Pool:
+    """Of documents that a model can't tell apart, it holds the first."""
+
+    def __init__(self, partitions: Iterable[Partition]) -> None:
+        self.keys: list[str] = []
+        self.rows: dict[str, int] = {}
+        self.offsets = array("q", [0])
+        """Where each document starts in the file, and then where the last one ends."""
+        self.notes: list[str] = []
+        self._file, self._reading = spool(), Lock()
+        records, faulty, first_fault = 0, 0, ""
+        for partition in partitions:
+            documents = partition()
+            if documents.rows:
+                raise NewsclfError("The page labels text, and this is a table of numbers.")
+            if (faults := documents.faults()) and not first_fault:
+                first_fault = f"{documents.sources[min(faults)]}: {faults[min(faults)]}"
+            records, faulty = records + len(documents), faulty + len(faults)
+            self._add(documents.take([row for row in range(len(documents)) if row not in faults]))
+        if faulty:
+            self.notes.append(f"Left out {counted(faulty, 'record')}, first {first_fault}.")
+        if repeats := records - faulty - len(self):
+            self.notes.append(f"Left out {counted(repeats, 'repeat')} of an earlier document.")
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def take(self, rows: Iterable[int]) -> Documents:
+        documents = Documents([])
+        for row in rows:
+            with self._reading:
+                self._file.seek(self.offsets[row])
+                text, source, marks = pickle.loads(self._file.read(self.offsets[row + 1] - self.offsets[row]))
+            documents.texts.append(text)
+            documents.sources.append(source)
+            documents.marks.append(marks)
+        return documents
+
+    def _add(self, documents: Documents) -> None:
+        marks = documents.marks or [""] * len(documents)
+        for key, *record in zip(keys_of(documents), documents.texts, documents.sources, marks, strict=True):
+            if key not in self.rows:
+                self.rows[key] = len(self.keys)
+                self.keys.append(key)
+                self.offsets.append(self.offsets[-1] + self._file.write(pickle.dumps(record)))
