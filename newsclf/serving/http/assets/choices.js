@@ -16,7 +16,7 @@ export function make(labels) {
   panel.dataset.size = labels.length <= 6 ? "few" : labels.length <= 24 ? "some" : "many";
   choices.replaceChildren(
     ...ordered.map((label, place) => {
-      const button = Object.assign(document.createElement("button"), { value: label, title: label });
+      const button = Object.assign(document.createElement("button"), { value: label });
       button.dataset.do = "choose";
       if (find.hidden) {
         button.ariaKeyShortcuts = ownDigits ? label : place + 1;
@@ -39,7 +39,8 @@ export function show(guessed, ticked, enabled) {
   clear();
 }
 
-export function toggle(button) {
+export function toggle(label) {
+  const button = buttons().find(({ value }) => value === label);
   button.ariaPressed = button.ariaPressed !== "true";
   clear();
 }

@@ -50,6 +50,7 @@ function drawPanel() {
   $("prompt").textContent = model.learning
     ? `${question} ${model.tags ? "tags" : "label"}`
     : "To label these, serve with --allow-learning";
+  $("prompt").hidden = model.learning && view === "queue" && choices.byTyping();
   choices.show(tagsIn(guess), tagsIn(label ?? (model.tags ? guess : null)), open);
   $("confirm").disabled = !open || (!model.tags && guess === null);
   $("confirm").lastElementChild.textContent = model.tags ? "Save" : "Agree";
@@ -132,7 +133,7 @@ async function change({ key, source, label: was }, label, guess = null) {
   try {
     return await save({ key, source, label }, () => ask("answer", { tab, key, label, was, guess }));
   } catch (refusal) {
-    if ("label" in refusal) present(await ask("open", { key }), opened);
+    if (refusal.status === 409) present(await ask("open", { key }), opened);
     throw refusal;
   }
 }
@@ -224,10 +225,10 @@ function report(error) {
 
 // A press is dropped if it could land on a document that nobody has seen: while one loads, or as the second
 // half of a double click.
-async function press(button, { control = button, double = false, deliberate = false } = {}) {
+async function press(button, { control = button?.value || button, double = false, deliberate = false } = {}) {
   if (!button || button.disabled) return;
   if (button.dataset.do === "dismiss") return warn("");
-  if (button.dataset.do === "choose" && model.tags) return choices.toggle(button);
+  if (button.dataset.do === "choose" && model.tags) return choices.toggle(button.value);
   const soon = control === lastPress.control && performance.now() - lastPress.finished < DOUBLE_PRESS;
   if (busy || double || (soon && !deliberate)) return;
   busy = document.body.ariaBusy = true;
