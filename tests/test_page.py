@@ -1,10 +1,14 @@
+"""The page, in Chromium."""
+
+import json
 import shutil
+import signal
 
 import pytest
 from browsing import HOSTILE, chromium, overflows
-from conftest import run, run_jsonl
+from conftest import run
 from playwright.sync_api import expect
-from serving import serving
+from serving import labelling, serving
 
 import newsclf
 
@@ -13,8 +17,9 @@ INBOX = [
     "The council will borrow money for a new stadium",
     "The central bank held interest rates as inflation slowed",
 ]
+LAPTOP, PHONE, SIDEWAYS = ({"width": w, "height": h} for w, h in [(1366, 650), (360, 640), (740, 360)])
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +30,11 @@ def browser(program):
 
 @pytest.fixture
 def page(browser):
-    page, errors = browser.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
-    yield page
-    page.close()
+    context, errors = browser.new_context(viewport=LAPTOP), []
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
+    yield context.new_page()
+    context.close()
     assert not errors
 
 
@@ -40,20 +45,57 @@ def address(sports_model):
 
 
 @pytest.fixture
-def own_model(sports_model, tmp_path):
+def model(sports_model, tmp_path):
     return tmp_path / shutil.copy(sports_model, tmp_path / "my.model")
 
 
 @pytest.fixture
 def inbox(tmp_path):
-    (tmp_path / "inbox.txt").write_text("\n".join(INBOX))
-    return tmp_path / "inbox.txt"
+    return table_of(tmp_path / "inbox.jsonl", INBOX)
+
+
+def table_of(path, texts):
+    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return path
+
+
+def model_of(path, labels):
+    """Each label has a word of its own: wa, wb and so on."""
+    words = ["w" + chr(97 + n // 26) * 2 + chr(97 + n % 26) * 2 for n in range(len(labels))]
+    texts = [f"{word} {word} {filler}" for word in words for filler in "xyz"]
+    newsclf.train(texts, [label for label in labels for _ in "xyz"]).save(path)
+    return path, words
+
+
+def held(model):
+    return {one.text: one.label for one in newsclf.load(model).corrections}
+
+
+def visit(page, link):
+    page.goto(link)
+    expect(page.locator("#document .text")).to_be_visible()
+
+
+def shown(page):
+    return page.locator("#document .text").inner_text()
+
+
+def read(page):
+    """Take as long over a document as the quickest reader would."""
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+    page.wait_for_timeout(450)
 
 
 def press(page, key, outcome):
-    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+    read(page)
     page.keyboard.press(key)
     expect(page.locator("#outcome")).to_contain_text(outcome)
+    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).click()
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
 
 
 def test_the_label_and_highlights_follow_the_typing_with_nothing_from_outside(page, address):
@@ -68,8 +110,9 @@ def test_the_label_and_highlights_follow_the_typing_with_nothing_from_outside(pa
 
     page.fill("#text", "🏀🏀 央行宣布维持利率不变")
     expect(page.locator(".verdict strong")).to_have_text("other")
-    assert "率" in page.locator("mark.against").all_inner_texts()
+    assert "率" in "".join(page.locator("mark.against").all_inner_texts())
     expect(page.get_by_role("button")).to_have_count(0)
+    expect(page.get_by_text("Wrong label?")).to_be_visible()
 
     page.fill("#text", "")
     expect(page.locator("#answer")).to_be_empty()
@@ -88,6 +131,20 @@ def test_pasted_text_stays_text_and_fits_a_narrow_screen(page, address):
     expect(page.locator("#answer .text")).to_have_text("goal \ufffd")
 
 
+def test_each_line_runs_in_its_own_direction(page, address):
+    page.goto(address)
+    page.fill("#text", "Subject: goal\nהקבוצה ניצחה במשחק!")
+    expect(page.locator("#answer .text")).to_contain_text("במשחק")
+    latin, first, last = page.locator("#answer .text").evaluate("""text => ["S", "ק", "!"].map(letter => {
+        const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT), range = new Range();
+        while (!walker.nextNode().data.includes(letter));
+        range.setStart(walker.currentNode, walker.currentNode.data.indexOf(letter));
+        range.setEnd(walker.currentNode, range.startOffset + 1);
+        return range.getBoundingClientRect().x;
+    })""")
+    assert latin < LAPTOP["width"] / 2 < last < first
+
+
 def test_it_follows_light_and_dark(page, address):
     page.goto(address)
     expect(page.locator("body")).to_have_css("background-color", "rgb(250, 250, 248)")
@@ -95,82 +152,214 @@ def test_it_follows_light_and_dark(page, address):
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 22, 26)")
 
 
-def test_one_key_labels_the_least_certain_and_one_undoes_exactly(page, own_model, inbox):
-    original = own_model.read_bytes()
-    closest = min(run_jsonl("classify", "-m", own_model, inbox, "--lines"), key=lambda r: r["probability"])
-    assert closest["source"] == f"{inbox}:2"
-    with serving("-m", own_model, inbox, "--lines", "--allow-learning") as address:
-        page.goto(address)
-        expect(page.locator(".source")).to_have_text(closest["source"])
-        press(page, "2", "as sports")
-        assert [(one.text, one.label) for one in newsclf.load(own_model).corrections] == [
-            (INBOX[1], "sports")
-        ]
-        expect(page.locator(".count")).to_have_text("1 of 3 done")
-        assert not overflows(page)
+def test_keys_label_skip_and_undo_exactly(page, model, inbox):
+    original = model.read_bytes()
+    with labelling(model, inbox) as (link, _):
+        visit(page, link)
+        first, guess = shown(page), page.locator(".verdict strong").inner_text()
+        assert first == INBOX[1]
+        press(page, "Enter", "Saved")
+        assert held(model) == {first: guess}
+        skipped = shown(page)
         press(page, "s", "Skipped")
-        press(page, "1", "as other")
-        expect(page.locator("#review")).to_contain_text("the last document")
+        wrong = "1" if page.locator(".verdict strong").inner_text() == "sports" else "2"
+        press(page, wrong, "Saved")
+        expect(page.locator(".count")).to_have_text("2 labelled, 1 skipped, 0 left")
+        expect(page.locator(".agreement")).to_contain_text(
+            "1 of your last 2 answers, on the hardest documents"
+        )
+        expect(page.locator("#finished")).to_contain_text("Only the documents that you skipped are left")
+        click(page, "Go through the skipped")
+        assert shown(page) == skipped
 
-        for outcome in ("Forgot", "Went back", "Forgot"):
+        for outcome in ("Removed", "Back to", "Removed"):
             press(page, "u", outcome)
-        expect(page.locator(".source")).to_have_text(closest["source"])
+        assert shown(page) == first
+        expect(page.locator(".count")).to_have_text("0 labelled, 0 skipped, 3 left")
         expect(page.get_by_role("button", name="Undo")).to_be_disabled()
-
-        page.get_by_label("Try a text").press_sequentially("1 2 us")
-        expect(page.locator("#answer .text")).to_have_text("1 2 us")
-    assert own_model.read_bytes() == original
+    assert model.read_bytes() == original
 
 
-@pytest.mark.parametrize("key", ["1", "2"])
-def test_undo_brings_back_an_earlier_correction(page, own_model, tmp_path, key):
-    (tmp_path / "new.txt").write_text(INBOX[1])
-    run("learn", "-m", own_model, "other=-", input=INBOX[1].upper())
-    corrected = own_model.read_bytes()
-    with serving("-m", own_model, tmp_path / "new.txt", "--allow-learning") as address:
-        page.goto(address)
-        expect(page.locator("#review")).to_contain_text("Already learnt as other")
-        press(page, key, "Learnt")
-        assert (own_model.read_bytes() == corrected) == (key == "1")
-        press(page, "u", "other again")
-    assert own_model.read_bytes() == corrected
+def test_a_double_click_or_a_bouncing_key_is_one_answer(page, model, inbox):
+    with labelling(model, inbox) as (link, _):
+        visit(page, link)
+        page.clock.install()
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3600)
+        sports = page.locator("#choices").get_by_role("button", name="sports")
+        for answers, answer in enumerate([sports.click, lambda: page.keyboard.press("1")], 1):
+            answer()
+            expect(page.locator(".count")).to_contain_text(f"{answers} labelled")
+            page.clock.run_for(300)
+            answer()
+            page.clock.run_for(1000)
+        expect(page.locator("#outcome")).to_contain_text("Saved")
+    assert sorted(held(model).values()) == ["other", "sports"]
 
 
-def test_pasted_text_can_be_taught(page, own_model):
-    with serving("-m", own_model, "--allow-learning") as address:
-        page.goto(address)
-        page.fill("#text", INBOX[0])
-        page.get_by_role("button", name="other").click()
-        expect(page.locator(".verdict strong")).to_have_text("other")
-        press(page, "u", "Forgot")
-        expect(page.locator(".verdict strong")).to_have_text("sports")
+def test_a_second_tab_is_told_and_its_undo_leaves_the_firsts_answer(page, model, tmp_path):
+    with labelling(model, table_of(tmp_path / "one.jsonl", INBOX[1:2])) as (link, _):
+        second = page.context.new_page()
+        visit(page, link)
+        visit(second, link)
+        press(page, "2", "Saved")
+        press(second, "1", "Not saved")
+        expect(second.locator("#problem")).to_contain_text("answered sports in another tab")
+        expect(second.get_by_role("button", name="Undo")).to_be_disabled()
+        assert held(model) == {INBOX[1]: "sports"}
+
+        press(second, "1", "Saved")
+        press(page, "u", "Not saved")
+    assert held(model) == {INBOX[1]: "other"}
 
 
-@pytest.mark.filterwarnings("ignore:There are too few")
-def test_any_of_many_labels_can_be_chosen_whatever_its_name(page, tmp_path):
-    labels = [*"abcdefghijk", HOSTILE]
-    words = [letter * 5 for letter in "abcdefghijkl"]
-    newsclf.train(
-        [f"{word} {n}" for word in words for n in "xyz"], sorted(labels * 3, key=labels.index)
-    ).save(tmp_path / "many.model")
-    (tmp_path / "<b>.txt").write_text("aaaaa bbbbb")
-    with serving("-m", tmp_path / "many.model", tmp_path / "<b>.txt", "--allow-learning") as address:
-        page.goto(address)
-        expect(page.locator(".source")).to_contain_text("<b>.txt")
+def test_earlier_answers_can_be_found_changed_removed_and_restored_exactly(page, model, inbox):
+    run("learn", "-m", model, "other=-", input=INBOX[1].upper())
+    run("learn", "-m", model, "sports=-", input=HOSTILE)
+    corrected = model.read_bytes()
+    with labelling(model, inbox) as (link, _):
+        visit(page, link)
+        expect(page.locator(".count")).to_have_text("1 labelled, 0 skipped, 2 left")
+        click(page, "Answers 2")
+        click(page, "onerror")
+        assert page.locator("main img, main script").count() == 0
+        click(page, "Remove")
+        expect(page.locator("#outcome")).to_contain_text("Removed")
+        page.get_by_label("Search").fill("stadium")
+        click(page, "STADIUM")
+        press(page, "2", "Saved")
+        expect(page.locator("#rows strong")).to_have_text("sports")
+        assert held(model) == {INBOX[1].upper(): "sports"}
         assert not overflows(page)
-        page.get_by_label("Another label").select_option(HOSTILE)
-        page.get_by_role("button", name="Learn that").press("Enter")
-        expect(page.locator("#outcome")).to_contain_text(f"as {HOSTILE}")
-    assert newsclf.load(tmp_path / "many.model").corrections[0].label == HOSTILE
+
+        click(page, "Label")
+        press(page, "u", "as other")
+        press(page, "u", "as sports")
+    assert model.read_bytes() == corrected
 
 
-def test_it_asks_for_the_token_and_says_when_the_server_is_gone(page, sports_model, inbox):
+def test_the_download_is_what_export_writes(page, model, inbox, tmp_path):
+    with labelling(model, inbox) as (link, _):
+        visit(page, link)
+        press(page, "2", "as sports")
+        click(page, "Answers 1")
+        for button, name in (("Download CSV", "labels.csv"), ("Download JSON Lines", "labels.jsonl")):
+            with page.expect_download() as download:
+                click(page, button)
+            run("export", "-m", model, "-o", tmp_path / name)
+            assert download.value.suggested_filename == name
+            assert download.value.path().read_bytes() == (tmp_path / name).read_bytes()
+
+
+def test_it_says_saving_then_not_saved_when_the_server_is_suspended_or_gone(page, model, inbox):
+    with labelling(model, inbox) as (link, server):
+        visit(page, link)
+        press(page, "1", "Saved")
+        read(page)
+        server.send_signal(signal.SIGSTOP)
+        try:
+            page.keyboard.press("2")
+            expect(page.locator("#outcome")).to_contain_text("Saving")
+            expect(page.locator("#problem")).to_contain_text("Not saved yet")
+        finally:
+            server.send_signal(signal.SIGCONT)
+        expect(page.locator("#outcome")).to_contain_text("Saved")
+        expect(page.locator("#problem")).to_be_hidden()
+        last = shown(page)
+    press(page, "1", "Not saved")
+    expect(page.locator("#problem")).to_contain_text("doesn't answer")
+    assert shown(page) == last
+    assert len(held(model)) == 2
+
+
+def test_a_pasted_text_can_be_taught_and_typing_goes_on_in_the_box(page, model, inbox):
+    with labelling(model, inbox) as (link, _):
+        visit(page, link)
+        click(page, "Try a text")
+        page.keyboard.type(INBOX[0])
+        page.locator("#choices").get_by_role("button", name="other").click()
+        expect(page.locator("#answer .verdict strong")).to_have_text("other")
+        page.keyboard.type(" 1 2 us")
+        expect(page.locator("#answer .text")).to_have_text(f"{INBOX[0]} 1 2 us")
+        assert held(model) == {INBOX[0]: "other"}
+        click(page, "Undo")
+        expect(page.locator("#answer .verdict strong")).to_have_text("sports")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_any_of_many_labels_is_found_by_typing_whatever_its_name(page, tmp_path):
+    labels = ["us sports", "sports", "Économie", "12", "1", "体育", *"abcde", HOSTILE]
+    model, words = model_of(tmp_path / "many.model", labels)
+    with labelling(model, table_of(tmp_path / "<b>.jsonl", words[:6])) as (link, _):
+        visit(page, link)
+        expect(page.locator("#document .source")).to_contain_text("<b>.jsonl")
+        page.keyboard.type("no such label")
+        page.keyboard.press("Enter")
+        page.keyboard.press("Escape")
+        expected = {}
+        for typed, label in [
+            ("s", "sports"),
+            ("us", "us sports"),
+            ("eco", "Économie"),
+            ("1", "1"),
+            ("img", HOSTILE),
+        ]:
+            expected[shown(page)] = label
+            page.keyboard.type(typed)
+            press(page, "Enter", f"as {label}")
+        press(page, "ArrowRight", "Skipped")
+    assert held(model) == expected
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("count", [2, 9, 20, 41])
+def test_the_documents_start_and_the_choices_are_in_view_and_stay_put(page, tmp_path, count):
+    labels = [f"topic.{'long.' * (n % 3)}{n}" for n in range(count)]
+    model, words = model_of(tmp_path / "many.model", labels)
+    posts = [
+        f"{words[n % count]} post {n}\n" + "A line of a long post.\n" * (300 * (n % 3 > 0)) for n in range(12)
+    ]
+    with labelling(model, table_of(tmp_path / "posts.jsonl", posts)) as (link, _):
+        visit(page, link)
+        for size in (LAPTOP, PHONE, SIDEWAYS):
+            page.set_viewport_size(size)
+            places = []
+            for _ in range(3):
+                for part in ("#choices button >> nth=0", "#moves", "#document .verdict", ".count"):
+                    expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+                reading = page.locator("#document .reading")
+                assert reading.evaluate("box => box.scrollTop") == 0
+                assert reading.bounding_box()["height"] > 120
+                assert page.evaluate(
+                    "[document.documentElement].map(e => [e.scrollWidth, e.scrollHeight])[0]"
+                ) == [*size.values()]
+                places.append(
+                    [page.locator(part).bounding_box() for part in ("#choices button >> nth=1", "#skip")]
+                )
+                reading.evaluate("box => box.scrollTop = 500")
+                press(page, "Enter", "Sav")
+            assert places[0] == places[1] == places[2]
+            if size == LAPTOP:
+                expect(page.locator("#choices button").last).to_be_in_viewport(ratio=0.99)
+
+
+def test_the_page_needs_its_link(page, model, inbox):
+    with labelling(model, inbox) as (link, _):
+        page.goto(link.partition("#")[0])
+        expect(page.get_by_text("This page is private")).to_be_visible()
+        visit(page, link)
+        before = shown(page)
+        page.reload()
+        assert shown(page) == before
+
+
+def test_it_asks_for_the_token_and_refuses_a_wrong_one_beside_the_field(page, sports_model, inbox):
     with serving("-m", sports_model, inbox, token="correct-horse-battery") as address:
         page.goto(address)
-        for token, problem in (("wrong", "That is not the token."), ("correct-horse-battery", "")):
-            page.get_by_label("This server needs its token").fill(token)
-            page.keyboard.press("Enter")
-            expect(page.locator("#problem")).to_have_text(problem)
-        expect(page.locator("#review")).to_contain_text("serve with --allow-learning")
-    page.fill("#text", "goal")
-    expect(page.locator("#problem")).to_contain_text("doesn't answer")
+        field = page.get_by_label("This server needs its token")
+        for token in ("wrong", "wrong, with spaces 和"):
+            field.fill(token)
+            field.press("Enter")
+            expect(field).to_have_accessible_description("That is not the token.")
+        field.fill(" correct-horse-battery ")
+        field.press("Enter")
+        expect(page.locator("#prompt")).to_contain_text("serve with --allow-learning")

@@ -1,26 +1,37 @@
+import asyncio
 import json
 import re
+import resource
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 import httpx
 import pytest
 from conftest import NEWSCLF, run, run_process
 from hypothesis import given
 from hypothesis import strategies as st
-from serving import serving
+from serving import serving, started
 
 import newsclf
+from newsclf.serving import connections
 from newsclf.serving.http import bodies
 
 TOKEN = "correct-horse-battery"
 CHESS = "The grandmaster opened with a quiet gambit"
+STARTS = [
+    b"",
+    b"POST /class",
+    b"POST /classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999\r\n\r\n{",
+]
 
 
 def client_of(address, **details):
@@ -31,9 +42,8 @@ def label_of(client, text):
     return client.post("/classify", json={"texts": [text]}).json()["results"][0]["label"]
 
 
-def asked_about(response):
-    assert response.status_code == 200, response.text
-    return re.search(r'data-key="(\w*)"', response.text)[1]
+def peak_megabytes(process):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1000
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +151,7 @@ def test_small_requests_are_answered_while_a_large_one_is_scored(client):
 )
 def test_only_its_own_pages_may_ask(client, headers, status):
     assert client.post("/classify", json={"texts": []}, headers=headers).status_code == status
-    assert client.post("/page/review", headers=headers).status_code == status
+    assert client.post("/page/next", json={"tab": ""}, headers=headers).status_code == status
 
 
 @pytest.mark.parametrize(("token", "cause"), [("", "needs a token"), ("short", "won't do")])
@@ -157,11 +167,11 @@ def test_with_a_token_any_host_name_works_but_nothing_is_told_without_it(sports_
     ):
         assert client.get("/health").status_code == 200
         for shown in (b"", b"Bearer wrong", b"Bearer \xe9", TOKEN.encode()):
-            for path in ("/classify", "/page/review"):
+            for path in ("/classify", "/page/next"):
                 assert client.post(path, headers={"Authorization": shown}).status_code == 401
         client.headers["Authorization"] = f"Bearer {TOKEN}"
         assert label_of(client, "Late goal wins the derby") == "sports"
-        assert client.post("/page/review", headers={"Origin": "https://other.example"}).status_code == 403
+        assert client.post("/page/next", headers={"Origin": "https://other.example"}).status_code == 403
 
 
 def test_it_follows_the_models_file_and_outlives_a_damaged_one(own_model, spam_model):
@@ -177,44 +187,54 @@ def test_it_follows_the_models_file_and_outlives_a_damaged_one(own_model, spam_m
         assert label_of(client, CHESS) in ("ham", "spam")
 
 
-def test_it_learns_only_when_allowed(client):
-    for action in ("teach", "label"):
-        response = client.post(f"/page/{action}", json={"text": CHESS, "key": "", "label": "sports"})
-        assert (response.status_code, "--allow-learning" in response.json()["error"]) == (403, True)
+def test_silent_connections_never_lock_others_out(sports_model):
+    few_files = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (256, 256))
+    with serving("-m", sports_model, preexec_fn=few_files) as address, ExitStack() as silent:
+        url = httpx.URL(address)
+        for number in range(400):
+            connection = silent.enter_context(socket.create_connection((url.host, url.port), timeout=60))
+            connection.sendall(STARTS[number % len(STARTS)])
+            if number % 50 == 49:
+                with client_of(address) as client:
+                    assert label_of(client, "Late goal wins the derby") == "sports"
 
 
-def test_corrections_at_once_are_all_kept_and_bad_ones_refused(own_model):
-    with serving("-m", own_model, "--allow-learning") as address, client_of(address) as client:
+def test_a_silent_connection_is_dropped_but_not_one_that_is_kept_waiting(monkeypatch):
+    monkeypatch.setattr(connections, "IDLE_SECONDS", 0.5)
+    may_answer = threading.Event()
 
-        def teach(text, label="sports"):
-            return client.post("/page/teach", json={"text": text, "label": label}).status_code
+    async def answer(reader, writer):
+        if await reader.read(1):
+            await connections.in_turn(ThreadPoolExecutor(1), may_answer.wait, 60)
+            writer.write(b"answer")
+        writer.close()
 
-        with ThreadPoolExecutor(6) as threads:
-            assert set(threads.map(teach, [f"{CHESS} {word}" for word in "abcdef"])) == {200}
-        assert (teach(CHESS, "cookery"), teach(" "), teach(CHESS, 1)) == (409, 409, 400)
-    assert len(newsclf.load(own_model).corrections) == 6
+    async def visit():
+        protocol = connections.watched(lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(), answer))
+        async with await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", 0) as server:
+            address = server.sockets[0].getsockname()
+            waiting, asking = await asyncio.open_connection(*address)
+            asking.write(b"?")
+            silent, _ = await asyncio.open_connection(*address)
+            assert await silent.read() == b""
+            may_answer.set()
+            assert await waiting.read() == b"answer"
+
+    asyncio.run(asyncio.wait_for(visit(), 60))
 
 
-def test_undo_leaves_a_later_correction_from_elsewhere(own_model):
-    with serving("-m", own_model, "--allow-learning") as address, client_of(address) as client:
-        client.post("/page/teach", json={"text": CHESS, "label": "sports"})
-        run("learn", "-m", own_model, "other=-", input=CHESS)
-        assert "corrected elsewhere" in client.post("/page/undo").text
-        assert "nothing to undo" in client.post("/page/undo").text
-    assert [correction.label for correction in newsclf.load(own_model).corrections] == ["other"]
+def test_many_large_posts_at_once_take_little_more_memory_than_one(sports_model):
+    body = b'{"texts": ["Late goal wins the derby"]' + b" " * 16_000_000 + b"}"
+    with started("-m", sports_model) as (address, server), client_of(address) as client:
 
+        def post(_):
+            return client.post("/classify", content=body).json()["results"][0]["label"]
 
-def test_a_large_input_is_cut_to_its_least_certain_documents_without_copies(sports_model, tmp_path):
-    sure = [f"The striker scored a late goal to win the cup final in match {n}" for n in range(5000)]
-    (tmp_path / "inbox.txt").write_text("\n".join([*sure, "", "zzyzx qwfp", "ZZYZX  qwfp"]))
-    with (
-        serving("-m", sports_model, tmp_path / "inbox.txt", "--lines") as address,
-        client_of(address) as client,
-    ):
-        first = client.post("/page/review")
-        assert "inbox.txt:5002" in first.text
-        assert "0 of 1,000 done" in first.text
-        assert "striker" in client.post("/page/skip", json={"key": asked_about(first)}).text
+        post(0)
+        after_one = peak_megabytes(server)
+        with ThreadPoolExecutor(20) as threads:
+            assert set(threads.map(post, range(20))) == {"sports"}
+        assert peak_megabytes(server) < after_one + 60
 
 
 def test_what_cannot_be_served_is_refused_at_the_start(sports_model, tmp_path, client):

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from types import GenericAlias
-from typing import IO, Any
+from typing import IO, Any, get_args, get_origin
 
 import orjson
 from starlette.exceptions import HTTPException
@@ -51,11 +50,15 @@ def texts_in(body: bytes, labels: int) -> list[str]:
 
 def fields_in(body: bytes, kinds: Mapping[str, Any]) -> dict[str, Any]:
     fields = _parsed(body)
-    for name, kind in kinds.items():
-        outer = kind.__origin__ if isinstance(kind, GenericAlias) else kind
-        if not isinstance(fields, dict) or not isinstance(fields.get(name), outer):
-            raise HTTPException(400, f"The body must be an object whose {name} is {kind}.")
+    if not isinstance(fields, dict) or not all(_is_a(kind, fields.get(name)) for name, kind in kinds.items()):
+        raise HTTPException(400, f"The body must be an object with these fields: {', '.join(kinds)}.")
     return {name: fields.get(name) for name in kinds}
+
+
+def _is_a(kind: Any, value: Any) -> bool:
+    if get_origin(kind) is dict:
+        return isinstance(value, dict) and all(_is_a(get_args(kind)[1], item) for item in value.values())
+    return isinstance(value, kind)
 
 
 def _parsed(body: bytes) -> Any:

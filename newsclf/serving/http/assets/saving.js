@@ -7,7 +7,10 @@ const RETRY = 2000;
 // A name in a right-to-left script must not reorder the sentence around it.
 export const isolated = (name) => (/[^\0-\u058f]/.test(name) ? `\u2068${name}\u2069` : name);
 export const named = (label) => label.split("\n").map(isolated).join(", ") || "no tag";
-const described = ({ source, label }) => `${isolated(source)} as ${label === null ? "unanswered" : named(label)}`;
+const described = ({ source, label }) =>
+  label === null ? `the removal of the answer for ${isolated(source)}` : `${isolated(source)} as ${named(label)}`;
+const done = (answer) =>
+  answer.label === null ? `Removed the answer for ${isolated(answer.source)}.` : `Saved ${described(answer)}.`;
 
 const unsettled = new Map(); // by key: sent to the server, and not yet known to be in the file
 let newest = null;
@@ -68,7 +71,7 @@ function settle(answers, fates) {
   const settled = answers.filter((answer) => unsettled.get(answer.key) === answer && fates[answer.key].state !== "saving");
   for (const answer of settled) {
     unsettled.delete(answer.key);
-    if (answer === newest) outcome.textContent = `Saved ${described(answer)}. ${fates[answer.key].remark}`;
+    if (answer === newest) outcome.textContent = `${done(answer)} ${fates[answer.key].remark}`;
   }
   const lost = settled.filter(({ key }) => fates[key].state === "not saved");
   if (lost.length) notSaved(lost, fates[lost[0].key].remark);

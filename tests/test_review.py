@@ -1,0 +1,198 @@
+"""The page's requests, without a browser."""
+
+import json
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from conftest import run
+from filelock import FileLock
+from serving import labelling, serving
+
+import newsclf
+
+CHESS = "The grandmaster opened with a quiet gambit"
+GOALS = [f"The striker scored a late goal to win the cup final in match {n}" for n in range(1500)]
+
+
+class Tab:
+    def __init__(self, client, name="one"):
+        self.client, self.name = client, name
+
+    def post(self, action, **fields):
+        return self.client.post(f"/page/{action}", json={"tab": self.name} | fields)
+
+    def ask(self, action, **fields):
+        response = self.post(action, **fields)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def answer(self, document, label):
+        return self.ask(
+            "answer", key=document["key"], label=label, was=document["label"], guess=document["guess"]
+        )
+
+    def fate(self, key, label):
+        fates = (self.ask("fates", labels={key: label})[key] for _ in range(120))
+        return next(fate for fate in fates if fate["state"] != "saving")
+
+    def counts(self):
+        words = re.sub("<.*?>", "", self.ask("next")["progress"]["html"])
+        return " ".join(words.split()[:6])
+
+
+@contextmanager
+def tab_on(model, *inputs):
+    with labelling(model, *inputs) as (link, _):
+        address, secret = link.split("/#")
+        headers = {"Authorization": f"Bearer {secret}"}
+        with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
+            yield Tab(client)
+
+
+@pytest.fixture
+def model(sports_model, tmp_path):
+    return tmp_path / shutil.copy(sports_model, tmp_path / "my.model")
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    def write(texts):
+        (tmp_path / "inbox.txt").write_text("\n".join(texts))
+        return tmp_path / "inbox.txt", "--lines"
+
+    return write
+
+
+def held(model):
+    return {one.text: one.label for one in newsclf.load(model).corrections}
+
+
+def lock_on(model):
+    return FileLock(model.with_name(f".{model.name}.lock"))
+
+
+def test_without_the_link_the_api_answers_but_the_page_tells_and_learns_nothing(model, inbox):
+    with tab_on(model, *inbox([CHESS])) as tab:
+        assert "grandmaster" in tab.ask("next")["document"]["html"]
+        for shown in ("", "Bearer", "Bearer wrong"):
+            tab.client.headers["Authorization"] = shown
+            assert tab.client.post("/classify", json={"texts": ["goal"]}).status_code == 200
+            for action in ("next", "open", "rows", "export", "explain", "teach", "answer", "skip", "fates"):
+                assert tab.post(action).status_code == 401
+
+
+def test_an_open_page_gives_away_no_correction(model):
+    run("learn", "-m", model, "sports=-", input=CHESS)
+    with serving("-m", model) as address, httpx.Client(base_url=address, trust_env=False) as client:
+        assert Tab(client).ask("explain", text=CHESS)["document"]["label"] is None
+        for action in ("open", "rows", "export", "teach"):
+            assert Tab(client).post(action).status_code == 404
+
+
+def test_it_learns_only_when_allowed(model, inbox):
+    token = "correct-horse-battery"
+    with (
+        serving("-m", model, *inbox([CHESS]), token=token) as address,
+        httpx.Client(
+            base_url=address, headers={"Authorization": f"Bearer {token}"}, trust_env=False
+        ) as client,
+    ):
+        key = Tab(client).ask("next")["document"]["key"]
+        for action in ("teach", "answer"):
+            response = Tab(client).post(action, text=CHESS, key=key, label="sports")
+            assert (response.status_code, "--allow-learning" in response.json()["error"]) == (403, True)
+
+
+def test_the_queue_holds_all_the_input_once_and_its_counts_survive_a_restart(model, inbox):
+    inputs = inbox([*GOALS, "", CHESS, CHESS.upper()])
+    with tab_on(model, *inputs) as tab:
+        assert tab.counts() == "0 labelled, 0 skipped, 1,501 left"
+        document, seen = tab.ask("next")["document"], set()
+        for number in range(7):
+            seen.add(document["key"])
+            reply = (
+                tab.answer(document, "sports")
+                if number % 2
+                else tab.ask("skip", key=document["key"], skipped=True)
+            )
+            document = reply["document"]
+    assert len(held(model)) == 3
+    journal = model.with_name(".my.model.page")
+    assert journal.stat().st_mode & 0o077 == 0
+    journal.write_bytes(journal.read_bytes() + b'\n{"keys": ["cut sh')
+    with tab_on(model, *inputs) as tab:
+        assert tab.counts() == "3 labelled, 4 skipped, 1,494 left"
+        assert "of your last 3 answers" in tab.ask("next")["progress"]["html"]
+        assert tab.ask("next")["document"]["key"] not in seen
+        tab.ask("requeue")
+        assert tab.counts() == "3 labelled, 0 skipped, 1,498 left"
+
+
+def test_the_next_document_does_not_wait_for_the_save_and_saved_means_saved(model, inbox):
+    with tab_on(model, *inbox(GOALS[:5])) as tab:
+        first = tab.ask("next")["document"]
+        with lock_on(model):
+            second = tab.answer(first, "other")["document"]
+            tab.answer(second, "sports")
+            tab.answer(first | {"label": "other"}, "sports")
+            assert tab.ask("fates", labels={first["key"]: "sports"})[first["key"]]["state"] == "saving"
+            assert not held(model)
+        assert tab.fate(first["key"], "sports")["state"] == "saved"
+        assert list(held(model).values()) == ["sports", "sports"]
+
+
+def test_an_answer_that_cannot_be_saved_says_why_and_is_asked_again(model, inbox):
+    with tab_on(model, *inbox([CHESS])) as tab:
+        document = tab.ask("next")["document"]
+        model.write_bytes(model.read_bytes()[:1000])
+        tab.answer(document, "sports")
+        fate = tab.fate(document["key"], "sports")
+        assert (fate["state"], "damaged" in fate["remark"]) == ("not saved", True)
+        assert tab.counts() == "0 labelled, 0 skipped, 1 left"
+
+
+def test_a_correction_from_another_program_is_never_overwritten_unseen(model, inbox, tmp_path):
+    run("learn", "-m", model, "other=-", "-o", tmp_path / "theirs.model", input=CHESS)
+    with tab_on(model, *inbox([CHESS])) as tab:
+        document = tab.ask("next")["document"]
+        with lock_on(model):
+            tab.answer(document, "sports")
+            (tmp_path / "theirs.model").replace(model)
+        assert tab.fate(document["key"], "sports")["state"] == "not saved"
+        assert tab.post("answer", key=document["key"], label=None, was="sports").json()["label"] == "other"
+    assert held(model) == {CHESS: "other"}
+
+
+def test_two_tabs_share_the_work_and_each_keeps_its_place(model, inbox):
+    with tab_on(model, *inbox(GOALS[:3])) as tab:
+        other = Tab(tab.client, "two")
+        keys = [one.ask("next")["document"]["key"] for one in (tab, other, tab, other)]
+        assert keys[0] == keys[2] != keys[1] == keys[3]
+
+
+def test_corrections_at_once_are_all_kept_and_bad_ones_refused(model):
+    with tab_on(model) as tab:
+
+        def teach(text, label="sports"):
+            return tab.post("teach", text=text, label=label).status_code
+
+        with ThreadPoolExecutor(6) as threads:
+            assert set(threads.map(teach, [f"{CHESS} {word}" for word in "abcdef"])) == {200}
+        assert (teach(CHESS, "cookery"), teach(" "), teach(CHESS, 1)) == (409, 409, 400)
+        assert tab.post("fates", labels={"key": 1}).status_code == 400
+        assert tab.post("open", key="nothing").status_code == 409
+    assert len(held(model)) == 6
+
+
+def test_the_answers_come_in_pages_and_can_be_searched(model, tmp_path):
+    lines = [json.dumps({"text": text, "label": "sports"}) for text in [*GOALS[:130], CHESS]]
+    (tmp_path / "answers.jsonl").write_text("\n".join(lines))
+    run("learn", "-m", model, tmp_path / "answers.jsonl")
+    with tab_on(model) as tab:
+        pages = [tab.ask("rows", skipped=False, words="", start=start) for start in (0, 100)]
+        assert [(page["rows"].count("<li"), page["more"]) for page in pages] == [(100, 100), (31, None)]
+        assert tab.ask("rows", skipped=False, words="GAMBIT sports", start=0)["rows"].count("<button") == 1
