@@ -76,7 +76,7 @@ def command(
     link_secret = token_urlsafe(16) if (inputs or allow_learning) and not token else None
     listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
     with common.progress():
-        read_options = common.read_options(None, reading, [model_name])
+        read_options = common.read_options(None, reading | {"keep_of_mail": ("date",)}, [model_name])
         review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [], allow_learning)
     with closing(review):
         common.tell(review.pool.notes)

@@ -47,7 +47,10 @@ class LiveModel:
         return self.change(lambda model: corrections.forget(model, keys))
 
     def change(self, how: Callable[[LinearModel], LinearModel]) -> tuple[LinearModel, LinearModel]:
-        before_and_after = store.update(self.location, how)
+        notes: list[str] = []
+        before_and_after = store.update(self.location, how, notes)
+        for note in notes:
+            _log.warning("%s", visible(note))
         self.current()  # so that the next request doesn't wait for the load
         return before_and_after
 

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from importlib import import_module
 from threading import Condition
 from typing import Literal, NamedTuple
 
-from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.linear import LinearModel
@@ -56,17 +57,17 @@ class Answers:
             held = _held(self._live.latest) | {key: change.to for key, change in self._unsaved.items()}
         return {key: correction for key, correction in held.items() if correction}
 
-    def document(self, key: str) -> Documents | None:
+    def document(self, key: str) -> Correction | None:
         """A document as it was first learnt, even if its answer is gone, so that an undo is exact."""
-        correction = self.given().get(key) or self._removed.get(key)
-        return documents_in([correction]) if correction else None
+        return self.given().get(key) or self._removed.get(key)
 
-    def change(self, key: str, document: Documents, label: str | None) -> None:
+    def change(self, document: Correction, label: str | None) -> None:
         """Give a document this label, or with None take its answer away."""
+        key = document.key
         earlier = self.given().get(key)
         if earlier and label is None:
             self._removed[key] = earlier
-        to = None if label is None else Correction(key, label, *_first_of(document))
+        to = None if label is None else replace(document, label=label)
         with self._settled:
             was = self._unsaved[key].was if key in self._unsaved else label_of(earlier)
             self._unsaved[key] = _Change(was, to)
@@ -120,10 +121,6 @@ def in_order(label: str | None) -> str | None:
 
 def _held(model: LinearModel) -> dict[str, Correction | None]:
     return {correction.key: correction for correction in model.corrections}
-
-
-def _first_of(document: Documents) -> tuple[str, str, str]:
-    return document.sources[0], document.texts[0], document.marks[0] if document.marks else ""
 
 
 def _changed(model: LinearModel, changes: dict[str, _Change]) -> LinearModel:

@@ -10,15 +10,16 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from newsclf.core.document import Documents
+from newsclf.api.exporting import FORMATS, exported
+from newsclf.core.document import TAG_BREAK
+from newsclf.core.labels import Tags
 from newsclf.core.wording import visible
-from newsclf.model.correction import keys_of
+from newsclf.model.correction import Correction, documents_in
 from newsclf.model.explanation import explain
 from newsclf.reports.html import render
 from newsclf.serving.connections import in_turn, spool
 from newsclf.serving.http import bodies
-from newsclf.serving.http.answers import label_of
-from newsclf.serving.http.review import RECENT, AlreadyAnswered, Review
+from newsclf.serving.http.review import RECENT, AlreadyAnswered, Review, pasted
 from newsclf.serving.live import LiveModel
 
 HEADERS = {
@@ -31,7 +32,7 @@ HEADERS = {
 
 _PASTED_BYTES = 2 << 20
 _ROWS_AT_ONCE = 100
-_LIKELIEST = 3
+_RUNNERS_UP = 2
 
 Reply = dict[str, Any]
 
@@ -57,12 +58,11 @@ class Page:
         return self.open(key) if key else self._state() | {"document": None}
 
     def open(self, key: str) -> Reply:
-        return self._state() | {"document": self._shown(key, self._review.document(key))}
+        return self._state() | {"document": self._shown(self._review.document(key))}
 
     def explain(self, text: str) -> Reply:
         self._live.current()
-        pasted = Documents([text], ["pasted text"])
-        return {"document": self._shown(keys_of(pasted)[0], pasted)}
+        return {"document": self._shown(pasted(text))}
 
     def answer(self, tab: str, key: str, label: str | None, was: str | None, guess: str | None) -> Reply:
         self._check_learning()
@@ -87,21 +87,22 @@ class Page:
 
     def rows(self, skipped: bool, words: str, start: int) -> Reply:
         review = self._review
-        if skipped:
-            keys = review.skipped()
-            documents = review.pool.take(review.pool.rows[key] for key in keys)
-            rows = list(zip(keys, [None] * len(keys), documents.sources, documents.texts, strict=True))
-        else:
-            rows = [(one.key, label_of(one), one.source, one.text) for one in review.answered()]
+        rows = (
+            review.pool.take(map(review.pool.rows.__getitem__, review.skipped()))
+            if skipped
+            else review.answered()
+        )
         for word in words.casefold().split():
-            rows = [row for row in rows if any(word in (cell or "").casefold() for cell in row[1:])]
+            rows = [one for one in rows if word in f"{one.label} {one.source} {one.id} {one.text}".casefold()]
         stop = start + _ROWS_AT_ONCE
-        html = _html("rows.html", rows=rows[start:stop], searched=bool(words.strip()), start=start)
+        html = _html(
+            "rows.html", rows=rows[start:stop], skipped=skipped, searched=bool(words.strip()), start=start
+        )
         return self._state() | {"rows": html, "more": stop if stop < len(rows) else None}
 
     def export(self, format: str) -> bytes:
-        from newsclf.api.exporting import exported
-
+        if format not in FORMATS:
+            raise HTTPException(400, f"The format must be one of {', '.join(FORMATS)}.")
         self._review.answers.wait()
         return exported(self._live.current(), format)
 
@@ -111,7 +112,7 @@ class Page:
             "model": {
                 "name": visible(self._live.path.name),
                 "labels": self._live.latest.labels,
-                "tags": False,
+                "tags": isinstance(self._live.latest.labelling, Tags),
                 "learning": self._review.learning,
                 "private": self._private,
                 "queued": len(self._review.pool),
@@ -126,26 +127,26 @@ class Page:
             },
         }
 
-    def _shown(self, key: str, document: Documents) -> Reply:
-        model = self._live.latest
-        explanation = next(explain(model, document))
-        result, source = explanation.result, visible(document.sources[0])
-        chances = result.probabilities or {}
-        runners_up = [
-            label for label in sorted(chances, key=chances.__getitem__, reverse=True) if label != result.label
-        ]
+    def _shown(self, document: Correction) -> Reply:
+        model, source = self._live.latest, visible(document.source)
+        explanation = next(explain(model, documents_in([document])))
+        result, chances = explanation.result, explanation.result.probabilities or {}
+        guessed = getattr(result, "labels", [result.label])
+        others = sorted(chances.keys() - guessed, key=lambda label: (-chances[label], label))
+        html = _html(
+            "document.html",
+            explanation=explanation,
+            labels=model.labels,
+            source=source,
+            guessed=guessed,
+            runners_up=others[:_RUNNERS_UP] if len(model.labels) > 2 else [],
+        )
         return {
-            "key": key,
+            "key": document.key,
             "source": source,
-            "guess": result.label,
-            "label": self._review.label(key) if self._private else None,
-            "html": _html(
-                "document.html",
-                explanation=explanation,
-                labels=model.labels,
-                source=source,
-                runners_up=runners_up[: _LIKELIEST - 1] if len(model.labels) > 2 else [],
-            ),
+            "guess": TAG_BREAK.join(guessed) if chances else None,
+            "label": self._review.label(document.key) if self._private else None,
+            "html": html,
         }
 
     def _check_learning(self) -> None:

@@ -8,7 +8,7 @@ from threading import Lock
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
-from newsclf.model.correction import keys_of
+from newsclf.model.correction import Correction, keys_of
 from newsclf.readers import Partition
 from newsclf.serving.connections import spool
 
@@ -40,20 +40,24 @@ class Pool:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def take(self, rows: Iterable[int]) -> Documents:
-        documents = Documents([])
-        for row in rows:
-            with self._reading:
-                self._file.seek(self.offsets[row])
-                text, source, marks = pickle.loads(self._file.read(self.offsets[row + 1] - self.offsets[row]))
-            documents.texts.append(text)
-            documents.sources.append(source)
-            documents.marks.append(marks)
-        return documents
+    def take(self, rows: Iterable[int]) -> list[Correction]:
+        """Give documents as the corrections that they would be, but for a label."""
+        with self._reading:
+            return [Correction(self.keys[row], "", *self._read(row)) for row in rows]
+
+    def _read(self, row: int) -> list[str]:
+        self._file.seek(self.offsets[row])
+        return list(pickle.loads(self._file.read(self.offsets[row + 1] - self.offsets[row])))
 
     def _add(self, documents: Documents) -> None:
-        marks = documents.marks or [""] * len(documents)
-        for key, *record in zip(keys_of(documents), documents.texts, documents.sources, marks, strict=True):
+        blanks = [""] * len(documents)
+        columns = (
+            documents.sources,
+            documents.texts,
+            documents.marks or blanks,
+            documents.fields.get("date", blanks),
+        )
+        for key, *record in zip(keys_of(documents), *columns, strict=True):
             if key not in self.rows:
                 self.rows[key] = len(self.keys)
                 self.keys.append(key)

@@ -6,10 +6,8 @@ from threading import Event, Thread
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers
-from newsclf.model.linear import LinearModel
-from newsclf.model.thresholds import NO_LABEL, Results
-from newsclf.numeric.logistic import logit
+from newsclf.core.arrays import Integers
+from newsclf.model.correction import documents_in
 from newsclf.serving.http.pool import Pool
 from newsclf.serving.live import LiveModel
 
@@ -73,13 +71,5 @@ class Ranking:
             rows = rows[count:]
 
     def _score(self, rows: Integers) -> None:
-        self._ranks[rows] = _certainty(self._model, self._model.judge(self._pool.take(rows.tolist())))
-
-
-def _certainty(model: LinearModel, results: Results) -> Floats:
-    if len(model.labels) == 2:
-        margins = np.abs(results.scores[:, 0] - logit(model.thresholds.threshold))
-    else:
-        margins = np.diff(np.sort(results.scores)[:, -2:])[:, 0]
-    margins[results.choices == NO_LABEL] = 0
-    return margins + 1000 * np.array([note is None for note in results.notes])
+        results = self._model.judge(documents_in(self._pool.take(rows.tolist())))
+        self._ranks[rows] = self._model.thresholds.margins(results.scores)

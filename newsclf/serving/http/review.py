@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.model.correction import Correction, keys_of
 from newsclf.readers import Partition
@@ -36,6 +36,10 @@ class AlreadyAnswered(NewsclfError):
 
     def __init__(self, label: str | None) -> None:
         self.label = label
+
+
+def pasted(text: str) -> Correction:
+    return Correction(keys_of(Documents([text]))[0], "", "pasted text", text, "")
 
 
 class Review:
@@ -70,25 +74,24 @@ class Review:
         self._on_screen = dict([*self._on_screen.items(), (tab, row)][-_MOST_TABS:])
         return self.pool.keys[row]
 
-    def document(self, key: str) -> Documents:
+    def document(self, key: str) -> Correction:
         if answered := self.answers.document(key):
             return answered
         if key not in self.pool.rows:
             raise NewsclfError("The server doesn't have that document. Reload the page.")
-        return self.pool.take([self.pool.rows[key]])
+        return self.pool.take([self.pool.rows[key]])[0]
 
     def label(self, key: str) -> str | None:
         return label_of(self.answers.given().get(key))
 
     def answer(self, key: str, label: str | None, was: str | None, guess: str | None) -> None:
-        self._change(key, self.document(key), label, was, guess)
+        self._change(self.document(key), label, was, guess)
 
     def teach(self, text: str, label: str, was: str | None) -> None:
-        pasted = Documents([text], ["pasted text"])
-        if pasted.faults():
+        if Documents([text]).faults():
             raise NewsclfError("There is no text to learn.")
-        [key] = keys_of(pasted)
-        self._change(key, self.answers.document(key) or pasted, label, was, None)
+        document = pasted(text)
+        self._change(self.answers.document(document.key) or document, label, was, None)
 
     def set_skipped(self, keys: list[str], skipped: bool) -> None:
         self._journal.set_skipped([key for key in keys if key in self.pool.rows], skipped)
@@ -110,15 +113,15 @@ class Review:
         matches = [in_order(guesses[answer.key]) == label_of(answer) for answer in reversed(guessed)]
         return Progress(labelled, skipped, len(self.pool) - labelled - skipped, len(answered), matches)
 
-    def _change(
-        self, key: str, document: Documents, label: str | None, was: str | None, guess: str | None
-    ) -> None:
+    def _change(self, document: Correction, label: str | None, was: str | None, guess: str | None) -> None:
+        key, labelling = document.key, self._live.latest.labelling
         if (held := self.label(key)) != in_order(was):
             raise AlreadyAnswered(held)
         if label is not None:
-            labelling = self._live.latest.labelling
-            label = TAG_BREAK.join(labelling.names[labelling.find(one)] for one in label.split(TAG_BREAK))
-        self.answers.change(key, document, label)
+            if not labelling.labelled(answers := labelling.read_exactly([label])):
+                raise NewsclfError("The answer has no label.")
+            [label] = labelling.write(answers)
+        self.answers.change(document, label)
         # A guess counts only if it was made before the model had learnt the document.
         if was is None and (guess is not None or key not in self._journal.guesses):
             self._journal.set_guess(key, guess)

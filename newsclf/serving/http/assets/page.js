@@ -46,18 +46,22 @@ function show(name) {
 function drawPanel() {
   const { guess = null, label = null } = subject() ?? {};
   const open = model.learning && subject() !== null;
-  const question = view === "trial" ? "Wrong? Teach it the right" : "Choose the right";
-  $("prompt").textContent = model.learning
-    ? `${question} ${model.tags ? "tags" : "label"}`
-    : "To label these, serve with --allow-learning";
-  $("prompt").hidden = model.learning && view === "queue" && choices.byTyping();
   choices.show(tagsIn(guess), tagsIn(label ?? (model.tags ? guess : null)), open);
+  drawPrompt();
   $("confirm").disabled = !open || (!model.tags && guess === null);
   $("confirm").lastElementChild.textContent = model.tags ? "Save" : "Agree";
   $("skip").disabled = view !== "queue" || !queued || label !== null;
   $("undo").disabled = !history.length;
   $("undo").firstElementChild.textContent = choices.byTyping() ? "←" : "U";
   $("skip").firstElementChild.textContent = choices.byTyping() ? "→" : "S";
+}
+
+function drawPrompt() {
+  const ticking = model.tags && subject() !== null;
+  let prompt = view === "trial" ? "Wrong? Teach it the right label" : "Choose the right label";
+  if (ticking) prompt = `Ticked: ${named(choices.ticked().join("\n"))}`;
+  $("prompt").textContent = model.learning ? prompt : "To label these, serve with --allow-learning";
+  $("prompt").toggleAttribute("data-spare", model.learning && !model.tags && view === "queue");
 }
 
 function present(reply, goBackTo = null) {
@@ -226,9 +230,12 @@ function report(error) {
 // A press is dropped if it could land on a document that nobody has seen: while one loads, or as the second
 // half of a double click.
 async function press(button, { control = button?.value || button, double = false, deliberate = false } = {}) {
-  if (!button || button.disabled) return;
+  if (!button || button.disabled || (button.dataset.do === "choose" && !model.learning)) return;
   if (button.dataset.do === "dismiss") return warn("");
-  if (button.dataset.do === "choose" && model.tags) return choices.toggle(button.value);
+  if (button.dataset.do === "choose" && model.tags) {
+    choices.toggle(button.value);
+    return drawPrompt();
+  }
   const soon = control === lastPress.control && performance.now() - lastPress.finished < DOUBLE_PRESS;
   if (busy || double || (soon && !deliberate)) return;
   busy = document.body.ariaBusy = true;
@@ -248,7 +255,7 @@ document.addEventListener("click", ({ target, detail }) => {
   if (!button) return;
   if (detail) button.blur(); // so that Enter agrees with the next guess, and doesn't repeat this answer
   const deliberate = !["choose", "confirm", "skip"].includes(button.dataset.do);
-  press(button, { double: detail === 2 && button.dataset.do !== "undo", deliberate });
+  press(button, { double: detail === 2 && !["undo", "more"].includes(button.dataset.do), deliberate });
 });
 
 document.addEventListener("keydown", (event) => {
