@@ -2,27 +2,47 @@
 
 The clients run on the same machine, in one process. They write HTTP by hand on kept-alive connections,
 because a full client library takes more time a request than the server does. Every answer is checked.
+The page is measured in Chromium, which must be installed.
 """
 
 import asyncio
+import csv
 import json
 import re
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, closing
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
 from itertools import count, cycle, islice
 from pathlib import Path
+from random import Random
+from shutil import which
 from statistics import median, quantiles
+from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import click
 import psutil
-from harness import heading, row
+from harness import heading, row, write_lines
+from playwright.sync_api import sync_playwright
 
 CORPORA = Path(__file__).parent.parent / "corpora"
 CLIENTS = 16
 BATCH_BYTES = 20_000_000
+ANSWERS = 500
+PRESSES = 25
+NEWSCLF = [sys.executable, "-m", "newsclf"]
+STOPWATCH = """() => {
+    let pressed;
+    const since = () => performance.now() - pressed;
+    const watch = (id, then) =>
+        new MutationObserver(then).observe(document.getElementById(id), {childList: true});
+    window.times = [];
+    addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
+    watch("document", () => requestAnimationFrame(() => setTimeout(() => times.push(since()))));
+    watch("outcome", () => (window.saved = since()));
+}"""
 
 Ask = Callable[[bytes, int], Awaitable[float]]
 
@@ -109,19 +129,77 @@ async def measure(load: Load, requests: int) -> dict[str, str]:
     return rows | {"Errors": f"{load.errors:,}"}
 
 
+@contextmanager
+def server(*arguments: str | Path, pattern: str) -> Iterator[tuple[str, psutil.Process]]:
+    """Give the part of its first lines that the pattern finds."""
+    command = [*NEWSCLF, "serve", *arguments, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            found = next(filter(None, (re.search(pattern, line) for line in process.stderr or ())), None)
+            if not found:
+                raise click.ClickException("The server didn't start.")
+            yield found[1], psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def write_articles(folder: Path, articles: int) -> None:
+    """Each is twenty of the project's own news sentences. The first ones are written again, as answers."""
+    sentences: dict[str, list[str]] = defaultdict(list)
+    with (CORPORA / "sports/en-news.tsv").open(encoding="utf-8") as table:
+        for record in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
+            sentences[record["label"]].append(record["text"])
+    random = Random(0)
+    labels = random.choices(sorted(sentences), k=articles)
+    lines = [
+        json.dumps({"text": " ".join(random.sample(sentences[label], 20)), "label": label})
+        for label in labels
+    ]
+    write_lines(str(folder / "articles.jsonl"), lines)
+    write_lines(str(folder / "answers.jsonl"), lines[:ANSWERS])
+
+
+def key_presses(model: str, articles: int) -> dict[str, str]:
+    """Answer in Chromium at a quick reader's pace, without waiting for each answer to be saved."""
+    with TemporaryDirectory() as name, sync_playwright() as playwright:
+        write_articles(folder := Path(name), articles)
+        learn = ["learn", "-m", model, folder / "answers.jsonl", "-o", folder / "my.model"]
+        subprocess.run([*NEWSCLF, *learn], capture_output=True, check=True)
+        page = playwright.chromium.launch(executable_path=which("chromium")).new_page()
+        arguments, start = ("-m", folder / "my.model", folder / "articles.jsonl"), perf_counter()
+        with server(*arguments, "--allow-learning", pattern=r"page: (\S+)") as (link, process):
+            started = perf_counter() - start
+            page.goto(link)
+            page.wait_for_selector("#document .text")
+            page.evaluate(STOPWATCH)
+            for _ in range(PRESSES):
+                page.wait_for_timeout(600)
+                page.keyboard.press("Enter")
+                page.wait_for_selector("body[aria-busy=false]")
+            page.wait_for_selector("#outcome:has-text('Saved')")
+            times, saved = page.evaluate("[window.times, window.saved]")
+            memory = process.memory_info().rss / 1e6
+    return {
+        f"Starting the page on {articles:,} articles and {ANSWERS} answers": f"{started:.1f} s",
+        f"From a key to the next document on screen, {len(times)} times": (
+            f"median {median(times):.0f} ms, slowest {max(times):.0f} ms"
+        ),
+        "From the last key to Saved": f"{saved / 1000:.1f} s",
+        "The server's memory then": f"{memory:.0f} MB",
+    }
+
+
 @click.command(help=__doc__)
 @click.option("-m", "--model", default="sports", show_default=True)
-@click.option("--requests", default=100_000, show_default=True)
-def main(model: str, requests: int) -> None:
-    command = [sys.executable, "-m", "newsclf", "serve", "-m", model, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            said = server.stderr.readline() if server.stderr else ""
-            if not (port := re.search(r":(\d+)$", said)):
-                raise click.ClickException(f"The server didn't start: {said}")
-            rows = asyncio.run(measure(Load(int(port[1]), psutil.Process(server.pid)), requests))
-        finally:
-            server.terminate()
+@click.option("--requests", default=50_000, show_default=True, help="For the API. 0 leaves it out.")
+@click.option("--articles", default=10_000, show_default=True, help="For the page. 0 leaves it out.")
+def main(model: str, requests: int, articles: int) -> None:
+    rows = {}
+    if requests:
+        with server("-m", model, pattern=r":(\d+)$") as (port, process):
+            rows |= asyncio.run(measure(Load(int(port), process), requests))
+    if articles:
+        rows |= key_presses(model, articles)
     heading("measure", "result")
     for name, result in rows.items():
         row(name, result)
