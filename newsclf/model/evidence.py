@@ -26,7 +26,8 @@ class _Evidence(NamedTuple):
     @property
     def disguise(self) -> Floats:
         """The disguised share of the words. One word may be a slip, and padding doesn't lower it far."""
-        words = np.minimum(self.words + self.unknown_words, _WORDS_THAT_COUNT)
+        words = self.words + self.unknown_words
+        words = np.minimum(words, _WORDS_THAT_COUNT + words / 10)
         return self.disguised_words / np.maximum(words, 1) * (self.disguised_words >= _LEAST_DISGUISED)
 
 

@@ -25,6 +25,9 @@ _FORMS[code_points(_TABLE["forms"][0])] = code_points(_TABLE["forms"][1])
 _ASCII_FORMS = _FORMS[:128].astype(np.uint8)
 _LIGATURES: dict[str, str] = _TABLE["ligatures"]
 
+CODE_POINTS = len(_KINDS)
+"""The table's size. Its last entry stands for all later characters, which are unseen or private."""
+
 TWINS: list[list[str]] = _TABLE["twins"]
 """For Latin, Cyrillic and Greek in turn: the letters of other alphabets, and those that they pass for."""
 
@@ -83,4 +86,4 @@ def all_of_kind(kind: int) -> Integers:
 
 
 def kind_of(character: str) -> int:
-    return int(_KINDS[min(ord(character), len(_KINDS) - 1)])
+    return int(_KINDS[min(ord(character), CODE_POINTS - 1)])

@@ -3,13 +3,12 @@
 Array code finds the few places that may be disguised, so ordinary text pays next to nothing.
 """
 
-from collections import Counter
 from functools import cache
 
 import numpy as np
 
 from newsclf.core.arrays import Integers
-from newsclf.terms.characters import TWINS, Characters, code_points, folded, kind_of, spell
+from newsclf.terms.characters import CODE_POINTS, TWINS, Characters, code_points, folded
 from newsclf.terms.kinds import Kind
 
 _FOREIGN_MINORITY = 0.45
@@ -31,40 +30,44 @@ def unmix_alphabets(characters: Characters) -> None:
     kinds = characters.kinds
     if kinds.max() <= Kind.LATIN:
         return
+    # A text is suspect if it changes alphabet within a word, or has some foreign letters among others.
     edges = (kinds == Kind.EDGE).nonzero()[0]
-    starts, stops = edges[:-1], edges[1:]
-    # A text is suspect if it changes alphabet within a word, or has a few foreign letters among Latin ones.
-    foreign = np.add.reduceat(kinds > Kind.LATIN, starts, dtype=np.int32)
-    suspect = (foreign > 0) & (foreign < _FOREIGN_MINORITY * (stops - starts))
-    suspect[starts.searchsorted(alphabet_changes(kinds), "right") - 1] = True
-    for text in map(slice, starts[suspect].tolist(), stops[suspect].tolist()):
-        letters = np.where(kinds[text] >= Kind.LATIN, characters.codes[text], ord(" "))
-        unmixed = code_points(" ".join(_unmixed(spell(letters).split(" "))))
-        changed = (unmixed != letters).nonzero()[0]
-        characters.put(text.start + changed, unmixed.take(changed))
+    lengths, foreign = np.diff(edges), np.add.reduceat(kinds > Kind.LATIN, edges[:-1], dtype=np.int32)
+    suspect = (foreign > 0) & (foreign < _FOREIGN_MINORITY * lengths)
+    suspect[edges.searchsorted(alphabet_changes(kinds)) - 1] = True
+    letters = (suspect.repeat(lengths) & (kinds[:-1] >= Kind.LATIN)).nonzero()[0]
+    if not len(letters):
+        return
+    firsts = (kinds.take(letters - 1) < Kind.LATIN).nonzero()[0]
+    codes, own = characters.codes.take(letters), kinds.take(letters) - Kind.LATIN
+    texts = edges.searchsorted(letters.take(firsts))
+    chosen = _choose_alphabets(codes, own, firsts, texts).repeat(np.diff(firsts, append=len(letters)))
+    changed = ((chosen != own) & (chosen < len(TWINS))).nonzero()[0]
+    characters.put(letters[changed], _twins()[0][chosen[changed], codes[changed]])
 
 
-def _unmixed(words: list[str]) -> list[str]:
-    """A word that could be in several alphabets is taken to be in that of the text's unmistakable words."""
-    readings = {word: _readings(word) for word in set(words) if word}
-    votes = Counter(next(iter(possible)) for possible in readings.values() if len(possible) == 1)
-    chosen = {}
-    for word, possible in readings.items():
-        is_at_home = any(votes[alphabet] for alphabet, reading in possible.items() if reading == word)
-        if possible and not is_at_home:
-            chosen[word] = possible[max(possible, key=lambda alphabet: votes[alphabet])]
-    return [chosen.get(word, word) for word in words]
+def _choose_alphabets(codes: Integers, own: Integers, firsts: Integers, texts: Integers) -> Integers:
+    """Give the alphabet to write each word in, or `len(TWINS)` to leave it. Sets of alphabets are bits.
 
-
-def _readings(word: str) -> dict[int, str]:
-    """Spell the word in each alphabet that has all its letters, or twins of them."""
-    spellings = [word.translate(twins) for twins in _twins()] + [word]
-    return {kinds.pop(): one for one in spellings if len(kinds := set(map(kind_of, one))) == 1}
+    A word that could be in several is taken to be in that of most of its text's unmistakable words. But one
+    that is all in one alphabet stays so, if the text has any such word in that alphabet.
+    """
+    present = np.bitwise_and.reduceat(1 << own, firsts)
+    possible = np.bitwise_and.reduceat(1 << own | _twins()[1].take(codes), firsts)
+    bits = 1 << np.arange(len(TWINS) + 1)[:, None]
+    votes = np.array([np.bincount(texts, possible == bit).take(texts) for bit in bits])
+    is_settled = (possible == 0) | (votes * (present == bits)).any(axis=0)
+    return np.where(is_settled, len(TWINS), ((votes + 1) * (possible & bits > 0)).argmax(axis=0))
 
 
 @cache
-def _twins() -> list[dict[int, int]]:
-    return [str.maketrans(letters, twins) for letters, twins in TWINS]
+def _twins() -> tuple[Integers, Integers]:
+    """Give alphabets × characters: the twin, or 0. And for each character, the alphabets where it has one."""
+    twins, alphabets = np.zeros((len(TWINS), CODE_POINTS), np.int32), np.zeros(CODE_POINTS, np.uint8)
+    for alphabet, (letters, passed_for) in enumerate(TWINS):
+        twins[alphabet, code_points(letters)] = code_points(passed_for)
+        alphabets[code_points(letters)] |= 1 << alphabet
+    return twins, alphabets
 
 
 def join_spaced_letters(characters: Characters) -> tuple[Characters, Integers]:

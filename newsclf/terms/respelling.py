@@ -76,7 +76,8 @@ def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
     numbers = np.where(numbers < 0, known.find(fingerprints(codes, ends - lengths, ends)), numbers)
     is_word = (numbers >= 0) & (2 * np.add.reduceat(codes != written, ends - lengths, dtype=int) <= lengths)
     texts = words.edges.searchsorted(firsts.take(chosen))
-    is_word &= np.isin(texts, texts[is_word & (lengths > _SHORTEST)])  # "b4u" alone is no disguise
+    is_telling = is_word & (lengths > _SHORTEST) & (words.kinds.take(stops[chosen] - 1) != Kind.DIGIT)
+    is_word &= np.isin(texts, texts[is_telling])  # "b4u" or "POP3" alone is no disguise
     return Guesses(firsts[chosen[is_word]], lasts[chosen[is_word]], numbers[is_word])
 
 
