@@ -13,7 +13,7 @@ from conftest import ROOT
 PAGES = [
     "README.md",
     "corpora/README.md",
-    *(f"docs/{name}.md" for name in ("classifying", "training", "correcting", "python")),
+    *(f"docs/{name}.md" for name in ("classifying", "training", "evaluating", "correcting", "python")),
 ]
 
 

@@ -158,3 +158,88 @@ def test_reports_stand_alone_and_fit_a_narrow_screen(program, many_labels, sport
             tint = page.locator("mark").first.evaluate("mark => getComputedStyle(mark).backgroundColor")
             assert tint.startswith("color(srgb")
     assert asked == [report.as_uri(), many_labels.as_uri()]
+
+
+def test_false_alarms_get_their_share_of_the_cards(sports_model, report, tmp_path):
+    rows = [("sports", BANK)] * 40 + [("other", "A late goal")] * 3 + [("other", f"\u202e{GOAL}")]
+    run("evaluate", "-m", sports_model, table(tmp_path / "t.csv", rows), "--report", report)
+    page = read(report)
+    assert texts(page, "h3") == ["False alarms: 4", "Missed: 16 of 40"]
+    assert texts(page, "article .text")[0] == rf"\u202e{GOAL}" and "\u202e" not in page.text
+
+
+def test_held_out_mistakes_are_explained_by_the_fit_that_made_them(report, tmp_path):
+    """The final model has learnt the wrong label, so its words would argue for that."""
+    lines = NEWS.read_text(encoding="utf-8").splitlines()
+    odd = "other\tThe striker Zyxwell scored a goal in the cup final at Qwertham stadium"
+    (tmp_path / "t.tsv").write_text("\n".join([*lines, odd]), encoding="utf-8")
+    run("train", tmp_path / "t.tsv", "-o", tmp_path / "m", "--report", report)
+    [card] = [card for card in read(report).select("article") if "Zyxwell" in card.text]
+    assert "answered sports" in texts(card, "p")[0]
+    assert len(card.select("mark.for")) > 2 * len(card.select("mark.against"))
+
+
+def test_of_many_weights_the_strongest_are_shown_whatever_their_units(report, tmp_path):
+    lots = random.Random(3)
+    rows = [
+        [lots.random() / 100 for _ in range(70)] + [lots.random() * 1e4 for _ in range(2)] for _ in range(200)
+    ]
+    header = [f"c{n}" for n in range(72)]
+    data = table(tmp_path / "t.csv", [[*row, int(row[70] > row[71])] for row in rows], [*header, "label"])
+    run("train", data, "-o", tmp_path / "m", "--report", report)
+    page = read(report)
+    assert set(texts(page, "#terms li bdi")[:2]) == set(texts(page, "article li span")[:2]) == {"c70", "c71"}
+    assert "52 weaker ones are left out" in texts(page, "#terms")[0]
+
+
+def report_on(folder, names):
+    """Each label shares words with the next."""
+    lots = random.Random(4)
+    words = ["".join(lots.choices("abcdefghiklmnop", k=6)) for _ in range(3 * len(names) + 6)]
+    rows = [
+        (name, " ".join(lots.choices(words[3 * n : 3 * n + 6], k=3))) for n, name in [*enumerate(names)] * 12
+    ]
+    run("train", table(folder / "t.csv", rows), "-o", folder / "m", "--jobs", 1)
+    rows = [
+        (name, text) for (name, _), (_, text) in zip(rows, rows[: len(rows) // 2] + rows[::2], strict=True)
+    ]
+    printed = run(
+        "evaluate", "-m", folder / "m", table(folder / "t.csv", rows), "--report", folder / "r.html"
+    )
+    return folder / "r.html", printed.stdout
+
+
+def test_labels_that_are_numbers_head_their_own_columns(tmp_path):
+    digits = list("0123456789")
+    path, printed = report_on(tmp_path, digits)
+    assert texts(read(path), ".matrix [scope=col]") == texts(read(path), ".matrix [scope=row]") == digits
+    assert digits in [line.split() for line in printed.splitlines()]
+    assert read(path).select("#commonest td") and "commonest confusions" in printed
+
+
+CUT_OFF = """[...document.querySelectorAll("th, td, dd, li")].filter(cell =>
+    cell.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+    || cell.scrollWidth > cell.clientWidth + 1)"""
+A4_WIDTH = 703  # pixels, within the margins
+
+
+@pytest.mark.parametrize("count", [2, 20, 41])
+def test_nothing_is_lost_on_a_desk_a_phone_or_paper(program, tmp_path, count):
+    names = [f"Customer support / billing and payments / question {n:02}" for n in range(count)]
+    path, _ = report_on(tmp_path, names)
+    with chromium(program("chromium")) as browser:
+        page = browser.new_page()
+        page.goto(path.as_uri())
+        for media, width in [("print", A4_WIDTH), ("screen", 1280)]:
+            page.emulate_media(media=media)
+            assert not overflows(page, width)
+            assert page.evaluate(f"{CUT_OFF}.length") == 0
+            assert page.locator(".matrix").evaluate("box => box.scrollWidth <= box.clientWidth + 1")
+
+        assert not overflows(page, 360)
+        assert page.evaluate(f"{CUT_OFF}.filter(cell => !cell.closest('.matrix')).length") == 0
+        page.locator(".matrix").evaluate("box => box.scrollTo(1e4, 1e4)")
+        box = page.locator(".matrix").bounding_box()
+        for name in (".matrix [scope=row]", ".matrix [scope=col]"):
+            last = page.locator(name).last.bounding_box()
+            assert box["x"] - 1 <= last["x"] < box["x"] + box["width"] and last["y"] >= box["y"] - 1

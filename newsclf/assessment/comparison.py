@@ -77,7 +77,7 @@ class Comparison:
         }
         mistakes = counted(int(self.old.harmed.sum()), "mistake")
         return [
-            f"{new} fixes {fixed:,} of the {mistakes} of {old}, and makes {broke:,} new.",
+            f"{new} fixes {fixed:,} of the {mistakes} of {old}, and makes {counted(broke, 'new one')}.",
             verdicts[self.better],
         ]
 

@@ -36,7 +36,7 @@ def command(
     """
     if Path(output).suffix.lower() not in (".png", ".svg"):
         raise click.UsageError("The picture's name must end in .png or .svg.")
-    if ascent and labelled:
+    if ascent and any([labelled, blank_label, *reading.values()]):
         raise click.UsageError("--ascent draws what the models recorded in training, so it takes no data.")
     if not ascent and len(model_names) > 1:
         raise click.UsageError("Only --ascent draws several models.")

@@ -37,6 +37,8 @@ class Explanation:
     word_spans: Integers
     word_contributions: Floats
     """Each word's share of its own term and of the pairs that it is in."""
+    other_tags: tuple["Explanation", ...] = ()
+    """Where a document is given several tags: the same for each after the first."""
 
     def passages(self, most_characters: int | None = None) -> list[Passage]:
         """Divide the text, or its start, into the words that counted and the plain text between them."""
@@ -60,6 +62,7 @@ class Explanation:
             "bias": self.bias,
             "score": self.score,
             "terms": terms,
+            **({"other_tags": [other.summary() for other in self.other_tags]} if self.other_tags else {}),
         }
 
     def _repr_html_(self) -> str:
@@ -75,16 +78,24 @@ class Explanation:
 
 
 def explain(model: LinearModel, documents: Documents, column: int | None = None) -> Iterator[Explanation]:
-    """Explain each document's highest score, or else the one in `column`."""
+    """Explain each document's answer, or else its score in `column`."""
     weights = model.text_weights
     results = model.judge(documents)
-    columns = results.scores.argmax(axis=1) if column is None else np.full(len(documents), column)
+    given = results.given[:, model.output.scored]
+    ranked = np.lexsort(
+        (-results.scores, ~given)
+    )  # a tag that passes comes before a likelier one that doesn't
+    columns = ranked[:, 0] if column is None else np.full(len(documents), column)
     attributions = (
         attribution
         for part in batches(documents.texts, _BATCH_CHARACTERS)
         for attribution in attribute(weights, columns[part], documents.texts[part], documents.marks[part])
     )
-    for result, own, (terms, text, spans, shares) in zip(results, columns, attributions, strict=True):
-        toward, bias = model.labels[model.output.scored][own], float(weights.bias[own])
+    for row, (result, (terms, text, spans, shares)) in enumerate(zip(results, attributions, strict=True)):
+        toward, bias = model.labels[model.output.scored][columns[row]], float(weights.bias[columns[row]])
+        further = ranked[row, 1 : given[row].sum()].tolist() if column is None else []
+        others = tuple(next(explain(model, documents.take([row]), tag)) for tag in further)
         # Scoring adds the same terms in single precision, so its sum may differ in the seventh digit.
-        yield Explanation(result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares)
+        yield Explanation(
+            result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares, others
+        )

@@ -34,6 +34,11 @@ def show_explanation(terminal: Terminal, explanation: Explanation) -> None:
         return
     terminal.say()
     terminal.console.print(_highlighted(explanation, in_colour=terminal.console.color_system is not None))
+    for each in (explanation, *explanation.other_tags):
+        _show_contributions(terminal, each)
+
+
+def _show_contributions(terminal: Terminal, explanation: Explanation) -> None:
     terminal.say()
     sides = [
         [(term, f"{amount:+.2f}") for term, amount in explanation.terms if amount * sign > 0][:_TERMS_SHOWN]

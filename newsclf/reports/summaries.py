@@ -31,8 +31,8 @@ def show_training(terminal: Terminal, training: "Training") -> None:
         _show_rehearsal(terminal, training.rehearsal)
     if held_out:
         terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
-        if not training.rehearsal:
-            terminal.say_each([*held_out.headline, ""])
+        easier = "These are of all dates, so they are easier than the mail to come."
+        terminal.say_each([easier, ""] if training.rehearsal else [*held_out.headline, ""])
         _show_scores(terminal, held_out)
 
 

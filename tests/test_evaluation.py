@@ -1,0 +1,205 @@
+"""What `train`, `evaluate` and `inspect` say of a model, in the terminal, in JSON and in the report."""
+
+import json
+import random
+import re
+import shutil
+from math import comb
+
+import mailbag
+import pytest
+from conftest import ROOT, run, run_json, run_jsonl
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
+from test_report import BANK, GOAL, NEWS, read, table, texts
+
+import newsclf
+from newsclf.core.wording import chance, percent
+from newsclf.numeric.metrics import interval
+
+WHEN = "today again here there now then soon twice"
+TOPICS = {
+    "grain": "wheat harvest barley tonnes crop",
+    "oil": "crude barrel opec refinery pipeline",
+    "ship": "vessel port cargo tanker dock",
+}
+
+
+def tagged(path, count, seed):
+    """Each document has some words of each of its tags, and one of any."""
+    lots, rows = random.Random(seed), []
+    for _ in range(count):
+        tags = [tag for tag in TOPICS if lots.random() < 0.4]
+        words = [word for tag in tags for word in lots.sample(TOPICS[tag].split(), lots.randint(1, 3))]
+        stray = lots.choice(" ".join(TOPICS.values()).split())
+        rows.append({"text": " ".join(["the market report says", *words, stray]), "labels": tags})
+    path.write_text("\n".join(map(json.dumps, rows)))
+    return rows
+
+
+@pytest.fixture(scope="module")
+def tag_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tags")
+    tagged(folder / "train.jsonl", 300, 0)
+    printed = run("train", folder / "train.jsonl", "-o", folder / "m", "--report", folder / "r.html").stdout
+    assert "Micro-F1" in printed and "Micro-F1" in texts(read(folder / "r.html"), ".figures dt")
+    return folder / "m"
+
+
+def said_everywhere(tmp_path, *command):
+    """Give the JSON, once it is seen that the terminal and the report lead with the same."""
+    summary = run_json(*command, "--report", tmp_path / "r.html")
+    printed = run(*command)
+    assert summary["headline"] in " ".join(printed.stdout.splitlines()[:8])
+    assert texts(read(tmp_path / "r.html"), ".headline")[0] == summary["headline"]
+    assert texts(read(tmp_path / "r.html"), ".warning") == summary["warnings"]
+    assert re.findall("Warning: (.*)", printed.stderr) == summary["warnings"]
+    return summary
+
+
+def test_mail_is_measured_where_the_filter_flags(mail_model, tmp_path):
+    (tmp_path / "spam").mkdir()
+    for number, message in enumerate(mailbag.shades()):
+        (tmp_path / "spam" / f"{number}.eml").write_bytes(message)
+    marked = [run("filter", "-m", mail_model, input=message).stdout for message in mailbag.shades()]
+    flagged = sum("X-Spam-Flag: YES" in message for message in marked)
+    command = "evaluate", "-m", mail_model, f"spam={tmp_path / 'spam'}"
+
+    summary = said_everywhere(tmp_path, *command)
+    assert 0 < flagged == summary["in_use"]["caught"] < summary["confusion"][1][1]
+    assert summary["headline"].startswith(f"The filter catches {percent(flagged / len(marked))} of the spam")
+    assert summary["recall"] == summary["scores"]["spam"]["recall"]
+    assert texts(read(tmp_path / "r.html"), ".in-use td")[0] == percent(flagged / len(marked))
+    assert run_json(*command, "--threshold", 0.5)["in_use"]["recall"] == summary["recall"]
+
+
+def test_training_on_mail_leads_with_the_rehearsal(tmp_path):
+    summary = said_everywhere(tmp_path, "train", mailbag.fill(tmp_path / "mail", 40), "-o", tmp_path / "m")
+    assert summary["in_use"]["negatives"] == summary["rehearsal"]["ham"] == 10
+    assert "good messages (0 of 10; 95% interval 0 to 278 in 1,000)" in summary["headline"]
+    assert texts(read(tmp_path / "r.html"), "h2")[0].startswith("Rehearsal")
+
+
+def test_a_budget_is_stated_once_and_only_while_it_holds(tmp_path):
+    model = tmp_path / "m"
+    summary = said_everywhere(tmp_path, "train", NEWS, "-o", model, "--max-false-positives", "5%")
+    assert "a budget of 5% false positives, or 50 in 1,000" in summary["headline"]
+    assert not summary["warnings"]
+    assert "50 in 1,000" in run("inspect", "-m", model).stdout
+
+    broken = run_json("evaluate", "-m", model, table(tmp_path / "t.csv", [("other", GOAL), ("sports", GOAL)]))
+    assert "budget" not in broken["headline"] and "can't promise at most 5%" in broken["warnings"][-1]
+    assert "budget" not in run("evaluate", "-m", model, NEWS, "--threshold", 0.2).output
+
+
+def test_a_perfect_score_on_few_documents_is_called_rough(sports_model, tmp_path):
+    data = table(tmp_path / "t.csv", [("sports", GOAL), ("other", BANK)] * 15)
+    [warning] = said_everywhere(tmp_path, "evaluate", "-m", sports_model, data)["warnings"]
+    assert "only 30 documents" in warning and "88.6% to 100.0%" in warning
+    assert texts(read(tmp_path / "r.html"), ".figures dt + dd")[:3] == ["15 of 15", "0 of 15", "30 of 30"]
+    assert "of 0 errors" not in read(tmp_path / "r.html").text
+
+
+def test_a_lead_within_chance_of_the_baseline_is_said_to_be(sports_model, tmp_path):
+    rows = [("sports", GOAL), ("other", BANK)] * 53 + [("other", GOAL), ("sports", BANK)] * 47
+    [warning] = run_json("evaluate", "-m", sports_model, table(tmp_path / "t.csv", rows))["warnings"]
+    assert "may be no more accurate than always answering other" in warning
+
+
+@given(st.integers(1, 10**7))
+def test_an_interval_holds_a_perfect_score(whole):
+    assert (interval(0, whole)[0], interval(whole, whole)[1]) == (0, 1)
+
+
+@given(st.floats(0, 1, exclude_min=True, exclude_max=True))
+def test_a_probability_is_never_written_as_certain(probability):
+    assert 0 < float(chance(probability)) < 1
+    assert 1 - float(chance(probability)) == pytest.approx(1 - probability, rel=0.01, abs=2e-16)
+
+
+def test_two_models_are_compared_by_an_exact_test(sports_model, tmp_path):
+    wrong = [("other", f"{GOAL} {word}") for word in WHEN.split()]
+    model, data = shutil.copy(sports_model, tmp_path / "new.model"), tmp_path / "t.csv"
+    run("learn", "-m", model, table(data, wrong))
+    table(data, [*wrong, ("sports", wrong[0][1]), ("other", BANK)])
+
+    summary = said_everywhere(tmp_path, "evaluate", "-m", sports_model, "-m", model, data)
+    assert (summary["fixed"], summary["broke"], summary["better"]) == (8, 1, "new")
+    assert summary["p_value"] == pytest.approx(2 * (comb(9, 0) + comb(9, 1)) / 2**9)
+    assert (summary["old"]["errors"], summary["new"]["errors"]) == (8, 1)
+    assert summary["broke_documents"] == [
+        {"source": f"{data}:10", "label": "sports", "old": "sports", "new": "other", "text": wrong[0][1]}
+    ]
+    assert f"{model}: The model was corrected on 9 of these" in summary["notes"][0]
+    assert texts(read(tmp_path / "r.html"), "#comparison h3") == ["Broke: 1", "Fixed: 6 of 8"]
+
+    assert run_json("evaluate", "-m", model, "-m", sports_model, data)["better"] == "old"
+    assert (
+        "could be chance" in run("evaluate", "-m", sports_model, "-m", model, table(data, wrong[:5])).stdout
+    )
+    assert run_json("evaluate", "-m", model, "-m", model, "-", input=data.read_text())["p_value"] == 1
+
+
+def test_models_that_cannot_be_compared_are_refused(sports_model, tag_model, tmp_path):
+    data = table(tmp_path / "t.csv", [("other", BANK), ("oil", "crude barrel")])
+    assert (
+        "different questions" in run("evaluate", "-m", sports_model, "-m", tag_model, data, status=1).stderr
+    )
+    assert "two to compare" in run("evaluate", *["-m", sports_model] * 3, data, status=2).stderr
+
+
+def test_tags_are_scored_as_scikit_learn_scores_them(tag_model, tmp_path):
+    data = tmp_path / "t.jsonl"
+    rows = tagged(data, 150, 1)
+    rows.append({"text": "gold and crude barrel opec", "labels": ["gold", "oil"]})
+    data.write_text("\n".join(map(json.dumps, rows)))
+    summary = said_everywhere(tmp_path, "evaluate", "-m", tag_model, data)
+
+    flags = MultiLabelBinarizer(classes=[*TOPICS, "gold"]).fit_transform
+    right = flags([row["labels"] for row in rows])
+    answers = flags([result["labels"] for result in run_jsonl("classify", "-m", tag_model, data)])
+    for average in ("micro", "macro"):
+        assert summary[f"{average}_f1"] == pytest.approx(f1_score(right, answers, average=average))
+    assert [score["f1"] for score in summary["scores"].values()] == pytest.approx(
+        f1_score(right, answers, average=None)
+    )
+    assert summary["errors"] == (right != answers).any(axis=1).sum() > 1
+
+
+def test_a_mistaken_tag_is_the_one_explained(tag_model, tmp_path):
+    row = {"text": "wheat harvest barley tonnes crop, crude barrel", "labels": ["grain"]}
+    (tmp_path / "t.jsonl").write_text(json.dumps(row))
+    run("evaluate", "-m", tag_model, tmp_path / "t.jsonl", "--report", tmp_path / "r.html")
+    assert texts(read(tmp_path / "r.html"), "article dt") == ["for oil", "against"]
+
+
+def test_tags_are_inspected_and_explained_but_not_plotted(tag_model, tmp_path):
+    facts = run_json("inspect", "-m", tag_model)
+    assert list(facts["tag_thresholds"]) == list(facts["bias"]) == list(TOPICS)
+    assert facts["strongest_terms"]["oil"][0]["term"] in TOPICS["oil"].split()
+    assert "any number of tags" in run("inspect", "-m", tag_model).stdout
+
+    printed = run("explain", "-m", tag_model, "--text", "wheat harvest barley and crude barrel opec").stdout
+    assert all(f"for {tag}" in printed and tag in printed.splitlines()[0] for tag in ("grain", "oil"))
+    assert "text: no tag" in run("explain", "-m", tag_model, "--text", "the market report says").stdout
+    data = tag_model.with_name("train.jsonl")
+    assert "model of tags" in run("plot", "-m", tag_model, data, "-o", tmp_path / "p.png", status=1).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_inspect_gives_the_id_that_forgets_a_correction(sports_model, tmp_path):
+    model = shutil.copy(sports_model, tmp_path / "m")
+    run("learn", "-m", model, table(tmp_path / "t.csv", [("other", f"{GOAL}\n{GOAL}")]))
+    [correction] = run_json("inspect", "-m", model)["corrections"]
+    assert re.search(f"{correction['id']} +other .*t.csv:2 +{GOAL} The", run("inspect", "-m", model).stdout)
+    run("forget", "-m", model, "--id", correction["id"])
+    assert not newsclf.load(model).corrections
+
+
+def test_a_threshold_near_one_is_not_shown_as_one(sports_model):
+    printed = run(
+        "evaluate", "-m", sports_model, ROOT / "corpora/sports/zh-hant.tsv", "--threshold", 0.9999999
+    )
+    assert re.search(r"\n +0\.9999999 .* in use", printed.stdout)
