@@ -1,6 +1,6 @@
 """Trains six peers on each task, and prints their test errors: the peers.tsv that accuracy.py reads.
 
-It needs the `fasttext` program and the `vowpalwabbit` package. All the tasks take several minutes.
+It needs the `fasttext` program and the `vowpalwabbit` package.
 """
 
 import argparse
@@ -20,9 +20,10 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-SPORTS = "ag_news thucnews_titles wikinews_en wikinews_de wikinews_es wikinews_ja huffpost_headlines sib200_zho_hans"
-WHOLE = "sms_spam youtube_spam sms_zh_10k sms_id enron_spam mr trec ag_news thucnews_titles 20ng"
-TASKS = [f"{name}:sports" for name in SPORTS.split()] + WHOLE.split()
+WIKINEWS = [f"wikinews_{language}" for language in ("en", "de", "es", "ja")]
+SPORTS = ["ag_news", "thucnews_titles", *WIKINEWS, "huffpost_headlines", "sib200_zho_hans"]
+SPAM = ["sms_spam", "youtube_spam", "sms_zh_10k", "sms_id", "enron_spam"]
+TASKS = [*(f"{name}:sports" for name in SPORTS), *SPAM, "mr", "trec", "ag_news", "thucnews_titles", "20ng"]
 
 Examples = tuple[list[str], list[str]]
 """Texts, and their labels."""
