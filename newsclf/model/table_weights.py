@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from newsclf.core.arrays import Floats
+from newsclf.core.checks import require
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import key
@@ -26,6 +27,9 @@ class TableWeights:
     """Whether the training table named the columns in use, so that another's can be matched by name."""
     label_column: tuple[int, str]
     """Where the label stood among the columns, and its name."""
+
+    def check(self) -> None:
+        require(self.used, self.bias.ndim == 1, self.weights.shape == (len(self.names), len(self.bias)))
 
     @property
     def used(self) -> list[Column]:

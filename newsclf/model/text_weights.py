@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
+from newsclf.core.checks import require
 from newsclf.core.document import Documents
 from newsclf.model.evidence import Evidence
 from newsclf.model.weight_tables import WeightTable
@@ -42,6 +43,13 @@ class TextWeights:
     """Keeps a document with few known terms from being stretched to full confidence."""
     plain: bool = False
     """Whether a term's amount is its count as it is."""
+
+    def check(self) -> None:
+        terms, pieces = len(self.vocabulary), len(self.vocabulary.pieces)
+        require(self.lengths.shape == self.frequencies.shape == (terms,), len(self.weights) == terms)
+        require(self.piece_lengths.shape == (pieces,), len(self.piece_weights) == pieces)
+        require(self.bias.shape == self.weights.full.shape[1:] == self.piece_weights.full.shape[1:])
+        require(self.base > 0, self.frequencies.min() >= 0)
 
     def score(self, documents: Documents) -> tuple[Floats, Evidence]:
         scores = np.empty((len(documents), len(self.bias)))
