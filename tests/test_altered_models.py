@@ -37,7 +37,9 @@ def signed(data, header, blobs):
 
 
 def places_in(value, path=()):
-    children = value.items() if isinstance(value, dict) else enumerate(value[:2]) if isinstance(value, list) else ()
+    children = (
+        value.items() if isinstance(value, dict) else enumerate(value[:2]) if isinstance(value, list) else ()
+    )
     for key, child in children:
         yield *path, key
         yield from places_in(child, (*path, key))
@@ -59,7 +61,9 @@ def with_altered_headers(data):
 def with_altered_arrays(data):
     header, blobs = opened(data)
     for place, (name, kind, shape, _) in enumerate(header["arrays"]):
-        planes = np.frombuffer(zstandard.decompress(blobs[place]), np.uint8).reshape(np.dtype(kind).itemsize, -1)
+        planes = np.frombuffer(zstandard.decompress(blobs[place]), np.uint8).reshape(
+            np.dtype(kind).itemsize, -1
+        )
         array = planes.T.copy().view(kind).reshape(shape)
         extremes = [np.nan, np.inf] if array.dtype.kind == "f" else [np.iinfo(kind).max, np.iinfo(kind).min]
         shapes = [array[:-1], array[..., :-1], array[None], array.ravel(), array.astype(np.float32)]

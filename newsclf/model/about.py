@@ -20,6 +20,8 @@ def check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:
     for facts, types in (about, _TYPES), (about["settings"], _SETTINGS):
         require(*(isinstance(facts[name], kind) for name, kind in types.items()))  # type: ignore[arg-type]
     counts, history = about["labels"], about["ascent"]["log_likelihood"]
-    require(about["documents"] >= 0, set(counts) == set(labels), isinstance(about["ascent"]["converged"], bool))
+    require(
+        about["documents"] >= 0, set(counts) == set(labels), isinstance(about["ascent"]["converged"], bool)
+    )
     require(isinstance(history, list), *(isinstance(number, _NUMBER) for number in history))
     require(*(isinstance(counts[label], _NUMBER) for label in labels))

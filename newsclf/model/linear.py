@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from newsclf.core.document import Documents
+from newsclf.core.checks import require
+from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels
+from newsclf.model.about import check_about
 from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction
 from newsclf.model.results import Result, Results
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.text_weights import TextWeights
 from newsclf.model.thresholds import Thresholds
-from newsclf.numeric.outputs import Output
+from newsclf.numeric.outputs import Output, output_for
 
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
@@ -33,6 +35,17 @@ class LinearModel:
     corrections: tuple[Correction, ...] = ()
     adjustment: Adjustment | None = None
     """What the corrections add to the trained weights."""
+
+    def check(self) -> None:
+        require(len(set(self.labels)) == len(self.labels) > 1, self.output is output_for(self.labelling))
+        require(len(self.trained.bias) == len(self.labels[self.output.scored]))
+        self.thresholds.margins(self.trained.bias[None])  # which raises if they are for other labels
+        check_about(self.about, self.labels)
+        taught = {label for correction in self.corrections for label in correction.label.split(TAG_BREAK)}
+        require(taught <= {"", *self.labels})
+        if self.adjustment is not None:
+            require(isinstance(self.trained, TextWeights))
+            self.adjustment.check_against(cast(TextWeights, self.trained))
 
     @property
     def labels(self) -> tuple[str, ...]:

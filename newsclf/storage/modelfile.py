@@ -35,6 +35,7 @@ _SIGNS_OF_DAMAGE = (
     ValueError,
     LookupError,
     TypeError,
+    AttributeError,
     OverflowError,
     RecursionError,
 )
@@ -94,7 +95,7 @@ def _pack(array: NDArray[Any]) -> bytes:
 
 def _unpack(data: bytes, kind: np.dtype[Any]) -> NDArray[Any]:
     planes = np.frombuffer(data, np.uint8).reshape(kind.itemsize, -1)
-    return np.stack(list(planes), axis=1).view(kind)
+    return (planes if kind.itemsize == 1 else np.stack(list(planes), axis=1)).view(kind)
 
 
 def _decompress(packed: memoryview, most_bytes: int) -> bytes:

@@ -5,7 +5,7 @@ A field that a file lacks takes its default. A part whose fields must agree with
 `check`, which raises `ValueError` if they don't.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from math import isfinite
 from types import NoneType, UnionType
@@ -52,7 +52,7 @@ def put_together(stored: Any, annotation: Any, arrays: Arrays) -> Any:
             return stored
         elif get_origin(option) in (dict, Mapping) and isinstance(stored, dict):
             return {key: put_together(item, get_args(option)[1], arrays) for key, item in stored.items()}
-        elif get_origin(option) and isinstance(stored, list):
+        elif get_origin(option) in (tuple, list, Sequence) and isinstance(stored, list):
             return _sequence(stored, option, arrays)
     raise TypeError(f"not a {annotation}")
 
