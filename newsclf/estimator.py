@@ -1,6 +1,6 @@
 """A model as a scikit-learn estimator. Only the protocol is theirs: the learning is all ours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from newsclf.core.arrays import Floats
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import choose, key
 from newsclf.model.results import Results
+from newsclf.model.thresholds import BinaryThresholds
 from newsclf.numeric.logistic import logit
 
 _NEVER = -1000.0  # the score of a class that had nothing to learn from
@@ -62,9 +63,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from texts or rows of numbers. `y` has their classes, or a column of 0 and 1 a tag."""
         if y is None:
             raise _BadValue("Classifier requires y to be passed, but the target y is None.")
-        y = y if hasattr(y, "shape") else list(y)
+        y = list(y) if isinstance(y, Iterator) else y
         of_tags = is_multilabel(y)
         classes, members = _tags_in(y) if of_tags else _classes_in(y)
+        if len(classes) < 2:
+            raise _BadValue("Training needs two classes, and y has at most one class.")
         names = _names_of(classes)
         settings = self.get_params()
         if self.positive is not None:
@@ -102,6 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.allow_nan = True
+        tags.input_tags.two_d_array = False  # or scikit-learn would expect its own refusals of texts
         tags.classifier_tags.multi_label = True
         return tags
 
@@ -113,9 +117,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise _BadValue(str(error)) from None
 
     def _scores(self, results: Results) -> Floats:
-        if results.scores.shape[1] > 1:
+        if not isinstance(lines := self.model_.thresholds, BinaryThresholds):
             return results.scores
-        lead = results.scores - logit(min(max(self.model_.thresholds.threshold, 1e-300), 1 - 1e-16))
+        lead = results.scores - logit(lines.threshold)
         return np.hstack([-lead, lead])
 
     def _best(self, results: Results) -> NDArray[np.intp]:

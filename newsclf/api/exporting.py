@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from newsclf.core.atomic import Location, is_stream, replacing
-from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError
-from newsclf.core.labels import Tags
+from newsclf.core.labels import Labels
 from newsclf.core.wording import listed
 from newsclf.model.linear import LinearModel
 from newsclf.reports.rows import encoded, json_line
@@ -29,7 +28,7 @@ def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     rows = [
         [getattr(one, name).encode(errors="replace").decode() for name in names] for one in model.corrections
     ]
-    return FORMATS[format_](names, rows, isinstance(model.labelling, Tags))
+    return FORMATS[format_](names, rows, model.labelling)
 
 
 def export(model: LinearModel, path: Location, notes: list[str], *, private: bool) -> None:
@@ -44,22 +43,20 @@ def export(model: LinearModel, path: Location, notes: list[str], *, private: boo
         stream.write(table)
 
 
-def _records(names: list[str], rows: list[list[str]], of_tags: bool) -> list[dict[str, object]]:
-    records = [dict[str, object](zip(names, row, strict=True)) for row in rows]
-    for record, (_, label, *_) in zip(records, rows, strict=True) if of_tags else ():
-        record["label"] = label.split(TAG_BREAK) if label else []
-    return records
+def _records(names: list[str], rows: list[list[str]], labelling: Labels) -> list[dict[str, object]]:
+    records = (dict(zip(names, row, strict=True)) for row in rows)
+    return [{**record, "label": labelling.for_programs(record["label"])} for record in records]
 
 
-def _json_lines(names: list[str], rows: list[list[str]], of_tags: bool) -> bytes:
-    return encoded(list(map(json_line, _records(names, rows, of_tags))))
+def _json_lines(names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
+    return encoded(list(map(json_line, _records(names, rows, labelling))))
 
 
-def _json(names: list[str], rows: list[list[str]], of_tags: bool) -> bytes:
-    return encoded([json_line(_records(names, rows, of_tags), indent=True)])
+def _json(names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
+    return encoded([json_line(_records(names, rows, labelling), indent=True)])
 
 
-def _delimited(dialect: str, names: list[str], rows: list[list[str]], of_tags: bool) -> bytes:
+def _delimited(dialect: str, names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
     table = io.StringIO(newline="")
     # With every cell quoted, no spreadsheet finds a formula after a semicolon. A NUL marks a file as binary.
     csv.writer(table, dialect, quoting=csv.QUOTE_ALL).writerows(
@@ -69,7 +66,7 @@ def _delimited(dialect: str, names: list[str], rows: list[list[str]], of_tags: b
     return table.getvalue().encode("utf-8-sig")  # or Excel would read it in the system's code page
 
 
-def _workbook(names: list[str], rows: list[list[str]], of_tags: bool) -> bytes:
+def _workbook(names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
     from newsclf.reports.spreadsheet import write_workbook
 
     if long := [
@@ -80,7 +77,7 @@ def _workbook(names: list[str], rows: list[list[str]], of_tags: bool) -> bytes:
     return table.getvalue()
 
 
-FORMATS: dict[str, Callable[[list[str], list[list[str]], bool], bytes]] = {
+FORMATS: dict[str, Callable[[list[str], list[list[str]], Labels], bytes]] = {
     "jsonl": _json_lines,
     "ndjson": _json_lines,
     "json": _json,

@@ -1,15 +1,18 @@
 """Reading inputs, for a program and for the commands."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from newsclf.api.telling import warn
 from newsclf.api.values import Document, each_document
 from newsclf.core.atomic import Location
+from newsclf.core.wording import counted
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
-from newsclf.readers import ReadOptions, labelled_partitions, partitions
+from newsclf.readers import Partition, ReadOptions, labelled_partitions, partitions
+from newsclf.readers.options import unheard
 
 
 def read(
@@ -48,11 +51,21 @@ def read(
         keep_of_mail=FIELDS,
     )
     options = options_for(model, options)
+    notes: list[str] = []
     if labelled:
-        found = labelled_partitions(paths, options, [])
-    else:
-        found = partitions(paths, options, lambda note: warn([note]))
-    return (document for partition in found for document in each_document(partition()))
+        return _documents(labelled_partitions(paths, options, notes, taken=unheard), notes)
+    return _documents(partitions(paths, options, notes.append), notes)
+
+
+def _documents(found: Iterable[Partition], notes: list[str]) -> Iterator[Document]:
+    left_out = Counter[str]()
+    for partition in found:
+        documents = partition()
+        left_out.update(documents.left_out)
+        warn(notes)
+        notes.clear()
+        yield from each_document(documents)
+    warn([*notes, *(f"Left out {counted(count, kind)}." for kind, count in left_out.items())])
 
 
 def options_for(model: LinearModel | None, options: ReadOptions) -> ReadOptions:

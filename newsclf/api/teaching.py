@@ -1,7 +1,7 @@
 """Training a model on a program's examples, and checking their labels."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from newsclf.api.measures import Evaluation
@@ -64,7 +64,8 @@ def train(
         plain=plain,
     )
     documents = _examples(texts, labels)
-    training = recipe.train(documents, settings, jobs, weights=None if weights is None else list(weights))
+    shares: Any = list(weights) if isinstance(weights, Iterator) else weights
+    training = recipe.train(documents, settings, jobs, weights=shares)
     warn((training.notes if len(training.documents) < len(documents) else []) + training.warnings)
     if report is not None:
         from newsclf.reports.html_report import write_training
@@ -110,7 +111,7 @@ def _examples(texts: Texts, labels: Labels | None) -> Documents:
     documents = examples_of(texts, labels)
     made_here = documents.label_column[0] < 0
     for place, cells in enumerate(zip(*documents.rows[:1000], strict=True) if made_here else ()):
-        if (column := ColumnSample(cells)).is_free_text and not column.repeats:
+        if (column := ColumnSample(cells)).is_free_text and not column.is_proper_names:
             one = f"frame[{documents.header[place]!r}]" if documents.header else f"rows[:, {place}]"
             raise NewsclfError(
                 f"This table has a column of text. Give just that column, as in {one}, or a table without it."

@@ -45,12 +45,12 @@ def documents_of(texts: Texts) -> Documents:
 
 
 def batches_of(texts: Texts, size: int | None) -> Iterator[Documents]:
+    if hasattr(texts, "toarray"):
+        raise TypeError("Give the texts themselves, not a sparse matrix made from them.")
     if isinstance(texts, str | bytes | Mapping | Document):
         raise TypeError(
             f"Give many texts, such as a list, not one {type(texts).__name__}. To judge one, use classify."
         )
-    if hasattr(texts, "toarray"):
-        raise TypeError("Give the texts themselves, not a sparse matrix made from them.")
     header = _column_names(texts)
     items = iter(np.asarray(texts, object) if _is_grid(texts) else texts)
     while some := list(islice(items, size)):

@@ -103,6 +103,10 @@ class Labels:
         """Give answers in the model's own spelling, as `read` takes them."""
         return [self.names[place] if place != LEFT_OUT else "" for place in answers.tolist()]
 
+    def for_programs(self, written: str) -> str | list[str]:
+        """Give what `write` gave as JSON would hold it."""
+        return written
+
     @property
     def _has_rest(self) -> bool:
         return self.one_against_rest and key(self.names[0]) in _REST
@@ -168,6 +172,9 @@ class Tags(Labels):
 
     def write(self, answers: Answers) -> list[str]:
         return [TAG_BREAK.join(self.names[place] for place in np.flatnonzero(row)) for row in answers]
+
+    def for_programs(self, written: str) -> str | list[str]:
+        return tagging.split(written)
 
     def _answers(self, numbers: dict[str, set[int]], labels: int) -> Answers:
         answers = np.zeros((len(numbers), labels), np.bool_)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewsclfError, option
 
 SOLVER_NAMES = ("newton", "batch", "stochastic", "decaying")
 
@@ -33,13 +33,15 @@ class Settings:
         rules = {
             f"The solver must be one of {', '.join(SOLVER_NAMES)}.": self.solver in SOLVER_NAMES,
             "The share of false positives must lie between 0 and 100%.": budget is None or 0 < budget < 1,
-            "--steps must be 1 or more.": self.steps is None or self.steps >= 1,
-            "--step-size must be above 0.": self.step_size is None or 0 < self.step_size < inf,
-            "--penalty must be 0 or more.": self.penalty is None or 0 <= self.penalty < inf,
-            "Newton's method finds its own step: --step-size needs another --solver.": (
+            f"{option('steps')} must be 1 or more.": self.steps is None or self.steps >= 1,
+            f"{option('step_size')} must be above 0.": self.step_size is None or 0 < self.step_size < inf,
+            f"{option('penalty')} must be 0 or more.": self.penalty is None or 0 <= self.penalty < inf,
+            f"Newton's method finds its own step: {option('step_size')} needs another {option('solver')}.": (
                 self.step_size is None or self.solver != "newton"
             ),
-            "--shrinking-step goes with --solver batch.": not self.shrinking_step or self.solver == "batch",
+            f"{option('shrinking_step', True)} goes with {option('solver', 'batch')}.": (
+                not self.shrinking_step or self.solver == "batch"
+            ),
         }
         for message, holds in rules.items():
             if not holds:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewsclfError, option
 from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.batch import STEP_SIZE, batch
 from newsclf.numeric.likelihood import Likelihood
@@ -49,8 +49,8 @@ def _fell(solution: Solution, likelihood: Likelihood) -> bool:
 
 def _advice(solver: str, step_size: float | None, plain: bool) -> str:
     if solver == "newton":
-        return "on these numbers. Leave out --plain, or give a smaller --penalty."
+        return f"on these numbers. Leave out {option('plain', True)}, or give a smaller {option('penalty')}."
     size = step_size or (_TEXTBOOK_STEPS[solver] if plain else None)
     step = f"a step size of {size:g}" if size else "its own step size"
-    unscaled = ", or leave out --plain so that the columns are scaled" if plain else ""
-    return f"with {step}. Give a smaller --step-size{unscaled}."
+    unscaled = f", or leave out {option('plain', True)} so that the columns are scaled" if plain else ""
+    return f"with {step}. Give a smaller {option('step_size')}{unscaled}."

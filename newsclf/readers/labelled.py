@@ -45,8 +45,13 @@ def read_labelled(inputs: Sequence[str], options: ReadOptions) -> Labelled:
     return Labelled(documents, notes + _conflicts(documents))
 
 
-def labelled_partitions(inputs: Sequence[str], options: ReadOptions, notes: list[str]) -> Iterator[Partition]:
-    """Every record with its label as written. `notes` grows as the partitions are asked for."""
+def labelled_partitions(
+    inputs: Sequence[str], options: ReadOptions, notes: list[str], taken: Tell | None = None
+) -> Iterator[Partition]:
+    """Every record with its label as written. `notes` grows as the partitions are asked for.
+
+    `taken`, if given, hears which columns were taken, so that `notes` has only what was passed over.
+    """
     from newsclf.readers.mail_folders import fitting
 
     tell = notes.append
@@ -61,7 +66,7 @@ def labelled_partitions(inputs: Sequence[str], options: ReadOptions, notes: list
         files = unpack(own.files, options) if own.label else _self_labelled(own.files[0], options, tell)
         files = fitting(own.path, undeleted(own.path, files, tell), tell)
         empty = True
-        for partition in batched(files, options, Notes(tell, tell)):
+        for partition in batched(files, options, Notes(taken or tell, tell)):
             empty = False
             yield partition
         if empty and own.label:

@@ -7,9 +7,9 @@ import numpy as np
 
 from newsclf.assessment.evaluation import Evaluation
 from newsclf.core.document import Documents
+from newsclf.core.labels import Tags
 from newsclf.core.settings import Settings
-from newsclf.model.thresholds import NO_LABEL
-from newsclf.numeric.logistic import label_scores, log_partition
+from newsclf.numeric.outputs import Output
 from newsclf.training.recipe import Progress, Training, train
 
 Finding = dict[str, Any]
@@ -34,19 +34,20 @@ def audit(
         if training.held_out
         else [*training.notes, "So no label was checked against the others."]
     )
+    suspects = _suspect_tags if isinstance(training.model.labelling, Tags) else _suspects
     return [
-        *(_suspects(training.held_out) if training.held_out else []),
+        *(suspects(training.held_out, training.model.output) if training.held_out else []),
         *_conflicts(training),
         *_giveaways(training),
     ]
 
 
-def _suspects(held_out: Evaluation) -> Iterator[Finding]:
+def _suspects(held_out: Evaluation, output: Output) -> Iterator[Finding]:
     """List the documents that a fit which never saw them disagrees with, the least likely label first."""
     results = held_out.results
-    own = label_scores(results.scores)[np.arange(len(held_out.answers)), held_out.answers]
-    likelihoods = np.exp(own - log_partition(results.scores))
-    doubtful = np.flatnonzero((results.choices != NO_LABEL) & held_out.wrong)
+    own = (output.targets(held_out.answers, len(results.labels)) * results.scores).sum(axis=1)
+    likelihoods = np.exp(own - output.log_partition(results.scores))
+    doubtful = np.flatnonzero(results.judged & held_out.wrong)
     for row in doubtful[np.argsort(likelihoods[doubtful], kind="stable")].tolist():
         others = np.where(
             np.arange(len(results.labels)) == held_out.answers[row], 0, results.probabilities[row]
@@ -61,6 +62,23 @@ def _suspects(held_out: Evaluation) -> Iterator[Finding]:
         }
 
 
+def _suspect_tags(held_out: Evaluation, output: Output) -> Iterator[Finding]:
+    """List the documents with a tag that is more likely wrong than right, or missing, the surest first."""
+    results, names = held_out.results, np.array(held_out.results.labels, object)
+    members = output.memberships(held_out.answers, len(names))
+    doubts = np.abs(members - results.probabilities) * (members != results.given) * results.judged[:, None]
+    surest = doubts.max(axis=1)
+    for row in np.argsort(-surest, kind="stable")[: (surest > 0.5).sum()].tolist():
+        yield {
+            "kind": "suspect",
+            "source": held_out.documents.sources[row],
+            "label": names[members[row]].tolist(),
+            "suggested": names[members[row] ^ (doubts[row] > 0.5)].tolist(),
+            "probability": float(surest[row]),
+            "text": _excerpt(held_out.documents.texts[row]),
+        }
+
+
 def _conflicts(training: Training) -> Iterator[Finding]:
     """List each group of copies, equal but for case, digits and spacing, that has more than one label."""
     _, groups = np.unique(training.copies, return_inverse=True)
@@ -68,13 +86,15 @@ def _conflicts(training: Training) -> Iterator[Finding]:
     members: dict[int, list[int]] = {}
     for row in np.flatnonzero(labels_in_group[groups] > 1).tolist():
         members.setdefault(int(groups[row]), []).append(row)
-    documents, labels = training.documents, training.model.labels
+    documents, labelling = training.documents, training.model.labelling
     for rows in members.values():
+        labels = map(labelling.for_programs, labelling.write(training.answers[rows]))
         yield {
             "kind": "conflict",
             "source": documents.sources[rows[0]],
             "copies": [
-                {"source": documents.sources[row], "label": labels[training.answers[row]]} for row in rows
+                {"source": documents.sources[row], "label": label}
+                for row, label in zip(rows, labels, strict=True)
             ],
             "text": _excerpt(documents.texts[rows[0]]),
         }
