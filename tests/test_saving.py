@@ -253,3 +253,9 @@ def test_a_command_that_is_stopped_while_saving_leaves_nothing(tmp_path, argumen
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
     assert (done.returncode, b"Traceback" in done.stderr) == (-signal.SIGTERM, False)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_repeated_option_is_not_silently_dropped(model):
+    assert "--model can be given only once" in run("forget", "-m", "a", "-m", model, "--all", status=2).stderr
+    assert "--positive can be" in train("--positive", "sports", "--positive=other", status=2)
+    assert held()

@@ -36,6 +36,14 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"newsclf.cli.{cmd_name}"), "command") if cmd_name in COMMANDS else None  # noqa: B009
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and name != "filter":  # whose failures must still pass the message on
+            _refuse_repeats(click.Context(command, ctx, name, resilient_parsing=True), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with on_command_line():
@@ -50,6 +58,14 @@ class Commands(click.Group):
             raise click.ClickException(visible(str(error))) from None
         except KeyboardInterrupt:
             _end_now(130)
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Whoever names two models, labels or files means both, and click would silently take the last."""
+    given = ctx.command.make_parser(ctx).parse_args(list(args))[2]
+    for param in given:
+        if param.type is click.STRING and not param.multiple and given.count(param) > 1:
+            raise click.UsageError(f"{param.opts[-1]} can be given only once.", ctx)
 
 
 def _end_now(status: int) -> None:
