@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from newsclf.core.checks import require
 from newsclf.core.document import TAG_BREAK, Documents
@@ -17,9 +17,6 @@ from newsclf.model.table_weights import TableWeights
 from newsclf.model.text_weights import TextWeights
 from newsclf.model.thresholds import Thresholds
 from newsclf.numeric.outputs import Output, output_for
-
-if TYPE_CHECKING:
-    from newsclf.model.explanation import Explanation
 
 Weights = TextWeights | TableWeights
 
@@ -81,11 +78,6 @@ class LinearModel:
 
     def classify_many(self, texts: Iterable[str]) -> list[Result]:
         return list(self.judge(Documents(list(texts)).within_limit()))
-
-    def explain(self, text: str) -> "Explanation":
-        from newsclf.model.explanation import explain
-
-        return next(explain(self, Documents([text]).within_limit()))
 
     def judge(self, documents: Documents) -> Results:
         """A table's cell that can't be scored is added to the documents' problems."""
