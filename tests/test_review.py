@@ -193,6 +193,6 @@ def test_the_answers_come_in_pages_and_can_be_searched(model, tmp_path):
     (tmp_path / "answers.jsonl").write_text("\n".join(lines))
     run("learn", "-m", model, tmp_path / "answers.jsonl")
     with tab_on(model) as tab:
-        pages = [tab.ask("rows", skipped=False, words="", start=start) for start in (0, 100)]
+        pages = [tab.ask("rows", kind="answers", words="", start=start) for start in (0, 100)]
         assert [(page["rows"].count("<li"), page["more"]) for page in pages] == [(100, 100), (31, None)]
-        assert tab.ask("rows", skipped=False, words="GAMBIT sports", start=0)["rows"].count("<button") == 1
+        assert tab.ask("rows", kind="answers", words="GAMBIT sports", start=0)["rows"].count("<button") == 1

@@ -114,6 +114,12 @@ def test_an_oversized_body_is_refused(client, declared):
     assert (response.status_code, "32 MiB" in response.json()["error"]) == (413, True)
 
 
+def test_headers_that_never_end_are_refused(client):
+    with socket.create_connection((client.base_url.host, client.base_url.port), timeout=60) as endless:
+        endless.sendall(b"GET /health HTTP/1.1\r\nCookie: " + b"a" * (64 << 10))
+        assert endless.recv(12) == b"HTTP/1.1 400"
+
+
 def test_a_wrong_path_or_method_gets_a_reason(client):
     assert client.get("/classify").json() == {"error": "Method Not Allowed"}
     assert client.get("/nothing").status_code == 404

@@ -70,6 +70,7 @@ def command(
     from newsclf.serving.http.guard import token_for
     from newsclf.serving.http.page import Page
     from newsclf.serving.http.review import Review
+    from newsclf.serving.http.web_server import web_server
 
     token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
     # Any account on the machine can connect, so documents and learning are never left unguarded.
@@ -81,4 +82,10 @@ def command(
     with closing(review):
         common.tell(review.pool.notes)
         app = create_app(live, Page(live, review, private=bool(token or link_secret)), token, link_secret)
-        running.run(live, running.Http(app, listener, link_secret), spamd_port, allow_learning, common.tell)
+        running.run(
+            live,
+            running.Http(web_server(app), listener, link_secret),
+            spamd_port,
+            allow_learning,
+            common.tell,
+        )

@@ -10,18 +10,14 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, NamedTuple
 
 from newsclf.core.errors import NewsclfError
-from newsclf.serving.connections import watched
 from newsclf.serving.live import LiveModel
 
 if TYPE_CHECKING:
     import uvicorn
-    from starlette.types import ASGIApp
-
-_SECONDS_TO_FINISH = 5
 
 
 class Http(NamedTuple):
-    app: "ASGIApp"
+    server: "uvicorn.Server"
     listener: socket.socket
     link_secret: str | None
 
@@ -55,7 +51,7 @@ def run(
 
     async def serve() -> None:
         loop, terminated = asyncio.get_running_loop(), asyncio.Event()
-        web = _web_server(http.app) if http else None
+        web = http.server if http else None
 
         def terminate(*_: object) -> None:
             """Being told to stop is no failure. uvicorn passes the signal on once its requests are done."""
@@ -84,25 +80,6 @@ def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
     except ImportError:  # it comes with the server extra, except on Windows
         return None
     return uvloop.new_event_loop
-
-
-def _web_server(app: "ASGIApp") -> "uvicorn.Server":
-    import uvicorn
-    from uvicorn.protocols.http.auto import AutoHTTPProtocol
-
-    config = uvicorn.Config(
-        app,
-        http=watched(AutoHTTPProtocol),  # type: ignore[arg-type]  # it only calls the class
-        lifespan="off",
-        ws="none",
-        log_level="warning",
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
-    )
-    config.load()
-    return uvicorn.Server(config)
 
 
 async def _start_spamd(live: LiveModel, port: int, allow_learning: bool) -> asyncio.Server:

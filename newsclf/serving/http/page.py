@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from inspect import get_annotations
-from typing import Any
+from itertools import islice
+from typing import IO, Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -75,30 +76,29 @@ class Page:
         return self._state()
 
     def skip(self, tab: str, key: str, skipped: bool) -> Reply:
-        self._review.set_skipped([key], skipped)
+        self._review.set_skipped(key, skipped)
         return self.next(tab)
 
     def requeue(self, tab: str) -> Reply:
-        self._review.set_skipped(self._review.skipped(), False)
+        self._review.requeue()
         return self.next(tab)
 
     def fates(self, labels: dict[str, str | None]) -> Reply:
         return {key: fate._asdict() for key, fate in self._review.answers.fates(labels).items()}
 
-    def rows(self, skipped: bool, words: str, start: int) -> Reply:
-        review = self._review
-        rows = (
-            review.pool.take(map(review.pool.rows.__getitem__, review.skipped()))
-            if skipped
-            else review.answered()
-        )
-        for word in words.casefold().split():
-            rows = [one for one in rows if word in f"{one.label} {one.source} {one.id} {one.text}".casefold()]
-        stop = start + _ROWS_AT_ONCE
-        html = _html(
-            "rows.html", rows=rows[start:stop], skipped=skipped, searched=bool(words.strip()), start=start
-        )
-        return self._state() | {"rows": html, "more": stop if stop < len(rows) else None}
+    def rows(self, kind: str, words: str, start: int) -> Reply:
+        review, wanted = self._review, words.casefold().split()
+        lists = {
+            "answers": review.answered,
+            "skipped": lambda: review.pool.take(review.skipped()),
+            "left": lambda: review.pool.take(review.left().tolist()),
+        }
+        if kind not in lists or start < 0:
+            raise HTTPException(400, f"The kind must be one of {', '.join(lists)}, and the start 0 or more.")
+        found, stop = (one for one in lists[kind]() if _has_all(one, wanted)), start + _ROWS_AT_ONCE
+        rows = list(islice(found, start, stop))
+        html = _html("rows.html", rows=rows, kind=kind, searched=bool(wanted), start=start)
+        return self._state() | {"rows": html, "more": stop if next(found, None) else None}
 
     def export(self, format: str) -> bytes:
         if format not in FORMATS:
@@ -154,6 +154,11 @@ class Page:
             raise HTTPException(403, "This server doesn't learn. Start it with --allow-learning.")
 
 
+def _has_all(document: Correction, words: list[str]) -> bool:
+    searched = f"{document.label} {document.source} {document.id} {document.text}".casefold()
+    return all(word in searched for word in words)
+
+
 def _html(template: str, **values: Any) -> str:
     return render(template, package="newsclf.serving.http", **values).decode()
 
@@ -161,19 +166,16 @@ def _html(template: str, **values: Any) -> str:
 def _route(queue: Executor, action: Callable[..., Reply | bytes]) -> Route:
     kinds = {name: kind for name, kind in get_annotations(action).items() if name != "return"}
 
+    def respond(body: IO[bytes]) -> Response:
+        try:
+            reply = action(**bodies.fields_in(body.read(), kinds))
+        except AlreadyAnswered as clash:
+            return JSONResponse({"error": "It was answered elsewhere.", "label": clash.label}, 409, HEADERS)
+        return (Response if isinstance(reply, bytes) else JSONResponse)(reply, headers=HEADERS)
+
     async def endpoint(request: Request) -> Response:
         with spool() as body:
             await bodies.read(request, body, _PASTED_BYTES)
-            try:
-                reply = await in_turn(queue, lambda: action(**bodies.fields_in(body.read(), kinds)))
-            except AlreadyAnswered as clash:
-                return JSONResponse(
-                    {"error": "It was answered elsewhere.", "label": clash.label}, 409, HEADERS
-                )
-        return (
-            Response(reply, headers=HEADERS)
-            if isinstance(reply, bytes)
-            else JSONResponse(reply, headers=HEADERS)
-        )
+            return await in_turn(queue, respond, body)
 
     return Route(f"/page/{action.__name__}", endpoint, methods=["POST"])

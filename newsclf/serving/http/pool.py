@@ -2,7 +2,7 @@
 
 import pickle
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from threading import Lock
 
 from newsclf.core.document import Documents
@@ -40,14 +40,13 @@ class Pool:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def take(self, rows: Iterable[int]) -> list[Correction]:
+    def take(self, rows: Iterable[int]) -> Iterator[Correction]:
         """Give documents as the corrections that they would be, but for a label."""
-        with self._reading:
-            return [Correction(self.keys[row], "", *self._read(row)) for row in rows]
-
-    def _read(self, row: int) -> list[str]:
-        self._file.seek(self.offsets[row])
-        return list(pickle.loads(self._file.read(self.offsets[row + 1] - self.offsets[row])))
+        for row in rows:
+            with self._reading:
+                self._file.seek(self.offsets[row])
+                record = self._file.read(self.offsets[row + 1] - self.offsets[row])
+            yield Correction(self.keys[row], "", *pickle.loads(record))
 
     def _add(self, documents: Documents) -> None:
         blanks = [""] * len(documents)

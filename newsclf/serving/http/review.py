@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from newsclf.core.arrays import Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.model.correction import Correction, keys_of
@@ -62,15 +63,12 @@ class Review:
         self._ranking.close()
 
     def next_key(self, tab: str) -> str | None:
-        waiting = np.ones(len(self.pool), bool)
-        waiting[self._rows([*self.answers.given(), *self._journal.skipped])] = False
-        row = self._on_screen.pop(tab, None)
-        if row is None or not waiting[row]:
-            if not waiting.any():
-                return None
-            unseen = waiting.copy()
-            unseen[list(self._on_screen.values())] = False
-            row = self._ranking.first(np.flatnonzero(unseen if unseen.any() else waiting))
+        left, row = self.left(), self._on_screen.pop(tab, -1)
+        if not len(left):
+            return None
+        if row not in left:
+            unseen = left[np.isin(left, list(self._on_screen.values()), invert=True)]
+            row = self._ranking.first(unseen if len(unseen) else left)
         self._on_screen = dict([*self._on_screen.items(), (tab, row)][-_MOST_TABS:])
         return self.pool.keys[row]
 
@@ -79,7 +77,7 @@ class Review:
             return answered
         if key not in self.pool.rows:
             raise NewsclfError("The server doesn't have that document. Reload the page.")
-        return self.pool.take([self.pool.rows[key]])[0]
+        return next(self.pool.take([self.pool.rows[key]]))
 
     def label(self, key: str) -> str | None:
         return label_of(self.answers.given().get(key))
@@ -93,13 +91,21 @@ class Review:
         document = pasted(text)
         self._change(self.answers.document(document.key) or document, label, was, None)
 
-    def set_skipped(self, keys: list[str], skipped: bool) -> None:
-        self._journal.set_skipped([key for key in keys if key in self.pool.rows], skipped)
+    def set_skipped(self, key: str, skipped: bool) -> None:
+        self._journal.set_skipped([self.document(key).key], skipped)
 
-    def skipped(self) -> list[str]:
-        """Newest first."""
+    def requeue(self) -> None:
+        self._journal.set_skipped([self.pool.keys[row] for row in self.skipped()], False)
+
+    def skipped(self) -> list[int]:
+        """Their rows, newest first."""
         given = self.answers.given()
-        return [key for key in reversed(self._journal.skipped) if key in self.pool.rows and key not in given]
+        return self._rows(key for key in reversed(self._journal.skipped) if key not in given)
+
+    def left(self) -> Integers:
+        waiting = np.ones(len(self.pool), bool)
+        waiting[self._rows([*self.answers.given(), *self._journal.skipped])] = False
+        return np.flatnonzero(waiting)
 
     def answered(self) -> list[Correction]:
         """Newest first, and then those that weren't given on the page."""

@@ -10,11 +10,11 @@ const tab = (sessionStorage.tab ??= String(Math.random()));
 let model, progress, view;
 let queued = null; // the document in the queue's view
 let pasted = null; // the text in the box, as last explained
-let opened = null; // for a document that the queue didn't choose: the view to go back to
-let listing = { skipped: false, more: null };
+let opened = false; // whether that document was opened from a list, to go back to afterwards
+const listing = { kind: "answers", more: null };
 let busy = false;
 let lastPress = { control: null, finished: 0 };
-const history = []; // this tab's own answers and skips, for Undo
+const steps = []; // this tab's own answers and skips, for Undo
 
 const subject = () => (view === "trial" ? pasted : queued);
 const tagsIn = (label) => (label ? label.split("\n") : []);
@@ -51,7 +51,7 @@ function drawPanel() {
   $("confirm").disabled = !open || (!model.tags && guess === null);
   $("confirm").lastElementChild.textContent = model.tags ? "Save" : "Agree";
   $("skip").disabled = view !== "queue" || !queued || label !== null;
-  $("undo").disabled = !history.length;
+  $("undo").disabled = !steps.length;
   $("undo").firstElementChild.textContent = choices.byTyping() ? "←" : "U";
   $("skip").firstElementChild.textContent = choices.byTyping() ? "→" : "S";
 }
@@ -64,18 +64,21 @@ function drawPrompt() {
   $("prompt").toggleAttribute("data-spare", model.learning && !model.tags && view === "queue");
 }
 
-function present(reply, goBackTo = null) {
+function present(reply, fromList = false) {
   take(reply);
-  [queued, opened] = [reply.document, goBackTo];
+  [queued, opened] = [reply.document, fromList];
   $("document").innerHTML = queued?.html ?? "";
   $("finished").hidden = queued !== null;
   $("finished").firstElementChild.textContent = progress.skipped
     ? "Only the documents that you skipped are left."
     : "Every document is labelled.";
   $("finished").querySelector("[data-do=requeue]").hidden = !progress.skipped;
-  $("earlier").hidden = !queued || queued.label === null;
-  if (!$("earlier").hidden) $("earlier").firstElementChild.textContent = `Answered ${named(queued.label)}.`;
-  $("earlier").children[1].hidden = !model.learning;
+  const answered = queued !== null && queued.label !== null;
+  const [sentence, remove, leave] = $("earlier").children;
+  $("earlier").hidden = !answered && !opened;
+  sentence.textContent = answered ? `Answered ${named(queued.label)}.` : "Not answered yet.";
+  remove.hidden = !answered || !model.learning;
+  leave.textContent = opened ? "Back to the list" : "Next";
   show("queue");
   speak($("document"));
 }
@@ -111,22 +114,21 @@ const explain = latest(async () => {
 });
 
 async function addRows(start) {
-  const reply = await ask("rows", { skipped: listing.skipped, words: $("search").value.toWellFormed(), start });
+  const reply = await ask("rows", { kind: listing.kind, words: $("search").value.toWellFormed(), start });
   take(reply);
   if (!start) $("rows").replaceChildren();
   $("rows").insertAdjacentHTML("beforeend", reply.rows);
   listing.more = reply.more;
   $("more").hidden = reply.more === null;
-  $("downloads").hidden = listing.skipped || !progress.answers;
-  $("requeue").hidden = !listing.skipped || !progress.skipped;
-  const [answers, skipped] = $("list").querySelector(".switch").children;
-  [answers.ariaPressed, skipped.ariaPressed] = [!listing.skipped, listing.skipped];
+  $("downloads").hidden = listing.kind !== "answers" || !progress.answers;
+  $("requeue").hidden = listing.kind !== "skipped" || !progress.skipped;
+  for (const button of $("list").querySelector(".switch").children) button.ariaPressed = button.value === listing.kind;
 }
 
 const search = latest(() => addRows(0));
 
-async function showList(skipped) {
-  listing.skipped = skipped;
+async function showList(kind) {
+  listing.kind = kind;
   await search();
   show("list");
 }
@@ -143,10 +145,10 @@ async function change({ key, source, label: was }, label, guess = null) {
 }
 
 async function moveOn(reply) {
-  if (opened !== "list") return present(reply);
+  if (!opened) return present(reply);
   const place = $("rows").parentElement.scrollTop;
   const shown = $("rows").children.length;
-  await showList(listing.skipped);
+  await showList(listing.kind);
   while (listing.more !== null && listing.more < shown) await addRows(listing.more);
   $("rows").parentElement.scrollTop = place;
 }
@@ -155,8 +157,8 @@ async function answer(label) {
   warn("");
   if (view === "trial") return teach(label);
   const { key, source, guess, label: was } = queued;
-  const reply = await change(queued, label, guess);
-  if (label !== was) history.push({ key, source, label, was });
+  const reply = await change(queued, label, opened ? null : guess); // only the queue's own choices are the hardest
+  if (label !== was) steps.push({ key, source, label, was });
   await moveOn(reply);
 }
 
@@ -166,7 +168,7 @@ async function teach(label) {
   const { key, source, label: was } = (await ask("explain", { text })).document;
   try {
     take(await save({ key, source, label }, () => ask("teach", { text, label, was })));
-    if (label !== was) history.push({ key, source, label, was, pasted: true });
+    if (label !== was) steps.push({ key, source, label, was, pasted: true });
   } finally {
     await explain();
   }
@@ -174,14 +176,16 @@ async function teach(label) {
 
 const actions = {
   showQueue: async () => present(await ask("next", { tab })),
-  showAnswers: () => showList(false),
-  showSkipped: () => showList(true),
+  showList({ value }) {
+    if (view !== "list") $("search").value = "";
+    return showList(value);
+  },
   async showTrial() {
     show("trial");
     $("text").focus();
     await explain();
   },
-  open: async ({ value }) => present(await ask("open", { key: value }), "list"),
+  open: async ({ value }) => present(await ask("open", { key: value }), true),
   more: () => addRows(listing.more),
   leave: async () => moveOn(await ask("next", { tab })),
   remove: () => answer(null),
@@ -190,7 +194,7 @@ const actions = {
   async skip() {
     const { key, source } = queued;
     const reply = await ask("skip", { tab, key, skipped: true });
-    history.push({ key, source, skipped: true });
+    steps.push({ key, source, skipped: true });
     say(`Skipped ${isolated(source)}.`);
     await moveOn(reply);
   },
@@ -199,7 +203,7 @@ const actions = {
     say("The skipped documents are back in the queue.");
   },
   async undo() {
-    const step = history.at(-1);
+    const step = steps.at(-1);
     try {
       if (step.skipped) {
         await ask("skip", { tab, key: step.key, skipped: false });
@@ -208,10 +212,10 @@ const actions = {
         take(await change(step, step.was));
       }
     } catch (refusal) {
-      if (refusal.status === 409) history.pop(); // it is no longer this tab's to undo
+      if (refusal.status === 409) steps.pop(); // it is no longer this tab's to undo
       throw refusal;
     }
-    history.pop();
+    steps.pop();
     if (step.pasted) await actions.showTrial();
     else present(await ask("open", { key: step.key }));
   },
@@ -243,7 +247,7 @@ async function press(button, { control = button?.value || button, double = false
     await actions[button.dataset.do](button);
   } catch (error) {
     report(error);
-    if (view !== "list") $("undo").disabled = !history.length;
+    if (view !== "list") $("undo").disabled = !steps.length;
   } finally {
     busy = document.body.ariaBusy = false;
     lastPress = { control, finished: performance.now() };
@@ -297,7 +301,7 @@ $("search").addEventListener("input", () => search().catch(report));
 // The pasted text is shown as the model now sees it, and lost answers are counted as left again.
 server.addEventListener("settled", ({ detail: lost }) => {
   if (view === "trial") explain().catch(report);
-  for (const { key } of lost) history.splice(0, Infinity, ...history.filter((step) => step.key !== key));
+  for (const { key } of lost) steps.splice(0, Infinity, ...steps.filter((step) => step.key !== key));
   if (lost.length && !busy) ask("next", { tab }).then(take, report);
 });
 
