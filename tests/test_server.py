@@ -243,6 +243,20 @@ def test_many_large_posts_at_once_take_little_more_memory_than_one(sports_model)
         assert peak_megabytes(server) < after_one + 60
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_model_of_tags_gives_labels_and_many_of_them_take_little_memory(tmp_path):
+    tags = [[f"t{n}", f"t{n + 1}"] for n in range(199)] * 2
+    newsclf.train([" ".join(pair) for pair in tags], tags).save(model := tmp_path / "tags.model")
+    with started("-m", model) as (address, server), client_of(address) as client:
+        [result] = client.post("/classify", json={"texts": ["t7 t8"]}).json()["results"]
+        assert result == asdict(newsclf.load(model).classify("t7 t8"))
+        assert result["labels"]
+        before = peak_megabytes(server)
+        answer = client.post("/classify", json={"texts": ["t7 t8"] * 10_000}).content
+        assert answer.count(b'"labels":') == 10_000
+        assert peak_megabytes(server) - before < len(answer) / 2e6
+
+
 def test_what_cannot_be_served_is_refused_at_the_start(sports_model, tmp_path, client):
     assert "serve a copy" in run("serve", "-m", "spam", "--allow-learning", status=1).stderr
     assert "no such file" in run("serve", "-m", sports_model, tmp_path / "gone", "--port", 0, status=1).stderr
