@@ -61,9 +61,11 @@ def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
     starts, stops = _runs_with_stand_ins(words)
     if not len(starts):
         return _NONE
-    firsts, lasts = words.starts.searchsorted(starts), words.stops.searchsorted(stops)
+    firsts, lasts = words.starts.searchsorted(starts, "right") - 1, words.stops.searchsorted(stops)
     is_whole = (words.starts.take(firsts) == starts) & (words.stops.take(lasts) == stops)
-    is_unknown = np.where(firsts == lasts, terms[0].take(firsts), terms[1].take(firsts)) < 0
+    is_unknown = (
+        np.where(firsts == lasts, terms[0].take(firsts), terms[1].take(firsts) | terms[1].take(lasts - 1)) < 0
+    )
     chosen = (is_whole & is_unknown).nonzero()[0]
     lengths = (stops - starts).take(chosen)
     ends = lengths.cumsum()

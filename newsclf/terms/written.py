@@ -19,16 +19,15 @@ def written_forms(texts: Sequence[str]) -> list[str]:
         return []
     words = cut(sample)
     starts, stops = words.written_spans()
-    examples, numbers = distinct(
-        fingerprints(code_points(words.written), starts, stops) ^ words.fingerprints << 1
-    )
+    lowered = words.written.replace("İ", "i").lower()  # which keeps every character's place
+    examples, numbers = distinct(fingerprints(code_points(lowered), starts, stops) ^ words.fingerprints << 1)
     examples = examples[np.argsort(-np.bincount(numbers), kind="stable")]
     examples = examples[np.unique(words.fingerprints[examples], return_index=True)[1]]
     forms = []
     for word, start, stop in zip(
         words.spellings(examples), starts[examples].tolist(), stops[examples].tolist(), strict=True
     ):
-        written = words.written[start:stop].replace("İ", "i").lower()
+        written = lowered[start:stop]
         if written != word and word.isalpha() and written[-1].isalpha() and written.split() == [written]:
             forms += [word, written]
     return forms
