@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -22,10 +21,11 @@ _WAITING_A_WORKER = 3
 _job: Callable[[Any], Any]
 
 
-@dataclass(frozen=True)
 class Cores:
-    jobs: int | None = None
     anchor = ""
+
+    def __init__(self, jobs: int | None) -> None:
+        self.jobs = jobs
 
     def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         return on_cores(job, items, self.jobs)
@@ -34,11 +34,11 @@ class Cores:
         return list(inputs)
 
 
-@dataclass(frozen=True)
 class Cluster:
-    address: str
-    anchor: str = field(default_factory=lambda: f"{Path.cwd()}/./")
-    """What is put before relative paths, so that other machines find them."""
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self.anchor = f"{Path.cwd()}/./"
+        """What is put before relative paths, so that other machines find them."""
 
     def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         return on_cluster(job, items, self.address)

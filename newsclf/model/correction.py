@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import sha256
 
 from newsclf.core.document import Documents
 from newsclf.terms.words import cut
@@ -30,6 +29,8 @@ class Correction:
 
 def keys_of(documents: Documents) -> list[str]:
     """Name each document by its words, so that it is the same one from any file, in any case or spacing."""
+    from hashlib import sha256  # Scoring needs no OpenSSL.
+
     words = cut(documents.texts, documents.marks)
     spans = zip(words.edges[:-1].tolist(), words.edges[1:].tolist(), strict=True)
     return [
