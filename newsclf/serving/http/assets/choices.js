@@ -13,6 +13,7 @@ export function make(labels) {
   const ownDigits = labels.every((label) => /^[0-9]$/.test(label));
   const ordered = labels.length > 2 ? labels.toSorted(new Intl.Collator([], { numeric: true }).compare) : labels;
   find.hidden = ownDigits || labels.length <= 9;
+  find.placeholder = `Type to find one of ${labels.length} labels`;
   panel.dataset.size = labels.length <= 6 ? "few" : labels.length <= 24 ? "some" : "many";
   choices.replaceChildren(
     ...ordered.map((label, place) => {
