@@ -188,6 +188,16 @@ def test_corrections_at_once_are_all_kept_and_bad_ones_refused(model):
     assert len(held(model)) == 6
 
 
+def test_a_long_document_is_shown_by_its_start_and_judged_as_a_whole(model):
+    text = "The central bank held interest rates. " * 600 + GOALS[0] * 3000
+    with tab_on(model) as tab:
+        shown = tab.ask("explain", text=text)["document"]
+    whole, start = newsclf.load(model).classify_many([text, text[:20_000]])
+    assert shown["guess"] == whole.label != start.label
+    assert "striker" not in shown["html"]
+    assert f"{len(text) - 20_000:,} more characters" in shown["html"]
+
+
 def test_the_answers_come_in_pages_and_can_be_searched(model, tmp_path):
     lines = [json.dumps({"text": text, "label": "sports"}) for text in [*GOALS[:130], CHESS]]
     (tmp_path / "answers.jsonl").write_text("\n".join(lines))

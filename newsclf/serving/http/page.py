@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from inspect import get_annotations
 from itertools import islice
 from typing import IO, Any
@@ -32,6 +33,7 @@ HEADERS = {
 }
 
 _PASTED_BYTES = 2 << 20
+_SHOWN_CHARACTERS = 20_000
 _ROWS_AT_ONCE = 100
 _RUNNERS_UP = 2
 
@@ -129,13 +131,21 @@ class Page:
 
     def _shown(self, document: Correction) -> Reply:
         model, source = self._live.latest, visible(document.source)
-        explanation = next(explain(model, documents_in([document])))
-        result, chances = explanation.result, explanation.result.probabilities or {}
+        [result] = model.judge(documents_in([document]))
+        # Explaining costs far more than judging, so it is done only for the part that is shown.
+        start, scored = (
+            replace(document, text=document.text[:_SHOWN_CHARACTERS]),
+            model.labels[model.output.scored],
+        )
+        column = scored.index(result.label) if result.label in scored else None
+        chances = result.probabilities or {}
         guessed = getattr(result, "labels", [result.label])
         others = sorted(chances.keys() - guessed, key=lambda label: (-chances[label], label))
         html = _html(
             "document.html",
-            explanation=explanation,
+            result=result,
+            explanation=next(explain(model, documents_in([start]), column)),
+            not_shown=len(document.text) - len(start.text),
             labels=model.labels,
             source=source,
             guessed=guessed,
