@@ -1,9 +1,11 @@
 """Spam filtering beside bogofilter, as whole processes, on the SpamAssassin corpus.
 
-The mail goes only to files and to a server on loopback that this script starts.
+With SPAMASSASSIN=1 in the environment, SpamAssassin is tried too, which adds about ten minutes. The mail goes
+only to files and to a server on loopback that this script starts.
 """
 
 import json
+import os
 import random
 import shlex
 import subprocess
@@ -16,105 +18,151 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
+from disguises import DISGUISES, disguised
 from harness import NEWSCLF, Command, heading, race, row, workspace
 
 from newsclf.numeric.metrics import area_under_curve
+from newsclf.readers.mail.message import read_message
+
+LABELS = ("ham", "spam")
+OLDER_SHARE = 0.75
+SPARED_HAM = 4
+PADDING_WORDS = 300
 
 BOGOFILTER = ["bogofilter", "-C", "-d", "wordlist"]
 BOGOFILTER_CUT = 0.99
-FOLDS = 5
-SPARED_HAM = 4
+
+# Its network tests are off, and it has no network.
+OFFLINE = ["unshare", "--map-root-user", "--net"]
+SPAMASSASSIN = r"""
+my $filter = Mail::SpamAssassin->new({local_tests_only => 1, dont_copy_prefs => 1, userstate_dir => ".",
+    post_config_text => "bayes_path $ARGV[0]/bayes\nbayes_auto_learn 0"});
+while (my $path = <STDIN>) {
+    chomp $path;
+    open my $file, "<", $path;
+    my $status = $filter->check(my $message = $filter->parse($file));
+    print "$path ", $status->get_score, "\n";
+    $status->finish;
+    $message->finish;
+}"""
+SPAMASSASSIN_CUT = 5.0
 
 
 class Outcome(NamedTuple):
-    is_spam: bool
-    probability: float
+    score: float
     flagged: bool
 
 
-def is_spam(message: Path) -> bool:
-    return message.parent.name == "spam"
+Outcomes = dict[Path, Outcome]
 
 
-def lay_out(folder: str, messages: Sequence[Path]) -> None:
-    """Fill a folder with the messages, by label, and list each label's files for bogofilter."""
-    for label in ("ham", "spam"):
-        Path(folder, label).mkdir(parents=True, exist_ok=True)
-        for old in Path(folder, label).iterdir():
-            old.unlink()
-        links = {
-            Path(folder, label, f"{n}.eml"): one for n, one in enumerate(messages) if one.parent.name == label
-        }
-        for link, message in links.items():
-            link.hardlink_to(message)
-        Path(f"{folder}.{label}").write_text("".join(f"{link}\n" for link in links))
+def lay_out(folder: str, messages: dict[str, list[Path]]) -> None:
+    """Fill a folder with the messages, by label."""
+    for label, paths in messages.items():
+        Path(folder, label).mkdir(parents=True)
+        for number, path in enumerate(paths):
+            Path(folder, label, f"{number}.eml").hardlink_to(path)
+
+
+def disguise_spam() -> None:
+    """Each spam's padding is the start of a training ham, drawn from those that are long enough."""
+    texts = [read_message(path.read_bytes()).texts[0].split() for path in sorted(Path("older/ham").iterdir())]
+    paddings = [" ".join(words[:PADDING_WORDS]) for words in texts if len(words) >= PADDING_WORDS]
+    for disguise in DISGUISES.values():
+        (folder := Path("newer", disguise.__name__)).mkdir()
+        chance = random.Random(0)
+        for path in sorted(Path("newer/spam").iterdir()):
+            (folder / path.name).write_bytes(disguised(path.read_bytes(), disguise, chance.choice(paddings)))
 
 
 def shell(line: str) -> Command:
     return ["sh", "-c", line.replace("BOGOFILTER", shlex.join(BOGOFILTER))]
 
 
-TRAIN = [NEWSCLF, "train", "train", "-o", "mail.model"]
-CLASSIFY = [NEWSCLF, "classify", "-m", "mail.model", "test"]
-THEIR_TRAIN = shell("rm -rf wordlist; mkdir wordlist; BOGOFILTER -nb <train.ham; BOGOFILTER -sb <train.spam")
-THEIR_CLASSIFY = shell("cat test.ham test.spam | BOGOFILTER -TT -b; test $? -lt 3")
+def training(folder: str) -> tuple[Command, Command]:
+    """Ours, and bogofilter's."""
+    theirs = f"rm -rf wordlist; mkdir wordlist; BOGOFILTER -nB {folder}/ham; BOGOFILTER -sB {folder}/spam"
+    return [NEWSCLF, "train", folder, "-o", f"{folder}.model"], shell(theirs)
 
 
-def printed(command: Command) -> list[str]:
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+def scoring(model: str, folder: str) -> tuple[Command, Command]:
+    theirs = f"find {folder} -type f | BOGOFILTER -TT -b; test $? -lt 3"
+    return [NEWSCLF, "classify", "-m", f"{model}.model", folder], shell(theirs)
 
 
-def trial(train: Sequence[Path], test: Sequence[Path]) -> tuple[list[Outcome], list[Outcome]]:
-    lay_out("train", train)
-    lay_out("test", test)
-    printed(TRAIN)
-    printed(THEIR_TRAIN)
-    ours = [
-        Outcome(
-            is_spam(Path(result["source"])),
+def printed(command: Command, given: str = "") -> list[str]:
+    return subprocess.run(
+        command, input=given, capture_output=True, text=True, check=True
+    ).stdout.splitlines()
+
+
+def by_newsclf() -> Outcomes:
+    printed(training("older")[0])
+    return {
+        Path(result["source"]): Outcome(
             (result["probabilities"] or {"spam": 0.5})["spam"],
             result["label"] == "spam" and not result["unsure"],
         )
-        for result in map(json.loads, printed([*CLASSIFY, "--format", "jsonl"]))
-    ]
-    theirs = [
-        Outcome(is_spam(Path(path)), float(score), float(score) >= BOGOFILTER_CUT)
-        for path, score in map(str.split, printed(THEIR_CLASSIFY))
-    ]
-    assert len(ours) == len(theirs) == len(test)
-    return ours, theirs
-
-
-def measures(outcomes: list[Outcome]) -> dict[str, str]:
-    spam, probabilities, flagged = map(np.array, zip(*outcomes, strict=True))
-    cut = np.sort(probabilities[~spam])[-SPARED_HAM - 1]
-    return {
-        f"spam missed, with the cut set to flag {SPARED_HAM} ham": f"{(probabilities[spam] <= cut).sum()}",
-        "1 − AUC": f"{1 - (area_under_curve(probabilities, spam) or 0):.3%}",
-        f"default verdicts: ham flagged, of {(~spam).sum():,}": f"{flagged[~spam].sum()}",
-        f"default verdicts: spam missed, of {spam.sum():,}": f"{(~flagged[spam]).sum()}",
+        for result in map(json.loads, printed([*scoring("older", "newer")[0], "--format", "jsonl"]))
     }
 
 
-def compare(title: str, ours: list[Outcome], theirs: list[Outcome]) -> None:
-    for (name, our), their in zip(measures(ours).items(), measures(theirs).values(), strict=True):
-        row(title, name, our, their)
+def by_bogofilter() -> Outcomes:
+    printed(training("older")[1])
+    return outcomes_in(printed(scoring("older", "newer")[1]), BOGOFILTER_CUT)
 
 
-def accuracy(messages: list[Path]) -> None:
-    heading("test", "measure", "newsclf", "bogofilter")
-    shuffled = sorted(random.Random(0).sample(messages, len(messages)), key=is_spam)
-    folds = [shuffled[fold::FOLDS] for fold in range(FOLDS)]
-    trials = [trial(sorted(set(messages) - set(fold)), fold) for fold in folds]
-    compare("five folds", *([one for fold in side for one in fold] for side in zip(*trials, strict=True)))
-    for share in (0.5, 0.8):
-        older = int(share * len(messages))
-        compare(f"oldest {share:.0%}, then the rest", *trial(messages[:older], messages[older:]))
+def by_spamassassin() -> Outcomes:
+    (state := Path("bayes").resolve()).mkdir()
+    for label in LABELS:
+        printed([*OFFLINE, "sa-learn", "--local", "--dbpath", state, f"--{label}", f"older/{label}"])
+    paths = "".join(f"{path}\n" for path in Path("newer").glob("*/*"))
+    lines = printed([*OFFLINE, "perl", "-MMail::SpamAssassin", "-e", SPAMASSASSIN, state], paths)
+    return outcomes_in(lines, SPAMASSASSIN_CUT)
+
+
+def outcomes_in(lines: list[str], cut: float) -> Outcomes:
+    return {Path(path): Outcome(float(score), float(score) >= cut) for path, score in map(str.split, lines)}
+
+
+def measures(outcomes: Outcomes) -> dict[str, str]:
+    def columns(folder: str) -> Iterator[np.ndarray]:
+        return map(np.array, zip(*(outcomes[path] for path in Path("newer", folder).iterdir()), strict=True))
+
+    (ham, flagged_ham), (spam, flagged_spam) = map(columns, LABELS)
+    cuts = np.sort(ham)[::-1]
+    is_spam = np.arange(len(ham) + len(spam)) >= len(ham)
+    return {
+        f"default verdicts: ham flagged, of {len(ham):,}": f"{flagged_ham.sum()}",
+        f"default verdicts: spam missed, of {len(spam):,}": f"{(~flagged_spam).sum()}",
+        **{f"spam missed, at {n} ham flagged": f"{(spam <= cuts[n]).sum()}" for n in (1, SPARED_HAM)},
+        "1 − AUC": f"{1 - (area_under_curve(np.append(ham, spam), is_spam) or 0):.2%}",
+        f"spam caught, at {SPARED_HAM} ham flagged": f"{(spam > cuts[SPARED_HAM]).mean():.1%}",
+        **{
+            f"the same, with {name}": f"{(next(columns(disguise.__name__)) > cuts[SPARED_HAM]).mean():.1%}"
+            for name, disguise in DISGUISES.items()
+        },
+    }
+
+
+def accuracy(messages: dict[str, list[Path]]) -> None:
+    """Learn from the oldest three quarters of each label, and test on the rest."""
+    older = {label: int(OLDER_SHARE * len(paths)) for label, paths in messages.items()}
+    lay_out("older", {label: paths[: older[label]] for label, paths in messages.items()})
+    lay_out("newer", {label: paths[older[label] :] for label, paths in messages.items()})
+    disguise_spam()
+    filters = {"newsclf": by_newsclf, "bogofilter": by_bogofilter}
+    if os.environ.get("SPAMASSASSIN"):
+        filters["SpamAssassin"] = by_spamassassin
+    columns = [measures(trial()) for trial in filters.values()]
+    heading("on newer mail", *filters)
+    for name in columns[0]:
+        row(name, *(column[name] for column in columns))
 
 
 @contextmanager
 def spamd() -> Iterator[str]:
-    command = [NEWSCLF, "serve", "-m", "mail.model", "--spamd-port", "0"]
+    command = [NEWSCLF, "serve", "-m", "all.model", "--spamd-port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr
@@ -137,11 +185,11 @@ def one_at_a_time(messages: Sequence[Path], *commands: Command) -> list[float]:
     return [median(column) for column in zip(*timings, strict=True)]
 
 
-def speed(messages: list[Path]) -> None:
+def speed(by_label: dict[str, list[Path]]) -> None:
     heading("time", "newsclf", "bogofilter", "× bogofilter's speed")
-    lay_out("train", messages)
-    lay_out("test", messages)
-    for name, commands in (("training on", (TRAIN, THEIR_TRAIN)), ("scoring", (CLASSIFY, THEIR_CLASSIFY))):
+    lay_out("all", by_label)
+    messages = [path for paths in by_label.values() for path in paths]
+    for name, commands in (("training on", training("all")), ("scoring", scoring("all", "all"))):
         ours, theirs = race(*commands, rounds=3)
         times = (f"{one.seconds:.2f} s ({one.cpu_seconds:.2f} s of CPU)" for one in (ours, theirs))
         row(f"{name} {len(messages):,} messages", *times, f"{theirs.seconds / ours.seconds:.2f}")
@@ -157,7 +205,7 @@ def speed(messages: list[Path]) -> None:
         ways = {
             "`spamc`": (spamc, some),
             "`spamc`, of 1 MB": (spamc, [Path("large.eml")] * 10),
-            "`filter`, from a cold start": ([NEWSCLF, "filter", "-m", "mail.model"], some[:20]),
+            "`filter`, from a cold start": ([NEWSCLF, "filter", "-m", "all.model"], some[:20]),
         }
         for name, (command, sample) in ways.items():
             our, their = one_at_a_time(sample, command, [*BOGOFILTER, "-p"])
@@ -174,6 +222,7 @@ if __name__ == "__main__":
         with tarfile.open(corpora / "spamassassin.tar.xz") as archive:
             archive.extractall(filter="data")
         order = Path("spamassassin/order.tsv").read_text().splitlines()
-        by_arrival = [Path("spamassassin", line.split("\t")[0]) for line in order]
+        paths = [Path("spamassassin", line.split("\t")[0]) for line in order]
+        by_arrival = {label: [path for path in paths if path.parent.name == label] for label in LABELS}
         accuracy(by_arrival)
         speed(by_arrival)
