@@ -181,3 +181,17 @@ def test_hidden_padding_does_not_lower_the_score(mail_model, tmp_path):
         )
     results = run_jsonl("classify", "-m", mail_model, tmp_path)
     assert {(result["label"], result["unsure"]) for result in results} == {("spam", False)}
+
+
+def test_a_style_sheet_on_a_deep_page_takes_no_cube_of_time():
+    assert shown("<style>" + "x div div {display:none}" * 300 + "</style>" + "<div>" * 4900 + "a") == "a"
+
+
+def test_shapes_tell_programs_apart_and_not_senders():
+    def shapes(sender, date):
+        raw = f"From: {sender}\nDate: {date}\nReceived: from a.{len(sender)}.example by b.example\n\nHello"
+        return {mark for mark in read_message(raw.encode()).marks[0].split() if mark.startswith("shape:")}
+
+    usual = shapes("Ann Lee <ann@a.example>", "Mon, 1 Jan 2024 10:00:00 +0100")
+    assert usual == shapes("Bertrand Moss <bm@b.co.uk>", "Sat, 19 Apr 2025 23:59:01 +0100")
+    assert shapes("x7731@a.example", "Mon, 1 Jan 2024 10:00:00 +0100") - usual == {"shape:from=xn@"}

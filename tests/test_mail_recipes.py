@@ -47,7 +47,6 @@ def test_delivery(agent, program, home):
     assert bare(delivered(home / "Maildir")) == bare([HAM, FRIEND, unjudged])
 
 
-@pytest.mark.xfail(reason="training does not keep corrections yet")
 def test_learning_from_a_junk_folder(home):
     (model := home / "mail.model").unlink()
     for number in range(30):

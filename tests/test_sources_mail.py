@@ -197,7 +197,7 @@ def test_deleted_mail_is_left_out_and_counted(tmp_path):
     model = tmp_path / "m.model"
     done = run("train", f"ham={tmp_path}/Inbox", f"spam={tmp_path}/Junk", "-o", model, "--format", "json")
     assert json.loads(done.stdout)["labels"] == {"ham": 30, "spam": 30}
-    assert read(tmp_path / "Inbox").left_out == {"deleted message": 30}
+    assert "30 deleted messages" in done.stderr
     run("filter", "-m", model, "--check", input=b"X-Mozilla-Status: 0008\n" + message("spam"))
 
 

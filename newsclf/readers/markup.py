@@ -20,15 +20,18 @@ _BLOCK_EDGE = re.compile(
 )
 # The parser copies each unclosed <b> or <font> into every later paragraph, so a small page could fill memory.
 _FORMATTING = re.compile(
-    r"<(/?)(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE
+    r"</?(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE
 )
 _NOT_TEXT = "title, script, style, template, noscript, iframe"
 _STYLED = "[style], [color], [bgcolor], [background], [hidden], [href], body"
-# Matching takes a pass over the page for each rule, and over an element's ancestors for each space in one.
-_PLAIN_SELECTOR = re.compile(r"""[\w.#*\[\]="'^$-]++(?:(?:\s*>\s*|\s+)[\w.#*\[\]="'^$-]++){0,2}""")
-_MOST_MATCHES = 2_000_000
+_PLAIN_SELECTOR = re.compile(r"""[\w.#*\[\]="'^$>\s-]{1,200}""")
+_COMBINATOR = re.compile(r"[\s>]+")
+_RULES_TIMES_TAGS = 1_000_000  # Each rule takes a pass over the page.
+_RULES_FOR_AN_ELEMENT = 10  # on average
+_NEAREST_ANCESTORS = 20
 _MOST_COLOURS = 50
-_LONGEST_STYLE = 4000
+_LONGEST_SHEET = 200_000
+_LONGEST_STYLE, _LONGEST_COLOUR = 4000, 50
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/<>]*)", re.DOTALL)
 _CROWDED_TAG = re.compile(rf'<[a-zA-Z](?:(?:[^\s<>"]++|"[^"<]*+")*+\s++){{{MAX_ATTRIBUTES}}}')
 _FEW_TAGS = 1000
@@ -50,14 +53,18 @@ def render(markup: str) -> Page:
     from selectolax.lexbor import LexborHTMLParser
 
     tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", within_limits(markup)))
-    title, sheet = "", ""
+    title, sheets = "", []
     for node in reversed(tree.css(_NOT_TEXT)):  # Children go before their parents.
         if node.tag == "title":
             title = " ".join(node.text().split())
         elif node.tag == "style" and "print" not in (node.attrs.get("media") or ""):
-            sheet = node.text() + sheet
+            sheets.append(node.text())
         node.decompose(recursive=False)
-    rules = rules_of(sheet)[-_MOST_MATCHES // (markup.count("<") + 1) :] if sheet else []
+    rules = (
+        rules_of("".join(sheets[::-1])[-_LONGEST_SHEET:])[-_RULES_TIMES_TAGS // (markup.count("<") + 1) :]
+        if sheets
+        else []
+    )
     hidden = []
     for node in list(_hidden_text(tree, rules)):
         hidden.append(node.text_content or "")
@@ -109,32 +116,55 @@ def _hidden_text(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iter
 
 def _styles(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> dict[int, tuple["LexborNode", Style]]:
     """Each element that declares anything, by its id, with its style."""
-    from selectolax.lexbor import SelectolaxError
-
     elements = {node.mem_id: node for node in tree.css(_STYLED)}
     from_sheet: dict[int, str] = defaultdict(str)
-    for selector, declarations in rules:
-        with suppress(SelectolaxError):
-            for node in tree.css(selector) if _PLAIN_SELECTOR.fullmatch(selector) else ():
-                elements[node.mem_id] = node
-                from_sheet[node.mem_id] = f"{from_sheet[node.mem_id]};{declarations}"[-_LONGEST_STYLE:]
+    for node, declarations in _matches(tree, rules):
+        elements[node.mem_id] = node
+        from_sheet[node.mem_id] = f"{declarations[-_LONGEST_STYLE:]};{from_sheet[node.mem_id]}"[
+            -_LONGEST_STYLE:
+        ]
     styles = {}
     for key, node in elements.items():
         attributes = node.attributes
         declared = f"{from_sheet[key]};{attributes.get('style') or ''}"[-_LONGEST_STYLE:]
         ink = "var(link)" if "href" in attributes else attributes.get("color") or attributes.get("text")
         paper = "url" if attributes.get("background") else attributes.get("bgcolor")
-        styles[key] = node, _style(declared, ink, paper, "size" in attributes, "hidden" in attributes)
+        colours = (ink or "")[:_LONGEST_COLOUR], (paper or "")[:_LONGEST_COLOUR]
+        styles[key] = node, _style(declared, *colours, "size" in attributes, "hidden" in attributes)
     return styles
 
 
+def _matches(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iterator[tuple["LexborNode", str]]:
+    """The elements of each rule, weightiest first.
+
+    The parser could match `a b c` itself, but in time that grows with the cube of the page's depth.
+    """
+    from selectolax.lexbor import SelectolaxError
+
+    allowance = _RULES_FOR_AN_ELEMENT * len(tree.css("*")) if rules else 0
+    for selector, declarations in reversed(rules):
+        if allowance > 0 and _PLAIN_SELECTOR.fullmatch(selector):
+            with suppress(SelectolaxError):
+                *outer, nodes = map(tree.css, _COMBINATOR.split(selector)[-3:])
+                allowance -= len(nodes) + sum(map(len, outer))
+                wanted = [{node.mem_id for node in found} for found in outer]
+                yield from ((node, declarations) for node in nodes if _is_inside(node, wanted))
+
+
+def _is_inside(node: "LexborNode", wanted: list[set[int]]) -> bool:
+    left = len(wanted)
+    for _ in range(_NEAREST_ANCESTORS):
+        if not left or (parent := node.parent) is None:
+            break
+        node, left = parent, left - (parent.mem_id in wanted[left - 1])
+    return not left
+
+
 @lru_cache(maxsize=4096)
-def _style(declared: str, ink: str | None, paper: str | None, is_sized: bool, is_hidden: bool) -> Style:
+def _style(declared: str, ink: str, paper: str, is_sized: bool, is_hidden: bool) -> Style:
     """The attributes of old HTML come first, since CSS overrules them."""
     size, display = "medium" if is_sized else "", "none" if is_hidden else ""
-    return read_style(
-        f"color:{ink or ''};background:{paper or ''};font-size:{size};display:{display};{declared}"
-    )
+    return read_style(f"color:{ink};background:{paper};font-size:{size};display:{display};{declared}")
 
 
 def within_limits(markup: str) -> str:
@@ -142,7 +172,7 @@ def within_limits(markup: str) -> str:
     if markup.count("<") <= _FEW_TAGS and len(markup) <= 100 * _FEW_TAGS:
         return markup
     _check_size(markup)
-    return _FORMATTING.sub(r"<\1plain-", markup)
+    return _FORMATTING.sub(lambda start: f"{start[0]}plain-", markup)
 
 
 def _check_size(markup: str) -> None:
@@ -150,7 +180,7 @@ def _check_size(markup: str) -> None:
         raise Unreadable(f"too large: over {MAX_TAGS:,} HTML tags, or {MAX_ATTRIBUTES:,} attributes in one")
     unclosed: Counter[str] = Counter()
     depth = 0
-    for tag in _TAG.finditer(markup):
+    for tag in _TAG.finditer(markup) if markup.count("<") > MAX_NESTING else ():
         if not tag[2]:
             continue
         name = tag[2].lower()

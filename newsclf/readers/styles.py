@@ -26,7 +26,9 @@ _SHRUNK = re.compile(
 )
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _BRACE = re.compile(r"([{}])")
-_OTHER_MEDIUM = re.compile(r"@(?!media|supports|layer)|@media.*(?:max-|prefers-|print|\bnot\b)", re.DOTALL)
+_OTHER_MEDIUM = re.compile(
+    r"@(?!media|supports|layer)|@media.{0,200}(?:max-|prefers-|print|\bnot\b)", re.DOTALL
+)
 _MATTERS = re.compile(r"color|background|font|display|visibility|opacity|overflow|clip|transform|:\s*-")
 
 

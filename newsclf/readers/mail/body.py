@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from newsclf.readers.limits import Unreadable
+from newsclf.readers.limits import MAX_TAGS, Unreadable
 from newsclf.readers.mail.mime import Part
 from newsclf.readers.markup import Page, render
 
-MAX_PARTS = 10_000
+MAX_PARTS = 1_000
 MAX_PART_DEPTH = 50
 
 _TEXT_KINDS = ("text/plain", "text/html", "text/enriched")
@@ -25,6 +25,8 @@ class Body:
 
     pages: list[tuple[str, Page]] = field(default_factory=list)
     """Each HTML part's source, and what is seen of it."""
+
+    tags: int = 0
 
 
 def read_body(message: Part) -> Body:
@@ -65,6 +67,9 @@ def _is_page(part: Part) -> bool:
 def _text_of(part: Part, body: Body) -> str:
     text = part.text()
     if _is_page(part) or _LOOKS_LIKE_HTML.match(text):
+        body.tags += text.count("<")
+        if body.tags > MAX_TAGS:
+            raise Unreadable(f"too large: over {MAX_TAGS:,} HTML tags")
         body.pages.append((text, page := render(text)))
         return page.text
     return text.strip()

@@ -6,23 +6,22 @@ from pathlib import Path
 LONGEST_HOST = 253
 
 
-@lru_cache(maxsize=16384)
-def registered(host: str, *, tenants: bool = True) -> str:
-    """`bank.co.uk` for `mail.bank.co.uk`, in lower case. An IP address is its own owner.
+def registered(host: str) -> str:
+    """`bank.co.uk` for `mail.bank.co.uk`, in lower case. An IP address is its own owner."""
+    return owners(host[-LONGEST_HOST:])[0]
 
-    Hosting companies list their domains too, so `ann.github.io` is Ann's, unless `tenants` is false.
-    """
-    labels = host.split(".")
-    if labels[-1].isdigit():
-        return host
-    lists = _rules()[: 1 + tenants]
-    for start in range(len(labels) - 1):
-        suffix, wildcard = ".".join(labels[start:]), "*." + ".".join(labels[start + 1 :])
-        if f"!{suffix}" in lists[0]:
-            return suffix
-        if any(suffix in rules or wildcard in rules for rules in lists):
-            return ".".join(labels[max(start - 1, 0) :])
-    return ".".join(labels[-2:])
+
+@lru_cache(maxsize=32768)
+def owners(host: str) -> tuple[str, str]:
+    """The registered domain, and that of its landlord: hosting companies list theirs, such as `github.io`."""
+    parent = host.partition(".")[2]
+    if "." not in parent or host[-1].isdigit():
+        return host, host
+    registries, companies = _rules()
+    forms = (host, parent, f"*.{parent}", f"*.{parent.partition('.')[2]}")
+    if not registries.isdisjoint(forms) and f"!{parent}" not in registries:
+        return host, host
+    return owners(parent) if companies.isdisjoint(forms) else (host, owners(parent)[1])
 
 
 def is_site(name: str) -> bool:

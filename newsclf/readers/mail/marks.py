@@ -20,6 +20,7 @@ from newsclf.readers.mail.route import (
     hop_marks,
     hops_of,
 )
+from newsclf.readers.mail.shapes import id_shapes, shapes_of
 from newsclf.readers.markup import Page
 
 _WORDED_HEADERS = ("from", "reply-to", "to", "x-mailer", "user-agent", "content-type")
@@ -41,8 +42,7 @@ _LINK_DOMAIN = re.compile(r"://(?:[^\s/@\"'<>]{1,100}@)?([\w.-]+\w)")
 _NAMED_SITE = re.compile(r"(?:https?://|(?=www\.)|^(?=\S+$))((?:[\w-]{1,63}\.){1,9}[a-z]{2,24})(?![\w@-])")
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})[\s/>]")
 _SIGN = re.compile(r"[^\w\s]")
-_ID_RUN = re.compile(r"([0-9A-Za-z]+)")
-_MOST_LINKS = 500
+_MOST_LINKS = 200
 _PREVIEW_WORDS = 30  # Newsletters hide a line for the inbox to show beside their subject.
 
 _remembered = lru_cache(maxsize=4096)  # The same senders, programs and servers recur in any mailbox.
@@ -57,12 +57,9 @@ def marks_of(message: Part, subject: str, body: Body) -> str:
     """Distinct `name:value` words between spaces; never empty, since every message has a content type."""
     first = message.first
     marks = [f"part:{kind}" for kind, _ in body.parts]
-    marks += [
-        f"file:{word}" for _, name in body.parts for word in _WORD.findall(name.rpartition(".")[2].lower())
-    ]
+    marks += [f"file:{word}" for _, name in body.parts if name for word in _extension(name)]
     marks += filter(None, map(_header_mark, message.names))
-    subject = subject.lower()
-    marks += [f"subject:{word}" for word in _WORD.findall(subject) + _SIGN.findall(subject)]
+    marks += _subject_words(subject)
     for name in _WORDED_HEADERS:
         if name in first:
             marks += _words(name, first[name][:LONGEST_HEADER].partition("boundary")[0])
@@ -71,24 +68,32 @@ def marks_of(message: Part, subject: str, body: Body) -> str:
         if name in first:
             found, owners[name] = _addresses(name, first[name][:LONGEST_HEADER])
             marks += found
-    for text in (
-        body.text,
-        *(page.tree.html or "" if page.hidden else source for source, page in body.pages),
-    ):
-        for host in dict.fromkeys(_LINK_DOMAIN.findall(text)):
-            marks += domain_marks("link", host[-LONGEST_HOST:])
-    for source, _ in body.pages:
-        marks += [f"tag:{tag.lower()}" for tag in dict.fromkeys(_TAG.findall(source))]
+    marks += _links_and_tags(body)
     hops = hops_of(message)
     for kind in zip(*map(hop_marks, hops), strict=True):
         marks += chain.from_iterable(kind)
     marks += _words("origin", hops[-1]) if hops else ()
     sender = owners.get("from") or "@"
-    marks += _agreement(sender, owners, hops) + _id_shapes(first.get("message-id", ""))
+    marks += _agreement(sender, owners, hops) + id_shapes(first.get("message-id", ""))
     checks = authentication_marks(message, sender)
     for _, page in body.pages:
         checks += _deceptions(page)
-    return " ".join(dict.fromkeys(checks + marks))
+    return " ".join(dict.fromkeys(shapes_of(message, subject, hops) + checks + marks))
+
+
+def _extension(filename: str) -> list[str]:
+    return _WORD.findall(filename.rpartition(".")[2].lower())
+
+
+def _links_and_tags(body: Body) -> list[str]:
+    sources = [page.tree.html or "" if page.hidden else source for source, page in body.pages]
+    marks: list[str] = []
+    for text in (body.text, *sources):
+        for host in dict.fromkeys(_LINK_DOMAIN.findall(text)):
+            marks += domain_marks("link", host[-LONGEST_HOST:])
+    for source, _ in body.pages:
+        marks += [f"tag:{tag.lower()}" for tag in dict.fromkeys(_TAG.findall(source))]
+    return marks
 
 
 def _agreement(sender: str, owners: dict[str, str], hops: list[str]) -> list[str]:
@@ -113,24 +118,20 @@ def _deceptions(page: Page) -> list[str]:
         named = _NAMED_SITE.search(text) if "." in text else None
         if named and (is_site(named[1]) or named[0] != named[1] or named[1].startswith("www.")):
             target = _LINK_DOMAIN.search((link.attrs.get("href") or "").lower())
-            is_true = target and registered(target[1][-LONGEST_HOST:]) == registered(named[1])
+            is_true = target and registered(target[1]) == registered(named[1])
             marks.append("link-text:same-site" if is_true else "link-text:other-site")
     return marks
 
 
-def _id_shapes(message_id: str) -> list[str]:
-    """How the id is built, which gives away the program that made it: `<ab.1234@` is `<x.x` and `<2.4`."""
-    if not (local := "".join(message_id[:100].partition("@")[0].split())):
-        return []
-    pieces = _ID_RUN.split(local)
-    shape = "x".join(pieces[::2])
-    pieces[1::2] = map(str, map(len, pieces[1::2]))
-    return [f"id:{shape[:12]}", f"id:{''.join(pieces)[:20]}"]
+@_remembered
+def _header_mark(name: str) -> str:
+    return "" if _FOLDER_HEADER.match(name) else f"header:{name}"
 
 
 @_remembered
-def _header_mark(name: str) -> str:
-    return "" if _FOLDER_HEADER.match(name := name[:100]) else f"header:{name}"
+def _subject_words(subject: str) -> Marks:
+    subject = subject.lower()
+    return tuple([f"subject:{word}" for word in _WORD.findall(subject) + _SIGN.findall(subject)])
 
 
 @_remembered
@@ -141,6 +142,6 @@ def _words(name: str, value: str) -> Marks:
 @_remembered
 def _addresses(name: str, value: str) -> tuple[Marks, str]:
     """The marks of a header's domains, and who owns the last: any before it are part of a person's name."""
-    hosts = [host[-LONGEST_HOST:] for host in _MAIL_DOMAIN.findall(decoded(value).lower())]
+    hosts = _MAIL_DOMAIN.findall(decoded(value).lower())
     marks = tuple([mark for host in hosts for mark in domain_marks(name, host)])
     return marks, registered(hosts[-1]) if hosts else ""

@@ -50,11 +50,9 @@ def _arrival(message: Part) -> str:
     from datetime import UTC
     from email.utils import parsedate_to_datetime
 
-    headers = zip(message.names, message.values, strict=True)
-    stamps = (value.rpartition(";")[2] for name, value in headers if name == "received")
-    for stamp in (*stamps, message.first.get("date", "")):
+    for stamp in (*message.every("received"), message.first.get("date", "")):
         try:
-            moment = parsedate_to_datetime(stamp)
+            moment = parsedate_to_datetime(stamp.rpartition(";")[2])
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
         except (ValueError, OverflowError):
             continue

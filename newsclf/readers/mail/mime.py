@@ -5,7 +5,7 @@ import codecs
 import re
 from contextlib import suppress
 from functools import lru_cache
-from itertools import groupby
+from itertools import compress, groupby
 from urllib.parse import unquote
 
 from newsclf.readers.decoding import decode
@@ -14,8 +14,7 @@ from newsclf.readers.limits import Unreadable
 MAX_HEADER_BYTES = 1_000_000
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_FIELD = re.compile(r"\n([!-9;-~]++)[ \t]*+:[ \t]*+(.*+)")
-_FOLD = re.compile(r"\n[ \t]+")
+_FIELD = re.compile(r"\n([!-9;-~]{1,100}+)[ \t]*+:[ \t]*+(.*+)")
 _KIND = re.compile(r"\s*(?:\([^()]*\)\s*)?([\w.+-]+)\s*/\s*([\w.+-]+)")
 _PARAMETER = re.compile(r"""[;\s]([\w-]{1,20}+)(?:\*\d++)?(\*?)\s*+=\s*+(?:"([^"]*+)"?|([^\s;]*+))""")
 _CHARSET = re.compile(rb"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
@@ -49,6 +48,9 @@ class Part:
 
     def header(self, name: str) -> str:
         return " ".join(decoded(self.first.get(name, "")).split())
+
+    def every(self, name: str) -> list[str]:
+        return list(compress(self.values, map(name.__eq__, self.names)))
 
     @property
     def is_attachment(self) -> bool:
@@ -117,7 +119,7 @@ class Part:
         else:
             declared = _CHARSET.search(raw, start, stop)
             lines = _in_charset(block, declared[1].decode() if declared else "")
-        fields = _FIELD.findall("\n" + _FOLD.sub(" ", lines.replace("\r", "")))
+        fields = _FIELD.findall("\n" + lines.replace("\r", "").replace("\n ", " ").replace("\n\t", " "))
         self._start = body if fields else start
         return fields
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from functools import lru_cache
 from ipaddress import IPv6Address
 
-from newsclf.readers.mail.domains import LONGEST_HOST, registered
+from newsclf.readers.mail.domains import LONGEST_HOST, owners, registered
 from newsclf.readers.mail.mime import Part
 
 Marks = tuple[str, ...]
 
 LONGEST_HEADER = 2000
 _MOST_HOPS = 30
+_NAMES, _NETWORKS, _SOFTWARE = range(3)
 _ONE_DELIVERY = re.compile(r" (?:id \S+|for .*|(?:mon|tue|wed|thu|fri|sat|sun), .*)")
 _HOP_WORD = re.compile(r"[\w.-]+")
 _IPV6 = re.compile(r"(?<![\w:.])(?:ipv6:)?([0-9a-f]{0,4}:[0-9a-f]{0,4}:[0-9a-f:.]{1,40})")
@@ -31,10 +32,7 @@ _UNNAMED_SERVERS = ("outlook.com", "office365.com")  # Microsoft's leave their n
 
 def hops_of(message: Part) -> list[str]:
     """What each server wrote of the one before it, without the time, the queue id and the recipient."""
-    received = [
-        value for name, value in zip(message.names, message.values, strict=True) if name == "received"
-    ]
-    hops = map(_hop, received[:_MOST_HOPS])
+    hops = map(_hop, message.every("received")[:_MOST_HOPS])
     return [hop for hop in hops if "with spamassassin" not in hop and "quarantine" not in hop]
 
 
@@ -43,29 +41,33 @@ def _hop(received: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def hop_marks(hop: str) -> tuple[Marks, Marks, Marks]:
+def hop_marks(hop: str) -> tuple[list[str], ...]:
     """A server's names, networks and software."""
-    names: list[str] = []
-    networks, software = [], []
-    for word in _HOP_WORD.findall(hop):
-        if word.isalpha():
-            software.append(f"via:{word}")
-        elif (parts := word.split("."))[-1].isalpha():
-            names += domain_marks("relay", word[-LONGEST_HOST:])
-        elif len(parts) == 4:
-            networks += [f"net:{parts[0]}.{parts[1]}", f"net:{parts[0]}.{parts[1]}.{parts[2]}"]
+    kinds: tuple[list[str], ...] = [], [], []
+    for kind, marks in map(_word_marks, _HOP_WORD.findall(hop)):
+        kinds[kind].extend(marks)
     for address in _IPV6.findall(hop) if hop.count(":") > 1 else ():
         with suppress(ValueError):
             groups = IPv6Address(address).exploded
-            networks += [f"net:{groups[:9]}", f"net:{groups[:14]}"]  # a provider's, and a site's
-    return tuple(names), tuple(networks), tuple(software)
+            kinds[_NETWORKS].extend([f"net:{groups[:9]}", f"net:{groups[:14]}"])  # a provider's, and a site's
+    return kinds
+
+
+@lru_cache(maxsize=16384)
+def _word_marks(word: str) -> tuple[int, Marks]:
+    if word.isalpha():
+        return _SOFTWARE, (f"via:{word}",)
+    if (parts := word.split("."))[-1].isalpha():
+        return _NAMES, domain_marks("relay", word)
+    networks = (f"net:{'.'.join(parts[:2])}", f"net:{'.'.join(parts[:3])}") if len(parts) == 4 else ()
+    return _NETWORKS, networks
 
 
 @lru_cache(maxsize=16384)
 def domain_marks(name: str, host: str) -> Marks:
     """The host and its owners: `www.ann.github.io` gives `ann.github.io` and `github.io` too."""
-    host = host.lower()
-    return f"{name}:{host}", f"{name}:{registered(host)}", f"{name}:{registered(host, tenants=False)}"
+    host = host[-LONGEST_HOST:].lower()
+    return tuple([f"{name}:{domain}" for domain in dict.fromkeys((host, *owners(host)))])
 
 
 def authentication_marks(message: Part, sender: str) -> list[str]:
@@ -81,7 +83,7 @@ def authentication_marks(message: Part, sender: str) -> list[str]:
         for method, outcome, details in results:
             marks.append(f"{method}:{outcome}")
             if marks[-1] == "dkim:pass" and (signer := _SIGNER.search(details)):
-                signers.append(registered(signer[1][-LONGEST_HOST:]))
+                signers.append(registered(signer[1]))
     if signers:
         marks += [f"signer:{signer}" for signer in signers]
         marks.append(f"{'sender-in' if sender in signers else 'sender-not-in'}:signature")
@@ -104,7 +106,7 @@ def _own_results(message: Part) -> Iterator[str]:
             yield f"spf={value[:12].lower()}"
         elif name == "authentication-results":
             value = _COMMENT.sub("", value[:LONGEST_HEADER].lower())
-            server = value.partition(";")[0].strip().partition(" ")[0][-LONGEST_HOST:]
+            server = value.partition(";")[0].strip().partition(" ")[0]
             owner = receiver if "=" in server and receiver in _UNNAMED_SERVERS else registered(server)
             if owner != (author or receiver or owner):
                 return
@@ -117,7 +119,7 @@ def _receiver(hop: str) -> str:
     found = _FROM_BY.match(hop)
     if not found or _INSIDE.search(found[2]) or _DELIVERY.search(hop, found.end()):
         return ""
-    sender, receiver = (registered(host[-LONGEST_HOST:]) for host in (found[1], found[3]))
+    sender, receiver = registered(found[1]), registered(found[3])
     # A sender may greet a server with any name, but the one in brackets is what the server looked up.
     is_colleague = sender == receiver and (receiver in found[2] or receiver in _UNNAMED_SERVERS)
     return "" if is_colleague else receiver
