@@ -31,7 +31,8 @@ def keys_of(documents: Documents) -> list[str]:
     """Name each document by its words, so that it is the same one from any file, in any case or spacing."""
     from hashlib import sha256  # Scoring needs no OpenSSL.
 
-    words = cut(documents.texts, documents.marks)
+    # Newer kinds of mark stand before a message's parts, and a correction saved without them must be known.
+    words = cut(documents.texts, [marks[max(marks.find("part:"), 0) :] for marks in documents.marks])
     spans = zip(words.edges[:-1].tolist(), words.edges[1:].tolist(), strict=True)
     return [
         sha256(words.fingerprints[start:stop].astype("<u8").tobytes()).hexdigest()[:32]

@@ -2,7 +2,7 @@
 
 Nothing here may tell folders apart without telling spam from ham: no dates, no headers that a mail client or
 a delivery agent adds, and no other filter's verdict. Saved models hold these marks, and pairs of neighbouring
-ones, so their spelling and order must last.
+ones, so their spelling and order must last, and new kinds go first.
 """
 
 import re
