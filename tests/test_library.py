@@ -147,8 +147,23 @@ def test_learning_gives_a_new_model_and_forgetting_the_old(model):
     assert [one.label for one in mine.classify_many(texts)] == ["sports", "other"]
     assert (len(mine.corrections), model.corrections) == (2, ())
     first, second = mine.corrections
-    assert mine.forget(id=first.id).corrections == mine.forget([first.text]).corrections == (second,)
+    assert mine.forget(id=first.id).corrections == mine.forget([first]).corrections == (second,)
+    assert model.learn(texts[::-1], ["other", "sports"]).corrections == mine.corrections
+    assert model.learn(mine.corrections).corrections == mine.corrections
     assert mine.forget(all=True).classify_many(texts) == model.classify_many(texts)
+
+
+def test_models_are_compared_and_files_sorted_as_by_the_commands(model):
+    model.save("old.model")
+    new = model.at_threshold(0.9).save("new.model")
+    compared = as_json(new.compare(model, newsclf.read(NEWS, labelled=True)))
+    printed = run_json("evaluate", "-m", "old.model", "-m", "new.model", NEWS)
+    assert (compared["fixed"], compared["broke"]) == (printed["fixed"], printed["broke"]) != (0, 0)
+
+    Path("inbox").mkdir()
+    Path("inbox/a.txt").write_text("The coach said the team won the match with a late goal in the cup final")
+    assert newsclf.load("sports").sort("inbox", to="sorted") == {"inbox/a.txt": [Path("sorted/sports/a.txt")]}
+    assert "Nothing new" in run("sort", "inbox", "--to", "sorted").stderr
 
 
 def test_a_table_of_numbers_is_a_frame_an_array_or_rows(numbers):

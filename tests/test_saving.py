@@ -7,6 +7,8 @@ import stat
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import mailbag
@@ -14,6 +16,7 @@ import pytest
 from conftest import ROOT, run, run_json
 
 import newsclf
+from newsclf.storage import store
 from newsclf.training import recipe
 
 QUIDDITCH = "The bank said that Gryffindor caught the snitch"
@@ -85,6 +88,19 @@ def test_a_correction_that_the_new_model_cannot_take_stops_it(model):
 def numbers():
     Path("numbers.csv").write_text("x,y,label\n" + "1,2,sports\n2,1,other\n3,5,sports\n6,1,other\n" * 9)
     return "numbers.csv"
+
+
+def test_writers_take_turns_and_leave_no_lock(tmp_path):
+    def count(_):
+        with store.locked("count"):
+            number = int(Path("count").read_text())
+            time.sleep(0.001)
+            Path("count").write_text(str(number + 1))
+
+    Path("count").write_text("0")
+    with ThreadPoolExecutor(16) as threads:
+        list(threads.map(count, range(300)))
+    assert (Path("count").read_text(), list(tmp_path.glob(".*"))) == ("300", [])
 
 
 def test_what_is_learnt_during_training_is_kept(model, monkeypatch):

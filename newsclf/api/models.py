@@ -3,16 +3,28 @@
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from newsclf.api import correcting, saving
 from newsclf.api.measures import Evaluation
 from newsclf.api.telling import warn
-from newsclf.api.values import Labels, Row, Text, Texts, batches_of, documents_of, examples_of, label_of
+from newsclf.api.values import (
+    Labels,
+    Row,
+    Text,
+    Texts,
+    batches_of,
+    documents_of,
+    examples_of,
+    label_of,
+    numbered,
+)
 from newsclf.core import notebook
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import counted, listed, percent
 from newsclf.model.correction import keys_of
 from newsclf.model.linear import LinearModel
@@ -76,7 +88,7 @@ class Model(LinearModel):
         """
         from newsclf.assessment.measuring import evaluate
 
-        documents, notes = self._fitting(examples_of(texts, labels)), list[str]()
+        documents, notes = self._fitting(numbered(examples_of(texts, labels))), list[str]()
         evaluation = evaluate(self, documents, label_of(blank_label) or None, notes)
         if len(evaluation.documents) < len(documents) or evaluation.labels != self.labels:
             warn(notes)
@@ -85,6 +97,58 @@ class Model(LinearModel):
 
             write_evaluation(os.fspath(report), evaluation, self, "the model", [], notes)
         return Evaluation(evaluation.summary() | {"notes": notes})
+
+    def compare(
+        self, old: LinearModel, texts: Texts, labels: Labels | None = None, *, blank_label: object = None
+    ) -> dict[str, Any]:
+        """Say what this model fixes and breaks of an old one's answers, as `evaluate -m OLD -m NEW` does."""
+        from newsclf.assessment.comparison import Comparison, attributed
+        from newsclf.assessment.measuring import evaluate
+
+        documents, blank = numbered(examples_of(texts, labels)), label_of(blank_label) or None
+        names, notes = ("old", "new"), (list[str](), list[str]())
+        before = evaluate(old, Model.of(old)._fitting(documents), blank, notes[0])
+        after = evaluate(self, self._fitting(documents), blank, notes[1])
+        warn(attributed(names, notes))
+        return Comparison(before, after, names).summary()
+
+    def sort(
+        self,
+        *inputs: Location,
+        to: Location,
+        move: bool = False,
+        only: str | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, list[Path]]:
+        """Put each file in `to`/LABEL or `to`/unsure, never overwriting, and give where each new one went.
+
+        Args:
+            inputs: Files and folders.
+            move: Move the files, where the default is to copy them.
+            only: File just those that surely have this label.
+            dry_run: Change nothing.
+        """
+        from newsclf.jobs.sorting import sort
+        from newsclf.readers import ReadOptions
+
+        paths, folder, notes = list(map(os.fspath, inputs)), os.fspath(to), list[str]()
+        with unwinding_on_stop():
+            # One job: a program's own process may not be safe to fork.
+            entries = list(
+                sort(
+                    self,
+                    paths,
+                    folder,
+                    ReadOptions(),
+                    notes.append,
+                    move=move,
+                    only=only,
+                    dry_run=dry_run,
+                    jobs=1,
+                )
+            )
+        warn(notes + [f"{entry.file.path}: {entry.problem}" for entry in entries if entry.problem])
+        return {entry.file.path: list(entry.filed.values()) for entry in entries if entry.filed}
 
     def inspect(self) -> dict[str, Any]:
         """Give the labels, data, settings, corrections and strongest terms, as `inspect` does in JSON."""
@@ -99,7 +163,9 @@ class Model(LinearModel):
     def learn(self, texts: Texts, labels: Labels | None = None, *, blank_label: object = None) -> Self:
         """Give a new model that has learnt these texts' right labels, and holds them in `corrections`."""
         found, notes = examples_of(texts, labels), list[str]()
-        documents = correcting.learnable(self, found, label_of(blank_label) or None, notes)
+        documents = correcting.learnable(self, numbered(found), label_of(blank_label) or None, notes)
+        if not found.sources:  # the model must not depend on the texts' order
+            documents.sources = ["text"] * len(documents)
         taught = correcting.learn(self, documents)
         warn((notes if len(documents) < len(found) else []) + correcting.shortfalls(taught))
         return replace(taught, _overruled=self._overruled.union(keys_of(documents)))
@@ -108,12 +174,11 @@ class Model(LinearModel):
         """Give a new model that is exactly as if it had never learnt some corrections.
 
         Args:
-            texts: The texts or documents to forget.
+            texts: The texts, documents or corrections to forget.
             id: The `id` of one of `corrections`, or several.
             all: Forget every one.
         """
-        documents, notes = self._fitting(documents_of(texts)), list[str]()
-        documents.sources = documents.sources or [f"texts[{row}]" for row in range(len(documents))]
+        documents, notes = self._fitting(numbered(documents_of(texts))), list[str]()
         ids = [id] if isinstance(id, str) else list(id)
         keys = correcting.keys_to_forget(self, notes, documents, ids=ids, everything=all)
         warn(notes)

@@ -7,7 +7,7 @@ from typing import Any
 from newsclf.api.measures import Evaluation
 from newsclf.api.models import Model
 from newsclf.api.telling import warn
-from newsclf.api.values import Labels, Texts, examples_of, label_of
+from newsclf.api.values import Labels, Texts, examples_of, label_of, numbered
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -108,7 +108,7 @@ def _examples(texts: Texts, labels: Labels | None) -> Documents:
     """A table's column of text would be dropped, as its cells never recur, so it is refused."""
     from newsclf.readers.tables.cells import ColumnSample
 
-    documents = examples_of(texts, labels)
+    documents = numbered(examples_of(texts, labels))
     made_here = documents.label_column[0] < 0
     for place, cells in enumerate(zip(*documents.rows[:1000], strict=True) if made_here else ()):
         if (column := ColumnSample(cells)).is_free_text and not column.is_proper_names:

@@ -1,7 +1,7 @@
 """Turns what a program holds, such as lists, arrays, pandas objects and what `read` gave, into records."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted, listed
+from newsclf.model.correction import Correction
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class Document:
     label_column: tuple[int, str] = field(default=(-1, ""), repr=False)
 
 
-Text = str | Document | None
+Text = str | Document | Correction | None
 Row = Sequence[Any] | Mapping[str, Any]
 Texts = Iterable[Text | Row | Any]
 """Strings or documents or, for a model of numbers, a DataFrame, a 2-D array or rows. Any may be missing."""
@@ -67,8 +68,12 @@ def examples_of(texts: Texts, labels: Labels | None) -> Documents:
     if len(documents.labels) != len(documents):
         have = counted(len(documents), "text")
         raise NewsclfError(f"There are {have} but {counted(len(documents.labels), 'label')}.")
-    documents.sources = documents.sources or [f"texts[{row}]" for row in range(len(documents))]
     return documents
+
+
+def numbered(documents: Documents) -> Documents:
+    """Name by their places the texts that have no source, so that a message can point at one."""
+    return replace(documents, sources=documents.sources or [f"texts[{row}]" for row in range(len(documents))])
 
 
 def labels_of(labels: Labels) -> list[str]:
@@ -141,11 +146,16 @@ def _documents(items: list[Any], header: list[str]) -> Documents:
         return Documents(items)
     if all(isinstance(item, Mapping) or (_is_row(item) and not isinstance(item, bytes)) for item in items):
         return _table(items, header)
-    if any(isinstance(item, Document) for item in items):
-        return _gathered(
-            [item if isinstance(item, Document) else Document("text", _text(item)) for item in items]
-        )
+    if any(isinstance(item, Document | Correction) for item in items):
+        return _gathered(list(map(_document, items)))
     return Documents(list(map(_text, items)))
+
+
+def _document(item: object) -> Document:
+    if isinstance(item, Correction):
+        fields = {"date": item.date, "from": "", "subject": ""} if item.marks else {}
+        return Document(item.source, item.text, item.label, marks=item.marks, fields=fields)
+    return item if isinstance(item, Document) else Document("text", _text(item))
 
 
 def _is_row(item: object) -> bool:

@@ -19,6 +19,8 @@ def replacing(path: Location, *, private: bool = False, notes: list[str] | None 
 
     A `private` file is its owner's alone if it is new, or if everyone could read it, which `notes` tells.
     """
+    if Path(path).is_dir():
+        raise NewsclfError(f"Can't write {os.fspath(path)}: it is a folder.")
     if is_stream(path):
         with Path(path).open("ab") as stream:
             yield stream

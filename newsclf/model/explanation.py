@@ -68,10 +68,11 @@ class Explanation:
     def _repr_html_(self) -> str:
         from newsclf.core import notebook
 
+        rest = " …" if len(self.text) > _SHOWN_CHARACTERS else ""
         strongest = [(term, f"{contribution:+.2f}") for term, contribution in self.terms]
         return notebook.display(
             self.result._heading(),
-            notebook.highlighted(self.passages(_SHOWN_CHARACTERS)),
+            notebook.highlighted([*self.passages(_SHOWN_CHARACTERS), (rest, 0)]),
             notebook.line(f"Blue counts for {self.toward}, and orange against."),
             notebook.table(["term", "contribution"], strongest),
         )

@@ -112,7 +112,7 @@ def locked(path: Location) -> Iterator[None]:
             yield
         finally:
             with suppress(OSError):
-                lock.unlink()  # whoever waits for this one sees that it is gone, and makes another
+                lock.unlink()  # from filelock 4, whoever waits for it sees that, and makes another
 
 
 def _quotes_mail(model: LinearModel) -> bool:
