@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from newsclf.core.document import Documents
+from newsclf.readers.decoding import decode
 from newsclf.readers.documents.records import parsed_apart, records
 from newsclf.readers.options import ReadOptions
 
@@ -14,7 +15,7 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     if not data.rstrip(b"\0 \t\r\n").endswith(b"}"):
         raise EOFError("it is cut short")
     # Left to handle links, it adds their addresses, and can drop the words between two of them.
-    markup = data.decode("cp1252", "replace").replace('HYPERLINK "', '"')
+    markup = decode(data).replace('HYPERLINK "', '"')
     text = rtf_to_text(markup, errors="replace")  # type: ignore[no-untyped-call]
     # RTF writes an emoji or a rare Chinese character as two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -18,8 +18,7 @@ NO_CATEGORY = frozenset(
 MISSING = NO_CATEGORY | {"none", "missing", "unknown"}
 """Among numbers these words are gaps too, though each can be a category."""
 
-FLAGS = dict.fromkeys(("1", "1.0", "true"), True) | dict.fromkeys(("0", "0.0", "false", ""), False)
-
+_FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?|[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
@@ -42,6 +41,16 @@ _DATE = re.compile(
 
 def is_number(cell: str) -> bool:
     return len(cell) < 100 and _NUMBER.fullmatch(_typed_plainly(cell)) is not None
+
+
+def as_flag(cell: str) -> bool | None:
+    """True for 1 and False for 0 or nothing, however they are written; None for anything else."""
+    if cell in _FLAGS:
+        return _FLAGS[cell]
+    try:
+        return _FLAGS.get(f"{float(cell):g}")
+    except ValueError:
+        return _FLAGS.get(cell.strip().lower())
 
 
 def count_words(cell: str) -> int:
@@ -78,7 +87,11 @@ class ColumnSample:
 
     @property
     def is_flags(self) -> bool:
-        return bool(self.values) and self.counts.keys() <= FLAGS.keys()
+        """Whether cells are 0 and 1, but for a few slips that aren't numbers."""
+        if len(self.counts) > 10 or any(as_flag(cell) is None and is_number(cell) for cell in self.counts):
+            return False
+        flags = sum(count for cell, count in self.counts.items() if as_flag(cell) is not None)
+        return flags > 0.9 * len(self.values)
 
     @property
     def is_dates(self) -> bool:

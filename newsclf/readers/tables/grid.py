@@ -11,7 +11,7 @@ from newsclf.readers.request import Request
 from newsclf.readers.tables.cells import ColumnSample, is_number
 from newsclf.readers.tables.header import find_header
 from newsclf.readers.tables.layout import Layout, is_exported, settle
-from newsclf.readers.tables.totals import are_totals
+from newsclf.readers.tables.totals import are_totals, may_end_in_totals
 
 _BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
 _ESCAPED_FORMULA = re.compile(r"^'(?='*[-+=@\t ])")
@@ -130,6 +130,8 @@ def find_grid(
         names = _with_row_names([name.strip() for name in rows[header]], sample)
     width = len(names)
     regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
+    if len(regular) > 1 and may_end_in_totals(",".join(regular[-1]).encode()):
+        regular = regular[:-1]
     layout = settle(request, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
     if above := first if header is None else header:
         request.pass_over(f"{counted(above, 'row')} above the table")

@@ -13,7 +13,7 @@ _MEASURED = re.compile(r"[<>≤≥~=\s]*[-+]?\d[\d.,]*(?:\+|\s*-\s*\d+)?")  # Su
 _TYPE = re.compile(
     r"""(?ix) str(ing)?|text|(var)?char(acter)?(\(\d+\))?|object|(big|u)?int(eger|\d+)?|float\d*|double
     |real|number|numeric|decimal|bool(ean)?|date(time)?|time(stamp)?|categor(y|ical)|factor|nominal|enum
-    |discrete|continuous|<(chr|dbl|int|fct|lgl)>|:?-{3,}:?|\{"ImportId":.*"""
+    |discrete|continuous|<(chr|dbl|int|fct|lgl)>|:?-+:?|\{"ImportId":.*"""
 )
 _ALSO_LABELS = {"spam", "y"}
 _USUAL_NAMES = frozenset(TITLES + BODIES + LABELS + LESSER_LABELS) - _ALSO_LABELS

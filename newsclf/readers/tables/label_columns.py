@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError, option
-from newsclf.readers.tables.cells import FLAGS, ColumnSample, as_cell
+from newsclf.readers.tables.cells import ColumnSample, as_cell, as_flag
 from newsclf.readers.tables.columns import (
     LABELS,
     LESSER_LABELS,
@@ -50,7 +50,7 @@ class FlagList(LabelColumn):
 
     def _labels(self, cell: str) -> str:
         flags = _listed_in(cell).split(TAG_BREAK)
-        return TAG_BREAK.join(str(place) for place, flag in enumerate(flags) if FLAGS.get(flag))
+        return TAG_BREAK.join(str(place) for place, flag in enumerate(flags) if as_flag(flag))
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ class FlagColumns(LabelColumn):
     def read(self, column: Callable[[int], list[str]], problems: dict[int, str]) -> list[str]:
         found = []
         for row, cells in enumerate(zip(*map(column, self.positions), strict=True)):
-            flags = [FLAGS.get(cell.strip().lower()) for cell in cells]
+            flags = [*map(as_flag, cells)]
             if None in flags:
                 odd = flags.index(None)
                 problems.setdefault(row, f"{cells[odd][:40]!r} in column {self.labels[odd]} is not 0 or 1")
