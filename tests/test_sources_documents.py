@@ -174,10 +174,9 @@ def hang():
 
 
 @pytest.mark.parametrize(("parser", "cause"), [(crash, "crashed"), (hang, "took over 0.2 seconds")])
-def test_a_parser_that_crashes_or_hangs_costs_only_its_file(monkeypatch, parser, cause):
-    with monkeypatch.context() as patch, pytest.raises(Unreadable, match=cause):
-        patch.setattr(isolation, "MAX_PARSER_SECONDS", 0.2 if parser is hang else 30)
-        list(isolation.isolated("a PDF", parser))
+def test_a_parser_that_crashes_or_hangs_costs_only_its_file(parser, cause):
+    with pytest.raises(Unreadable, match=cause):
+        list(isolation.isolated("a PDF", parser, seconds=0.2 if parser is hang else 30))
     assert read(str(WRITTEN / "en.pdf")).texts[0].startswith(ARTICLES["en"][0])
 
 

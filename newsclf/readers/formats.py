@@ -43,6 +43,9 @@ class Format:
     has_notes: bool = False
     """Whether it may have to tell the user what it passed over, which a worker can't."""
 
+    is_isolated: bool = False
+    """Whether its parser runs in a helper process."""
+
     refusal: str = ""
     """For a format that isn't read: the next step."""
 
@@ -60,15 +63,21 @@ def _starts(pattern: bytes) -> Callable[[bytes], object]:
     return re.compile(pattern, re.IGNORECASE).match
 
 
+def _document(name: str, reader: str, *suffixes: str, **details: Any) -> Format:
+    return Format(name, f"documents.{reader}", suffixes, is_isolated=True, **details)
+
+
 def _table(name: str, reader: str, *, is_text: bool = True, **details: Any) -> Format:
     options = ("text_columns", "label_column", *["encoding"] * is_text)
-    return Format(name, f"tables.{reader}:read", options=options, fields=None, **details)
+    return Format(
+        name, f"tables.{reader}:read", options=options, fields=None, is_isolated=not is_text, **details
+    )
 
 
 _PROLOG = rb"(?:\s++|<\?[^>]*+>|<!--(?s:.*?)-->)*+"
 _ZIP = rb"PK\x03\x04.{26}"  # A member's name comes next.
 _OFFICE = rb"(?=" + _ZIP + rb"(?:\[Content_Types\]|_rels/|docProps/|customXml/|word/|xl/|ppt/)).*?" + _ZIP
-_OPEN_DOCUMENT = _ZIP + rb"mimetype.{0,40}application/"
+_OPEN_DOCUMENT = _ZIP + rb"mimetype.{0,40}application/(?:vnd\.oasis\.opendocument\.)?"
 
 TEXT = Format("text", "documents.texts:read", options=("lines", "encoding"))
 DELIMITED = _table("a table", "delimited", suffixes=(".csv", ".tsv", ".tab"), has_notes=True)
@@ -90,17 +99,17 @@ WORKBOOK = _table(
 )
 MAILBOX = Format("mail", "messages:read_mailbox", (".mbox", ".mbx"), looks=is_mailbox, fields=None)
 MESSAGE = Format("mail", "messages:read_one", (".eml", ".emlx"), looks=is_message, fields=None)
-PAGE = Format(
+PAGE = _document(
     "a web page",
-    "documents.pages:read",
-    (".html", ".htm", ".xhtml"),
+    "pages:read",
+    *(".html", ".htm", ".xhtml"),
     looks=_starts(_PROLOG + rb"<(?:!doctype html|html)\b"),
     options=("encoding",),
 )
-FEED = Format(
+FEED = _document(
     "a feed",
-    "documents.feeds:read",
-    (".rss", ".atom"),
+    "feeds:read",
+    *(".rss", ".atom"),
     looks=_starts(_PROLOG + rb"(?:<!doctype rss[^>]*+>\s*+)?<(?:rss|(?:atom:)?feed|rdf:RDF)[\s>]"),
     options=("encoding",),
     fields=("link", "date"),
@@ -110,21 +119,16 @@ TAR = Format("an archive", suffixes=(".tar", ".tgz", ".tbz2", ".txz"), signature
 """An archive has no reader: its members are files."""
 
 FORMATS = (  # Of two signatures that match, the earlier wins.
-    Format("a PDF", "documents.pdf:read", (".pdf",), rb"%PDF-"),
-    Format("a Word file", "documents.office:read_word", (".docx", ".docm", ".dotx"), _OFFICE + b"word/"),
-    Format(
-        "an ODT file",
-        "documents.office:read_odt",
-        (".odt", ".ott"),
-        _OPEN_DOCUMENT + rb"vnd\.oasis\.opendocument\.text",
-    ),
-    Format("an RTF file", "documents.rtf:read", signature=rb"\{\\rtf"),
-    Format("a web page", "documents.pages:read_mhtml", (".mhtml", ".mht")),
+    _document("a PDF", "pdf:read", ".pdf", signature=rb"%PDF-"),
+    _document("a Word file", "office:read_word", ".docx", ".docm", ".dotx", signature=_OFFICE + b"word/"),
+    _document("an ODT file", "office:read_odt", ".odt", ".ott", signature=_OPEN_DOCUMENT + rb"text"),
+    _document("an RTF file", "rtf:read", ".rtf", signature=rb"\{\\rtf"),
+    _document("a web page", "pages:read_mhtml", ".mhtml", ".mht"),
     _table("Parquet", "parquet", is_text=False, suffixes=(".parquet",), signature=rb"PAR1\x15"),
     *(DELIMITED, JSON, FASTTEXT, ARFF, WORKBOOK, MAILBOX, MESSAGE, PAGE, FEED),
     Format(
         "an OpenDocument spreadsheet",
-        signature=_OPEN_DOCUMENT + rb"vnd\.oasis\.opendocument\.spreadsheet",
+        signature=_OPEN_DOCUMENT + rb"spreadsheet",
         refusal="save it as .xlsx or CSV",
     ),
     Format(

@@ -21,6 +21,7 @@ from newsclf.readers.streams import COMPRESSED, Rewindable, read_chunks
 from newsclf.readers.unheeded import check_heeded
 
 _PARTITION_FILES = 500
+_BATCH_SECONDS = 10
 
 
 def partitions(
@@ -145,8 +146,19 @@ def _is_streamed(file: File, options: ReadOptions) -> bool:
 
 
 def _read_files(batch: list[File], options: ReadOptions) -> Documents:
+    """Asking a helper process costs as much as parsing a small file, so it is first asked for them all."""
+    formats = (BY_SUFFIX.get(file.suffix) for file in batch)
+    if len(batch) > 1 and any(format_ and format_.is_isolated for format_ in formats):
+        from newsclf.readers.isolation import isolated
+
+        with suppress(Unreadable):
+            return join(isolated("a batch", _read_each, batch, options, seconds=_BATCH_SECONDS))
+    return next(_read_each(batch, options))
+
+
+def _read_each(batch: list[File], options: ReadOptions) -> Iterator[Documents]:
     notes = Notes()
-    return join(partition() for file in batch for partition in file_partitions(file, options, notes))
+    yield join(partition() for file in batch for partition in file_partitions(file, options, notes))
 
 
 def file_partitions(file: File, options: ReadOptions, notes: Notes | None = None) -> Iterator[Partition]:

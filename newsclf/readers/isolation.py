@@ -9,6 +9,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, TypeVar, cast
 
 from newsclf.readers.limits import MAX_PARSER_BYTES, MAX_PARSER_SECONDS, Unreadable
@@ -19,18 +20,41 @@ _TIMED_OUT = 1  # The status with which faulthandler ends a process.
 _idle: defaultdict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
 """By process, since a forked worker mustn't share its parent's helpers."""
 
+_is_helper = False
 
-def isolated(name: str, parse: Callable[..., Iterator[Item]], *arguments: object) -> Iterator[Item]:
+
+def isolated(
+    name: str, parse: Callable[..., Iterator[Item]], *arguments: object, seconds: float = MAX_PARSER_SECONDS
+) -> Iterator[Item]:
     """What a parser yields. Any failure is `Unreadable`; `name` says what the file should have been."""
+    if _is_helper:
+        return _guarded(name, parse, arguments)
+    return _asked(name, parse, arguments, seconds)
+
+
+def _guarded(
+    name: str, parse: Callable[..., Iterator[Item]], arguments: tuple[object, ...]
+) -> Iterator[Item]:
+    try:
+        yield from parse(*arguments)
+    except (Unreadable, GeneratorExit):
+        raise
+    except BaseException as error:  # A panic in Rust is no Exception.
+        raise _damaged(name, str(error) or type(error).__name__) from None
+
+
+def _asked(
+    name: str, parse: Callable[..., Iterator[Item]], arguments: tuple[object, ...], seconds: float
+) -> Iterator[Item]:
     helper = _take_helper()
     requests, answers = cast(IO[bytes], helper.stdin), cast(IO[bytes], helper.stdout)
     try:
-        pickle.dump((name, parse, arguments, MAX_PARSER_SECONDS), requests)
+        pickle.dump((Path.cwd(), seconds, name, parse, arguments), requests)
         requests.flush()
         while isinstance(answer := pickle.load(answers), tuple):
             yield answer[0]
     except (EOFError, OSError, pickle.UnpicklingError):
-        too_slow = f"took over {MAX_PARSER_SECONDS} seconds"
+        too_slow = f"took over {seconds} seconds"
         cause = too_slow if helper.wait() == _TIMED_OUT else "crashed or ran out of memory"
         _stop(helper)
         raise _damaged(name, f"its parser {cause}") from None
@@ -75,6 +99,8 @@ def _stop_idle() -> None:
 
 def serve() -> None:
     """The helper's loop, until its input ends. Each item goes back in a tuple, then None or an error."""
+    global _is_helper
+    _is_helper = True
     if sys.platform == "linux":
         import resource
 
@@ -84,25 +110,25 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints mustn't land among the answers.
     while True:
-        for answer in _answers(*pickle.load(sys.stdin.buffer)):
-            pickle.dump(answer, answers)
+        folder, seconds, *job = pickle.load(sys.stdin.buffer)
+        os.chdir(folder)
+        ending = None
+        try:
+            for item in _watched(_guarded(*job), seconds):
+                pickle.dump((item,), answers)
+        except Unreadable as problem:
+            ending = problem
+        pickle.dump(ending, answers)
         answers.flush()
 
 
-def _answers(
-    name: str, parse: Callable[..., Iterator[object]], arguments: tuple[object, ...], seconds: float
-) -> Iterator[object]:
-    # Unlike a signal handler or a thread of ours, this watchdog also ends a parser that is stuck in C.
-    faulthandler.dump_traceback_later(seconds, exit=True)
-    ending = None
+def _watched(items: Iterator[Item], seconds: float) -> Iterator[Item]:
+    """Ends the process if an item takes too long, even in C, where no signal handler or thread could."""
     try:
-        for item in parse(*arguments):
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        for item in items:
             faulthandler.cancel_dump_traceback_later()  # The caller may take its time.
-            yield (item,)
+            yield item
             faulthandler.dump_traceback_later(seconds, exit=True)
-    except Unreadable as problem:
-        ending = problem
-    except BaseException as error:  # A panic in Rust is no Exception.
-        ending = _damaged(name, str(error) or type(error).__name__)
-    faulthandler.cancel_dump_traceback_later()
-    yield ending
+    finally:
+        faulthandler.cancel_dump_traceback_later()

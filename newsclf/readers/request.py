@@ -1,6 +1,5 @@
 """A file, wherever it lies, and what a format's reader is handed once it is open."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -83,8 +82,8 @@ class Request:
         return self.file.path
 
     def seekable(self) -> str | bytes:
-        """The absolute path if that will do, or else the bytes."""
-        return os.path.realpath(self.path) if self.on_disk else read_all(self.chunks, MAX_HELD_BYTES)
+        """The path if that will do, or else the bytes."""
+        return self.path if self.on_disk else read_all(self.chunks, MAX_HELD_BYTES)
 
     def pass_over(self, what: str) -> None:
         self.notes.passed_over(f"{self.path}: passed over {what}")
