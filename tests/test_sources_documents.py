@@ -13,7 +13,7 @@ from pathlib import Path
 import pypdfium2
 import pytest
 import zstandard
-from conftest import run_jsonl
+from conftest import ROOT, run_jsonl, run_process
 from documents.make import ARTICLES
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -180,6 +180,14 @@ def test_a_parser_that_crashes_or_hangs_costs_only_its_file(parser, cause):
     assert read(str(WRITTEN / "en.pdf")).texts[0].startswith(ARTICLES["en"][0])
 
 
+def test_a_crash_in_a_batch_of_files_costs_only_the_one(save):
+    save("fake/pypdfium2.py", "import os; os.abort()")
+    save("in/a.html", "<p>Late goal"), save("in/b.pdf", "%PDF-"), save("in/c.html", "<p>Late goal")
+    paths = os.pathsep.join([str(Path("fake").resolve()), str(ROOT)])
+    done = run_process("classify", "in", status=3, env=os.environ | {"PYTHONPATH": paths})
+    assert [b"crashed" in line for line in done.stdout.splitlines()[1:]] == [False, True, False]
+
+
 def test_python_files_among_the_documents_are_never_run(save):
     save("pickle.py", "raise SystemExit(9)")
     code = "import sys; from newsclf.cli import main; sys.exit(main())"
@@ -195,6 +203,16 @@ def test_an_archive_is_read_as_a_folder(save, name, pack):
     assert documents.sources[:3] == [f"{name}/a.txt", f"{name}/b/c.txt.gz", f"{name}/b/d.csv:2"]
     assert (documents.texts[:3], len(documents)) == (["one", "two", "a few more words"], 100_002)
     assert list(Path().iterdir()) == [Path(name)]
+
+
+def test_no_part_of_an_archive_or_a_compressed_file_goes_missing_in_silence(save):
+    tar = tarred({"a.txt": "one", "b.txt": "two", "c.txt": "three"}, "")
+    for content in (tar[:1024], tar[:1024] + b"?" + tar[1025:]):
+        documents = read(save("a.tar", content))
+        assert (documents.texts, list(documents.problems)) == (["one", ""], [1])
+    frames = zstandard.compress(b"one\n") + zstandard.compress(b"two\n")
+    assert read(save("a.zst", frames), lines=True).texts == ["one", "two"]
+    assert "cut short" in read(save("a.zst", frames[:-2])).problems[0]
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])

@@ -2,8 +2,10 @@
 
 import io
 import re
+import stat
 import tarfile
 import zipfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -77,12 +79,16 @@ def _zipped(request: Request, totals: _Totals) -> Iterator[File]:
         entries = archive.infolist()
         totals.add(len(entries), sum(map(attrgetter("file_size"), entries)))
         named = zip(_zip_names(entries), entries, strict=True)
-        listed = [(name, entry) for name, entry in named if not entry.is_dir() and _is_document(name)]
+        listed = [(name, entry) for name, entry in named if _is_file(entry) and _is_document(name)]
         for name, entry in sorted(listed, key=lambda pair: pair[0].split("/")):
             file = _member(request.file, name, entry.file_size, _zip_chunks(archive, entry))
             if len(listed) == 1:  # The archive is just that file, compressed.
                 file = request.file._replace(name=name, size=file.size, content=file.content)
             yield file
+
+
+def _is_file(entry: zipfile.ZipInfo) -> bool:
+    return not (entry.filename.endswith(("/", "\\")) or stat.S_ISLNK(entry.external_attr >> 16))
 
 
 def _zip_names(entries: list[zipfile.ZipInfo]) -> list[str]:
@@ -123,6 +129,10 @@ def _tarred(request: Request, totals: _Totals) -> Iterator[File]:
             elif entry.islnk():
                 link = _member(request.file, name, 0, iter(()))
                 yield link._replace(problem=f"a hard link to {entry.linkname}; unpack the archive first")
+        # tarfile stops without a word at a damaged header, and before a compressed file's checksum.
+        if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise EOFError("it breaks off")
+    deque(request.chunks, maxlen=0)
 
 
 def _member(archive: File, name: str, size: int, chunks: Iterator[bytes]) -> File:

@@ -164,6 +164,8 @@ def open_file(file: File, options: ReadOptions, notes: Notes) -> tuple[Format, R
     # A slow pipe of lines or rows mustn't be waited for.
     least = 1 if (options.lines or as_table) and not file.has_labels else _HEAD_BYTES
     head, chunks = peek(file.chunks(), least)
+    if as_table and not head.strip(b" \t\r\n[{"):
+        head, chunks = peek(chunks, _HEAD_BYTES)
     if inside := decompressed(head, chunks):
         head, chunks = peek(inside, _HEAD_BYTES)
     request = Request(file, options, notes, head, chunks, file.content is None and inside is None)

@@ -6,17 +6,16 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, TypeVar, cast
 
 from newsclf.readers.limits import MAX_PARSER_BYTES, MAX_PARSER_SECONDS, Unreadable
 
 Item = TypeVar("Item")
 
-_TIMED_OUT = 1  # The status with which faulthandler ends a process.
 _idle: defaultdict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
 """By process, since a forked worker mustn't share its parent's helpers."""
 
@@ -46,17 +45,18 @@ def _guarded(
 def _asked(
     name: str, parse: Callable[..., Iterator[Item]], arguments: tuple[object, ...], seconds: float
 ) -> Iterator[Item]:
-    helper = _take_helper()
+    folder, helper = os.path.realpath(os.curdir), _take_helper()
     requests, answers = cast(IO[bytes], helper.stdin), cast(IO[bytes], helper.stdout)
+    started = time.monotonic()
     try:
-        pickle.dump((Path.cwd(), seconds, name, parse, arguments), requests)
+        pickle.dump((folder, seconds, name, parse, arguments), requests)
         requests.flush()
         while isinstance(answer := pickle.load(answers), tuple):
             yield answer[0]
     except (EOFError, OSError, pickle.UnpicklingError):
-        too_slow = f"took over {seconds} seconds"
-        cause = too_slow if helper.wait() == _TIMED_OUT else "crashed or ran out of memory"
         _stop(helper)
+        is_late = time.monotonic() - started >= seconds
+        cause = f"took over {seconds} seconds" if is_late else "crashed or ran out of memory"
         raise _damaged(name, f"its parser {cause}") from None
     except BaseException:
         _stop(helper)
@@ -111,7 +111,8 @@ def serve() -> None:
     os.dup2(2, 1)  # Whatever a library prints mustn't land among the answers.
     while True:
         folder, seconds, *job = pickle.load(sys.stdin.buffer)
-        os.chdir(folder)
+        with suppress(OSError):  # An account may be started in a folder that it can't enter.
+            os.chdir(folder)
         ending = None
         try:
             for item in _watched(_guarded(*job), seconds):

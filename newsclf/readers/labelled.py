@@ -107,8 +107,8 @@ def _keep_most_specific(inputs: list[_Input], tell: Tell) -> None:
     """A file that several inputs hold counts once, under the nearest. On a tie, it has each one's label."""
     places = [[_place(file, own.path) for file in own.files] for own in inputs]
     nearest: dict[Identity, int] = {}
-    for file, depth in chain.from_iterable(places):
-        nearest[file] = min(depth, nearest.get(file, depth))
+    for same, depth in chain.from_iterable(places):
+        nearest[same] = min(depth, nearest.get(same, depth))
     taken: set[tuple[Identity, str | None]] = set()
     for own, own_places in zip(inputs, places, strict=True):
         kept = []

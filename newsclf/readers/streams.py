@@ -23,13 +23,17 @@ _BLOCK_LINES = 50_000
 _PIPE_PATIENCE = 0.05  # Seconds.
 
 
-def read_chunks(path: str) -> Iterator[bytes]:
-    """The bytes of a file or of `-`, about a partition at a time."""
+def read_chunks(path: str, size: int = 0) -> Iterator[bytes]:
+    """The bytes of a file or of `-`, about a partition at a time. A small file of known size is one read."""
     try:
         if path == "-":
             yield from _gather(cast(io.BufferedReader, sys.stdin.buffer))
         else:
             with io.FileIO(path) as file:  # A buffer would cost more than reading a small file does.
+                if 0 < size < PARTITION_BYTES:
+                    yield (start := file.read(size + 1))
+                    if len(start) == size:
+                        return
                 yield from _gather(file)
     except OSError as error:
         raise Unreadable(describe(error)) from error
@@ -40,15 +44,21 @@ class Rewindable:
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._rest, self._start = chunks, list[bytes]()
+        self._failure: Unreadable | None = None
 
     def __iter__(self) -> Iterator[bytes]:
         yield from self._start.copy()
         kept = sum(map(len, self._start))
-        for chunk in self._rest:
-            if kept <= 4 * PARTITION_BYTES:
-                self._start.append(chunk)
-                kept += len(chunk)
-            yield chunk
+        try:
+            for chunk in self._rest:
+                if kept <= 4 * PARTITION_BYTES:
+                    self._start.append(chunk)
+                    kept += len(chunk)
+                yield chunk
+        except Unreadable as failure:
+            self._failure = failure
+        if self._failure:
+            raise self._failure
 
 
 def decompressed(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes] | None:
@@ -56,10 +66,12 @@ def decompressed(head: bytes, chunks: Iterator[bytes]) -> Iterator[bytes] | None
     if not (found := _COMPRESSION.match(head)):
         return None
     packed = ChunkFile(chunks)
+    if found.lastgroup == "zstandard":
+        return _expand(ChunkFile(_zstandard_pieces(packed)), packed)
     return _expand(import_module(str(found.lastgroup)).open(packed), packed)
 
 
-def unpacked(file: IO[bytes]) -> Iterator[bytes]:
+def unpacked(file: IO[bytes] | io.RawIOBase) -> Iterator[bytes]:
     """The chunks that a decompressor gives."""
     try:
         yield from iter(partial(file.read, PARTITION_BYTES), b"")
@@ -184,15 +196,29 @@ class ChunkFile(io.RawIOBase):
         self.chunks, self.current, self.consumed = chunks, io.BytesIO(), 0
 
     def read(self, size: int = -1) -> bytes:
-        data = self.current.read(size)
+        data = bytearray(self.current.read(size))
         while len(data) < size and (chunk := next(self.chunks, b"")):
             self.current = io.BytesIO(chunk)
             data += self.current.read(size - len(data))
         self.consumed += len(data)
-        return data
+        return bytes(data)
 
 
-def _expand(file: IO[bytes], packed: ChunkFile) -> Iterator[bytes]:
+def _zstandard_pieces(packed: ChunkFile) -> Iterator[bytes]:
+    """The library's own reader takes a file that is cut short for a whole one."""
+    from zstandard import ZstdDecompressor
+
+    frame = ZstdDecompressor().decompressobj()
+    while data := packed.read(1024):  # No more, as it may expand 30,000 times.
+        while data:
+            frame = ZstdDecompressor().decompressobj() if frame.eof else frame
+            yield from filter(None, [frame.decompress(data)])
+            data = frame.unused_data
+    if not frame.eof:
+        raise EOFError("it is cut short")
+
+
+def _expand(file: IO[bytes] | io.RawIOBase, packed: ChunkFile) -> Iterator[bytes]:
     size = 0
     for chunk in unpacked(file):
         size += len(chunk)

@@ -1,17 +1,18 @@
 """Finds the reading options that no input has any use for, so that none is ignored in silence."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import listed
-from newsclf.readers.formats import TAR, ZIP, open_file
+from newsclf.readers.formats import TAR, ZIP, Format, open_file
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import USUAL_FIELDS, Notes, ReadOptions
 from newsclf.readers.request import File
 
 _USES = {
-    "lines": ("lines", "splits only plain text"),
-    "encoding": ("encoding", "applies only to text, pages, feeds and tables of text"),
+    "lines": ("lines", "splits only files of plain text"),
+    "encoding": ("encoding", "applies only to files of text, pages, feeds and tables of text"),
     "text_columns": ("text_column", "applies only to tables of text"),
     "label_column": ("label_column", "applies only to tables"),
 }
@@ -19,14 +20,25 @@ _USES = {
 
 def check_heeded(files: Iterable[File], options: ReadOptions, tell: Callable[[str], None]) -> None:
     """Looks at files only until each option has found a use, which is usually in the first."""
+    _check(_formats(files, options), options, tell)
+
+
+def check_heeded_by_texts(options: ReadOptions, tell: Callable[[str], None]) -> None:
+    """For texts that are given in place of files."""
+    _check([Format("a text")], options, tell)
+
+
+def _formats(files: Iterable[File], options: ReadOptions) -> Iterator[Format]:
+    for file in files:
+        with suppress(Unreadable):
+            yield open_file(file, options, Notes())[0]
+
+
+def _check(formats: Iterable[Format], options: ReadOptions, tell: Callable[[str], None]) -> None:
     unused = {name for name in _USES if getattr(options, name)}
     lacking = {name: name.lower() for name in options.keep if name.lower() not in ("text", "title")}
     has_records = False
-    for file in files if unused or lacking else ():
-        try:
-            format_ = open_file(file, options, Notes())[0]
-        except Unreadable:
-            continue
+    for format_ in formats if unused or lacking else ():
         if format_ in (ZIP, TAR):  # It may hold anything.
             return
         has_records = has_records or not format_.refusal

@@ -6,7 +6,6 @@ from functools import partial
 
 from newsclf.core.document import Documents
 from newsclf.readers.limits import MAX_RECORD_BYTES
-from newsclf.readers.mail.message import read_message
 from newsclf.readers.partition import Partition, join
 from newsclf.readers.streams import numbered, whole_records
 
@@ -77,6 +76,8 @@ def _messages(data: bytes, is_whole: bool = True) -> Iterator[tuple[int, int, in
 
 
 def _read_messages(block: bytes, line: int, path: str, keep: Sequence[str]) -> Documents:
+    from newsclf.readers.mail.message import read_message  # Here, as every file is tested for mail.
+
     messages = []
     for start, body, stop in _messages(block):
         raw = block[start:stop]

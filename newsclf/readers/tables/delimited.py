@@ -23,7 +23,7 @@ from newsclf.readers.tables.totals import may_end_in_totals
 _SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
 _SPACES = " "
 _DIVIDING = re.compile(r"\t|[,;|](?!\W? |\d{3}\b)")
-_EXPORTED = re.compile(rb"text([,\t])label\1source\1id")
+_EXPORTED = re.compile(rb'"text"([,\t])"label"\1"source"\1"id"')
 _SAMPLE_BYTES = 100_000
 
 

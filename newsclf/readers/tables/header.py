@@ -13,7 +13,7 @@ _MEASURED = re.compile(r"[<>≤≥~=\s]*[-+]?\d[\d.,]*(?:\+|\s*-\s*\d+)?")  # Su
 _TYPE = re.compile(
     r"""(?ix) str(ing)?|text|(var)?char(acter)?(\(\d+\))?|object|(big|u)?int(eger|\d+)?|float\d*|double
     |real|number|numeric|decimal|bool(ean)?|date(time)?|time(stamp)?|categor(y|ical)|factor|nominal|enum
-    |discrete|continuous|<(chr|dbl|int|fct|lgl)>|:?-+:?|\{"ImportId":.*"""
+    |discrete|continuous|<(chr|dbl|int|fct|lgl)>|:?-{3,}:?|\{"ImportId":.*"""
 )
 _ALSO_LABELS = {"spam", "y"}
 _USUAL_NAMES = frozenset(TITLES + BODIES + LABELS + LESSER_LABELS) - _ALSO_LABELS
@@ -122,7 +122,9 @@ def _describing(rows: Sequence[list[str]]) -> int:
     ):
         return 2
     count = 0
-    while count < min(3, len(rows) - 1) and (_are_types(rows[count]) or _is_unlike(rows[count:])):
+    while count < min(3, len(rows) - 1) and (
+        {*rows[count], ""} == {"-", ""} or _are_types(rows[count]) or _is_unlike(rows[count:])
+    ):
         count += 1
     return count
 
@@ -153,6 +155,7 @@ def _is_unlike(rows: Sequence[list[str]]) -> bool:
     # Such as "The article's topic" over labels of one word.
     return bool(categories) and all(
         len(cell.split()) > 1 + max(len(value.split()) for value in below.counts)
+        and cell[1:].islower()
         and not re.search("[,;|#]", cell)
         for cell, below in categories
     )

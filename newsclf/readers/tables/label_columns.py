@@ -2,6 +2,7 @@
 
 import json
 import re
+from ast import literal_eval
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,7 +22,6 @@ from newsclf.readers.tables.columns import (
 
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 _PREFIXED = re.compile(r"(?<!\S)__label__(\S+)")
-_FLAG_LIST = re.compile(r"[01](?:\.0*)?(?:\n[01](?:\.0*)?)+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,8 +84,9 @@ def asked_for(wanted: str, names: Sequence[str]) -> list[int]:
 def reading(positions: list[int], names: Sequence[str], columns: Sequence[ColumnSample]) -> LabelColumn:
     if len(positions) > 1:
         return FlagColumns(positions, [_own_name(names[i]) or f"column {i + 1}" for i in positions])
-    lists = [_listed_in(cell) for cell in set(columns[positions[0]].values)]
-    if len({cell.count("\n") for cell in lists}) == 1 and all(map(_FLAG_LIST.fullmatch, lists)):
+    lists = [_listed_in(cell).split(TAG_BREAK) for cell in set(columns[positions[0]].values)]
+    is_even = len({*map(len, lists)}) == 1 and len(lists[0]) > 1
+    if is_even and all(as_flag(item) is not None for items in lists for item in items):
         return FlagList(positions)
     return LabelColumn(positions)
 
@@ -169,7 +170,11 @@ def _listed_in(cell: str) -> str:
     if text[:1] + text[-1:] not in ("[]", "{}"):
         return cell
     with suppress(ValueError, RecursionError):
-        return as_cell(json.loads(text if '"' in text else text.replace("'", '"')))
+        return as_cell(json.loads(text))
+    if text[0] == "{":
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return as_cell(choices) if isinstance(choices := literal_eval(text), dict) else cell
+        return cell
     inside = text[1:-1].strip()
     if quoted := _QUOTED.findall(inside):  # As Python and numpy print a list.
         return TAG_BREAK.join(map("".join, quoted))
