@@ -358,6 +358,7 @@ def test_the_text_of_any_input_can_be_kept(save):
 def test_no_reading_option_is_ignored_in_silence(save):
     save("in/a.txt", "Late goal"), save("b.csv", f"text,label\n{ROWS}"), save("c.eml", message("Hi"))
     assert "No input has 'titel'" in run("classify", "in", "--keep", "titel", status=1).stderr
+    assert "No input has 'url'" in run("classify", "--text", "Goal", "--keep", "url", status=1).stderr
     for path, *option in [
         ("in", "--text-column", "body"),
         ("in", "--label-column", "kind"),

@@ -17,6 +17,7 @@ from newsclf.core.wording import visible
 from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition, ReadOptions, partitions, read_labelled
 from newsclf.readers.documents.records import records
+from newsclf.readers.unheeded import check_heeded_by_texts
 
 SOME_UNREAD = 3
 """The exit status of a command that is done, but couldn't read some of its inputs."""
@@ -61,6 +62,8 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
         )
     sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
     given = [partial(records, list(texts), sources, options.keep)] if texts else []
+    if not inputs:
+        check_heeded_by_texts(options, lambda note: tell([note]))
     return chain(given, partitions(inputs, options, lambda note: tell([note])))
 
 

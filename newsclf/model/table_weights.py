@@ -7,9 +7,7 @@ import numpy as np
 from newsclf.core.arrays import Floats
 from newsclf.core.checks import require
 from newsclf.core.document import Documents
-from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import key
-from newsclf.core.wording import listed
 from newsclf.model.table_columns import Column, Encoded, encode
 
 _LARGEST_SCORE = 1e300
@@ -62,13 +60,6 @@ class TableWeights:
         theirs = [key(name) for name in header]
         if not (self.named and header) or theirs == [key(column.name) for column in self.columns]:
             return [place for place, column in enumerate(self.columns) if column.is_used]
-        places: dict[str, list[int]] = {}
-        for place, name in enumerate(theirs):
-            places.setdefault(name, []).append(place)
-        # Columns that share a name are taken in order.
-        found = [own.pop(0) if (own := places.get(key(column.name))) else -1 for column in self.used]
-        if missing := [column.name for column, place in zip(self.used, found, strict=True) if place < 0]:
-            raise NewsclfError(
-                f"The model needs the column {listed(missing)}, but the table has {listed(header)}."
-            )
-        return found
+        from newsclf.readers.tables.columns import match_names  # A model of text needs no reader.
+
+        return match_names([column.name for column in self.used], header)

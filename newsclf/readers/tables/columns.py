@@ -70,7 +70,7 @@ def match_names(needed: Sequence[str], names: Sequence[str]) -> list[int]:
     found = [own.pop(0) if (own := places.get(_folded(name))) else -1 for name in needed]
     if missing := [repr(name) for name, place in zip(needed, found, strict=True) if place < 0]:
         raise NewsclfError(
-            f"the table has no column {listed(missing)}, which the model needs; "
+            f"no column {listed(missing)}, which the model needs; "
             f"the columns are {column_names(range(len(names)), names)}"
         )
     return found
