@@ -12,9 +12,8 @@ from newsclf.core.arrays import Floats
 from newsclf.core.document import Documents
 from newsclf.core.labels import finds_spam
 from newsclf.core.wording import excerpt
-from newsclf.model.linear import LinearModel
+from newsclf.model.linear import LinearModel, Weights
 from newsclf.model.table_weights import TableWeights
-from newsclf.model.text_weights import TextWeights
 from newsclf.model.thresholds import BinaryThresholds, TagThresholds
 from newsclf.terms.words import EDGE
 
@@ -56,8 +55,8 @@ def _lines(model: LinearModel) -> dict[str, Any]:
 
 
 @singledispatch
-def _contents(weights: TextWeights, model: LinearModel, by_label: Callable[[Floats], Any]) -> dict[str, Any]:
-    vocabulary = weights.vocabulary
+def _contents(weights: Weights, model: LinearModel, by_label: Callable[[Floats], Any]) -> dict[str, Any]:
+    vocabulary = model.text_weights.vocabulary
     terms = strongest(weights, model, model.labels, _TERMS_DESCRIBED, Documents([]))
     return {
         "kind": "text",
@@ -79,9 +78,10 @@ def _columns(weights: TableWeights, model: LinearModel, by_label: Callable[[Floa
 
 @singledispatch
 def strongest(
-    weights: TextWeights, model: LinearModel, labels: Sequence[str], most: int, documents: Documents
+    weights: Weights, model: LinearModel, labels: Sequence[str], most: int, documents: Documents
 ) -> Strongest:
     """Rank terms by how much they matter: a rare one seldom gets its say, and one never seen still less."""
+    weights = model.text_weights
     vocabulary, scored = weights.vocabulary, model.labels[model.output.scored]
     reach = np.sqrt(np.maximum(weights.frequencies - 0.75, 0.1))
     reach[len(vocabulary.words) :][(vocabulary.pairs == vocabulary.words.index(EDGE)).any(axis=1)] = 0

@@ -105,9 +105,9 @@ class TagEvaluation(Evaluation):
     def _confidence_in_mistakes(self, rows: slice) -> Floats:
         """For each document and tag. A wrong tag comes before any that is missed."""
         given, chances = self.results.given[rows], self.results.probabilities[rows]
-        return np.where(given, 1 + chances, 1 - chances) * (given != self._known_answers[rows])
+        return np.where(given == self._known_answers[rows], 0, np.where(given, 1 + chances, 1 - chances))
 
     def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
-        spurious = (self.given & ~self.answers).any(axis=1)
+        spurious = np.asarray((self.given & ~self.answers).any(axis=1))
         kinds = {"Given a wrong tag": spurious, "Missing a tag": self.wrong & ~spurious}
         return kinds, self._confidence_in_mistakes(slice(None)).max(axis=1)

@@ -64,10 +64,10 @@ def command(
     if format_ == "json":
         click.echo(json_line(found.summary() | {"notes": notes}, indent=True))
     else:
-        from newsclf.reports.summaries import show
+        from newsclf.reports.summaries import show_evaluation
         from newsclf.reports.terminal import Terminal
 
-        show(found, Terminal())
+        show_evaluation(Terminal(), found)
     common.tell(found.cautions, "Warning: ")
     for scored in (documents, *(evaluation.documents for evaluation in evaluations)):
         common.finish(scored)

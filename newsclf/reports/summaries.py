@@ -36,16 +36,17 @@ def show_training(terminal: Terminal, training: "Training") -> None:
         _show_scores(terminal, held_out)
 
 
-@singledispatch
-def show(evaluation: Evaluation, terminal: Terminal) -> None:
+def show_evaluation(terminal: Terminal, evaluation: Evaluation | Comparison) -> None:
+    if isinstance(evaluation, Comparison):
+        _show_comparison(terminal, evaluation)
+        return
     terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
     terminal.say_each([*evaluation.headline, ""])
     _show_scores(terminal, evaluation)
     _show_details(evaluation, terminal)
 
 
-@show.register
-def _show_comparison(comparison: Comparison, terminal: Terminal) -> None:
+def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
     old, new = comparison.names
     terminal.say(f"Compared on {counted(len(comparison.new.answers), 'document')}", "bold")
     terminal.say_each([*comparison.headline, ""])
