@@ -15,6 +15,7 @@ from harness import (
     NEWSCLF,
     fasttext_label,
     heading,
+    hundred_labels,
     megabytes,
     once,
     precut,
@@ -48,23 +49,7 @@ def training(corpora: Path) -> None:
     train_both("tiny", news[:200])
     train_both("English", news)
     train_both("Chinese", records(corpora / "sms_zh_10k/train.jsonl.gz"))
-    names = (
-        "huffpost_headlines",
-        "huffpost",
-        "trec",
-        "thucnews_titles",
-        "ag_news",
-        "sib200_kor_hang",
-        "mr",
-        "sms_id",
-    )
-    mixed = [
-        (text, f"{name} {label}")
-        for name in names
-        for text, label in records(corpora / name / "train.jsonl.gz")
-    ]
-    labels = set(sorted({label for _, label in mixed})[:100])
-    train_both("100 labels", [example for example in mixed if example[1] in labels][::2])
+    train_both("100 labels", hundred_labels(corpora, "train"))
 
 
 def write_inputs(corpora: Path, news: list[str]) -> None:

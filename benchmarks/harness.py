@@ -64,6 +64,27 @@ def records(path: Path, positive: str | None = None) -> list[tuple[str, str]]:
     ]
 
 
+def hundred_labels(corpora: Path, part: str) -> list[tuple[str, str]]:
+    """Give half the documents of the first hundred labels of eight corpora."""
+    names = [
+        "huffpost_headlines",
+        "huffpost",
+        "trec",
+        "thucnews_titles",
+        "ag_news",
+        "sib200_kor_hang",
+        "mr",
+        "sms_id",
+    ]
+    mixed = [
+        (text, f"{name} {label}")
+        for name in names
+        for text, label in records(corpora / name / f"{part}.jsonl.gz")
+    ]
+    labels = set(sorted({label for _, label in mixed})[:100])
+    return [example for example in mixed if example[1] in labels][::2]
+
+
 def precut(text: str) -> str:
     """Cut a text for the peers, which can't do it themselves. This isn't counted in their time."""
     return " ".join(_WORD.findall(text.lower()))

@@ -10,6 +10,8 @@ from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from newsclf.core.document import Documents
+from newsclf.core.labels import Labels, Tags
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.folds import split
@@ -18,7 +20,12 @@ from newsclf.numeric.logistic import sigmoid, softmax
 from newsclf.numeric.metrics import area_under_curve, calibration_error, cut_for_budget, interval
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX
-from newsclf.training.text.scaling import ScaledCounts
+from newsclf.terms.vectorizer import Pieces
+from newsclf.training.examples import Examples
+from newsclf.training.text.design import Design
+from newsclf.training.text.features import Rows, TextFeatures
+from newsclf.training.text.meanings import Meanings
+from newsclf.training.text.scaling import Statistics
 
 ROWS = 30
 
@@ -40,12 +47,20 @@ def calibrated(opinions, answers, labels):
     return calibrate(opinions, targets_of(answers, labels), output_of(labels), usual)
 
 
-def scaled_counts(random, scores):
-    """Two blocks of 8 terms, of which 5 are words that share 4 pieces."""
-    counts = sparse.csr_array(random.poisson(0.7, (ROWS, 8)).astype(float))
-    pieces = sparse.csr_array(random.poisson(0.6, (5, 4)).astype(float))
-    idf, ratios = random.uniform(1, 3, 12), random.normal(size=(12, scores))
-    return ScaledCounts.scaled([counts[:18], counts[18:]], pieces, idf, ratios, np.arange(12) > 0)
+def text_features(random, answers, labels, common_from=0):
+    """Two blocks of 8 terms, of which 5 are words that share 4 pieces. Every document holds the first."""
+    counts = random.poisson([1, 1, 0.2, 1, 0.15, 1, 0.2, 0.1], (ROWS, 8)).astype(np.float32)
+    counts[:, 0] = 1
+    pieces = Pieces(list("abcd"), sparse.csr_array(random.poisson(0.5, (5, 4)).astype(np.float32)))
+    examples = Examples(
+        Documents([""] * ROWS), answers, (Tags if answers.ndim > 1 else Labels)(tuple("abcd"[:labels]))
+    )
+    meanings = Meanings(None, np.zeros(8), np.zeros(8, np.int32), np.zeros((1, 0)))
+    design = Design.of(examples, pieces, meanings, (counts > 0).sum(axis=0), common_from)
+    blocks = [design.block(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
+    counted = Statistics.of(design, blocks)
+    scale, lengths = counted.scaled(np.arange(12.0).clip(0, 1), blocks[0])
+    return TextFeatures(Rows(blocks, counted.layout, lengths), scale.astype(float))
 
 
 @pytest.fixture(params=[2, 4], ids=["sigmoid", "softmax"])
@@ -58,7 +73,7 @@ def output(request):
     return request.param
 
 
-@pytest.fixture(params=["dense", "sparse", "text"])
+@pytest.fixture(params=["dense", "sparse", "text", "text with rare terms"])
 def problem(request, output):
     """A likelihood, and weights that are nowhere near its top."""
     random = np.random.default_rng(0)
@@ -70,7 +85,8 @@ def problem(request, output):
     features = {
         "dense": Matrix(random.normal(size=(ROWS, 5))),
         "sparse": Matrix(sparse.csr_array(random.poisson(0.5, (ROWS, 7)))),
-        "text": scaled_counts(random, targets.shape[1]),
+        "text": text_features(random, answers, labels),
+        "text with rare terms": text_features(random, answers, labels, common_from=12),
     }[request.param]
     likelihood = Likelihood(
         features, targets, output, 0.3, random.normal(size=targets.shape[1]), random.uniform(0, 3, ROWS)
@@ -105,6 +121,7 @@ def test_the_curvature_is_the_fall_of_the_gradient(problem):
     assert product == pytest.approx((before - after) / 2e-5, abs=1e-6)
 
 
+@pytest.mark.parametrize("problem", ["dense", "sparse", "text"], indirect=True)
 def test_the_value_is_what_a_loop_over_the_rows_gives(problem):
     likelihood, weights = problem
     matrix, scale = likelihood.features.rows()

@@ -47,13 +47,14 @@ def check_against_count_vectorizer(documents):
     names = list(vocabulary.words) + [
         " ".join(vocabulary.words[word] for word in pair) for pair in vocabulary.pairs
     ]
-    names += [f"piece {piece} of" for piece in vocabulary.pieces]
+    names += [f"piece {piece} of" for piece in corpus.pieces.result().names]
     plain = CountVectorizer(analyzer=plain_terms)
     expected = plain.fit_transform(documents)
     assert sorted(names) == sorted(plain.vocabulary_)
     expected = expected[:, [plain.vocabulary_[name] for name in names]]
     assert (counts != expected[:, : len(vocabulary)]).nnz == 0
-    assert (counts[:, : len(vocabulary.words)] @ corpus.pieces != expected[:, len(vocabulary) :]).nnz == 0
+    word_pieces = corpus.pieces.result().counts
+    assert (counts[:, : len(vocabulary.words)] @ word_pieces != expected[:, len(vocabulary) :]).nnz == 0
 
 
 def test_counts_equal_those_of_a_plain_count_vectorizer_on_whole_documents():

@@ -86,10 +86,10 @@ def test_separable_data_gives_no_certainty(table, model, size):
     rows = [
         (label, f"{word} {chr(97 + n % 26) * (2 + n // 26)}")
         for n in range(size)
-        for label, word in ("ax", "by")
+        for label, word in (("a", "up"), ("b", "down"))
     ]
     run("train", table(rows), "-o", model)
-    result = newsclf.load(model).classify("x " * 1000)
+    result = newsclf.load(model).classify("up " * 1000)
     assert result.label == "a"
     assert result.probability < 1 - 1e-9
 
@@ -222,7 +222,7 @@ def test_precision_with_nothing_predicted_is_not_zero(table, sports_model):
 
 def test_a_budget_that_the_data_cannot_show_is_not_promised(table, model):
     result = run("train", table(NEWS), "-o", model, "--max-false-positives", "0.1%")
-    assert "It catches" in result.stdout and "budget" not in result.stdout
+    assert "It catches" in result.stdout and "budget" not in result.stdout.partition("Saved")[0]
     assert "too little data to promise at most 0.1%" in result.stderr
     assert (
         "two labels"
@@ -300,3 +300,38 @@ def test_many_labels_are_calibrated_on_real_test_data(shared, model):
     run("train", corpus / "train.jsonl.gz", "-o", model)
     assert newsclf.load(model).thresholds.damping > 0
     assert run_json("evaluate", "-m", model, corpus / "test.jsonl.gz")["calibration_error"] < 0.02
+
+
+def test_a_label_with_one_example_is_never_right_when_held_out(table, model):
+    singles = [(f"single {name}", text) for name, text in zip("abcde", OTHER[100:], strict=False)]
+    data = table(labelled("sports", SPORTS[:20]) + labelled("other", OTHER[:20]) + singles)
+    scores = run_json("train", data, "-o", model)["scores"]
+    assert [scores[label]["recall"] for label, _ in singles] == [0] * 5
+    assert scores["sports"]["recall"] > 0.6
+
+
+def test_chance_is_not_called_a_giveaway(table, model):
+    sports = [f"{text} what" if n % 5 < 2 else text for n, text in enumerate(SPORTS[:30])]
+    data = table(labelled("sports", sports) + labelled("other", [t for t in OTHER if "what" not in t][:30]))
+    assert "gives the label" not in run("train", data, "-o", model).stderr
+
+
+def test_a_near_miss_of_the_positive_label_is_refused_but_a_label_that_training_saw_is_not(table, model):
+    rows = [(f"class{('sports', 'other', 'spam').index(label) + 1}", text) for label, text in THREE[::8]]
+    run("train", table(rows), "--positive", "class1", "-o", model)
+    run("learn", "-m", model, table(rows[::9]))
+    slip = table(labelled("sport", SPORTS[:5]) + labelled("business", OTHER[:5]))
+    assert "Did you mean sports?" in run("evaluate", "-m", "sports", slip, status=1).stderr
+    unlike = table(labelled("football", SPORTS[:5]) + labelled("business", OTHER[:5]))
+    assert "No record is labelled sports" in run("evaluate", "-m", "sports", unlike, status=1).stderr
+
+
+def test_a_word_that_training_never_saw_counts_by_its_meaning():
+    texts = ["The striker scored a late goal", "She won the tennis final", "Our team lost the match"]
+    texts += ["The bank raised interest rates", "Shares fell on weak profits", "Inflation slowed in March"]
+    model = newsclf.train(texts, ["sports"] * 3 + ["money"] * 3)
+    unseen = ["goalkeeper referee stadium", "mortgage lenders dividends"]
+    assert [result.label for result in model.classify_many(unseen)] == ["sports", "money"]
+    assert {term for term, _ in model.explain(unseen[1]).terms} == set(unseen[1].split())
+    assert model.classify("Вратарь отбил пенальти в финале кубка").unsure
+    assert newsclf.train(texts, [0, 0, 0, 1, 1, 1], plain=True).classify("umpire").label is None

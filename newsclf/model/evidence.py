@@ -10,7 +10,7 @@ _LEAST_DISGUISED = 2
 _WORDS_THAT_COUNT = 40
 
 
-class _Evidence(NamedTuple):
+class Evidence(NamedTuple):
     """For each document, in distinct terms, punctuation aside."""
 
     words: Floats
@@ -29,10 +29,3 @@ class _Evidence(NamedTuple):
         words = self.words + self.unknown_words
         words = np.minimum(words, _WORDS_THAT_COUNT + words / 10)
         return self.disguised_words / np.maximum(words, 1) * (self.disguised_words >= _LEAST_DISGUISED)
-
-
-class Evidence(_Evidence):  # TEMPORARY, until training gives the disguised words
-    def __new__(cls, *columns: Floats, **named: Floats) -> "Evidence":
-        if len(columns) + len(named) == 4:
-            named["disguised_words"] = np.zeros_like([*columns, *named.values()][0])
-        return super().__new__(cls, *columns, **named)

@@ -12,7 +12,7 @@ from newsclf.core.document import Documents
 from newsclf.model.evidence import Evidence
 from newsclf.model.weight_tables import WeightTable
 from newsclf.terms.vocabulary import Counts, Vocabulary
-from newsclf.terms.words import batches, cut
+from newsclf.terms.words import batches
 
 _BATCH_CHARACTERS = 200_000
 
@@ -84,8 +84,7 @@ class TextWeights:
     def extended(self, words: Sequence[str], pairs: Integers) -> "TextWeights":
         """Add terms that change no score: a new word weighs what its pieces did, and a new pair nothing."""
         old = self.vocabulary
-        alone = cut([""] * len(words), words)  # as marks, so that none is cut again
-        pieces = old.count_pieces(alone, alone.edges[:-1] + 1)
+        pieces = old.pieces_of(words)
         terms = np.arange(len(old))
         terms = np.insert(terms, np.repeat([len(old.words), len(old)], [len(words), len(pairs)]), -1)
         new_words = len(old.words) + np.arange(len(words))

@@ -11,9 +11,7 @@ from newsclf.core.checks import require
 from newsclf.core.errors import NewsclfError
 from newsclf.model.evidence import Evidence
 from newsclf.model.results import NO_LABEL as NO_LABEL
-from newsclf.model.results import Result as Result
-from newsclf.model.results import Results as Results
-from newsclf.model.results import TagResults
+from newsclf.model.results import Results, TagResults
 from newsclf.numeric.logistic import logit, sigmoid, softmax
 from newsclf.numeric.metrics import cuts_for_f1
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX, Output
@@ -134,8 +132,6 @@ class SoftmaxThresholds(Thresholds):
 
     gain: float = 1
     damping: float = 0
-
-    threshold, unsure_from, unsure_below = 0.5, 0.1, SURE  # TEMPORARY
 
     def fitted(self, scores: Floats, answers: Answers) -> Self:
         gain, damping = fit_tempering(scores, answers)

@@ -13,6 +13,7 @@ from newsclf.terms.tally import Tally
 
 MOST_DENSE_SCORES = 24
 _KEPT_OF_A_ROW = 12
+_WEIGHTS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +143,11 @@ class SparseTable(WeightTable):
     @cached_property
     def _matrix(self) -> Sparse:
         return _compressed(self.loose, self.scores, np.append(0, self.sizes.cumsum()), self.full.shape[1])
+
+
+def in_parts(terms: int, scores: int) -> list[Integers]:
+    """Divide terms into runs whose dense rows take little memory."""
+    return np.array_split(np.arange(terms), terms * scores // _WEIGHTS_AT_ONCE + 1)
 
 
 def _compressed(values: Floats | Integers, columns: Integers, bounds: Integers, width: int) -> Sparse:

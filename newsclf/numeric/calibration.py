@@ -11,6 +11,7 @@ from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import Output
 
 _PENALTY = 1.0
+_BIAS_COLUMN = 0.4  # small, as a fit's own bias is seldom far out
 _LEAST_SLOPE = 0.1
 
 
@@ -28,29 +29,31 @@ class Calibration:
 
 @dataclass(frozen=True)
 class _Blend:
-    """Features with a slope for each opinion, then each label's own bias, then a bias for them all.
+    """Features with a slope for each opinion, then a bias that all labels share, then each label's own.
 
-    A label's own bias is penalised, so a rare label's stays near the others'. What all labels share is the
-    sum of a row of weights.
+    All are penalised, so a rare label borrows from the others, and the likelihood's free last row goes
+    unused. What the labels share is the sum of a row of weights.
     """
 
     opinions: Floats
 
     @property
     def width(self) -> int:
-        return len(self.opinions) + 2
+        return len(self.opinions) + 3
 
     def calibration(self, weights: Floats) -> Calibration:
         shared = weights.sum(axis=1) / weights.shape[1] ** 0.5
-        return Calibration(shared[:-2], weights[-2] + shared[-1])
+        return Calibration(shared[:-3], _BIAS_COLUMN * (shared[-3] + weights[-2]))
 
     def times(self, weights: Floats) -> Floats:
         return self.calibration(weights).apply(self.opinions)
 
     def transposed_times(self, residuals: Floats) -> Floats:
-        own = residuals.sum(axis=0)
-        shared = np.append(np.tensordot(self.opinions, residuals, 2), [own.sum()] * 2) / len(own) ** 0.5
-        product = shared[:, None].repeat(len(own), axis=1)
+        own = _BIAS_COLUMN * residuals.sum(axis=0)
+        product = np.zeros((self.width, len(own)), own.dtype)
+        product[:-2] = (
+            np.append(np.tensordot(self.opinions, residuals, 2), own.sum())[:, None] / len(own) ** 0.5
+        )
         product[-2] = own
         return product
 

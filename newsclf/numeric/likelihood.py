@@ -28,19 +28,19 @@ class Matrix:
     """Features that are a dense or sparse matrix, with a constant column added."""
 
     def __init__(self, values: "Floats | Sparse", constant: float = 1.0) -> None:
-        column = sparse.csr_array(np.full((values.shape[0], 1), constant))
-        self._matrix = sparse.hstack([sparse.csr_array(values), column], format="csr", dtype=np.float64)
-        self._transposed = self._matrix.T
-        self.width = self._matrix.shape[1]
+        self._values, self._transposed, self._constant = values, values.T, constant
+        self.width = values.shape[1] + 1
 
     def times(self, weights: Floats) -> Floats:
-        return np.asarray(self._matrix @ weights)
+        return np.asarray(self._values @ weights[:-1] + self._constant * weights[-1])
 
     def transposed_times(self, residuals: Floats) -> Floats:
-        return np.asarray(self._transposed @ residuals)
+        return np.vstack([self._transposed @ residuals, self._constant * residuals.sum(axis=0)])
 
     def rows(self) -> tuple[Sparse, Floats]:
-        return self._matrix, np.ones((self.width, 1))
+        column = sparse.csr_array(np.full((self._values.shape[0], 1), self._constant))
+        matrix = sparse.hstack([sparse.csr_array(self._values), column], format="csr", dtype=np.float64)
+        return matrix, np.ones((self.width, 1))
 
 
 @dataclass(frozen=True)

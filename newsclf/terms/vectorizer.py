@@ -4,8 +4,10 @@ Python never runs once for each word of the corpus, only once for each distinct 
 """
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
+from importlib import import_module
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +16,7 @@ from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
 from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of, run_starts
 from newsclf.terms.index import HashTable
 from newsclf.terms.ngrams import pair_keys, pair_words, pieces
+from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary, unread_disguises
 from newsclf.terms.words import EDGE, Words, batches, cut, ranges
 from newsclf.terms.written import written_forms
@@ -21,12 +24,18 @@ from newsclf.terms.written import written_forms
 _BATCH_CHARACTERS = 1_000_000
 _WORDS_AT_ONCE = 400_000
 
-# The pieces of rarer words alone would take gigabytes to count, and then be dropped.
-_WORDS_THAT_ADD_PIECES = 200_000
+# Rarer words only count the pieces that these have. Spelling theirs out too made no fewer errors.
+_WORDS_THAT_ADD_PIECES = 40_000
 
 # More pairs than this made no fewer errors, and a larger table is slower to load and to search.
 _PAIRS_FOR_ANY_CORPUS = 200_000
 _WORDS_FOR_A_PAIR = 40
+
+
+class Pieces(NamedTuple):
+    names: list[str]
+    counts: Sparse
+    """Words × pieces. The documents' counts of pieces are a product, which is seldom worth making."""
 
 
 @dataclass
@@ -34,9 +43,10 @@ class Corpus:
     """Documents as the numbers of their words, from which any of them can be counted."""
 
     vocabulary: Vocabulary
+    """Of words and pairs."""
 
-    pieces: Sparse
-    """Words × pieces. The documents' counts of pieces are a product, which is seldom worth making."""
+    pieces: Future[Pieces]
+    """Spelling them keeps the interpreter busy, so it goes on beside the array work."""
 
     numbers: Integers
     """Each document's edge and words. One too rare for the vocabulary's limit is -1."""
@@ -63,13 +73,7 @@ class Corpus:
     def _count(self, rows: Integers) -> Sparse:
         lengths = self.edges[rows + 1] - self.edges[rows]
         numbers = np.append(self.numbers.take(ranges(self.edges[rows], lengths)), np.int32(0))
-        tally = self.vocabulary.tally(numbers, np.append(0, lengths.cumsum()))
-        arrays = (
-            tally.counts.astype(np.float32),
-            tally.columns.astype(np.int32),
-            tally.bounds.astype(np.int32),
-        )
-        return sparse.csr_array(arrays, shape=(len(rows), len(self.vocabulary)))
+        return _matrix(self.vocabulary.tally(numbers, np.append(0, lengths.cumsum())), len(self.vocabulary))
 
 
 @dataclass
@@ -89,6 +93,7 @@ def vectorize(
     texts: Sequence[str], marks: Sequence[str], most_terms: int, least_count: int, threads: Executor
 ) -> Corpus:
     """Find the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
+    threads.submit(import_module, "sklearn.feature_extraction.text")  # half a second, best spent meanwhile
     parts = list(
         threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
     )
@@ -97,10 +102,9 @@ def vectorize(
     counting_pieces = threads.submit(_count_pieces, words, most_terms // 2, least_count)
     useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
     pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
-    piece_names, piece_counts = counting_pieces.result()
     return Corpus(
-        Vocabulary(words, pairs, piece_names, finding_forms.result()),
-        piece_counts,
+        Vocabulary(words, pairs, [], finding_forms.result()),
+        counting_pieces,
         np.concatenate([part.numbers[:-1] for part in parts]),
         np.concatenate([[0], *(np.diff(part.edges) for part in parts)]).cumsum(),
         np.concatenate([part.contents for part in parts]),
@@ -169,19 +173,26 @@ def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
     )
 
 
-def _count_pieces(words: list[str], most: int, least_count: int) -> tuple[list[str], Sparse]:
-    if not any(map(pieces, words)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
-        return [], sparse.csr_array(np.zeros((len(words), 0), np.float32))
+def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
+    common, rare = words[:_WORDS_THAT_ADD_PIECES], words[_WORDS_THAT_ADD_PIECES:]
+    if not any(map(pieces, common)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
+        return Pieces([], sparse.csr_array((len(words), 0), dtype=np.float32))
     from sklearn.feature_extraction.text import CountVectorizer
 
     vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)
-    counts: Sparse = sparse.csr_array(vectorizer.fit_transform(words[:_WORDS_THAT_ADD_PIECES]))
-    if rare := words[_WORDS_THAT_ADD_PIECES:]:
-        counts = sparse.vstack([counts, vectorizer.transform(rare)], format="csr")
+    parts: list[Sparse] = [sparse.csr_array(vectorizer.fit_transform(common))]
+    names = vectorizer.get_feature_names_out()
+    known = Vocabulary([EDGE], np.zeros((0, 2), np.int32), names.tolist() if rare else [])
+    for start in range(0, len(rare), _WORDS_THAT_ADD_PIECES):
+        parts.append(_matrix(known.pieces_of(rare[start : start + _WORDS_THAT_ADD_PIECES]), len(names)))
+    counts = sparse.vstack(parts, format="csr")
     chosen = _commonest(np.bincount(counts.indices), most, least_count)
-    names = np.empty(counts.shape[1], object)
-    names[list(vectorizer.vocabulary_.values())] = list(vectorizer.vocabulary_)
-    return list(names[chosen]), counts[:, chosen]
+    return Pieces(names[chosen].tolist(), counts[:, chosen])
+
+
+def _matrix(tally: Tally, width: int) -> Sparse:
+    arrays = tally.counts.astype(np.float32), tally.columns.astype(np.int32), tally.bounds.astype(np.int32)
+    return sparse.csr_array(arrays, shape=(len(tally.bounds) - 1, width))
 
 
 def _commonest(counts: Integers, most: int, least_count: int) -> Integers:

@@ -129,6 +129,11 @@ class Vocabulary:
             disguised,
         )
 
+    def pieces_of(self, spellings: Sequence[str]) -> Tally:
+        """Give folded words × the vocabulary's pieces."""
+        alone = cut([""] * len(spellings), spellings)  # as marks, so that none is cut again
+        return self.count_pieces(alone, alone.edges[:-1] + 1)
+
     def count_pieces(self, words: Words, which: Integers) -> Tally:
         pieces, owners = piece_fingerprints(words, which)
         return Tally.of(owners, self.pieces.find(pieces), (len(which), len(self.pieces)))

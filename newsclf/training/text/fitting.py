@@ -1,21 +1,18 @@
-"""One fit to term counts: their scaling, the ascent, and the weights that come of it."""
+"""One fit to term counts: their scaling, the ascent, and the opinions that come of it."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from newsclf.core.arrays import Flags, Floats, Integers, Sparse
+from newsclf.core.arrays import Flags, Floats
 from newsclf.core.settings import Settings
-from newsclf.model.evidence import Evidence
-from newsclf.model.text_weights import TextWeights
-from newsclf.model.weight_tables import DenseTable
-from newsclf.numeric.ascent import Solution
+from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.calibration import Calibration
-from newsclf.numeric.likelihood import Likelihood
-from newsclf.terms.vocabulary import Vocabulary
-from newsclf.training.examples import Examples
-from newsclf.training.heldout import Trial
-from newsclf.training.text.scaling import ScaledCounts, log_count_ratios, presence, rarity
+from newsclf.numeric.likelihood import Likelihood, Matrix
+from newsclf.numeric.newton import newton
+from newsclf.training.text.design import Block, Design
+from newsclf.training.text.features import Layout, Lengths, Rows, TextFeatures
+from newsclf.training.text.scaling import Statistics
 from newsclf.training.trainer import run_solver
 
 # What one pass over the counts costs, in multiplications.
@@ -26,122 +23,139 @@ _THOROUGH = 0.005, 100
 _ROUGH = 0.02, 4
 _ROUGHEST, _MANY_LABELS = (0.05, 3), 30
 
+_MEANING_PENALTY = 0.5
+_MEANING_ASCENT = Ascent(tolerance=0.01, inner_steps=10)
+_HEAD_START = 0.5
+"""The terms are fitted on top of this much of the meaning's score, so they learn what the lexicon lacks."""
+_USUAL_SLOPES = 1.2, 2.5
+"""For the terms and the meaning: the likeliest over ten tasks, from 3 to 32 examples a label."""
+
 
 @dataclass(frozen=True)
-class Fitter:
+class Opinions:
+    """Weights that err in different places, so that the calibration gains by blending them."""
+
+    solution: Solution
+    weights: Floats
+    """Opinions × weights, which already hold their scale."""
+    meaning: Floats
+    """The last opinion: a coefficient for each of the lexicon's dimensions, and a bias."""
+    layout: Layout
+    lengths: Lengths
+    frequencies: Floats
+    used: Flags
+    """Which columns were seen often enough to have a weight."""
+
+    def of(self, block: Block) -> Floats:
+        rows = Rows([block], self.layout, self.lengths)
+        meaning = rows.meaning_scores(self.meaning[:-1]) + self.meaning[-1]
+        return np.stack([*(rows.scores(weights.copy()) for weights in self.weights), meaning])
+
+
+@dataclass(frozen=True)
+class Objective:
     """What the fits of all the folds share."""
 
-    vocabulary: Vocabulary
-    pieces: Sparse
-    least_count: int
-    penalty: float
-    entries: int
-    """How many counts the whole corpus has."""
+    design: Design
     settings: Settings
-    examples: Examples
+    penalty: float
+    least_count: int
     emphasis: Floats
-    """What each term's amounts were multiplied by. In its weight, scoring needn't know of it."""
+    """What each column's scale is multiplied by."""
+    cost: int
+    """Of one pass over the whole corpus, in multiplications."""
 
     @property
-    def is_cheap(self) -> bool:
-        return self.entries * len(self.examples.labelling.names[self.examples.output.scored]) <= _CHEAP
+    def usual(self) -> Calibration:
+        return Calibration(np.array([_USUAL_SLOPES[0], 0, *[0] * (self.cost <= _CHEAP), _USUAL_SLOPES[1]]))
 
-    def fit(self, blocks: list[Sparse], rows: Integers, holders: Floats) -> "TermFit":
-        """`holders` is terms × labels, then all: how many of these documents hold each term."""
-        words, labels, output = self.pieces.shape[0], holders.shape[1] - 1, self.examples.output
-        holders = np.concatenate([holders, self.pieces.T @ holders[:words]])
-        frequencies = holders[:, -1]
-        targets, counts = self.examples.targets(rows), self.examples.weights_of(rows)
-        if self.settings.plain:
-            features = ScaledCounts.plain(blocks, self.pieces)
-            fit = run_solver(
-                Likelihood(features, targets.astype(float), output, self.penalty, 0.0, counts),
-                self.settings,
-                1e-6,
-            )
-            folded = features.folded(fit.weights * features.scale)
-            return TermFit(self, features, fit, folded[None], frequencies > 0, frequencies)
+    def fit(self, blocks: list[Block]) -> Opinions:
+        design, counted = self.design, Statistics.of(self.design, blocks)
+        used = counted.frequencies > self.least_count - 1
+        used[: design.pieces.shape[0]] = counted.frequencies[: design.pieces.shape[0]] > 0
+        factors = self.emphasis * used
+        factors[0] = 0  # the edge is in every document, so it says nothing
+        scale, lengths = counted.scaled(factors, blocks[0])
+        features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
+        prior = design.examples.output.prior(counted.shares)
 
-        used = frequencies > self.least_count - 0.99
-        used[:words] = frequencies[:words] > 0.01
-        weighed = np.append(False, used[1:])  # the edge is in every document, so it says nothing
-        documents = len(rows) if counts is None else float(counts.sum())
-        totals = np.average(self.examples.members[rows], axis=0, weights=counts) * documents
-        shares = ((totals + 0.5) / (documents + 1)).astype(np.float32)
-        idf = rarity(frequencies, documents)
-        ratios = log_count_ratios(holders[:, :-1][:, output.scored], frequencies, shares[output.scored])
-        features = ScaledCounts.scaled(blocks, self.pieces, idf, ratios, weighed)
-        prior = output.prior(shares)
-        cost, terms = self.entries * targets.shape[1], features.terms
-        effort = (
-            _THOROUGH if labels == 2 or cost <= _DEAR else _ROUGH if labels <= _MANY_LABELS else _ROUGHEST
+        meaning = self._fit_meaning(features.documents, prior)
+        head_start = _HEAD_START * (features.documents.meaning_scores(meaning[:-1]) + meaning[-1])
+
+        def fitted(scale: Floats, offset: Floats) -> tuple[Solution, Floats]:
+            likelihood = self._likelihood(replace(features, scale=scale), offset)
+            solution = run_solver(likelihood, self.settings, *self._effort(counted.layout.scores))
+            weights = solution.weights * scale
+            weights[-1] += prior
+            return solution, weights
+
+        solution, weights = fitted(scale, prior + head_start)
+        opinions = [weights, counted.bayes(factors)]
+        if self.cost <= _CHEAP:  # words and pairs alone, with the common ones counting as much as the rare
+            flat = counted.idf.mean() / counted.idf * (np.arange(len(used)) < design.terms)
+            ones = np.ones_like(counted.common_ratios), np.ones_like(counted.loose_ratios)
+            opinions.append(fitted(scale * counted.spread(flat, *ones, bias=1), prior)[1])
+        return Opinions(
+            solution, np.stack(opinions), meaning, counted.layout, lengths, counted.frequencies, used
         )
 
-        def climbed(scaled: ScaledCounts) -> tuple[Solution, Floats]:
-            fit = run_solver(
-                Likelihood(scaled, targets, output, self.penalty, prior, counts), self.settings, *effort
-            )
-            folded = scaled.folded(fit.weights * scaled.scale)
-            folded[-1] += prior
-            return fit, folded
+    def _fit_meaning(self, documents: Rows, prior: Floats) -> Floats:
+        """Give the coefficients, and a bias that leaves out the prior."""
+        examples, blocks = self.design.examples, documents.blocks
+        starts = np.cumsum([0, *(len(block.rows) for block in blocks)])
+        places = np.concatenate(
+            [start + block.sample.places for start, block in zip(starts, blocks, strict=False)]
+        )
+        counts = np.concatenate([block.sample.weights for block in blocks])
+        meanings = np.concatenate([block.sample.meanings for block in blocks])
+        # Centred, and of about unit length, so that one penalty suits documents of any kind.
+        meanings *= documents.shrinkage[places]
+        centre = counts @ meanings / counts.sum()
+        size = float(counts @ np.einsum("ij,ij->i", meanings, meanings) / counts.sum()) ** 0.5 or 1.0
+        meanings -= centre
+        targets = examples.targets(np.concatenate([block.rows for block in blocks])[places])
+        likelihood = Likelihood(
+            Matrix(meanings, size / 5), targets, examples.output, _MEANING_PENALTY * size**2, prior, counts
+        )
+        weights = newton(likelihood, _MEANING_ASCENT).weights
+        weights[-1] = weights[-1] * size / 5 - centre @ weights[:-1]
+        return weights
 
-        fit, folded = climbed(features)
-        # Other opinions err in other places, so the calibration gains by blending them in: naive Bayes', and
-        # where it is cheap, that of a fit to words and pairs in which common ones count as much as rare.
-        bayes = np.zeros_like(folded)
-        bayes[:terms] = ratios[:terms] * ((idf / idf.max()) ** 2 * weighed)[:terms, None]
-        inputs = [folded, bayes]
-        if self.is_cheap:
-            scale = features.scale.copy()
-            scale[:terms] *= (idf.mean() / idf)[:terms, None]
-            scale[terms:-1] = 0
-            inputs.append(climbed(replace(features, scale=scale))[1])
-        return TermFit(self, features, fit, np.stack(inputs), used, frequencies)
+    def _likelihood(self, features: TextFeatures, offset: Floats | float) -> Likelihood:
+        examples = self.design.examples
+        rows = np.concatenate([block.rows for block in features.documents.blocks])
+        targets = examples.targets(rows).astype(features.scale.dtype)
+        return Likelihood(features, targets, examples.output, self.penalty, offset, examples.weights_of(rows))
+
+    def _effort(self, scores: int) -> tuple[float, int]:
+        return (
+            _THOROUGH
+            if scores == 1 or self.cost <= _DEAR
+            else _ROUGH
+            if scores <= _MANY_LABELS
+            else _ROUGHEST
+        )
 
 
-@dataclass(frozen=True)
-class TermFit:
-    fitter: Fitter
-    features: ScaledCounts
-    solution: Solution
-    inputs: Floats
-    """The folded weights of each input to the calibration."""
-    used: Flags
-    """Which terms, then pieces, were seen often enough to have a weight."""
-    frequencies: Floats
+class PlainObjective(Objective):
+    """The textbook's: the counts as they are, in the order of the file."""
 
-    def tried_on(self, block: Sparse, rows: Integers, dropped_words: Integers) -> Trial:
-        unseen = replace(self.features, blocks=[block])
-        word_counts, pieces = self.fitter.vocabulary.word_counts, self.fitter.pieces
-        known, known_pieces = np.split(self.used, [self.features.terms])
-        has_known_piece = np.pad(pieces @ known_pieces > 0, (0, len(known) - pieces.shape[0]))
-        is_word = word_counts == 1
-        kinds = [is_word & known, (word_counts == 2) & known, is_word & ~known, has_known_piece & ~known]
-        evidence = Evidence(*(presence(block) @ np.array(kinds, np.float32).T).T)
-        evidence = evidence._replace(unknown_words=evidence.unknown_words + dropped_words)
-        return Trial(rows, np.stack([unseen.scores(weights) for weights in self.inputs]), evidence)
+    usual = Calibration(np.eye(2)[0])
 
-    def weights(self, calibration: Calibration) -> TextWeights:
-        """Keep what was used, at the precision of the file, so that a saved model scores as this one does."""
-        vocabulary, plain, emphasis = self.fitter.vocabulary, self.fitter.settings.plain, self.fitter.emphasis
-        folded = np.tensordot(calibration.slopes.astype(self.inputs.dtype), self.inputs, 1)
-        bias = folded[-1].astype(float) + calibration.bias
-        kept = self.used | (np.arange(len(self.used)) < len(vocabulary.words))
-        terms, pieces = np.split(np.flatnonzero(kept), [np.count_nonzero(kept[: len(vocabulary)])])
-        precision = np.float64 if plain else np.float16 if np.abs(folded).max() < 10_000 else np.float32
-        lengths = np.sqrt(self.features.squares)
-        return TextWeights(
-            Vocabulary(
-                vocabulary.words,
-                vocabulary.pairs[self.used[len(vocabulary.words) : len(vocabulary)]],
-                [vocabulary.pieces[piece] for piece in (pieces - len(vocabulary)).tolist()],
-            ),
-            bias=bias,
-            weights=DenseTable((folded[terms] * emphasis[terms, None]).astype(precision)),
-            lengths=(lengths[terms] * emphasis[terms]).astype(np.float16),
-            piece_weights=DenseTable(folded[pieces].astype(precision)),
-            piece_lengths=lengths[pieces].astype(np.float16),
-            frequencies=self.frequencies[terms].astype(np.int32),
-            base=self.features.base,
-            plain=plain,
+    def fit(self, blocks: list[Block]) -> Opinions:
+        counted = Statistics.of(self.design, blocks)
+        scale = counted.layout.joined(np.ones(counted.common_ratios.shape), np.ones(0), 1)
+        scale[0] = 0  # the edge is in every document once, and the bias already is that column
+        lengths = Lengths(np.zeros(len(counted.idf)), 1.0, 0.0)
+        features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
+        solution = run_solver(self._likelihood(features, 0.0), self.settings, 1e-6)
+        weights = (solution.weights * scale)[None]
+        return Opinions(
+            solution,
+            weights,
+            weights[0, -1:] * 0,
+            counted.layout,
+            lengths,
+            counted.frequencies,
+            counted.frequencies > 0,
         )

@@ -1,18 +1,100 @@
-"""Scales each term by how rare it is and by how well it tells the labels apart."""
+"""Scales each column by how rare it is and by how well it tells the labels apart."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import reduce
+from operator import add
 
 import numpy as np
-from scipy import sparse
 
-from newsclf.core.arrays import Flags, Floats, Sparse
+from newsclf.core.arrays import Floats
+from newsclf.training.text.design import Block, Design, squared
+from newsclf.training.text.features import Layout, Lengths
 
 _SMOOTHING = 0.5
 _FLOOR = 0.75
 _PIECE_SCALE = 0.8
 _BASE = 0.1
 _BIAS_COLUMN = 0.1  # about as large as a term's share of a unit row, which keeps the ascent well conditioned
+_LEXICON_SHARE = 0.4  # of a typical row's squared length
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What some documents say of each column, by counting alone."""
+
+    layout: Layout
+    frequencies: Floats
+    """How many of them hold each column."""
+    shares: Floats
+    """Each label's share of them."""
+    idf: Floats
+    common_ratios: Floats
+    loose_ratios: Floats
+    absent_ratios: Floats
+    """A rare column's ratio for the labels that never hold it."""
+
+    @classmethod
+    def of(cls, design: Design, blocks: list[Block]) -> "Statistics":
+        scored = design.examples.output.scored
+        holders = reduce(add, (block.common_holders for block in blocks))
+        rare_holders = reduce(add, (block.rare_holders for block in blocks))
+        frequencies = np.empty(len(design.is_common), np.float32)
+        frequencies[design.common], frequencies[design.rare] = holders[:, -1], rare_holders[[-1]].toarray()[0]
+        documents = holders[0, -1]  # every document holds the edge
+        shares = (holders[0, :-1] + 0.5) / (documents + 1)
+
+        loose = rare_holders[:-1][scored].T.tocsr().tocoo()
+        rare = frequencies[design.rare]
+        return cls(
+            Layout(design, len(shares[scored]), loose.row, loose.col),
+            frequencies,
+            shares,
+            rarity(frequencies, documents),
+            log_count_ratios(holders[:, :-1][:, scored], holders[:, -1:], shares[scored]),
+            log_count_ratios(loose.data, rare[loose.row], shares[scored][loose.col]),
+            log_count_ratios(np.zeros_like(rare), rare, np.median(shares[scored])),
+        )
+
+    def spread(self, by_column: Floats, common: Floats, loose: Floats, bias: float = 0) -> Floats:
+        """Lay out values for each column and score, times a factor for each column."""
+        layout, design = self.layout, self.layout.design
+        common = common * by_column[design.common, None]
+        return layout.joined(common, loose * by_column[design.rare][layout.loose_columns], bias)
+
+    def bayes(self, factors: Floats) -> Floats:
+        """Give naive Bayes' weights for words and pairs, with the rare ones trusted most."""
+        factors = factors * (self.idf / self.idf.max()) ** 2
+        factors[self.layout.design.terms :] = 0
+        loose = self.loose_ratios - self.absent_ratios[self.layout.loose_columns]
+        return self.spread(factors, self.common_ratios, loose)
+
+    def scaled(self, factors: Floats, sample: Block) -> tuple[Floats, Lengths]:
+        """Give the scale of the weights and the lengths of the columns, such that a typical row has length 1.
+
+        That keeps every stored number within the range of 16 bits.
+        """
+        layout, design = self.layout, self.layout.design
+        factors = factors * self.idf
+        factors[design.terms :] *= _PIECE_SCALE
+        common, loose, absent = (
+            np.abs(ratios) + _FLOOR for ratios in (self.common_ratios, self.loose_ratios, self.absent_ratios)
+        )
+        squares = np.empty_like(factors)
+        squares[design.common] = np.square(common).mean(axis=1)
+        more = np.bincount(layout.loose_columns, loose**2 - absent[layout.loose_columns] ** 2, len(absent))
+        squares[design.rare] = absent**2 + more / layout.scores
+        squares *= factors**2
+        squares[: design.pieces.shape[0]] += squared(design.pieces) @ squares[design.terms :]
+
+        amounts, weights = squared(sample.amounts), design.examples.weights_of(sample.rows)
+        rarity = design.meanings.rarity
+        own, borrowed = (_median(amounts @ part, weights) for part in (squares[: design.terms], rarity**2))
+        share = _LEXICON_SHARE if borrowed else 0
+        own, borrowed = (1 - share) / (own or 1), share / (borrowed or 1)
+        squares *= own
+        squares[: design.terms] += borrowed * rarity**2
+        scale = self.spread(factors * own**0.5, common, loose, _BIAS_COLUMN)
+        return scale, Lengths(squares, _BASE, borrowed**0.5)
 
 
 def rarity(frequencies: Floats, documents: float) -> Floats:
@@ -26,112 +108,10 @@ def log_count_ratios(inside: Floats, frequencies: Floats, shares: Floats) -> Flo
 
     Smoothing follows the labels' shares, so that a term never seen leans to no label.
     """
-    outside = np.maximum(frequencies[:, None] - inside, 0)
+    outside = np.maximum(frequencies - inside, 0)
     ratios: Floats = np.log((inside / shares + _SMOOTHING) / (outside / (1 - shares) + _SMOOTHING))
     return ratios
 
 
-@dataclass(frozen=True)
-class ScaledCounts:
-    """The features of text, left unmultiplied so that all folds share one copy of the counts:
-
-        X = [amounts, amounts · pieces] · scale / row length
-
-    With many labels, each has its own scale for a term. A word's squared length is its own plus its
-    pieces', as if no two words shared a piece: that lets scoring fold the pieces into the word.
-    """
-
-    blocks: list[Sparse]
-    pieces: Sparse
-    scale: Floats
-    """Terms, then pieces, then the bias × scores."""
-    squares: Floats
-    """Each term's squared length, then each piece's."""
-    base: float
-
-    @classmethod
-    def plain(cls, blocks: list[Sparse], pieces: Sparse) -> "ScaledCounts":
-        width = blocks[0].shape[1] + pieces.shape[1]
-        scale = np.ones((width + 1, 1))
-        scale[0] = 0  # the edge is in every document once, and the bias already is that column
-        return cls(blocks, pieces, scale, np.zeros(width), 1.0)
-
-    @classmethod
-    def scaled(
-        cls,
-        blocks: list[Sparse],
-        pieces: Sparse,
-        idf: Floats,
-        ratios: Floats,
-        used: Flags,
-    ) -> "ScaledCounts":
-        terms, words = blocks[0].shape[1], pieces.shape[0]
-        scale = np.empty((len(ratios) + 1, ratios.shape[1]), np.float32)
-        np.multiply(np.abs(ratios) + _FLOOR, (idf * used)[:, None], out=scale[:-1])
-        scale[terms:] *= _PIECE_SCALE
-        squares = np.square(scale[:-1]).mean(axis=1)
-        squares[:words] += squared(pieces) @ squares[terms:]
-        # A typical document gets length 1, which keeps every stored number in range of 16 bits.
-        typical = float(np.median(squared(blocks[0]) @ squares[:terms])) or 1.0
-        scale /= typical**0.5
-        scale[-1] = _BIAS_COLUMN
-        return cls(blocks, pieces, scale, squares / typical, _BASE)
-
-    @property
-    def width(self) -> int:
-        return len(self.scale)
-
-    @property
-    def terms(self) -> int:
-        return self.blocks[0].shape[1]
-
-    def folded(self, weights: Floats) -> Floats:
-        """Add each piece's weight to those of the words that hold it, in place."""
-        weights[: self.pieces.shape[0]] += self.pieces @ weights[self.terms : -1]
-        return weights
-
-    def scores(self, folded: Floats) -> Floats:
-        sums = np.concatenate([block @ folded[: self.terms] for block in self.blocks])
-        scores: Floats = sums * self._row_scale + folded[-1]
-        return scores
-
-    def times(self, weights: Floats) -> Floats:
-        return self.scores(self.folded(weights * self.scale))
-
-    def transposed_times(self, residuals: Floats) -> Floats:
-        parts = np.split(
-            residuals * self._row_scale, np.cumsum([block.shape[0] for block in self.blocks])[:-1]
-        )
-        totals = np.asarray(self.blocks[0].T @ parts[0])
-        for block, part in zip(self.blocks[1:], parts[1:], strict=True):
-            totals += np.asarray(block.T @ part)
-        product = np.empty((self.width, residuals.shape[1]), residuals.dtype)
-        product[self.terms : -1] = self.pieces.T @ totals[: self.pieces.shape[0]]
-        product[-1] = residuals.sum(axis=0)
-        product[self.terms :] *= self.scale[self.terms :]
-        np.multiply(totals, self.scale[: self.terms], out=product[: self.terms])
-        return product
-
-    def rows(self) -> tuple[Sparse, Floats]:
-        amounts: Sparse = sparse.vstack(self.blocks).multiply(self._row_scale).tocsr()
-        columns = [
-            amounts,
-            amounts[:, : self.pieces.shape[0]] @ self.pieces,
-            sparse.csr_array(np.ones((amounts.shape[0], 1))),
-        ]
-        return sparse.hstack(columns, format="csr", dtype=np.float64), self.scale
-
-    @cached_property
-    def _row_scale(self) -> Floats:
-        squares = [squared(block) @ self.squares[: self.terms] for block in self.blocks]
-        scales: Floats = (np.concatenate(squares) + self.base)[:, None] ** -0.5
-        return scales
-
-
-def squared(block: Sparse) -> Sparse:
-    """scipy's own `power` tidies the matrix in place first, which is unsafe while threads share it."""
-    return sparse.csr_array((block.data**2, block.indices, block.indptr), shape=block.shape)
-
-
-def presence(block: Sparse) -> Sparse:
-    return sparse.csr_array((np.ones_like(block.data), block.indices, block.indptr), shape=block.shape)
+def _median(values: Floats, weights: Floats | None) -> float:
+    return float(np.quantile(values, 0.5, method="inverted_cdf", weights=weights))

@@ -1,31 +1,52 @@
 """Learns from text: counts its terms once, then fits the whole, or all but some held-out documents."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
-from functools import reduce
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from newsclf.core.arrays import Flags, Floats, Integers, Sparse
+from newsclf.core.arrays import Flags, Integers
 from newsclf.core.settings import Settings
-from newsclf.model.text_weights import saturate
+from newsclf.model.evidence import Evidence
+from newsclf.model.text_weights import TextWeights, saturate
+from newsclf.numeric.ascent import Solution
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.folds import split
-from newsclf.terms.ngrams import is_mark, readable
+from newsclf.numeric.outputs import SOFTMAX
+from newsclf.terms import lexicon
+from newsclf.terms.ngrams import is_mark
 from newsclf.terms.vectorizer import vectorize
+from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.examples import Examples
 from newsclf.training.heldout import Trial
-from newsclf.training.text.fitting import Fitter, TermFit
-from newsclf.training.text.scaling import presence
+from newsclf.training.text.design import Block, Design, presence
+from newsclf.training.text.fitting import Objective, Opinions, PlainObjective
+from newsclf.training.text.folding import fold
+from newsclf.training.text.giveaways import giveaways
+from newsclf.training.text.meanings import Meanings
 from newsclf.training.trainer import Giveaway, Trainer, fold_count
 
 _MOST_TERMS = 1_000_000
 _MOST_WEIGHTS = 4_000_000
-_FEWEST_TERMS = 50_000
+_FEWEST_TERMS = 200_000
 _SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
-_PENALTY, _PENALTY_FOR_MANY = 0.02, 0.05
-_MOST_GIVEAWAYS = 5
+_PENALTY, _PENALTY_OF_SOFTMAX = 0.02, 0.05
+_FEW_SCORES, _COMMON_FROM = 4, 20
+
+
+@dataclass(frozen=True)
+class _TextFit:
+    opinions: Opinions
+    vocabulary: Vocabulary
+    plain: bool
+
+    @property
+    def solution(self) -> Solution:
+        return self.opinions.solution
+
+    def weights(self, calibration: Calibration) -> TextWeights:
+        return fold(self.opinions, calibration, self.vocabulary, self.plain)
 
 
 class TextTrainer(Trainer):
@@ -33,90 +54,77 @@ class TextTrainer(Trainer):
         self, examples: Examples, settings: Settings, threads: Executor, mark_weight: float = 1.0
     ) -> None:
         self.examples, self.settings = examples, settings
-        documents, labels = examples.documents, len(examples.labelling.names)
+        documents, scores = examples.documents, len(examples.labelling.names[examples.output.scored])
         least_count = 1 if sum(map(len, documents.texts + documents.marks)) < _SMALL_CORPUS else 2
-        most_terms = (
-            _MOST_TERMS if labels == 2 else min(max(_MOST_WEIGHTS // labels, _FEWEST_TERMS), _MOST_TERMS)
+        # Only Newton's method takes rare terms without a weight for every label.
+        is_sparse = scores > _FEW_SCORES and settings.solver == "newton" and not settings.plain
+        most_terms = min(
+            max(_MOST_WEIGHTS // scores, _FEWEST_TERMS if is_sparse else _FEWEST_TERMS // 4), _MOST_TERMS
         )
         corpus = vectorize(documents.texts, documents.marks, most_terms, least_count, threads)
-        vocabulary = corpus.vocabulary
-        self.copies = corpus.copies
+        self._vocabulary, self._dropped = corpus.vocabulary, corpus.dropped_words()
+        self.copies, self._disguised = corpus.copies, corpus.disguised
         self.folds = split(examples.strata, corpus.contents, corpus.copies, fold_count(len(documents)))
         self.needs_calibration = not settings.plain
-        usual_penalty = 0.0 if settings.plain else _PENALTY if labels == 2 else _PENALTY_FOR_MANY
+        usual_penalty = (
+            0.0 if settings.plain else _PENALTY_OF_SOFTMAX if examples.output is SOFTMAX else _PENALTY
+        )
         self.penalty = usual_penalty if settings.penalty is None else settings.penalty
 
-        marks = np.array(list(map(is_mark, vocabulary.words)))
-        holds_mark = np.append(marks, marks[vocabulary.pairs].any(axis=1))
-        self._emphasis = np.where(holds_mark, mark_weight, 1).astype(np.float32)
-        self._blocks = [corpus.counts(rows, threads) for rows in self.folds]
-        self._in_file_order = corpus.counts(np.arange(len(examples)), threads) if settings.plain else None
-        if not settings.plain:
-            for block in self._blocks:
-                block.data = saturate(block.data)
-                block.data *= self._emphasis[block.indices]
-
-        entries = sum(block.nnz for block in self._blocks)
-        self._fitter = Fitter(
-            vocabulary, corpus.pieces, least_count, self.penalty, entries, settings, examples, self._emphasis
+        amounts = [corpus.counts(rows, threads) for rows in self.folds]
+        for counts in [] if settings.plain else amounts:
+            counts.data = saturate(counts.data)
+        frequencies = np.sum([np.bincount(part.indices, minlength=part.shape[1]) for part in amounts], axis=0)
+        known = lexicon.load(()) if settings.plain else lexicon.select(corpus.vocabulary, frequencies)
+        meanings = Meanings.find(known, corpus.vocabulary)
+        common_from = min(_COMMON_FROM, len(examples)) * is_sparse
+        self._design = design = Design.of(
+            examples, corpus.pieces.result(), meanings, frequencies, common_from
         )
-        self.usual = Calibration(np.eye(1 if settings.plain else 2 + self._fitter.is_cheap)[0])
-        self._labels, self._dropped = labels, corpus.dropped_words()
-        self._holders: Floats = reduce(np.add, map(self._holders_in, self._blocks, self.folds))
+        self._blocks = list(threads.map(design.block, self.folds, amounts))
 
-    def fit(self, without: int | None = None) -> TermFit:
-        if without is None and self._in_file_order is not None:
-            return self._fitter.fit([self._in_file_order], np.arange(len(self.examples)), self._holders)
-        blocks = [block for fold, block in enumerate(self._blocks) if fold != without]
-        holders = self._holders
-        if without is not None:
-            holders = holders - self._holders_in(self._blocks[without], self.folds[without])
-        return self._fitter.fit(blocks, self.rows_without(without), holders)
+        emphasis = np.ones(len(design.is_common), np.float32)
+        if mark_weight != 1:
+            marks = np.array(list(map(is_mark, corpus.vocabulary.words)))
+            emphasis[: design.terms][np.append(marks, marks[corpus.vocabulary.pairs].any(axis=1))] = (
+                mark_weight
+            )
+        cost = sum(part.nnz for part in amounts) * scores
+        kind = PlainObjective if settings.plain else Objective
+        self._objective = kind(design, settings, self.penalty, least_count, emphasis, cost)
+        self.usual = self._objective.usual
+
+    def fit(self, without: int | None = None) -> _TextFit:
+        blocks = [block for number, block in enumerate(self._blocks) if number != without]
+        if self.settings.plain and without is None:
+            blocks = [self._block(np.argsort(self.rows_without(None)))]
+        return _TextFit(self._objective.fit(blocks), self._vocabulary, self.settings.plain)
 
     def hold_out(self, fold: int) -> Trial:
-        rows = self.folds[fold]
-        return self.fit(fold).tried_on(self._blocks[fold], rows, self._dropped[rows])
+        return self._trial(self.fit(fold).opinions, self._blocks[fold])
 
     def hold_out_chosen(self, chosen: Flags) -> Trial:
         """Hold out any documents."""
-        rows, amounts = np.concatenate(self.folds), sparse.vstack(self._blocks, format="csr")
-        seen, unseen = np.flatnonzero(~chosen[rows]), np.flatnonzero(chosen[rows])
-        fit = self._fitter.fit([amounts[seen]], rows[seen], self._holders_in(amounts[seen], rows[seen]))
-        return fit.tried_on(amounts[unseen], rows[unseen], self._dropped[rows[unseen]])
+        chosen = chosen[self.rows_without(None)]
+        seen, unseen = (self._block(np.flatnonzero(side)) for side in (~chosen, chosen))
+        return self._trial(self._objective.fit([seen]), unseen)
 
     def giveaways(self) -> list[Giveaway]:
-        return [giveaway for label in range(self._labels) for giveaway in self._giveaways_of(label)]
+        return list(giveaways(self._blocks, self._design.common, self._vocabulary))
 
-    def _holders_in(self, block: Sparse, rows: Integers) -> Floats:
-        """Terms × labels, then all: how many of a block's documents hold the term."""
-        members = np.pad(self.examples.members[rows], ((0, 0), (0, 1)), constant_values=True).astype(
-            np.float32
-        )
-        if self.examples.weights is not None:
-            members *= self.examples.weights[rows, None]
-        return np.asarray(presence(block).T @ members)
+    def _block(self, places: Integers) -> Block:
+        """Make a block of documents, by their places in the folds put end to end."""
+        amounts = sparse.vstack([block.amounts for block in self._blocks], format="csr")
+        return self._design.block(self.rows_without(None)[places], amounts[places])
 
-    def _giveaways_of(self, label: int) -> Iterator[Giveaway]:
-        total, documents = self._holders[0, label], self._holders[0, -1]  # every document holds the edge
-        usual = 0.4 if self._labels == 2 else 0.8  # a narrow topic rightly has words of its own
-        # Among so many terms, some fall wholly within one label by chance.
-        past_chance = np.log(1000 * len(self._holders)) / np.log((documents + 1) / total)
-        terms = np.flatnonzero(self._holders[:, label] >= max(usual * total, past_chance, 10))
-        holders = self._holders[terms]
-        inside = holders[:, label] / total
-        outside = (holders[:, -1] - holders[:, label]) / (documents - total)
-        telling = np.flatnonzero(outside <= 0.005 * inside)
-        taken: set[str] = set()
-        for place in telling[np.argsort(-inside[telling], kind="stable")]:
-            words = self._fitter.vocabulary.words_of(terms[place])
-            # A word and its pairs are one finding. A mark isn't in the text, so no user could remove it.
-            if len(taken) < _MOST_GIVEAWAYS and taken.isdisjoint(words) and not any(map(is_mark, words)):
-                taken.update(words)
-                yield Giveaway(readable(words), label, float(inside[place]), self._first_holder(terms[place]))
-
-    def _first_holder(self, term: int) -> int:
-        holders = [
-            rows[block.indptr.searchsorted(np.flatnonzero(block.indices == term), "right") - 1]
-            for rows, block in zip(self.folds, self._blocks, strict=True)
-        ]
-        return int(np.concatenate(holders).min())
+    def _trial(self, opinions: Opinions, block: Block) -> Trial:
+        word_counts, design = self._vocabulary.word_counts, self._design
+        known, known_pieces = np.split(opinions.used, [design.terms])
+        known = known | (design.meanings.rarity > 0)
+        has_known_piece = np.pad(design.pieces @ known_pieces > 0, (0, len(known) - design.pieces.shape[0]))
+        is_word = word_counts == 1
+        kinds = [is_word & known, (word_counts == 2) & known, is_word & ~known, has_known_piece & ~known]
+        words, phrases, unknown, partly_known = (presence(block.amounts) @ np.array(kinds, np.float32).T).T
+        unknown += self._dropped[block.rows]
+        evidence = Evidence(words, phrases, unknown, partly_known, self._disguised[block.rows])
+        return Trial(block.rows, opinions.of(block), evidence)

@@ -1,0 +1,133 @@
+"""Text as the likelihood sees it: X = [common columns, rare columns] · scale / row length."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from newsclf.core.arrays import Floats, Integers, Sparse
+from newsclf.training.text.design import Block, Design, squared
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where things lie in one fit's weights: a row for each common column, then the rare columns' loose
+    weights packed into rows, and last the bias."""
+
+    design: Design
+    scores: int
+    loose_columns: Integers
+    """For each loose weight, its place among the rare columns."""
+    loose_scores: Integers
+
+    def joined(self, common: Floats, loose: Floats, bias: float) -> Floats:
+        whole = np.zeros((len(common) + -(-len(loose) // self.scores) + 1, self.scores), common.dtype)
+        for part, values in zip(self.parts(whole), (common, loose), strict=True):
+            part[...] = values
+        whole[-1] = bias
+        return whole
+
+    def parts(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Give views of the common weights and of the loose ones."""
+        common = len(self.design.common)
+        return weights[:common], weights[common:].ravel()[: len(self.loose_scores)]
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """A row's length is √(base + Σ amount² · square), over its terms.
+
+    A word's square is its own plus its pieces', as if no two words shared a piece: that lets scoring fold
+    the pieces into the word.
+    """
+
+    squares: Floats
+    """Each term's, then each piece's."""
+    base: float
+    lexicon: float
+    """What a term of the lexicon adds to its length, for each unit of its rarity."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some documents, each divided by its length."""
+
+    blocks: list[Block]
+    layout: Layout
+    lengths: Lengths
+
+    def scores(self, weights: Floats) -> Floats:
+        """Multiply by weights that already hold their scale. They are spoilt."""
+        common, loose = self.layout.parts(weights)
+        self.layout.design.folded(common)
+        sums = np.concatenate([block.common @ common for block in self.blocks])
+        sums += (self._loose @ loose).reshape(sums.shape)
+        sums *= self.shrinkage
+        sums += weights[-1]
+        return sums
+
+    def meaning_scores(self, coefficients: Floats) -> Floats:
+        meanings = self.layout.design.meanings
+        return (
+            np.concatenate([meanings.of(block.amounts, coefficients) for block in self.blocks])
+            * self.shrinkage
+        )
+
+    def totals(self, residuals: Floats, weights: Floats) -> Floats:
+        """Multiply by the transpose. The product is shaped like the weights."""
+        product = np.zeros_like(weights, residuals.dtype)
+        common, loose = self.layout.parts(product)
+        shrunk, start = residuals * self.shrinkage, 0
+        for block in self.blocks:
+            part = shrunk[start : (start := start + len(block.rows))]
+            common += block.common.T @ part
+        self.layout.design.gathered(common)
+        loose += self._loose.T @ shrunk.ravel()
+        product[-1] = residuals.sum(axis=0)
+        return product
+
+    @cached_property
+    def shrinkage(self) -> Floats:
+        """One over each row's length."""
+        squares = self.lengths.squares[: self.layout.design.terms]
+        sums = np.concatenate([squared(block.amounts) @ squares for block in self.blocks])
+        return np.asarray((sums + self.lengths.base)[:, None] ** -0.5)
+
+    @cached_property
+    def _loose(self) -> "sparse.csc_array[np.float32]":
+        """(Documents × scores) × loose weights: each adds to one score of the documents that hold it."""
+        layout = self.layout
+        held = sparse.vstack([block.rare for block in self.blocks]).tocsc()[:, layout.loose_columns]
+        shape = held.shape[0] * layout.scores, held.shape[1]
+        cells = held.indices.astype(np.int32 if shape[0] < 2**31 else np.int64) * layout.scores
+        cells += layout.loose_scores.repeat(np.diff(held.indptr))
+        return sparse.csc_array((held.data, cells, held.indptr), shape)
+
+
+@dataclass(frozen=True)
+class TextFeatures:
+    documents: Rows
+    scale: Floats
+    """Shaped like the weights: with many labels, each has its own scale for a column."""
+
+    @property
+    def width(self) -> int:
+        return len(self.scale)
+
+    def times(self, weights: Floats) -> Floats:
+        return self.documents.scores(weights * self.scale)
+
+    def transposed_times(self, residuals: Floats) -> Floats:
+        product = self.documents.totals(residuals, self.scale)
+        product *= self.scale
+        return product
+
+    def rows(self) -> tuple[Sparse, Floats]:
+        """The solvers that ask for this get a design with no rare columns."""
+        design, blocks = self.documents.layout.design, self.documents.blocks
+        counts = design.spelt_out(sparse.vstack([block.common for block in blocks], format="csr"))
+        shrunk = counts.multiply(self.documents.shrinkage)
+        return sparse.hstack(
+            [shrunk, np.ones((shrunk.shape[0], 1))], format="csr", dtype=np.float64
+        ), self.scale

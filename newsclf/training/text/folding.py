@@ -1,0 +1,76 @@
+"""Folds a fit's weights, its pieces' and the lexicon's into one weight for each term."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from newsclf.core.arrays import Floats
+from newsclf.model.text_weights import TextWeights
+from newsclf.model.weight_tables import MOST_DENSE_SCORES, DenseTable, SparseTable, WeightTable, in_parts
+from newsclf.numeric.calibration import Calibration
+from newsclf.terms.spellings import Spellings
+from newsclf.terms.tally import Tally
+from newsclf.terms.vocabulary import Vocabulary
+from newsclf.training.text.features import Layout
+from newsclf.training.text.fitting import Opinions
+
+
+def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, plain: bool) -> TextWeights:
+    """Keep every word, and the pairs and pieces that were used."""
+    design, words = opinions.layout.design, len(vocabulary.words)
+    blend = Calibration(calibration.slopes[:-1]).apply(opinions.weights)
+    meaning = calibration.slopes[-1] * opinions.meaning
+    bias = blend[-1] + meaning[-1] + calibration.bias
+    columns = _table(opinions.layout, *opinions.layout.parts(blend))
+    kept = np.flatnonzero(opinions.used | (np.arange(len(columns)) < words))
+    terms, pieces = np.split(kept, [kept.searchsorted(design.terms)])
+
+    table, piece_table = columns.take(terms), columns.take(pieces)
+    word_pieces = design.pieces[:, pieces - design.terms]
+    for some in in_parts(words, len(bias)):
+        part = word_pieces[some]
+        table = table.plus(some, piece_table.times(Tally(part.indptr, part.indices, part.data), part.data))
+
+    lengths = np.sqrt(opinions.lengths.squares)
+    piece_names = [design.piece_names[piece] for piece in (pieces - design.terms).tolist()]
+    weights = TextWeights(
+        replace(vocabulary, pairs=vocabulary.pairs[terms[words:] - words], pieces=Spellings.of(piece_names)),
+        bias=bias,
+        weights=table,
+        lengths=lengths[terms],
+        piece_weights=piece_table,
+        piece_lengths=lengths[pieces],
+        frequencies=np.ceil(opinions.frequencies[terms]).astype(np.int32),
+        base=opinions.lengths.base,
+        plain=plain,
+    )
+    return (
+        weights
+        if plain
+        else _rounded(design.meanings.added_to(weights, meaning[:-1], opinions.lengths.lexicon))
+    )
+
+
+def _table(layout: Layout, common: Floats, loose: Floats) -> WeightTable:
+    design = layout.design
+    cells, shape = (
+        (design.rare[layout.loose_columns], layout.loose_scores),
+        (len(design.is_common), layout.scores),
+    )
+    if layout.scores > MOST_DENSE_SCORES:
+        places = np.where(design.is_common, design.is_common.cumsum() - 1, -1)
+        return SparseTable.of(common, places, sparse.csr_array((loose, cells), shape))
+    full = np.zeros(shape, common.dtype)
+    full[design.common], full[cells] = common, loose
+    return DenseTable(full)
+
+
+def _rounded(weights: TextWeights) -> TextWeights:
+    return replace(
+        weights,
+        weights=weights.weights.rounded(),
+        lengths=weights.lengths.astype(np.float16),
+        piece_weights=weights.piece_weights.rounded(),
+        piece_lengths=weights.piece_lengths.astype(np.float16),
+    )

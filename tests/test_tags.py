@@ -1,0 +1,149 @@
+"""Several tags a document: telling them from labels, learning them, and using the model."""
+
+import csv
+import json
+import random
+
+import pytest
+from conftest import ROOT, run, run_json, run_jsonl
+from hypothesis import given
+from hypothesis import strategies as st
+
+import newsclf
+from newsclf.core.labels import Tags, choose
+
+WORDS = {
+    "grain": "wheat maize barley harvest bushels farmers",
+    "oil": "crude barrels refinery pipeline petroleum drilling",
+    "ship": "tanker port cargo vessel freight harbour",
+}
+FILLER = [
+    "the",
+    "said",
+    "on",
+    "monday",
+    "that",
+    "officials",
+    "report",
+    "new",
+    "after",
+    "week",
+    "would",
+    "more",
+]
+
+
+def stories(count=160, seed=0):
+    chance = random.Random(seed)
+    for _ in range(count):
+        tags = sorted(chance.sample(sorted(WORDS), chance.choice([0, 1, 1, 1, 2, 2])))
+        words = [word for tag in tags for word in chance.sample(WORDS[tag].split(), 3)]
+        words += chance.sample(FILLER, 6)
+        yield " ".join(chance.sample(words, len(words))), tags
+
+
+def write(path, rows):
+    with path.open("w", newline="") as file:
+        if path.suffix == ".jsonl":
+            file.writelines(json.dumps({"text": text, "labels": label}) + "\n" for text, label in rows)
+        else:
+            csv.writer(file).writerows([("text", "label"), *rows])
+    return path
+
+
+@pytest.fixture(scope="module")
+def tags_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tags")
+    run("train", write(folder / "news.jsonl", stories()), "-o", folder / "news.model")
+    return folder / "news.model"
+
+
+def test_a_document_gets_each_of_its_tags_or_none(tags_model):
+    texts = [
+        "the tanker left port with crude barrels",
+        "wheat harvest report",
+        "officials said on monday",
+        "",
+    ]
+    both, one, none, empty = run_jsonl("classify", "-m", tags_model, *(f"--text={text}" for text in texts))
+    assert sorted(both["labels"]) == ["oil", "ship"]
+    assert both["label"] == both["labels"][0] == max(both["probabilities"], key=both["probabilities"].get)
+    assert one["labels"] == ["grain"]
+    assert (none["label"], none["labels"]) == (None, [])
+    assert max(none["probabilities"].values()) < 0.3
+    assert (empty["labels"], empty["probabilities"], empty["note"]) == ([], None, "empty")
+
+
+@pytest.mark.parametrize(
+    "join", ["|".join, "; ".join, ",".join, "#".join, str], ids=["|", ";", ",", "#", "list"]
+)
+def test_any_way_of_writing_tags_gives_the_same_scores(tags_model, tmp_path, join):
+    data = write(tmp_path / "news.csv", [(text, join(tags)) for text, tags in stories()])
+    assert "Took the labels as tags" in run("train", data, "-o", tmp_path / "new.model").stderr
+    text = "a cargo of wheat"
+    assert newsclf.load(tmp_path / "new.model").classify(text) == newsclf.load(tags_model).classify(text)
+    assert run_json("evaluate", "-m", tags_model, data)["micro_f1"] > 0.98
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Arts, culture", "Sport", "Money"],
+        ["Food", "Food, Drink", "Travel"],
+        ["C#", "F#", "C"],
+        ["news|sports", "news|politics", "blog|travel"],
+    ],
+)
+def test_a_label_that_merely_holds_a_separator_is_one_label(labels):
+    chosen = choose(labels * 3, None, None, [])
+    assert not isinstance(chosen, Tags)
+    assert sorted(chosen.names) == sorted(labels)
+
+
+def test_one_late_record_with_two_labels_is_not_a_new_label():
+    assert choose(["a", "b"] * 50_000 + ["a|b"], None, None, []).names == ("a", "b")
+
+
+def test_a_tag_may_hold_a_comma():
+    chosen = choose(["Arts, culture|Sport", "Arts, culture", "Sport"], None, None, [])
+    assert (type(chosen), chosen.names) == (Tags, ("Arts, culture", "Sport"))
+
+
+@given(st.lists(st.sets(st.sampled_from(["a", "b c", "Dé", "体育"])), max_size=20), st.sampled_from("|;,#"))
+def test_tags_are_read_as_they_were_meant(sets, separator):
+    sets = [*sets, {"a"}, {"b c"}, {"a", "b c"}]
+    written = [separator.join(tags) for tags in sets]
+    tags = choose(written, None, None, [])
+    answers, strangers = tags.read(written, None, [])
+    assert not strangers
+    assert [{tags.names[place] for place in row.nonzero()[0]} for row in answers] == sets
+
+
+def test_one_tag_can_be_learnt_against_the_rest(tmp_path):
+    data = write(tmp_path / "news.jsonl", stories())
+    with_oil = sum("oil" in tags for _, tags in stories())
+    counts = {"other": 160 - with_oil, "oil": with_oil}
+    assert run_json("train", data, "--positive", "oil", "-o", tmp_path / "m.model")["labels"] == counts
+    assert run_json("evaluate", "-m", tmp_path / "m.model", data)["labels"] == counts
+
+
+def test_a_model_of_single_labels_refuses_records_with_several(tmp_path, spam_model):
+    data = write(tmp_path / "both.jsonl", [("win a prize", ["spam", "ham"]), ("see you", ["ham"])])
+    assert "several labels" in run("evaluate", "-m", spam_model, data, status=1).stderr
+
+
+def test_many_labels_keep_few_weights_and_are_explained_exactly(tmp_path):
+    lines = (ROOT / "corpora/sports/en-news.tsv").read_text("utf-8").splitlines()[1:601]
+    texts = [
+        f"{line.partition(chr(9))[2]} topic{'abcdefgh'[n % 8]}{'klmnopqr'[n // 8 % 5]}"
+        for n, line in enumerate(lines)
+    ]
+    labels = [n % 40 for n in range(600)]
+    newsclf.train(texts, labels).save(tmp_path / "many.model")
+    model = newsclf.load(tmp_path / "many.model")
+    table = model.trained.weights
+    assert table.full.size + table.loose.size < 0.5 * 40 * len(table)
+    assert [result.label for result in model.classify_many(texts[:80])] == list(map(str, labels[:80]))
+    why = model.explain(f"Unheardof strikers {texts[3]}")
+    scores = model.trained.score(newsclf.api.values.documents_of([why.text]))[0]
+    assert why.bias + sum(amount for _, amount in why.terms) == pytest.approx(scores.max(), abs=1e-4)
