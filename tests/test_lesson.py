@@ -44,9 +44,15 @@ def test_the_points_are_what_their_script_writes(capsys):
 def test_the_solvers_figures(folder, solver):
     model = folder / f"{solver}.model"
     facts = run_json("inspect", "-m", model)
-    errors = run_json("evaluate", "-m", model, folder / "corpora/points.csv")["errors"]
-    found = [facts["bias"], *facts["weights"], facts["ascent"]["log_likelihood"][-1], errors]
+    printed = run("evaluate", "-m", model, folder / "corpora/points.csv").stdout
+    errors, loss = map(float, re.search(r"(\d+) errors;.*Log loss +([\d.]+)", printed, re.DOTALL).groups())
+    found = [facts["bias"], *facts["weights"], facts["ascent"]["log_likelihood"][-1], loss, errors]
     assert found == pytest.approx(figures("solver")[solver], abs=0.006)
+
+
+def test_the_held_out_errors(folder):
+    arguments = folder / "corpora/points.csv", "--plain", "-o", folder / "newton.model"
+    assert f"other errors, {run_json('train', *arguments)['errors']} for `newton`" in PAGE
 
 
 def test_scaled_batch_ascent_takes_about_a_dozen_passes(folder):

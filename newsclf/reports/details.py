@@ -88,7 +88,7 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if any(model["labels"].values()):
         accuracy = model["held_out_accuracy"]
         yield "Learnt from", tallied(model["labels"])
-        yield "Held-out accuracy", "not measured: too few examples" if accuracy is None else percent(accuracy)
+        yield "Held-out accuracy", "not measured" if accuracy is None else percent(accuracy)
     else:
         yield "Labels", listed(model["labels"])
         yield "Learnt from", "the words of its topics, and documents with no labels"

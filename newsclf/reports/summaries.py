@@ -100,7 +100,9 @@ def _show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
     if evaluation.aside:
         terminal.say(f"  {evaluation.aside}", "dim")
     terminal.say()
-    terminal.table(["", "", ""], evaluation.figures, "<><")
+    loss = "n/a" if evaluation.log_loss is None else f"{evaluation.log_loss:.3f}"
+    rows = [*evaluation.figures, ("Log loss", loss, "how far off the probabilities are; 0 is perfect")]
+    terminal.table(["", "", ""], rows, "<><")
 
 
 @singledispatch
