@@ -148,7 +148,7 @@ def main() -> None:
                 f"{theirs.seconds / ours.seconds:.1f}",
             )
         heading("memory", "1,000 files", "10,000 files")
-        for suffix in ("html", "docx", "pdf"):
+        for suffix in ("html", "docx"):
             folders = [
                 fill(Path(f"{suffix}{count}"), suffix, contents[suffix], count) for count in (1000, 10_000)
             ]

@@ -79,6 +79,19 @@ def test_an_article_scores_the_same_in_every_form(save, language):
     assert {result["label"] for result in results} == {"sports" if language == "en" else "other"}
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<header>Live: a late goal wins the derby</header><article>{}</article><p>The coach was sacked.",
+        "<div><a href=a>Football</a> | <a href=b>Rugby union</a></div><div>{}</div>",
+        "<table><tr><td><a href=a>足球</a> <a href=b>网球</a><td>{}</table>",
+    ],
+)
+def test_banners_teasers_and_rows_of_links_are_no_part_of_an_article(save, layout):
+    markup = layout.format("".join(f"<p>{text}</p>" for text in ARTICLES["zh"]))
+    assert read(save("a.html", markup)).texts == ["\n".join(ARTICLES["zh"])]
+
+
 def test_a_page_that_is_no_article_gives_all_that_it_shows(save):
     text = read(save("a.html", f"<title>Index</title><ul>{MENU}</ul>")).texts[0]
     assert text.startswith("Index\nFootball 足球\nBudget")

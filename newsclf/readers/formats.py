@@ -76,7 +76,8 @@ def _table(name: str, reader: str, *, is_text: bool = True, **details: Any) -> F
 
 _PROLOG = rb"(?:\s++|<\?[^>]*+>|<!--(?s:.*?)-->)*+"
 _ZIP = rb"PK\x03\x04.{26}"  # A member's name comes next.
-_OFFICE = rb"(?=" + _ZIP + rb"(?:\[Content_Types\]|_rels/|docProps/|customXml/|word/|xl/|ppt/)).*?" + _ZIP
+_OFFICE_PART = rb"(?:\[Content_Types\]|_rels/|docProps/|customXml/|word/|xl/|ppt/)"
+_OFFICE = rb"(?=%b%b)(?:P[^P]*+)*?%b" % (_ZIP, _OFFICE_PART, _ZIP)  # Up to the name of any member.
 _OPEN_DOCUMENT = _ZIP + rb"mimetype.{0,40}application/(?:vnd\.oasis\.opendocument\.)?"
 
 TEXT = Format("text", "documents.texts:read", options=("lines", "encoding"))

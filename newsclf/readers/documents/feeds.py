@@ -34,7 +34,7 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
         link=[item.get("link", "") for item in items],
         date=[_date(item) for item in items],
     )
-    if feed.bozo and not _END.search(data.replace(b"\0", b"")):
+    if (feed.bozo or not items) and not _END.search(data.replace(b"\0", b"")):
         raise Unreadable("a feed that is cut short or damaged; fetch it again")
     if not items:
         yield Documents([], left_out={"empty feed": 1})

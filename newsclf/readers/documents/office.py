@@ -28,9 +28,12 @@ def _parse_word(data: bytes, path: str, options: ReadOptions) -> Iterator[Docume
 
 def _parse_odt(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     with ZipFile(io.BytesIO(data)) as archive:
-        if b"encryption-data" in _read(archive, "META-INF/manifest.xml"):
-            raise Unreadable("an encrypted ODT file; save a copy without its password")
-        bodies = _part(archive, "content.xml").iterfind("{*}body")
+        try:
+            bodies = _part(archive, "content.xml").iterfind("{*}body")
+        except (KeyError, ElementTree.ParseError):
+            if b"encryption-data" in _read(archive, "META-INF/manifest.xml"):
+                raise Unreadable("an encrypted ODT file; save a copy without its password") from None
+            raise
     yield records(
         [_tidied("".join(piece for body in bodies for piece in _odt_text(body)))], [path], options.keep
     )
