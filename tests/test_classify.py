@@ -185,7 +185,10 @@ def test_a_slow_pipe_gets_each_answer_as_it_asks():
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "rich", "orjson"}),
-        (["classify", "--text", GOAL], {"scipy", "sklearn", "rich", "matplotlib", "chardet"}),
+        (
+            ["classify", "--text", GOAL],
+            {"scipy", "sklearn", "rich", "matplotlib", "chardet", "hashlib", "xlsxwriter"},
+        ),
         (["explain", "--text", GOAL], {"scipy", "sklearn"}),
         (["evaluate", "-m", "sports", ROOT / "corpora/sports/en-news.tsv"], {"scipy", "sklearn"}),
         (["learn", "-m", "sports", f"other={ARTICLES}", "-o", "mine.model"], {"sklearn"}),

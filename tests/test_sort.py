@@ -253,3 +253,14 @@ def test_a_saved_page_keeps_its_pictures():
     write(files := {"in/final.html": f"<html><body><p>{GOAL}", "in/final_files/goal.png": "\0"})
     assert "Moved 1 new file" in run("sort", "in", "--to", "out", "--move").stderr
     assert tree(".") == {name.replace("in/", "out/sports/"): text for name, text in files.items()}
+
+
+def test_a_file_that_changes_during_a_move_across_disks_is_not_removed(monkeypatch):
+    def grow(descriptor):
+        write({"in/a.txt": GOAL + " More."})
+
+    write({"in/a.txt": GOAL})
+    monkeypatch.setattr("newsclf.jobs.filing.Original.link", lambda *_: False)
+    monkeypatch.setattr(os, "fsync", grow)
+    assert "changed meanwhile" in run("sort", "in", "--to", "out", "--move", status=3).stderr
+    assert tree(".") == {"in/a.txt": GOAL + " More.", "out/sports/a.txt": GOAL}

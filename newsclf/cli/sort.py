@@ -16,6 +16,9 @@ from newsclf.core.wording import visible
 @click.option("--only", metavar="LABEL", help="File just those that surely have this label.")
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @options.threshold
+@click.option(
+    "--text-column", "text_columns", metavar="COLUMN", multiple=True, help="For tables. Repeatable."
+)
 @click.option("--encoding", metavar="NAME", help="Such as gb18030, if the one detected is wrong.")
 @options.jobs
 def command(
@@ -23,6 +26,7 @@ def command(
     inputs: tuple[str, ...],
     to: str,
     threshold: float | None,
+    text_columns: tuple[str, ...],
     encoding: str | None,
     **how: Any,
 ) -> None:
@@ -35,9 +39,11 @@ def command(
     from newsclf.readers import ReadOptions
     from newsclf.storage import store
 
+    if not to:  # As from a shell's unset variable.
+        raise click.UsageError("--to needs a folder's name.")
     model = store.load(model_name)
     model = model if threshold is None else model.at_threshold(threshold)
-    reading = ReadOptions(encoding=encoding, skip=(str(store.locate(model_name)),))
+    reading = ReadOptions(encoding=encoding, text_columns=text_columns, skip=(str(store.locate(model_name)),))
     summary = Summary()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-made copy is cleared away.
     for entry in sort(model, inputs, to, reading, lambda note: common.tell([note]), **how):

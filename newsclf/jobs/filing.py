@@ -97,7 +97,7 @@ class Original:
         for copy in copies:
             if not os.path.samestat(now, copy.stat()):
                 if _version(now) != _version(self.status):
-                    raise NewsclfError("it changed while it was copied, so it was not removed")
+                    raise NewsclfError("it changed meanwhile")
                 _flush(copy.parent)
         self.path.unlink()
 

@@ -60,7 +60,7 @@ class Summary:
         reasons = {
             "there already": self.there,
             "not surely that label": self.passed_over,
-            "failed": self.failed,
+            "unread or not filed": self.failed,
         }
         if left := {reason: count for reason, count in reasons.items() if count}:
             yield f"Left {counted(sum(left.values()), 'file')} alone: {tallied(left)}."
@@ -96,7 +96,8 @@ def sort(
                 try:
                     clerk.plan(entry) if dry_run else clerk.file(entry)
                 except (OSError, NewsclfError) as error:
-                    entry.problem = f"not filed: {getattr(error, 'strerror', None) or error}"
+                    outcome = "copied, but left in place" if entry.filed else "not filed"
+                    entry.problem = f"{outcome}: {getattr(error, 'strerror', None) or error}"
                 yield entry
         if not dry_run:
             target.clear_drafts()
@@ -195,9 +196,11 @@ class _Clerk:
     def file(self, entry: Entry) -> None:
         if not (folders := self._folders(entry)):
             return
+        move = self.move and not entry.file.archive
+        if move and not os.access(Path(entry.file.path).parent, os.W_OK):
+            raise NewsclfError("its folder is read-only, so it can only be copied")
         for picture in entry.belongings():
             self.file(picture)
-        move = self.move and not entry.file.archive
         original = Original(entry.file.archive or entry.file.path, self.target.root.resolve())
         drafts = [entry.place.drafts(folder) / draft_name(entry.file.path) for folder in folders]
         try:
