@@ -131,7 +131,7 @@ class Model(LinearModel):
         from newsclf.jobs.sorting import sort
         from newsclf.readers import ReadOptions
 
-        paths, folder, notes = list(map(os.fspath, inputs)), os.fspath(to), list[str]()
+        paths, folder, notes = [os.fspath(path) for path in inputs], os.fspath(to), list[str]()
         with unwinding_on_stop():
             # One job: a program's own process may not be safe to fork.
             entries = list(

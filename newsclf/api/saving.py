@@ -46,6 +46,8 @@ def save(
         from newsclf.training.corrections import shortfalls
 
         notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
+        # This tells of any whose label is now one of the rest.
+        model.labelling.read([one.label for one in kept if one.label], None, notes)
         notes += _disagreements(model, examples) if examples else []
         notes += shortfalls(model, kept)
     return model
@@ -57,10 +59,8 @@ def _check_data(old: Mapping[str, int], new: Mapping[str, int], name: str) -> No
     if not any(now.values()) or not before.keys() & now.keys() - {"other"}:
         return  # it was made from no examples, or for another task
     # Examples that were renamed, or divided among new labels, are not lost.
-    renamed = (
-        sum(now[label] for label in now.keys() - before)
-        >= sum(map(before.__getitem__, before.keys() - now)) / 2
-    )
+    arrived = sum(now[label] for label in now.keys() - before)
+    renamed = arrived >= sum(before[label] for label in before.keys() - now) / 2
     lost = [
         f"{label} fell from {counted(count, 'example')} to {now.get(key(label), 0):,}"
         for label, count in old.items()
@@ -104,13 +104,15 @@ def _takes(model: LinearModel, label: str) -> bool:
 def _disagreements(model: LinearModel, examples: Documents) -> list[str]:
     """Name the examples that a correction labels otherwise."""
     corrected = {one.key: one.label for one in model.corrections}
-    blank_label, sources = model.about["settings"]["blank_label"], []
-    for start in range(0, len(examples), _DOCUMENTS_AT_ONCE):
-        some = examples.take(range(len(examples))[start : start + _DOCUMENTS_AT_ONCE])
-        labels = model.labelling.write(model.labelling.read(some.labels, blank_label, [])[0])
-        rows = zip(keys_of(some), labels, some.sources, strict=True)
-        sources += [source for own, label, source in rows if corrected.get(own, label) != label]
-    count = counted(len(sources), "document")
-    return (
-        [f"The data labels {count} otherwise, and the correction wins: {listed(sources)}."] if sources else []
-    )
+    rows = range(len(examples))
+    keys = [
+        own
+        for start in rows[::_DOCUMENTS_AT_ONCE]
+        for own in keys_of(examples.take(rows[start : start + _DOCUMENTS_AT_ONCE]))
+    ]
+    answers = model.labelling.read(examples.labels, model.about["settings"]["blank_label"], [])[0]
+    given = zip(keys, model.labelling.write(answers), examples.sources, strict=True)
+    if sources := [source for own, label, source in given if corrected.get(own, label) != label]:
+        count = counted(len(sources), "document")
+        return [f"The data labels {count} otherwise, and the correction wins: {listed(sources)}."]
+    return []
