@@ -11,6 +11,7 @@ from newsclf.core.checks import require
 from newsclf.core.document import Documents
 from newsclf.model.evidence import Evidence
 from newsclf.model.weight_tables import WeightTable
+from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Counts, Vocabulary
 from newsclf.terms.words import batches
 
@@ -54,31 +55,42 @@ class TextWeights:
     def score(self, documents: Documents) -> tuple[Floats, Evidence]:
         scores = np.empty((len(documents), len(self.bias)))
         evidence = np.empty((len(Evidence._fields), len(documents)))
-        for part in batches(documents.texts, _BATCH_CHARACTERS):
+        for part in batches(documents.texts, _BATCH_CHARACTERS, Tally.most_rows(len(self.lengths))):
             counts = self.vocabulary.count(self.vocabulary.cut(documents.texts[part], documents.marks[part]))
-            known, novel, pieces = counts.known, counts.novel, counts.novel_pieces
-            amounts, novel_amounts = self.amounts(known.counts), self.amounts(novel.counts)
-            sums = self.weights.times(known, amounts)
-            own_pieces, entries = novel.through(pieces)
-            sums += self.piece_weights.times(own_pieces, novel_amounts.take(entries) * own_pieces.counts)
-            scores[part] = self.bias + sums / self.document_lengths(counts, amounts, novel_amounts)
-            word_counts = self.vocabulary.word_counts.take(known.columns)
-            evidence[:, part] = Evidence(
-                words=known.how_many(word_counts == 1),
-                phrases=known.how_many(word_counts == 2),
-                unknown_words=novel.sizes.astype(float),
-                partly_known_words=novel.how_many(pieces.sizes.take(novel.columns) > 0),
-                disguised_words=counts.disguised,
-            )
+            amounts = self.amounts(counts.known.counts), self.amounts(counts.novel.counts)
+            scores[part] = self.bias + self._sums(counts, *amounts) / self.document_lengths(counts, *amounts)
+            evidence[:, part] = self._evidence(counts)
         return scores, Evidence(*evidence)
 
     def amounts(self, counts: Integers) -> Floats:
-        return counts.astype(np.float32) if self.plain else saturate(counts)
+        if self.plain:
+            return counts.astype(np.float32)
+        return saturate(np.arange(1, counts.max(initial=0) + 1)).take(counts - 1, mode="wrap")
+
+    def _sums(self, counts: Counts, amounts: Floats, novel_amounts: Floats) -> Floats:
+        sums = self.weights.times(counts.known, amounts)
+        if len(novel_amounts):
+            pieces, entries = counts.novel.through(counts.novel_pieces)
+            sums += self.piece_weights.times(pieces, novel_amounts.take(entries) * pieces.counts)
+        return sums
+
+    def _evidence(self, counts: Counts) -> Evidence:
+        known, novel = counts.known, counts.novel
+        word_counts = self.vocabulary.word_counts.take(known.columns, mode="wrap")
+        return Evidence(
+            words=known.how_many(word_counts == 1),
+            phrases=known.how_many(word_counts == 2),
+            unknown_words=novel.sizes.astype(float),
+            partly_known_words=novel.how_many(counts.novel_pieces.sizes.take(novel.columns) > 0),
+            disguised_words=counts.disguised,
+        )
 
     def document_lengths(self, counts: Counts, amounts: Floats, novel_amounts: Floats) -> Floats:
         pieces = counts.novel_pieces
         squares = counts.known.times(amounts**2, self._squares)
-        squares += counts.novel.times(novel_amounts**2, pieces.times(pieces.counts**2, self.piece_squares))
+        if len(novel_amounts):
+            of_words = pieces.times(pieces.counts**2, self.piece_squares)
+            squares += counts.novel.times(novel_amounts**2, of_words)
         return (squares + self.base) ** 0.5
 
     def extended(self, words: Sequence[str], pairs: Integers) -> "TextWeights":

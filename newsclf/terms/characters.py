@@ -22,7 +22,6 @@ _TABLE = json.loads(Path(__file__).with_name("characters.json").read_bytes())
 _KINDS = np.array(_TABLE["kinds"], np.uint8).repeat(_TABLE["run_lengths"])
 _FORMS = np.arange(len(_KINDS), dtype=np.int32)
 _FORMS[code_points(_TABLE["forms"][0])] = code_points(_TABLE["forms"][1])
-_ASCII_FORMS = _FORMS[:128].astype(np.uint8)
 _LIGATURES: dict[str, str] = _TABLE["ligatures"]
 
 CODE_POINTS = len(_KINDS)
@@ -32,7 +31,7 @@ TWINS: list[list[str]] = _TABLE["twins"]
 """For Latin, Cyrillic and Greek in turn: the letters of other alphabets, and those that they pass for."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Characters:
     """A text as arrays, with what is unseen left out and ligatures spelt out."""
 
@@ -65,20 +64,25 @@ class Characters:
         return seen
 
     def take(self, places: Integers) -> "Characters":
-        origins = places if self.origins is None else self.origins.take(places)
-        return Characters(self.codes.take(places), self.kinds.take(places), origins)
+        return Characters(self.codes.take(places), self.kinds.take(places), places)
 
-    def put(self, places: Integers | slice, codes: Integers) -> None:
+    def put(self, places: Integers, codes: Integers) -> None:
         self.codes[places], self.kinds[places] = codes, kinds_of(codes)
 
 
 def kinds_of(codes: Integers) -> Integers:
-    return _KINDS.take(codes, mode="clip")
+    return _looked_up(_KINDS, codes)
 
 
 def folded(codes: Integers) -> Integers:
     """Case, width, the script of a digit and a letter's variants say nothing, so each has one form."""
-    return (_ASCII_FORMS if codes.itemsize == 1 else _FORMS).take(codes, mode="clip")
+    return _looked_up(_FORMS, codes)
+
+
+def _looked_up(table: Integers, codes: Integers) -> Integers:
+    if codes.itemsize > 1:
+        return table.take(codes, mode="clip")
+    return np.frombuffer(bytearray(codes.data).translate(table[:256].astype(np.uint8).data), np.uint8)
 
 
 def all_of_kind(kind: int) -> Integers:

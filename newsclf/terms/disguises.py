@@ -4,18 +4,28 @@ Array code finds the few places that may be disguised, so ordinary text pays nex
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from newsclf.core.arrays import Integers
 from newsclf.terms.characters import CODE_POINTS, TWINS, Characters, code_points, folded
 from newsclf.terms.kinds import Kind
+from newsclf.terms.runs import ranges, run_lengths, run_starts
 
 _FOREIGN_MINORITY = 0.45
-_LEAST_SPACED = 4
-_IN_LISTS = code_points(",、/'")  # "a,b,c,d" is no word
+_IN_LISTS = code_points(",、/'")[:, None]  # "a,b,c,d" is no word
 
 _NOWHERE: Integers = np.zeros(0, np.intp)
+
+
+class Moves(NamedTuple):
+    """Where letters were closed up: the places that changed, and where what is there now had stood."""
+
+    places: Integers
+    origins: Integers
+    joined: Integers
+    """The places of the letters that were joined to the one before."""
 
 
 def alphabet_changes(kinds: Integers) -> Integers:
@@ -35,13 +45,14 @@ def unmix_alphabets(characters: Characters) -> None:
     lengths, foreign = np.diff(edges), np.add.reduceat(kinds > Kind.LATIN, edges[:-1], dtype=np.int32)
     suspect = (foreign > 0) & (foreign < _FOREIGN_MINORITY * lengths)
     suspect[edges.searchsorted(alphabet_changes(kinds)) - 1] = True
-    letters = (suspect.repeat(lengths) & (kinds[:-1] >= Kind.LATIN)).nonzero()[0]
+    letters = ranges(edges[:-1][suspect], lengths[suspect])
+    letters = letters[kinds.take(letters) >= Kind.LATIN]
     if not len(letters):
         return
     firsts = (kinds.take(letters - 1) < Kind.LATIN).nonzero()[0]
     codes, own = characters.codes.take(letters), kinds.take(letters) - Kind.LATIN
     texts = edges.searchsorted(letters.take(firsts))
-    chosen = _choose_alphabets(codes, own, firsts, texts).repeat(np.diff(firsts, append=len(letters)))
+    chosen = _choose_alphabets(codes, own, firsts, texts).repeat(run_lengths(firsts, len(letters)))
     changed = ((chosen != own) & (chosen < len(TWINS))).nonzero()[0]
     characters.put(letters[changed], _twins()[0][chosen[changed], codes[changed]])
 
@@ -70,28 +81,36 @@ def _twins() -> tuple[Integers, Integers]:
     return twins, alphabets
 
 
-def join_spaced_letters(characters: Characters) -> tuple[Characters, Integers]:
-    """Close up "f r e e" and "兼*职*日*结". Give the characters, and the places of those that were joined."""
+def join_spaced_letters(characters: Characters) -> Moves:
+    """Close up "f r e e" and "兼*职*日*结". Spaces fill the room left over, so that nothing else has to move."""
+    gaps = _gaps_between_letters(characters)
+    if not len(gaps):
+        return Moves(gaps, gaps, gaps)
+    firsts = run_starts(gaps - 2 * np.arange(len(gaps)))
+    lengths = run_lengths(firsts, len(gaps))
+    joined = ranges(gaps.take(firsts), lengths)
+    freed, ends = joined + lengths.repeat(lengths), (gaps.take(firsts) + 2 * lengths).repeat(lengths)
+    characters.put(joined, characters.codes.take(gaps + 1))
+    characters.kinds[freed] = Kind.SPACE
+    return Moves(np.append(joined, freed), np.append(gaps + 1, ends), joined)
+
+
+def _gaps_between_letters(characters: Characters) -> Integers:
+    """A gap is one character between two lone letters. A chain is gaps that are alike, with no break."""
     codes, kinds = characters.codes, characters.kinds
     solid = (kinds >= Kind.IDEOGRAPH) & (codes != ord("_"))
-    lone = solid[1:-1] > (solid[:-2] | solid[2:])
+    lone = (solid[1:-1] > (solid[:-2] | solid[2:])) & (kinds[1:-1] != Kind.DIGIT)
     links = lone[:-2] & lone[2:]
     if not np.count_nonzero(links[:-4] & links[2:-2] & links[4:]):
-        return characters, _NOWHERE
-
-    # A gap is one character between two lone letters. A chain is gaps that are alike, with no break.
+        return _NOWHERE
     gaps = links.nonzero()[0] + 2
-    before, after = kinds.take(gaps - 1), kinds.take(gaps + 1)
-    between_letters = (before == after) & ((before >= Kind.LATIN) | (before == Kind.IDEOGRAPH))
-    is_filler = (kinds.take(gaps) != Kind.EDGE) & (kinds.take(gaps) != Kind.BEFORE_MARKS)
-    gaps = gaps[between_letters & is_filler & ~np.isin(folded(codes.take(gaps)), _IN_LISTS)]
-    texts = (kinds == Kind.EDGE).nonzero()[0].searchsorted(gaps)
-    styles = texts << 21 | codes.take(gaps)
-    chains = ((np.diff(gaps, prepend=0) != 2) | (np.diff(styles, prepend=0) != 0)).cumsum()
-    is_long = np.bincount(chains).take(chains) >= _LEAST_SPACED - 1
+    before, within, after = kinds.take(gaps - 1), kinds.take(gaps), kinds.take(gaps + 1)
+    is_gap = (before == after) & ((before >= Kind.LATIN) | (before == Kind.IDEOGRAPH))
+    is_gap &= (within != Kind.EDGE) & (within != Kind.BEFORE_MARKS)
+    gaps = gaps[is_gap & (folded(codes.take(gaps)) != _IN_LISTS).all(axis=0)]
+    styles = (kinds == Kind.EDGE).nonzero()[0].searchsorted(gaps) << 21 | codes.take(gaps)
+    follows = (gaps[1:] - gaps[:-1] == 2) & (styles[1:] == styles[:-1])
+    is_long = follows[:-1] & follows[1:]
 
-    # One long chain shows how its text is spaced, so that "t o" is closed up too.
-    gaps = gaps[np.isin(styles, styles[is_long])]
-    if not len(gaps):
-        return characters, _NOWHERE
-    return characters.take(np.delete(np.arange(len(codes)), gaps)), gaps - np.arange(len(gaps))
+    # One chain of four letters shows how its text is spaced, so that "t o" is closed up too.
+    return gaps[np.isin(styles, styles[2:][is_long])] if is_long.any() else _NOWHERE

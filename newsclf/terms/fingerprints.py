@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from newsclf.core.arrays import Fingerprints, Flags, Integers
+from newsclf.core.arrays import Fingerprints, Integers
 from newsclf.terms.characters import code_points
+from newsclf.terms.runs import run_starts as run_starts
 
 _BASE = 0x9E3779B97F4A7C15
 _WORDS_AT_ONCE = 8192
@@ -56,14 +57,6 @@ def _powers(count: int) -> Fingerprints:
         if count <= _MOST_POWERS_KEPT:  # one huge text must not hold a server's memory for good
             _known_powers = powers
     return powers
-
-
-def run_starts(ordered: Integers) -> Integers:
-    """Give the position where each run of equal values starts."""
-    changes: Flags = np.empty(len(ordered), np.bool_)
-    changes[:1] = True
-    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
-    return changes.nonzero()[0]
 
 
 def distinct(keys: Fingerprints) -> tuple[Integers, Integers]:

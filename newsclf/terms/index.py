@@ -15,7 +15,7 @@ _FURTHER = 1 << _POSITION_BITS
 _FEW_KEYS = 150
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Index:
     """Keys in order, with their positions. So it is small in a file, and ready as soon as it is read.
 
@@ -98,7 +98,7 @@ class HashTable:
 
     def _look(self, at: Integers, checks: Integers) -> tuple[Integers, Integers]:
         """Give the position + 1 or else 0 for each slot, and which of the looks must go on."""
-        slots = self._slots.take(at)
+        slots = self._slots.take(at, mode="wrap")
         slots ^= checks
         hits = slots.view(np.uint64) < 2 * _FURTHER
         ends = slots.astype(np.int32)

@@ -8,7 +8,8 @@ from newsclf.core.arrays import Fingerprints, Integers
 from newsclf.terms.characters import kind_of
 from newsclf.terms.fingerprints import fingerprints
 from newsclf.terms.kinds import Kind
-from newsclf.terms.words import EDGE, Words, ranges
+from newsclf.terms.runs import ranges
+from newsclf.terms.words import EDGE, Words
 
 LONGEST_WORD_WITH_PIECES = 24
 _PIECE_LENGTH = 5

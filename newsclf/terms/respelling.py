@@ -12,14 +12,19 @@ from newsclf.core.arrays import Flags, Integers
 from newsclf.terms.characters import code_points
 from newsclf.terms.fingerprints import concatenated, fingerprints
 from newsclf.terms.kinds import Kind
+from newsclf.terms.runs import ranges, run_starts
 from newsclf.terms.spellings import Spellings
-from newsclf.terms.words import Words, ranges
+from newsclf.terms.words import Words
 
-_STAND_INS = "013457$@€!", "oieastsaei"
-_SHORTEST, _LONGEST = 3, 24
+# Two readings of each character, as a 1 may be an i or an l.
+_LETTERS_FOR = np.arange(ord("€") + 2, dtype=np.int32)[None].repeat(2, axis=0)
+_LETTERS_FOR[:, code_points("013457$@€!")] = code_points("oieastsaei"), code_points("oleastsaei")
+_SHORTEST = 3
+_REACH = np.arange(16)
 
 # Now and then two ordinary words make a third. A text is broken only if that happens often in it.
 _LEAST_BROKEN, _BROKEN_SHARE, _WORDS_THAT_COUNT = 3, 0.1, 60
+_FIRST_LOOK = 0.6
 _SHORT_WORDS = 4.0  # characters a word, with spaces: ordinary English has about five
 
 
@@ -44,16 +49,26 @@ def guess_spellings(words: Words, terms: Integers, known: Spellings) -> Guesses:
     return Guesses(*columns[:, np.append(True, firsts[1:] > np.maximum.accumulate(lasts)[:-1])])
 
 
-def respelt(words: Words, numbers: Integers, guesses: Guesses) -> tuple[Words, Integers]:
-    """Give the words and their numbers, with each guess as one word."""
-    stops, numbers = words.stops.copy(), numbers.copy()
-    stops[guesses.firsts], numbers[guesses.firsts] = stops.take(guesses.lasts), guesses.numbers
+def respelt(words: Words, terms: Integers, guesses: Guesses) -> tuple[Words, Integers, Integers]:
+    """Make each guess one word. Give the words, their terms, and which words now have wrong pairs."""
+    terms[0, guesses.firsts] = guesses.numbers
     gone = ranges(guesses.firsts + 1, guesses.lasts - guesses.firsts)
-    starts, stops, keys, numbers = (
-        np.delete(column, gone) for column in (words.starts, stops, words.fingerprints, numbers)
-    )
-    edges = words.edges - gone.searchsorted(words.edges)
-    return replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges), numbers
+    if len(gone):
+        kept = np.delete(np.arange(len(words.starts)), gone)
+        changed = kept.searchsorted(guesses.firsts)
+        stops = words.stops.take(kept)
+        stops[changed] = words.stops.take(guesses.lasts)
+        starts, keys, edges = (
+            words.starts.take(kept),
+            words.fingerprints.take(kept),
+            kept.searchsorted(words.edges),
+        )
+        return (
+            replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges),
+            terms.take(kept[:-1], 1),
+            changed,
+        )
+    return words, terms, guesses.firsts
 
 
 def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
@@ -63,62 +78,80 @@ def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
         return _NONE
     firsts, lasts = words.starts.searchsorted(starts, "right") - 1, words.stops.searchsorted(stops)
     is_whole = (words.starts.take(firsts) == starts) & (words.stops.take(lasts) == stops)
-    is_unknown = (
-        np.where(firsts == lasts, terms[0].take(firsts), terms[1].take(firsts) | terms[1].take(lasts - 1)) < 0
+    as_written = np.where(
+        firsts == lasts, terms[0].take(firsts), terms[1].take(firsts) | terms[1].take(lasts - 1)
     )
-    chosen = (is_whole & is_unknown).nonzero()[0]
+    chosen = (is_whole & (as_written < 0)).nonzero()[0]
     lengths = (stops - starts).take(chosen)
     ends = lengths.cumsum()
     written = words.codes.take(ranges(starts.take(chosen), lengths))
-    codes = written.copy()
-    for stand_in, letter in zip(*map(code_points, _STAND_INS), strict=True):
-        codes[written == stand_in] = letter
-    numbers = known.find(fingerprints(codes, ends - lengths, ends))
-    codes[written == ord("1")] = ord("l")
-    numbers = np.where(numbers < 0, known.find(fingerprints(codes, ends - lengths, ends)), numbers)
-    is_word = (numbers >= 0) & (2 * np.add.reduceat(codes != written, ends - lengths, dtype=int) <= lengths)
+    readings = _LETTERS_FOR.take(written, axis=1, mode="clip")
+    one, other = (known.find(fingerprints(codes, ends - lengths, ends)) for codes in readings)
+    numbers = np.where(one < 0, other, one)
+    if numbers.max(initial=-1) < 0:
+        return _NONE
+    is_word = (numbers >= 0) & (
+        2 * np.add.reduceat(readings[0] != written, ends - lengths, dtype=int) <= lengths
+    )
     texts = words.edges.searchsorted(firsts.take(chosen))
     is_telling = is_word & (lengths > _SHORTEST) & (words.kinds.take(stops[chosen] - 1) != Kind.DIGIT)
-    is_word &= np.isin(texts, texts[is_telling])  # "b4u" or "POP3" alone is no disguise
+    is_word &= np.bincount(texts, is_telling).take(texts) > 0  # "b4u" or "POP3" alone is no disguise
     return Guesses(firsts[chosen[is_word]], lasts[chosen[is_word]], numbers[is_word])
 
 
 def _runs_with_stand_ins(words: Words) -> tuple[Integers, Integers]:
     """Give the spans of the runs of Latin letters, digits and signs in which a letter comes before a sign."""
     codes, letters = words.codes, words.kinds == Kind.LATIN
-    signs: Flags = (
-        (words.kinds == Kind.DIGIT) | (codes == ord("$")) | (codes == ord("@")) | (codes == ord("€"))
-    )
+    signs: Flags = (words.kinds == Kind.DIGIT) | (codes == ord("$")) | (codes == ord("@"))
     signs[:-1] |= (codes[:-1] == ord("!")) & letters[1:]
-    after_letters = (letters[:-1] & signs[1:]).nonzero()[0]
-    if not len(after_letters):
-        return after_letters, after_letters
+    if codes.itemsize > 1:
+        signs |= codes == ord("€")
+    seeds = (letters[:-1] & signs[1:]).nonzero()[0]
+    if not len(seeds):
+        return seeds, seeds
     inside = letters | signs
-    bounds = (inside[1:] != inside[:-1]).nonzero()[0]
-    runs = np.unique(bounds.searchsorted(after_letters))
-    starts, stops = bounds.take(runs - 1) + 1, bounds.take(runs) + 1
-    fits = (stops - starts >= _SHORTEST) & (stops - starts <= _LONGEST)
-    return starts[fits], stops[fits]
+    # A run that reaches further than is looked seems to end at once, and so is too short.
+    before, after = (
+        inside.take(seeds[:, None] + way * _REACH, mode="clip").argmin(axis=1) for way in (-1, 1)
+    )
+    fits = ((before > 0) & (after > 0) & (before + after > _SHORTEST)).nonzero()[0]
+    starts, stops = (seeds - before + 1).take(fits), (seeds + after).take(fits)
+    firsts = run_starts(starts)
+    return starts.take(firsts), stops.take(firsts)
 
 
 def _broken(words: Words, terms: Integers, known: Spellings) -> Guesses:
-    """Find the unknown pairs that make a word, and one that is commoner than one of its halves."""
-    sizes, spans = np.diff(words.edges), np.diff(words.starts.take(words.edges))
+    """Find the unknown pairs that make a word, in the texts that have many."""
+    edges, places = words.edges, words.starts.take(words.edges)
+    sizes, spans = edges[1:] - edges[:-1], places[1:] - places[:-1]
     least = np.maximum(_LEAST_BROKEN, _BROKEN_SHARE * np.minimum(sizes, _WORDS_THAT_COUNT))
-    unknown_words = np.add.reduceat(terms[0] < 0, words.edges[:-1], dtype=np.int32)
-    suspect = (spans > 2 * sizes) & ((spans < _SHORT_WORDS * sizes) | (unknown_words >= least))
-    if not np.count_nonzero(suspect):
-        return _NONE
-    firsts = (suspect.repeat(sizes) & (terms[1] < 0)).nonzero()[0]
-    lengths = words.stops.take(firsts) - words.starts.take(firsts)
-    keys = words.fingerprints
-    numbers = known.find(concatenated(keys.take(firsts), lengths, keys.take(firsts + 1)))
-    firsts, numbers = firsts[numbers >= 0], numbers[numbers >= 0]
+    unknown = terms < 0
+    has_fragments = (spans < _SHORT_WORDS * sizes) | (
+        np.add.reduceat(unknown[0], edges[:-1], dtype=np.int32) >= least
+    )
+    suspect = has_fragments & (spans > 2 * sizes)
+    # The pairs on both sides of a break are nearly always unknown too, which makes a quick first look.
+    amid_unknown = unknown[1].copy()
+    amid_unknown[1:-1] &= unknown[1, :-2] & unknown[1, 2:]
+    for candidates, enough in (amid_unknown, _FIRST_LOOK * least), (unknown[1], least):
+        if not np.count_nonzero(suspect):
+            return _NONE
+        guesses = _joined(words, terms[0], (suspect.repeat(sizes) & candidates).nonzero()[0], known)
+        texts = edges.searchsorted(guesses.firsts) - 1
+        suspect = np.bincount(texts, minlength=len(sizes)) >= enough
+    return Guesses(*(column[suspect.take(texts)] for column in guesses))
 
+
+def _joined(words: Words, numbers: Integers, firsts: Integers, known: Spellings) -> Guesses:
+    """Keep the pairs of words that make a word which is commoner than one of its halves."""
+    starts = words.starts.take(firsts)
+    of_letters = (
+        np.minimum(words.kinds.take(starts), words.kinds.take(words.starts.take(firsts + 1))) >= Kind.LATIN
+    ).nonzero()[0]
+    firsts, keys = firsts.take(of_letters), words.fingerprints
+    lengths = words.stops.take(firsts) - starts.take(of_letters)
+    joined = known.find(concatenated(keys.take(firsts), lengths, keys.take(firsts + 1)))
     # Words are numbered commonest first, and -1, read as unsigned, is the rarest of all.
-    rarer = np.maximum(*(terms[0].view(np.uint32).take(half) for half in (firsts, firsts + 1)))
-    kinds = np.minimum(*(words.kinds.take(words.starts.take(half)) for half in (firsts, firsts + 1)))
-    likely = (numbers < rarer) & (kinds >= Kind.LATIN)
-    texts = words.edges.searchsorted(firsts) - 1
-    likely &= (np.bincount(texts[likely], minlength=len(sizes)) >= least).take(texts)
-    return Guesses(firsts[likely], firsts[likely] + 1, numbers[likely])
+    rarer = np.maximum(*(numbers.view(np.uint32).take(half) for half in (firsts, firsts + 1)))
+    likely = (joined.view(np.uint32) < rarer).nonzero()[0]
+    return Guesses(firsts.take(likely), firsts.take(likely) + 1, joined.take(likely))

@@ -16,7 +16,7 @@ from newsclf.terms.index import Index
 _SPARE_BITS = 16
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Strings(Sequence[str]):
     utf8: Integers
     """Each string's bytes, and then a space."""
@@ -44,7 +44,7 @@ class Strings(Sequence[str]):
         return self.utf8.tobytes().decode(errors="replace").split(" ")[:-1]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Spellings(Strings):
     """Folded words or pieces, which can be found by their fingerprints."""
 

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from newsclf.core.arrays import Flags, Floats, Integers
-from newsclf.terms.fingerprints import run_starts
-from newsclf.terms.words import ranges
+from newsclf.terms.runs import ranges, run_lengths, run_starts
 
 _BLOCK = 16
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Tally:
     """Compressed rows: row i holds `columns[bounds[i]:bounds[i + 1]]`, each so many times."""
 
@@ -30,12 +29,18 @@ class Tally:
         keys.sort()
         keys = keys[keys.searchsorted(narrow(0)) :]
         firsts = run_starts(keys)
-        counts = np.empty_like(firsts)
-        np.subtract(firsts[1:], firsts[:-1], out=counts[:-1])
-        counts[-1:] = len(keys) - firsts[-1:]
-        keys = keys.take(firsts)
+        keys, counts = keys.take(firsts), run_lengths(firsts, len(keys))
         bounds = keys.searchsorted(np.arange(shape[0] + 1, dtype=narrow) << bits)
         return cls(bounds, np.bitwise_and(keys, (1 << bits) - 1, dtype=np.intp), counts)
+
+    @classmethod
+    def empty(cls, rows: int) -> "Tally":
+        return cls(np.zeros(rows + 1, np.intp), *np.zeros((2, 0), np.intp))
+
+    @staticmethod
+    def most_rows(columns: int) -> int:
+        """Say how many rows can be counted with keys of 32 bits, which sort three times as fast."""
+        return (1 << 31 - columns.bit_length()) - 1
 
     @property
     def sizes(self) -> Integers:
@@ -56,9 +61,8 @@ class Tally:
         sizes = inner.sizes.take(self.columns)
         places = ranges(inner.bounds.take(self.columns), sizes)
         bounds = np.append(0, sizes.cumsum()).take(self.bounds)
-        return Tally(bounds, inner.columns.take(places), inner.counts.take(places)), np.arange(
-            len(sizes)
-        ).repeat(sizes)
+        entries = np.arange(len(sizes)).repeat(sizes)
+        return Tally(bounds, inner.columns.take(places), inner.counts.take(places)), entries
 
     def how_many(self, chosen: Flags) -> Floats:
         """Count each row's entries that are chosen."""
@@ -67,7 +71,7 @@ class Tally:
     def times(self, factors: Floats | Integers, table: Floats) -> Floats:
         """Multiply the matrix, with `factors` in place of its counts, by a dense table."""
         if table.shape[1] == 1:
-            products = table[:, 0].take(self.columns)
+            products = table[:, 0].take(self.columns, mode="wrap")
             products *= factors
             return _run_sums(products, self.bounds)[:, None]
         # numpy sums runs of wide rows slowly, so pad each run to whole blocks, which BLAS multiplies.
@@ -86,7 +90,9 @@ class Tally:
 
 
 def _run_sums(values: Floats, bounds: Integers) -> Floats:
-    sums = np.zeros((len(bounds) - 1, *values.shape[1:]))
     filled = (bounds[1:] > bounds[:-1]).nonzero()[0]
+    if len(filled) == len(bounds) - 1:
+        return np.add.reduceat(values, bounds[:-1]).astype(float)
+    sums = np.zeros((len(bounds) - 1, *values.shape[1:]))
     sums[filled] = np.add.reduceat(values, bounds.take(filled))
     return sums

@@ -15,6 +15,7 @@ from newsclf.terms.index import Index
 from newsclf.terms.kinds import Kind
 from newsclf.terms.ngrams import pair_keys, piece_fingerprints, readable
 from newsclf.terms.respelling import guess_spellings, respelt
+from newsclf.terms.runs import run_starts
 from newsclf.terms.spellings import Spellings, Strings
 from newsclf.terms.tally import Tally
 from newsclf.terms.words import WINDOW, Words, cut
@@ -22,7 +23,7 @@ from newsclf.terms.words import WINDOW, Words, cut
 _LETTERS_A_WORD = 6
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Counts:
     known: Tally
     """Documents × the vocabulary's words and pairs."""
@@ -43,7 +44,7 @@ class Counts:
     """How many of each document's words are disguised, and could be read only by a guess or not at all."""
 
 
-@dataclass(eq=False, init=False)
+@dataclass(eq=False, init=False, repr=False)
 class Vocabulary:
     """Terms are numbered words first, then pairs. Word 0 is the edge. Pieces are numbered apart."""
 
@@ -115,18 +116,12 @@ class Vocabulary:
         guesses = guess_spellings(words, terms, self.words)
         if len(guesses.firsts):
             np.add.at(disguised, words.edges.searchsorted(guesses.firsts) - 1, 1)
-            words, numbers = respelt(words, numbers, guesses)
-            terms = self.terms_at(numbers)
-        unknown = (numbers < 0).nonzero()[0]
-        examples, novel = distinct(words.fingerprints.take(unknown))
-        documents = words.edges.searchsorted(unknown) - 1
+            words, terms, changed = respelt(words, terms, guesses)
+            before = np.append(changed - 1, changed)
+            pairs = self.pair_numbers(terms[0].take(before), terms[0].take(before + 1, mode="wrap"))
+            terms[1, before] = np.where(pairs < 0, -1, len(self.words) + pairs)
         return Counts(
-            self._tally(terms, words.edges),
-            Tally.of(documents, novel, (len(words.edges) - 1, len(examples))),
-            self.count_pieces(words, unknown.take(examples)),
-            words,
-            terms,
-            disguised,
+            self._tally(terms, words.edges), *self._count_novel(words, terms), words, terms, disguised
         )
 
     def pieces_of(self, spellings: Sequence[str]) -> Tally:
@@ -147,6 +142,14 @@ class Vocabulary:
         is_word[found[found >= 0]] = is_word[0] = 0
         return np.append(is_word, 2 * is_word.take(self.pairs[:, 0]) * is_word.take(self.pairs[:, 1]))
 
+    def _count_novel(self, words: Words, terms: Integers) -> tuple[Tally, Tally]:
+        unknown, documents = (terms[0] < 0).nonzero()[0], len(words.edges) - 1
+        if not len(unknown):
+            return Tally.empty(documents), Tally.empty(0)
+        examples, novel = distinct(words.fingerprints.take(unknown))
+        tally = Tally.of(words.edges.searchsorted(unknown) - 1, novel, (documents, len(examples)))
+        return tally, self.count_pieces(words, unknown.take(examples))
+
     def _tally(self, terms: Integers, edges: Integers) -> Tally:
         documents = np.arange(len(edges) - 1, dtype=np.int32).repeat(edges[1:] - edges[:-1])
         return Tally.of(documents, terms, (len(edges) - 1, len(self)))
@@ -166,8 +169,9 @@ def unread_disguises(words: Words, numbers: Integers) -> Floats:
     Spaced Chinese always counts: each character is known, but those chosen often only sound or look right.
     """
     disguised = np.zeros(len(words.edges) - 1)
-    if len(places := np.append(words.closed_up, alphabet_changes(words.kinds))):
-        which = np.unique(words.starts.searchsorted(places, "right") - 1)
+    if len(places := np.append(words.closed_up.joined, alphabet_changes(words.kinds))):
+        which = np.sort(words.starts.searchsorted(places, "right")) - 1
+        which = which.take(run_starts(which))
         which = which[(numbers[which] < 0) | (words.kinds[words.starts[which]] == Kind.IDEOGRAPH)]
         lengths = words.stops[which] - words.starts[which]
         np.add.at(disguised, words.edges.searchsorted(which) - 1, np.maximum(lengths // _LETTERS_A_WORD, 1))

@@ -9,9 +9,10 @@ import numpy as np
 
 from newsclf.core.arrays import Fingerprints, Integers
 from newsclf.terms.characters import Characters, folded, spell
-from newsclf.terms.disguises import join_spaced_letters, unmix_alphabets
+from newsclf.terms.disguises import Moves, join_spaced_letters, unmix_alphabets
 from newsclf.terms.fingerprints import fingerprints
 from newsclf.terms.kinds import Kind
+from newsclf.terms.runs import ranges as ranges
 
 EDGE = "\x02"
 """The word that stands before and after each text, so that pairs see how it opens and closes."""
@@ -21,7 +22,7 @@ WINDOW = 3
 makes terms of all runs of one to four."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Words:
     """The words of a batch, in order: an edge, a document's words, an edge, and so on, then a last edge."""
 
@@ -37,14 +38,13 @@ class Words:
     edges: Integers
     """Which of the words are the edges: one more than there are documents."""
 
-    closed_up: Integers
-    """Which of the characters were spaced apart from the one before."""
+    closed_up: Moves
 
     written: str
     """The batch before it was folded."""
 
     origins: Integers | None
-    """Where each character stands in `written`, or None if none has moved."""
+    """Where each character stands in `written`, before any were closed up; None if just where it is."""
 
     @property
     def in_marks(self) -> Integers:
@@ -60,10 +60,10 @@ class Words:
 
     def written_spans(self) -> tuple[Integers, Integers]:
         """Say where each word starts and stops in `written`. It takes in the unseen marks that follow it."""
-        if self.origins is None:
-            return self.starts, self.stops
-        last, following = self.origins.take(self.stops - 1), self.origins.take(self.stops, mode="clip")
-        return self.origins.take(self.starts), np.maximum(last + 1, following)
+        origins = np.arange(len(self.codes)) if self.origins is None else self.origins.copy()
+        origins[self.closed_up.places] = origins.take(self.closed_up.origins)
+        last, following = origins.take(self.stops - 1), origins.take(self.stops, mode="clip")
+        return origins.take(self.starts), np.maximum(last + 1, following)
 
 
 def composed(texts: Sequence[str]) -> list[str]:
@@ -78,7 +78,7 @@ def cut(texts: Sequence[str], marks: Sequence[str] = (), window: int = WINDOW) -
         in_marks = _in_marks(characters.kinds)
         characters.kinds[in_marks[characters.kinds.take(in_marks) > Kind.SPACE]] = Kind.LETTER
     unmix_alphabets(characters)
-    characters, closed_up = join_spaced_letters(characters)
+    closed_up = join_spaced_letters(characters)
     kinds = characters.kinds
     gaps = (kinds == Kind.EDGE).nonzero()[0]
     starts, stops = _spans(kinds, window)
@@ -121,18 +121,11 @@ def _spans(kinds: Integers, window: int) -> tuple[Integers, Integers]:
     return starts, stops
 
 
-def ranges(starts: Integers, lengths: Integers) -> Integers:
-    """Join `range(start, start + length)` for each start and length."""
-    positions: Integers = (starts + lengths - lengths.cumsum()).repeat(lengths)
-    positions += np.arange(len(positions))
-    return positions
-
-
-def batches(texts: Sequence[str], characters: int) -> Iterator[slice]:
+def batches(texts: Sequence[str], characters: int, most_texts: int = 1 << 30) -> Iterator[slice]:
     """Divide texts into runs of about so many characters, to keep the arrays in the processor's cache."""
     ends = (np.fromiter(map(len, texts), np.intp, len(texts)) + 1).cumsum()
     start = 0
     while start < len(texts):
-        stop = int(ends.searchsorted(ends[start] + characters))
+        stop = min(int(ends.searchsorted(ends[start] + characters)), start + most_texts)
         yield slice(start, stop)
         start = stop
