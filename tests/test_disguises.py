@@ -104,7 +104,6 @@ def test_ordinary_text_is_hardly_ever_called_disguised(spam):
     assert sum(result.note == "disguised text" for result in spam.classify_many(lines)) < len(lines) / 500
 
 
-@pytest.mark.xfail(reason="TEMPORARY")
 def test_chinese_that_was_cut_into_characters_for_training_is_not_taken_for_a_disguise():
     rows = [line.split("\t") for line in (ROOT / "corpora/spam/zh.tsv").read_text("utf-8").splitlines()[1::2]]
     texts = [" ".join(row[-1]) for row in rows]
@@ -184,7 +183,6 @@ def test_a_disguised_document_can_be_learnt(spam):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.xfail(reason="TEMPORARY")
 def test_terms_are_listed_as_the_training_data_wrote_them():
     texts = [" ".join(words) for words in product(["Takım", "takım", "TAKIM"], "賽車", "abcdefghij")]
     others = [" ".join(words) for words in product(["счёт", "Счёт", "счет"], "銀錢", "abcdefghij")]

@@ -15,7 +15,7 @@ from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Counts, Vocabulary
 from newsclf.terms.words import batches
 
-_BATCH_CHARACTERS = 200_000
+_BATCH_CHARACTERS = 400_000
 
 
 def saturate(counts: Integers | Floats) -> Floats:

@@ -82,7 +82,7 @@ def _twins() -> tuple[Integers, Integers]:
 
 
 def join_spaced_letters(characters: Characters) -> Moves:
-    """Close up "f r e e" and "兼*职*日*结". Spaces fill the room left over, so that nothing else has to move."""
+    """Close up "f r e e" and "兼*职*日*结". Spaces fill the room left, so nothing else moves."""
     gaps = _gaps_between_letters(characters)
     if not len(gaps):
         return Moves(gaps, gaps, gaps)

@@ -47,26 +47,33 @@ class Index:
         """Give each key's position, or -1."""
         if len(keys) > _FEW_KEYS:
             self._searched += len(keys)
-        if not len(self.keys) or (len(keys) > _FEW_KEYS and self._searched > len(self.keys) // 8):
-            return self._table.find(keys)
-        places = self.keys.searchsorted(keys)
-        found = self.positions.take(places, mode="clip")
-        found[self.keys.take(places, mode="clip") != keys] = -1
-        return found
+            if self._searched > len(self.keys) // 8:
+                return self._table.find(keys)
+        return _bisect(self.keys, self.positions, keys)
 
     @cached_property
     def _table(self) -> "HashTable":
         return HashTable(self.keys, self.positions)
 
 
+def _bisect(keys: Fingerprints, positions: Integers, wanted: Fingerprints) -> Integers:
+    if not len(keys):
+        return np.full(len(wanted), -1, np.int32)
+    places = keys.searchsorted(wanted)
+    found = positions.take(places, mode="clip")
+    found[keys.take(places, mode="clip") != wanted] = -1
+    return found
+
+
 class HashTable:
-    """From 64-bit keys to their positions, searched a whole array at a time.
+    """From 64-bit keys, given in order, to their positions, searched a whole array at a time.
 
     Memory is the cost, so a look is one read of one number: a 40-bit check of the key, a bit that says
     whether to look in the next slot too, and the position. A wrong key passes about once in 10¹² looks.
     """
 
     def __init__(self, keys: Fingerprints, positions: Integers) -> None:
+        self._keys, self._positions = keys, positions
         bits = max((3 * len(keys)).bit_length(), 1)
         self._shift = np.uint64(64 - bits)
         homes, checks = self._hashed(keys)
@@ -83,11 +90,12 @@ class HashTable:
         at, checks = self._hashed(keys)
         found, further = self._look(at, checks)
         pending = further
-        while len(further):
+        while len(further) > _FEW_KEYS:
             at, checks = at.take(further) + 1, checks.take(further)
             found[pending], further = self._look(at, checks)
             pending = pending.take(further)
         found -= 1
+        found[pending] = _bisect(self._keys, self._positions, keys.take(pending))
         return found
 
     def _hashed(self, keys: Fingerprints) -> tuple[Integers, Integers]:
