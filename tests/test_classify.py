@@ -187,7 +187,7 @@ def test_a_slow_pipe_gets_each_answer_as_it_asks():
         (["--help"], {"numpy", "rich", "orjson"}),
         (
             ["classify", "--text", GOAL],
-            {"scipy", "sklearn", "rich", "matplotlib", "chardet", "hashlib", "xlsxwriter"},
+            {"scipy", "sklearn", "rich", "matplotlib", "chardet", "xlsxwriter"},
         ),
         (["explain", "--text", GOAL], {"scipy", "sklearn"}),
         (["evaluate", "-m", "sports", ROOT / "corpora/sports/en-news.tsv"], {"scipy", "sklearn"}),
