@@ -23,9 +23,10 @@ from newsclf.terms.written import written_forms
 
 _BATCH_CHARACTERS = 1_000_000
 _WORDS_AT_ONCE = 400_000
+_RARE_WORDS_AT_ONCE = 20_000
 
 # Rarer words only count the pieces that these have. Spelling theirs out too made no fewer errors.
-_WORDS_THAT_ADD_PIECES = 40_000
+_WORDS_THAT_ADD_PIECES = 12_000
 
 # More pairs than this made no fewer errors, and a larger table is slower to load and to search.
 _PAIRS_FOR_ANY_CORPUS = 200_000
@@ -183,8 +184,8 @@ def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
     parts: list[Sparse] = [sparse.csr_array(vectorizer.fit_transform(common))]
     names = vectorizer.get_feature_names_out()
     known = Vocabulary([EDGE], np.zeros((0, 2), np.int32), names.tolist() if rare else [])
-    for start in range(0, len(rare), _WORDS_THAT_ADD_PIECES):
-        parts.append(_matrix(known.pieces_of(rare[start : start + _WORDS_THAT_ADD_PIECES]), len(names)))
+    for start in range(0, len(rare), _RARE_WORDS_AT_ONCE):
+        parts.append(_matrix(known.pieces_of(rare[start : start + _RARE_WORDS_AT_ONCE]), len(names)))
     counts = sparse.vstack(parts, format="csr")
     chosen = _commonest(np.bincount(counts.indices), most, least_count)
     return Pieces(names[chosen].tolist(), counts[:, chosen])
