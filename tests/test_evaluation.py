@@ -203,3 +203,13 @@ def test_a_threshold_near_one_is_not_shown_as_one(sports_model):
         "evaluate", "-m", sports_model, ROOT / "corpora/sports/zh-hant.tsv", "--threshold", 0.9999999
     )
     assert re.search(r"\n +0\.9999999 .* in use", printed.stdout)
+
+
+@pytest.mark.filterwarnings("ignore:There are too few")
+def test_many_labels_score_the_same_in_batches(tmp_path):
+    rows = [(f"w{n}a w{n}b w{(n + n % 3) % 60}c", f"label {n}") for n in range(60)]
+    model = newsclf.train(*zip(*rows * 3, strict=True), jobs=1)
+    rows += [("", "label 1"), (rows[0][0], "label 2")]
+    few, many = (model.evaluate(*zip(*rows * times, strict=True)) for times in (1, 150))
+    assert (many.errors, many.unsure) == (150 * few.errors, 150 * few.unsure) and few.errors >= 2
+    assert many.log_loss == pytest.approx(few.log_loss, rel=1e-4)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from newsclf.assessment.confusion import LabelEvaluation
 from newsclf.assessment.detection import BinaryEvaluation, FilterEvaluation
@@ -18,6 +21,8 @@ from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.thresholds import BinaryThresholds, TagThresholds, Thresholds
+
+_MANY_LABELS, _BATCH_SCORES = 25, 500_000
 
 
 def evaluate(
@@ -42,7 +47,7 @@ def evaluate(
     evaluation = evaluation_of(
         documents,
         answers,
-        model.judge(documents),
+        _judged(model, documents),
         model.labelling,
         model.thresholds,
         model.about["settings"]["max_false_positives"],
@@ -81,6 +86,25 @@ def evaluation_of(
         case TagThresholds():
             return TagEvaluation(*parts)
     return LabelEvaluation(*parts)
+
+
+def _judged(model: LinearModel, documents: Documents) -> Results:
+    """Judging needs several copies of documents × labels, so of many labels just one small copy is kept."""
+    if len(model.labels) < _MANY_LABELS:
+        return model.judge(documents)
+    size, notes, arrays = _BATCH_SCORES // len(model.labels), [], dict[str, Any]()
+    for start in range(0, len(documents), size):
+        batch = documents.take(range(start, min(start + size, len(documents))))
+        results = model.judge(batch)
+        documents.problems |= {start + row: problem for row, problem in batch.problems.items()}
+        notes += results.notes
+        for name, part in vars(results).items():
+            if isinstance(part, np.ndarray):
+                if name not in arrays:
+                    kind = np.float32 if part.dtype.kind == "f" else part.dtype
+                    arrays[name] = np.empty((len(documents), *part.shape[1:]), kind)
+                arrays[name][start : start + size] = part
+    return replace(results, **arrays, notes=notes, sources=documents.sources)
 
 
 def _taught(model: LinearModel, documents: Documents) -> int:

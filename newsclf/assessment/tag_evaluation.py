@@ -13,6 +13,7 @@ from newsclf.core.wording import listed, percent
 from newsclf.numeric.metrics import share
 
 _FAINT = 0.1  # nearly every tag is below this for any one document, and rightly
+_BATCH = 1000  # documents, so that no sum needs another copy of documents × tags
 
 
 class TagEvaluation(Evaluation):
@@ -65,13 +66,14 @@ class TagEvaluation(Evaluation):
         stated = (self.results.probabilities >= _FAINT) & self.results.judged[:, None]
         return self.results.probabilities[stated], self._known_answers[stated]
 
-    @property
+    @cached_property
     def log_loss(self) -> float | None:
         """For each document, the sum over its tags."""
-        judged = self.results.judged
-        scores = self.results.scores[judged]
-        scores[self._known_answers[judged]] *= -1
-        return share(float(np.logaddexp(0, scores, out=scores).sum()), len(scores))
+        scores, judged, total = self.results.scores, self.results.judged, 0.0
+        for rows in self._batches:
+            against = np.where(self._known_answers[rows], -scores[rows], scores[rows])
+            total += float(np.logaddexp(0, against[judged[rows]]).sum())
+        return share(total, judged.sum())
 
     @property
     def figures(self) -> list[Figure]:
@@ -102,6 +104,10 @@ class TagEvaluation(Evaluation):
     def _known_answers(self) -> Flags:
         return self.answers[:, : len(self.results.labels)].astype(np.bool_, copy=False)
 
+    @property
+    def _batches(self) -> list[slice]:
+        return [slice(start, start + _BATCH) for start in range(0, len(self.answers), _BATCH)]
+
     def _confidence_in_mistakes(self, rows: slice) -> Floats:
         """For each document and tag. A wrong tag comes before any that is missed."""
         given, chances = self.results.given[rows], self.results.probabilities[rows]
@@ -110,4 +116,6 @@ class TagEvaluation(Evaluation):
     def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
         spurious = np.asarray((self.given & ~self.answers).any(axis=1))
         kinds = {"Given a wrong tag": spurious, "Missing a tag": self.wrong & ~spurious}
-        return kinds, self._confidence_in_mistakes(slice(None)).max(axis=1)
+        return kinds, np.concatenate(
+            [self._confidence_in_mistakes(rows).max(axis=1) for rows in self._batches]
+        )
