@@ -6,15 +6,7 @@ from newsclf.cli import options
 
 
 @click.command("evaluate", short_help="Measure a model, or compare two.", epilog=options.LABELLED_HELP)
-@click.option(
-    "-m",
-    "--model",
-    "model_names",
-    metavar="MODEL",
-    multiple=True,
-    required=True,
-    help="A model's file, or a shipped model. Give two, the old one first, to compare them.",
-)
+@options.models("Give two, the old one first, to compare them.")
 @options.labelled
 @options.report
 @options.output_format("table", "json")

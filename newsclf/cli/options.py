@@ -24,6 +24,13 @@ def model(default: str | None = None) -> Decorator:
     return click.option("-m", "--model", "model_name", metavar="MODEL", help=text, **details)
 
 
+def models(when_several: str) -> Decorator:
+    text = f"A model's file, or a shipped model. {when_several}"
+    return click.option(
+        "-m", "--model", "model_names", metavar="MODEL", multiple=True, required=True, help=text
+    )
+
+
 def output_format(*formats: str) -> Decorator:
     choice = click.Choice(formats, case_sensitive=False)
     return click.option(

@@ -7,15 +7,7 @@ from newsclf.cli import options
 
 
 @click.command("plot", short_help="Draw a model's decision, or its ascent.", epilog=options.LABELLED_HELP)
-@click.option(
-    "-m",
-    "--model",
-    "model_names",
-    metavar="MODEL",
-    multiple=True,
-    required=True,
-    help="A model's file, or a shipped model. Repeatable with --ascent.",
-)
+@options.models("Repeatable with --ascent.")
 @click.argument("labelled", metavar="[LABELLED]...", nargs=-1)
 @click.option("-o", "--output", metavar="FILE", required=True, help="Write here: .png or .svg.")
 @click.option("--ascent", is_flag=True, help="Draw each model's log-likelihood against its passes.")

@@ -9,13 +9,13 @@ from newsclf.assessment.evaluation import Evaluation
 from newsclf.core.document import Documents
 from newsclf.core.labels import Tags
 from newsclf.core.settings import Settings
+from newsclf.core.wording import excerpt
 from newsclf.numeric.outputs import Output
 from newsclf.training.recipe import Progress, Training, train
 
 Finding = dict[str, Any]
 
 _PENALTY = 0.5
-_EXCERPT = 200
 
 
 def audit(
@@ -58,7 +58,7 @@ def _suspects(held_out: Evaluation, output: Output) -> Iterator[Finding]:
             "label": held_out.labels[held_out.answers[row]],
             "suggested": results.labels[others.argmax()],
             "probability": float(others.max()),
-            "text": _excerpt(held_out.documents.texts[row]),
+            "text": excerpt(held_out.documents.texts[row]),
         }
 
 
@@ -75,7 +75,7 @@ def _suspect_tags(held_out: Evaluation, output: Output) -> Iterator[Finding]:
             "label": names[members[row]].tolist(),
             "suggested": names[members[row] ^ (doubts[row] > 0.5)].tolist(),
             "probability": float(surest[row]),
-            "text": _excerpt(held_out.documents.texts[row]),
+            "text": excerpt(held_out.documents.texts[row]),
         }
 
 
@@ -96,7 +96,7 @@ def _conflicts(training: Training) -> Iterator[Finding]:
                 {"source": documents.sources[row], "label": label}
                 for row, label in zip(rows, labels, strict=True)
             ],
-            "text": _excerpt(documents.texts[rows[0]]),
+            "text": excerpt(documents.texts[rows[0]]),
         }
 
 
@@ -109,7 +109,3 @@ def _giveaways(training: Training) -> Iterator[Finding]:
             "label": training.model.labels[giveaway.label],
             "share": giveaway.share,
         }
-
-
-def _excerpt(text: str) -> str:
-    return " ".join(text[: 4 * _EXCERPT].split())[:_EXCERPT].encode(errors="replace").decode()
