@@ -3,12 +3,16 @@ import stat
 import numpy as np
 import pytest
 from conftest import run, run_json
+from hypothesis import given
+from hypothesis import strategies as st
 from mailbag import fill, message
 
 import newsclf
 from newsclf.model.thresholds import SURE, BinaryThresholds
+from newsclf.numeric.logistic import logit
 from newsclf.readers.mail.message import read_message
-from newsclf.training.mail.caution import cautious
+from newsclf.training.mail.caution import FOR_ANYONE, FOR_ITS_OWNER
+from newsclf.training.mail.periods import periods
 
 
 @pytest.fixture
@@ -52,23 +56,47 @@ def test_undated_mail_has_no_rehearsal(mail, tmp_path):
 
 def test_mail_and_a_table_train_together(mail, tmp_path):
     (tmp_path / "sms.csv").write_text("text,label\nwin cash now,spam\nsee you at lunch,ham\n")
-    assert run_json("train", mail, tmp_path / "sms.csv", "-o", tmp_path / "m")["rehearsal"]["older"] == 125
+    assert run_json("train", mail, tmp_path / "sms.csv", "-o", tmp_path / "m")["rehearsal"]["ham"] == 21
 
 
 def test_a_model_of_mail_is_private(mail_model):
     assert stat.S_IMODE(mail_model.stat().st_mode) == 0o600
 
 
-def test_the_line_is_a_margin_above_all_but_one_ham_in_a_thousand():
-    scores = np.linspace(-10, 2, 5000)
-    verdict = cautious(BinaryThresholds(), scores, None)
-    assert (scores + 2.5 > np.log(verdict.unsure_below / (1 - verdict.unsure_below)) + 1e-6).sum() == 5
-    assert verdict.threshold == 0.5
+def line(caution, scores):
+    return caution.raised(BinaryThresholds(), np.array(scores), None).unsure_below
+
+
+def test_the_line_is_above_nearly_all_ham_and_further_above_a_few():
+    scores = np.linspace(-95, 2.7, 5000)
+    assert (scores > logit(line(FOR_ITS_OWNER, scores))).sum() == 10
+    assert (scores + 2.5 > logit(line(FOR_ANYONE, scores)) + 1e-6).sum() == 5
+    assert logit(line(FOR_ITS_OWNER, [2.5] * 100)) > logit(line(FOR_ITS_OWNER, [2.5] * 1000)) + 1.5
 
 
 def test_the_line_has_a_floor_and_a_ceiling():
-    assert cautious(BinaryThresholds(), np.array([-9.0, -8.0]), None) == BinaryThresholds()
-    assert cautious(BinaryThresholds(), np.array([-9.0, 30.0]), None).unsure_below == 0.995
+    assert (line(FOR_ITS_OWNER, [-19.0, -18.0]), line(FOR_ITS_OWNER, [-9.0, 30.0])) == (SURE, 0.995)
+
+
+def test_good_mail_appended_to_spam_does_not_get_it_through(mail_model):
+    padding = b"".join(message("ham", number).partition(b"\n\n")[2] for number in range(11))
+    run("filter", "-m", mail_model, "--check", input=message("spam") + padding, status=0)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 1), st.integers(0, 40), st.integers(0, 99)), min_size=1, max_size=120)
+)
+def test_periods_follow_the_dates_and_keep_copies_together(records):
+    answers, days, copies = (np.array(column) for column in zip(*records, strict=True))
+    copies = (2 * copies + answers).astype(np.uint64)
+    stamps = np.array([f"2024-{day:03}" if day else "" for day in days])
+    folds, is_dated = periods(stamps, answers, copies, copies)
+    assert sorted(np.concatenate(folds)) == list(range(len(records)))
+    assert sum(len(set(copies[rows])) for rows in folds) == len(set(copies))
+    for label in (0, 1):
+        chosen = [rows[is_dated[rows] & (answers[rows] == label)] for rows in folds]
+        starts = [sorted(days[copies == one].min() for one in copies[rows]) for rows in chosen]
+        assert sum(starts, []) == sorted(sum(starts, []))  # noqa: RUF017
 
 
 def test_what_only_tells_folders_apart_is_not_evidence():

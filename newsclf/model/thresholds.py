@@ -10,8 +10,7 @@ from newsclf.core.arrays import Answers, Flags, Floats
 from newsclf.core.checks import require
 from newsclf.core.errors import NewsclfError
 from newsclf.model.evidence import Evidence
-from newsclf.model.results import NO_LABEL as NO_LABEL
-from newsclf.model.results import Results, TagResults
+from newsclf.model.results import NO_LABEL, Results, TagResults
 from newsclf.numeric.logistic import logit, sigmoid, softmax
 from newsclf.numeric.metrics import cuts_for_f1
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX, Output

@@ -91,16 +91,22 @@ class _Batch:
 
 
 def vectorize(
-    texts: Sequence[str], marks: Sequence[str], most_terms: int, least_count: int, threads: Executor
+    texts: Sequence[str],
+    marks: Sequence[str],
+    most_terms: int,
+    least_count: int,
+    threads: Executor,
+    with_pieces: bool = True,
 ) -> Corpus:
     """Find the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
-    threads.submit(import_module, "sklearn.feature_extraction.text")  # half a second, best spent meanwhile
+    if with_pieces:
+        threads.submit(import_module, "sklearn.feature_extraction.text")  # half a second, best spent early
     parts = list(
         threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
     )
     finding_forms = threads.submit(written_forms, texts)
     words = _number_words(parts, most_terms * 2 // 3)
-    counting_pieces = threads.submit(_count_pieces, words, most_terms // 2, least_count)
+    counting_pieces = threads.submit(_count_pieces, words, most_terms // 2 * with_pieces, least_count)
     useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
     pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
     return Corpus(
@@ -176,7 +182,7 @@ def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
 
 def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
     common, rare = words[:_WORDS_THAT_ADD_PIECES], words[_WORDS_THAT_ADD_PIECES:]
-    if not any(map(pieces, common)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
+    if not most or not any(map(pieces, common)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
         return Pieces([], sparse.csr_array((len(words), 0), dtype=np.float32))
     from sklearn.feature_extraction.text import CountVectorizer
 

@@ -68,10 +68,11 @@ class HeldOut:
     def answers(self) -> Answers:
         return self.examples.answers[self.rows]
 
-    def tried_on(self, trial: Trial) -> "HeldOut":
-        """Give another trial's documents under this calibration."""
-        scores = self.calibration.apply(trial.opinions).astype(float)
-        return replace(self, rows=trial.rows, scores=scores, evidence=trial.evidence)
+    def among(self, chosen: Flags) -> "HeldOut":
+        """Give those of the held-out documents that are chosen, by their places in all the examples."""
+        kept = chosen[self.rows]
+        evidence = self.evidence and Evidence(*(column[kept] for column in self.evidence))
+        return replace(self, rows=self.rows[kept], scores=self.scores[kept], evidence=evidence)
 
     def negative_scores(self) -> Floats:
         return self.scores[:, 0].compress(self.answers == 0)

@@ -26,7 +26,7 @@ from newsclf.numeric.outputs import BINARY
 from newsclf.numeric.solvers import check_settled
 from newsclf.training.examples import Examples
 from newsclf.training.heldout import HeldOut, Trial
-from newsclf.training.mail.mail_trainer import MailTrainer
+from newsclf.training.mail.mail_trainer import mail_trainer
 from newsclf.training.table_trainer import TableTrainer
 from newsclf.training.text.text_trainer import TextTrainer
 from newsclf.training.trainer import Fit, Giveaway, Trainer
@@ -149,7 +149,7 @@ def _trainer(examples: Examples, settings: Settings, threads: Executor, notes: l
     if examples.documents.rows:
         return TableTrainer(examples, settings, notes)
     if any(examples.documents.marks) and finds_spam(examples.labelling):
-        return MailTrainer(examples, settings, threads)
+        return mail_trainer(examples, settings, threads)
     return TextTrainer(examples, settings, threads)
 
 

@@ -8,7 +8,7 @@ from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import finds_spam
 from newsclf.core.wording import listed
 from newsclf.model.linear import LinearModel
-from newsclf.model.thresholds import NO_LABEL
+from newsclf.model.results import NO_LABEL
 from newsclf.numeric.logistic import logit
 from newsclf.readers.mail.message import read_message
 from newsclf.serving.mail.headers import REQUIRED, Ruling

@@ -1,4 +1,4 @@
-"""Fits a spam filter as text whose marks count double, tries it on the newest mail, and draws its lines."""
+"""Fits a spam filter, tries it on each period of its mail in turn, and draws its lines."""
 
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -8,68 +8,65 @@ import numpy as np
 
 from newsclf.assessment.detection import BinaryEvaluation
 from newsclf.assessment.rehearsal import Rehearsal
-from newsclf.core.arrays import Flags, Integers
+from newsclf.core.arrays import Integers
 from newsclf.core.settings import Settings
 from newsclf.model.thresholds import SURE, BinaryThresholds
+from newsclf.terms.vectorizer import Corpus
 from newsclf.training.examples import Examples
 from newsclf.training.heldout import HeldOut
-from newsclf.training.mail.caution import cautious
+from newsclf.training.mail.blend import MailboxObjective
+from newsclf.training.mail.caution import FOR_ANYONE, FOR_ITS_OWNER
+from newsclf.training.mail.periods import periods
+from newsclf.training.text.design import Design
+from newsclf.training.text.fitting import Objective
 from newsclf.training.text.text_trainer import TextTrainer
 
-_OLDER_SHARE = 0.75
-_FEWEST_OLDER, _FEWEST_NEWER = 10, 5
+_NEARLY_ALL = 0.9
 
-# Both were chosen by cross-validation. A message's marks say as much as its text, in far fewer terms.
-_MARK_WEIGHT = 2.0
-_PENALTY = 0.001
+
+def mail_trainer(examples: Examples, settings: Settings, threads: Executor) -> "MailTrainer":
+    """A mix with other text is meant for anyone, and one mailbox's routes would mislead elsewhere."""
+    is_one_mailbox = np.mean(list(map(bool, examples.documents.marks))) > _NEARLY_ALL and not settings.plain
+    return (MailboxTrainer if is_one_mailbox else MailTrainer)(examples, settings, threads)
 
 
 class MailTrainer(TextTrainer):
-    def __init__(self, examples: Examples, settings: Settings, threads: Executor) -> None:
-        documents, answers = examples.documents, examples.answers
-        self._is_mail = np.array([bool(marks) for marks in documents.marks])
-        # A mix with other text is meant for anyone, and one mailbox's routes would mislead elsewhere.
-        self._of_one_mailbox = self._is_mail.mean() > 0.9 and not settings.plain
-        if self._of_one_mailbox and settings.penalty is None:
-            settings = replace(settings, penalty=_PENALTY)
-        super().__init__(examples, settings, threads, _MARK_WEIGHT if self._of_one_mailbox else 1)
-        self._is_newer = _newer(documents.fields.get("date", [""] * len(documents)), answers, self._is_mail)
-        self._on_newer = (
-            threads.submit(self.hold_out_chosen, self._is_newer) if self._is_newer.any() else None
-        )
+    caution = FOR_ANYONE
 
     def draw_lines(self, held_out: HeldOut) -> tuple[BinaryThresholds, Rehearsal | None]:
-        """Give the cautious verdict and, for dated mail, the rehearsal that it rests on."""
+        """Give the cautious lines and, for dated mail, the rehearsal of the newest period."""
         budget = self.settings.max_false_positives
-        verdict = cast(BinaryThresholds, held_out.thresholds(budget))
-        if self._of_one_mailbox:  # known headers are evidence enough, or gibberish would get spam through
-            verdict = replace(verdict, plenty_of_phrases=BinaryThresholds().plenty_of_phrases)
-        negatives = held_out.rows[held_out.answers == 0]
-        scores, is_mail = held_out.negative_scores(), self._is_mail[negatives]
-        final = cautious(verdict, scores[is_mail], budget)
-        if self._on_newer is None:
+        usual = self._usual_lines(held_out)
+        final = self.caution.raised(usual, held_out.among(self._is_mail).negative_scores(), budget)
+        newer = held_out.among(self._is_newer)
+        if not len(newer.negative_scores()):
             return final, None
-
-        trial = self._on_newer.result()
-        newer, older_ham = (
-            held_out.tried_on(trial),
-            scores[is_mail & ~self._is_newer[negatives]],
-        )
         # The newer mail has no say in the lines that it is tried against.
-        unset = replace(verdict, threshold=0.5 if budget is None else 0, unsure_below=SURE)
-        tried = cast(BinaryEvaluation, newer.under(cautious(unset, older_ham, budget), budget))
-        for ham in (older_ham, newer.negative_scores()):
-            final = cautious(final, ham, budget)
-        return final, Rehearsal(tried, len(self._is_mail) - len(trial.rows), final.unsure_below)
+        unset = replace(usual, threshold=0.5 if budget is None else 0, unsure_below=SURE)
+        older_ham = held_out.among(self._is_mail & ~self._is_newer).negative_scores()
+        tried = cast(BinaryEvaluation, newer.under(self.caution.raised(unset, older_ham, budget), budget))
+        return final, Rehearsal(tried, len(self.examples) - len(self.folds[-1]), final.unsure_below)
+
+    def _usual_lines(self, held_out: HeldOut) -> BinaryThresholds:
+        return cast(BinaryThresholds, held_out.thresholds(self.settings.max_false_positives))
+
+    def _split(self, corpus: Corpus) -> list[Integers]:
+        documents = self.examples.documents
+        self._is_mail = np.array(list(map(bool, documents.marks)))
+        dates = np.where(self._is_mail, documents.fields.get("date", ""), "")
+        folds, is_dated = periods(dates, self.examples.answers, corpus.contents, corpus.copies)
+        self._is_newer = np.zeros_like(is_dated)
+        self._is_newer[folds[-1]] = is_dated[folds[-1]]
+        return folds
 
 
-def _newer(dates: list[str], answers: Integers, is_mail: Flags) -> Flags:
-    """The newest quarter of each label, as Junk is often emptied and the inbox not. None, if too few."""
-    stamps = np.array([date if mail else "" for date, mail in zip(dates, is_mail, strict=True)])
-    is_newer = np.zeros(len(answers), np.bool_)
-    for label in (0, 1):
-        dated = (answers == label) & (stamps != "")
-        if dated.sum() >= _FEWEST_OLDER + _FEWEST_NEWER:
-            last_older = np.sort(stamps[dated])[int(dated.sum() * _OLDER_SHARE) - 1]
-            is_newer |= dated & (stamps > last_older)
-    return is_newer if (is_newer & (answers == 0)).sum() >= _FEWEST_NEWER else np.zeros_like(is_newer)
+class MailboxTrainer(MailTrainer):
+    caution = FOR_ITS_OWNER
+    generalises = False  # Padding is made of just such words, and plain mail gains nothing from them.
+
+    def _usual_lines(self, held_out: HeldOut) -> BinaryThresholds:
+        """Known headers are evidence enough, or gibberish would get spam through."""
+        return replace(super()._usual_lines(held_out), plenty_of_phrases=BinaryThresholds().plenty_of_phrases)
+
+    def _objective_of(self, design: Design, least_count: int, cost: int) -> Objective:
+        return MailboxObjective(design, self.settings, self.penalty, least_count, cost, self._vocabulary)

@@ -60,8 +60,6 @@ class Objective:
     settings: Settings
     penalty: float
     least_count: int
-    emphasis: Floats
-    """What each column's scale is multiplied by."""
     cost: int
     """Of one pass over the whole corpus, in multiplications."""
 
@@ -71,9 +69,8 @@ class Objective:
 
     def fit(self, blocks: list[Block]) -> Opinions:
         design, counted = self.design, Statistics.of(self.design, blocks)
-        used = counted.frequencies > self.least_count - 1
-        used[: design.pieces.shape[0]] = counted.frequencies[: design.pieces.shape[0]] > 0
-        factors = self.emphasis * used
+        used = self._used(counted)
+        factors = used.astype(np.float32)
         factors[0] = 0  # the edge is in every document, so it says nothing
         scale, lengths = counted.scaled(factors, blocks[0])
         features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
@@ -98,6 +95,11 @@ class Objective:
         return Opinions(
             solution, np.stack(opinions), meaning, counted.layout, lengths, counted.frequencies, used
         )
+
+    def _used(self, counted: Statistics) -> Flags:
+        used, words = counted.frequencies > self.least_count - 1, self.design.pieces.shape[0]
+        used[:words] = counted.frequencies[:words] > 0
+        return used
 
     def _fit_meaning(self, documents: Rows, prior: Floats) -> Floats:
         """Give the coefficients, and a bias that leaves out the prior."""

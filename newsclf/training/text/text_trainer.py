@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from newsclf.core.arrays import Flags, Integers
+from newsclf.core.arrays import Integers
 from newsclf.core.settings import Settings
 from newsclf.model.evidence import Evidence
 from newsclf.model.text_weights import TextWeights, saturate
@@ -15,8 +15,7 @@ from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.folds import split
 from newsclf.numeric.outputs import SOFTMAX
 from newsclf.terms import lexicon
-from newsclf.terms.ngrams import is_mark
-from newsclf.terms.vectorizer import vectorize
+from newsclf.terms.vectorizer import Corpus, vectorize
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.examples import Examples
 from newsclf.training.heldout import Trial
@@ -50,9 +49,10 @@ class _TextFit:
 
 
 class TextTrainer(Trainer):
-    def __init__(
-        self, examples: Examples, settings: Settings, threads: Executor, mark_weight: float = 1.0
-    ) -> None:
+    generalises = True
+    """Whether words that training never saw are weighed, by their pieces and by the lexicon."""
+
+    def __init__(self, examples: Examples, settings: Settings, threads: Executor) -> None:
         self.examples, self.settings = examples, settings
         documents, scores = examples.documents, len(examples.labelling.names[examples.output.scored])
         least_count = 1 if sum(map(len, documents.texts + documents.marks)) < _SMALL_CORPUS else 2
@@ -61,10 +61,12 @@ class TextTrainer(Trainer):
         most_terms = min(
             max(_MOST_WEIGHTS // scores, _FEWEST_TERMS if is_sparse else _FEWEST_TERMS // 4), _MOST_TERMS
         )
-        corpus = vectorize(documents.texts, documents.marks, most_terms, least_count, threads)
+        corpus = vectorize(
+            documents.texts, documents.marks, most_terms, least_count, threads, self.generalises
+        )
         self._vocabulary, self._dropped = corpus.vocabulary, corpus.dropped_words()
         self.copies, self._disguised = corpus.copies, corpus.disguised
-        self.folds = split(examples.strata, corpus.contents, corpus.copies, fold_count(len(documents)))
+        self.folds = self._split(corpus)
         self.needs_calibration = not settings.plain
         usual_penalty = (
             0.0 if settings.plain else _PENALTY_OF_SOFTMAX if examples.output is SOFTMAX else _PENALTY
@@ -75,7 +77,8 @@ class TextTrainer(Trainer):
         for counts in [] if settings.plain else amounts:
             counts.data = saturate(counts.data)
         frequencies = np.sum([np.bincount(part.indices, minlength=part.shape[1]) for part in amounts], axis=0)
-        known = lexicon.load(()) if settings.plain else lexicon.select(corpus.vocabulary, frequencies)
+        has_lexicon = self.generalises and not settings.plain
+        known = lexicon.select(corpus.vocabulary, frequencies) if has_lexicon else lexicon.load(())
         meanings = Meanings.find(known, corpus.vocabulary)
         common_from = min(_COMMON_FROM, len(examples)) * is_sparse
         self._design = design = Design.of(
@@ -83,15 +86,8 @@ class TextTrainer(Trainer):
         )
         self._blocks = list(threads.map(design.block, self.folds, amounts))
 
-        emphasis = np.ones(len(design.is_common), np.float32)
-        if mark_weight != 1:
-            marks = np.array(list(map(is_mark, corpus.vocabulary.words)))
-            emphasis[: design.terms][np.append(marks, marks[corpus.vocabulary.pairs].any(axis=1))] = (
-                mark_weight
-            )
         cost = sum(part.nnz for part in amounts) * scores
-        kind = PlainObjective if settings.plain else Objective
-        self._objective = kind(design, settings, self.penalty, least_count, emphasis, cost)
+        self._objective = self._objective_of(design, least_count, cost)
         self.usual = self._objective.usual
 
     def fit(self, without: int | None = None) -> _TextFit:
@@ -103,14 +99,15 @@ class TextTrainer(Trainer):
     def hold_out(self, fold: int) -> Trial:
         return self._trial(self.fit(fold).opinions, self._blocks[fold])
 
-    def hold_out_chosen(self, chosen: Flags) -> Trial:
-        """Hold out any documents."""
-        chosen = chosen[self.rows_without(None)]
-        seen, unseen = (self._block(np.flatnonzero(side)) for side in (~chosen, chosen))
-        return self._trial(self._objective.fit([seen]), unseen)
-
     def giveaways(self) -> list[Giveaway]:
         return list(giveaways(self._blocks, self._design.common, self._vocabulary))
+
+    def _split(self, corpus: Corpus) -> list[Integers]:
+        return split(self.examples.strata, corpus.contents, corpus.copies, fold_count(len(self.examples)))
+
+    def _objective_of(self, design: Design, least_count: int, cost: int) -> Objective:
+        kind = PlainObjective if self.settings.plain else Objective
+        return kind(design, self.settings, self.penalty, least_count, cost)
 
     def _block(self, places: Integers) -> Block:
         """Make a block of documents, by their places in the folds put end to end."""

@@ -1,0 +1,68 @@
+"""The weights of one mailbox's filter: mostly naive Bayes', and mostly on what a sender finds hard to change.
+
+A logistic fit stops learning once it has told its documents apart, often by a few senders and lists. Bayes
+gives every term its due, so it misses half as much when next month's mail comes from elsewhere.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from newsclf.core.arrays import Flags, Floats
+from newsclf.numeric.calibration import Calibration
+from newsclf.readers.mail.shapes import SHAPE
+from newsclf.terms.ngrams import is_mark
+from newsclf.terms.vocabulary import Vocabulary
+from newsclf.training.text.design import Block
+from newsclf.training.text.features import Rows, TextFeatures
+from newsclf.training.text.fitting import Objective, Opinions
+from newsclf.training.text.scaling import Statistics
+from newsclf.training.trainer import run_solver
+
+# All were chosen on older mail, fitted to one period and tried on another.
+_LOGISTIC_SHARE, _BAYES_SHARE = 0.3, 0.03
+_EFFORT = 0.02, 4
+_MARK_SCALE = 3.0
+
+# How far Bayes trusts each kind of term. Anyone can append innocent words or links, so those count least.
+_SHAPE, _HEADER, _LINK, _SPAM_WORD, _HAM_WORD = 6.0, 2.0, 1.0, 0.3, 0.15
+
+
+@dataclass(frozen=True)
+class MailboxObjective(Objective):
+    vocabulary: Vocabulary
+
+    usual = Calibration(np.eye(2)[0])
+
+    def fit(self, blocks: list[Block]) -> Opinions:
+        counted = Statistics.of(self.design, blocks)
+        used = self._used(counted)
+        weighed = used.astype(np.float32)
+        weighed[0] = 0  # the edge
+        is_marked, trust = self._kinds
+        scale, lengths = counted.scaled(np.where(is_marked, _MARK_SCALE * weighed, weighed), blocks[0])
+        prior = self.design.examples.output.prior(counted.shares)
+        features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
+        solution = run_solver(self._likelihood(features, prior), self.settings, *_EFFORT)
+
+        trust = np.where(is_marked, trust, np.where(counted.common_ratios[:, 0] > 0, _SPAM_WORD, _HAM_WORD))
+        bayes = counted.bayes((weighed * trust * counted.idf / counted.idf.max()).astype(np.float32))
+        weights = _LOGISTIC_SHARE * solution.weights * scale + _BAYES_SHARE * bayes
+        no_meaning = np.zeros((1, 1), np.float32)
+        return Opinions(
+            solution, weights[None], no_meaning, counted.layout, lengths, counted.frequencies, used
+        )
+
+    @cached_property
+    def _kinds(self) -> tuple[Flags, Floats]:
+        """Which terms hold a mark, and the trust in each if it does."""
+        words, pairs = self.vocabulary.words, self.vocabulary.pairs
+        marks, links, shapes = (
+            np.fromiter(map(test, words), np.bool_, len(words))
+            for test in (is_mark, lambda word: word.startswith("link:"), lambda word: word.startswith(SHAPE))
+        )
+        marks, links = (np.append(flags, flags[pairs].any(axis=1)) for flags in (marks, links))
+        trust = np.where(links, _LINK, _HEADER)
+        trust[: len(words)][shapes] = _SHAPE
+        return marks, trust
