@@ -1,0 +1,46 @@
+"""What the scripts that rebuild the shipped models share."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from opencc import OpenCC
+
+from newsclf.core.document import Documents
+from newsclf.model.linear import LinearModel
+from newsclf.readers import ReadOptions, join, read_labelled
+from newsclf.storage.modelfile import encode
+
+HERE = Path(__file__).resolve().parent
+OWN = HERE.parent / "corpora"
+
+SIB200 = [f"sib200_{script}" for script in ("eng_latn", "jpn_jpan", "kor_hang", "zho_hans", "zho_hant")]
+
+
+def read(*inputs: str | Path) -> Documents:
+    documents = read_labelled([str(path) for path in inputs], ReadOptions()).documents
+    return Documents(documents.texts, labels=documents.labels, marks=documents.marks)
+
+
+def with_traditional(chinese: Documents) -> Documents:
+    convert = OpenCC("s2tw").convert
+    return join([chinese, Documents([convert(text) for text in chinese.texts], labels=chinese.labels)])
+
+
+def only(documents: Documents, label: str) -> Documents:
+    return documents.take([row for row, its in enumerate(documents.labels) if its == label])
+
+
+def finished(model: LinearModel, prior: float) -> LinearModel:
+    """A held-out score on this mix of repeated and strung-together texts would describe no real data."""
+    trained = replace(model.trained, bias=model.trained.bias + prior)
+    return replace(model, trained=trained, about={**model.about, "held_out_accuracy": None})
+
+
+def rebuild(build: Callable[[Path], LinearModel], description: str | None) -> None:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpora", type=Path, help="the folder of public corpora that README.md lists")
+    path = HERE / f"{build.__name__}.model"
+    path.write_bytes(encode(build(parser.parse_args().corpora)))
+    print(f"{path.name}: {path.stat().st_size / 1e6:.1f} MB")
