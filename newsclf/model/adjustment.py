@@ -1,4 +1,4 @@
-"""What corrections add to a text model: a few new terms, and a change to some weights."""
+"""What corrections add to a text model: new terms, a lesson for texts of like meaning, and a last push."""
 
 from dataclasses import dataclass, replace
 
@@ -8,12 +8,28 @@ from newsclf.model.text_weights import TextWeights
 
 
 @dataclass(frozen=True, eq=False)
+class Lesson:
+    """Small changes to the bias, and to many terms that the lexicon finds alike to the corrections' own."""
+
+    terms: Integers
+    changes: Floats
+    bias: Floats
+
+    def added_to(self, weights: TextWeights) -> TextWeights:
+        table = weights.weights.plus(self.terms, self.changes.astype("f4"))
+        return replace(weights, weights=table, bias=weights.bias + self.bias)
+
+
+@dataclass(frozen=True, eq=False)
 class Adjustment:
+    """All terms are numbered as in the vocabulary once it has the new words and pairs."""
+
     words: list[str]
     pairs: Integers
     terms: Integers
-    """Which terms change, numbered as in the extended vocabulary."""
+    """The corrections' own terms, whose changes make sure that each gets its label."""
     changes: Floats
+    lesson: Lesson | None = None
 
     def check_against(self, trained: TextWeights) -> None:
         words = len(trained.vocabulary.words) + len(self.words)
@@ -24,4 +40,6 @@ class Adjustment:
 
     def added_to(self, trained: TextWeights) -> TextWeights:
         weights = trained.extended(self.words, self.pairs)
+        if self.lesson:
+            weights = self.lesson.added_to(weights)
         return replace(weights, weights=weights.weights.plus(self.terms, self.changes))

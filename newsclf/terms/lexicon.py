@@ -56,11 +56,15 @@ class Lexicon:
         """Terms × dimensions, centred on zero, and of unit length to within a few percent."""
         return _decoded(self.codes.take(self.rows.take(terms), axis=0))
 
-    def project(self, coefficients: Floats) -> Floats:
-        """Multiply every term's vector by a matrix of dimensions × scores."""
+    def meanings(self, terms: Integers) -> Floats:
+        """Give what each term adds to a text's meaning: its vector times its rarity, or for -1, nothing."""
+        return self.vectors(terms) * (self.rarity.take(terms) * (terms > 0))[:, None]
+
+    def project(self, coefficients: Floats, terms: Integers | slice = slice(None)) -> Floats:
+        """Multiply the terms' vectors, by default all, by a matrix of dimensions × scores."""
         parts = np.array_split(self.codes, len(self.codes) // _ROWS_AT_ONCE + 1)
         narrow = coefficients.astype(np.float32)
-        return np.concatenate([_decoded(part) @ narrow for part in parts]).take(self.rows, axis=0)
+        return np.concatenate([_decoded(part) @ narrow for part in parts]).take(self.rows[terms], axis=0)
 
 
 def select(vocabulary: Vocabulary, frequencies: Integers | Floats) -> Lexicon:

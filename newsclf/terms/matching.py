@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from newsclf.core.arrays import Integers
+from newsclf.terms.fingerprints import distinct, run_starts
+from newsclf.terms.ngrams import pair_keys, pair_words
 from newsclf.terms.vocabulary import Vocabulary
+from newsclf.terms.words import Words
 
 
 def find(vocabulary: Vocabulary, other: Vocabulary) -> Integers:
@@ -13,6 +16,16 @@ def find(vocabulary: Vocabulary, other: Vocabulary) -> Integers:
     words = _word_numbers(vocabulary, other)
     pairs = vocabulary.pair_numbers(*words[other.pairs].T)
     return np.append(words, np.where(pairs < 0, -1, pairs + len(vocabulary.words)))
+
+
+def terms_of(words: Words) -> tuple[Vocabulary, Integers]:
+    """Give all the words and pairs of a batch as a vocabulary, and how often each word is used."""
+    examples, numbers = distinct(words.fingerprints)
+    order = np.roll(np.arange(len(examples)), -numbers[0])  # the edge first
+    numbers = order.argsort().take(numbers)
+    keys = np.sort(pair_keys(numbers[:-1], numbers[1:]))
+    pairs = pair_words(keys.take(run_starts(keys)))
+    return Vocabulary(words.spellings(examples[order]), pairs, []), np.bincount(numbers)
 
 
 def subset(vocabulary: Vocabulary, terms: Integers) -> tuple[Vocabulary, Integers]:

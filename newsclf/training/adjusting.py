@@ -1,0 +1,125 @@
+"""Fits corrections on top of frozen weights, in two steps.
+
+First they are ordinary examples for a fit to the documents' meanings, whose prior is the trained model: the
+fewer examples that had, the looser the prior. Then their rarest terms take whatever more is needed for each
+to get its label, which touches few other documents.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from newsclf.core.arrays import Answers, Floats, Integers, Sparse
+from newsclf.core.document import Documents
+from newsclf.model.adjustment import Adjustment, Lesson
+from newsclf.model.linear import LinearModel
+from newsclf.model.text_weights import TextWeights
+from newsclf.numeric.ascent import Ascent
+from newsclf.numeric.dense import DenseMatrix
+from newsclf.numeric.likelihood import Likelihood, Matrix
+from newsclf.numeric.newton import newton
+from newsclf.terms import lexicon, matching
+from newsclf.terms.lexicon import Lexicon
+from newsclf.terms.tally import Tally
+from newsclf.terms.vocabulary import Vocabulary
+from newsclf.training.text.scaling import rarity
+
+_MEANING_VARIANCE, _BIAS_VARIANCE = 30.0, 4.0
+_EXAMPLES_THAT_HALVE_IT = 30
+_COMMON_TERMS = 20_000
+_MOST_CHANGES = 300_000
+_LEAST_CHANGE = 0.005
+
+_PENALTY = 0.03
+_RARITY_POWER = 3  # with the idf itself, fifty corrections raised the other errors by a tenth or more
+_TRIES, _INSISTENCE = 4, 8
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The corrected documents, as a model that knows all their terms sees them."""
+
+    tally: Tally
+    shares: Floats
+    """For each of the tally's entries: its amount, over its document's length."""
+    terms: Integers
+    matrix: Sparse
+    """Documents × those terms."""
+
+    @classmethod
+    def of(cls, weights: TextWeights, documents: Documents) -> "_Rows":
+        counts = weights.vocabulary.count(weights.vocabulary.cut(documents.texts, documents.marks))
+        tally, amounts = counts.known, weights.amounts(counts.known.counts)
+        lengths = weights.document_lengths(counts, amounts, weights.amounts(counts.novel.counts))
+        shares = amounts / lengths[:, 0].repeat(tally.sizes)
+        terms, columns = np.unique(tally.columns, return_inverse=True)
+        return cls(tally, shares, terms, sparse.csr_array((shares, columns, tally.bounds)))
+
+    def scores(self, weights: TextWeights) -> Floats:
+        return weights.bias + weights.weights.times(self.tally, self.shares)
+
+
+def adjust(model: LinearModel, documents: Documents, answers: Answers) -> Adjustment:
+    """`model` holds no corrections."""
+    trained = model.text_weights
+    own, uses = matching.terms_of(trained.vocabulary.cut(documents.texts, documents.marks))
+    part = _lexicon_for(trained, own, uses)
+    common = matching.subset(part.vocabulary, np.argsort(-part.frequency, kind="stable")[:_COMMON_TERMS])[0]
+    words, pairs, _ = matching.lacking(trained.vocabulary, matching.union(common, own)[0])
+    weights = trained.extended(words, pairs)
+
+    rows = _Rows.of(weights, documents)
+    targets = model.output.targets(answers, len(model.labels)).astype(float)
+    lesson = _lesson(model, weights, part, rows, targets)
+    changes = _push(model, lesson.added_to(weights), rows, targets)
+    return Adjustment(words, pairs, rows.terms, changes, lesson)
+
+
+def _lexicon_for(trained: TextWeights, own: Vocabulary, uses: Integers) -> Lexicon:
+    """Only languages that the model has seen: one correction must not make it sure of all of another."""
+    seen = () if trained.plain else lexicon.languages_of(trained.vocabulary, trained.frequencies)
+    corrected = lexicon.languages_of(own, uses)
+    return lexicon.load(tuple(language for language in seen if language in corrected or not corrected))
+
+
+def _lesson(model: LinearModel, weights: TextWeights, part: Lexicon, rows: _Rows, targets: Floats) -> Lesson:
+    entries = part.find(weights.vocabulary)
+    meanings = rows.matrix @ part.meanings(entries[rows.terms])
+    typical = float(np.median(np.linalg.norm(meanings, axis=1))) or 1.0
+    centre = meanings.sum(axis=0) / (len(meanings) + 3)
+    looseness = 1 / (1 + sum(model.about["labels"].values()) / _EXAMPLES_THAT_HALVE_IT)
+    scale, bias_scale = (_MEANING_VARIANCE * looseness) ** 0.5 / typical, (_BIAS_VARIANCE * looseness) ** 0.5
+    features = np.column_stack([(meanings - centre) * scale, np.full(len(meanings), bias_scale)])
+    likelihood = Likelihood(DenseMatrix(features, constant=0), targets, model.output, 1, rows.scores(weights))
+    fitted = newton(likelihood, Ascent(tolerance=1e-3)).weights
+    coefficients = fitted[:-2] * scale
+
+    terms = np.flatnonzero(entries > 0)
+    most = _MOST_CHANGES // targets.shape[1]
+    if len(terms) > most:
+        matters = (part.frequency * part.rarity**2).take(entries[terms])
+        terms = np.sort(terms[np.argsort(-matters, kind="stable")[:most]])
+    changes = part.project(coefficients, entries[terms]) * part.rarity[entries[terms], None]
+    felt = np.abs(changes).max(axis=1) > _LEAST_CHANGE / rows.shares.max()
+    bias = fitted[-2] * bias_scale - centre @ coefficients
+    return Lesson(terms[felt].astype(np.int32), changes[felt].astype(np.float16), bias)
+
+
+def _push(model: LinearModel, weights: TextWeights, rows: _Rows, targets: Floats) -> Floats:
+    """Give the changes to the documents' own terms. One that falls short counts for more in the next try."""
+    frequencies = weights.frequencies.astype(float)
+    scale = rarity(frequencies[rows.terms], int(frequencies[0])) ** _RARITY_POWER * (rows.terms > 0)
+    features = sparse.csr_array(rows.matrix * scale)
+    shortest = float(np.sqrt(features.power(2).sum(axis=1).min()))
+    matrix = Matrix(features / shortest, constant=0)
+    offset = rows.scores(weights) - model.thresholds.sure_scores(targets)
+    insistence = np.ones(len(targets))
+    for _ in range(_TRIES):
+        likelihood = Likelihood(matrix, targets, model.output, _PENALTY, offset, insistence)
+        fitted = newton(likelihood, Ascent(tolerance=1e-3)).weights
+        falls_short = (np.abs(targets - model.output.expected(likelihood.scores(fitted))) > 0.5).any(axis=1)
+        if not falls_short.any():
+            break
+        insistence[falls_short] *= _INSISTENCE
+    return (fitted[:-1] * (scale / shortest)[:, None]).astype(np.float32)
