@@ -6,7 +6,7 @@ from newsclf.core.arrays import Floats
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
 
-_LEAN = 1.0
+_LEAN = 0.3
 
 
 def priorities(model: LinearModel, results: Results) -> Floats:

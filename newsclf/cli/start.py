@@ -1,0 +1,90 @@
+import re
+from typing import Any
+
+import click
+
+from newsclf.cli import options
+
+_COMMA = "[,，、،]"  # Chinese and Arabic keyboards have their own
+
+
+def _topics(
+    ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
+) -> list[tuple[str, list[str]]]:
+    topics = []
+    for name, *rest in (re.split("[=＝]", value, maxsplit=1) for value in values):
+        if re.search(_COMMA, name):
+            raise click.BadParameter(f"{name} has a comma. Give --topic for each topic, or NAME=WORD,WORD.")
+        topics.append((name, [word.strip() for word in re.split(_COMMA, "".join(rest)) if word.strip()]))
+    return topics
+
+
+@click.command("start")
+@options.inputs
+@click.option(
+    "--topic",
+    "topics",
+    metavar="NAME[=WORD,WORD...]",
+    multiple=True,
+    required=True,
+    callback=_topics,
+    help="A label, and a few words that describe it; by default, its name. Repeatable.",
+)
+@click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
+@options.reading
+@options.force
+def command(
+    inputs: tuple[str, ...], topics: list[tuple[str, list[str]]], output: str, force: bool, **reading: Any
+) -> None:
+    """Make a first model from topics and unlabelled documents.
+
+    One topic gives the labels NAME and other. Several give just their names. If MODEL exists, its
+    corrections are kept.
+
+    \b
+    newsclf start articles/ --topic business=economy,shares -o business.model
+    """
+    from shlex import join as as_typed
+
+    from newsclf.api.saving import save
+    from newsclf.cli import common
+    from newsclf.cli.outputs import check_outputs
+    from newsclf.readers import join
+    from newsclf.reports.terminal import Terminal
+    from newsclf.reports.topic_summary import show_topics
+    from newsclf.storage import store
+    from newsclf.training.topics import labels_for, start
+
+    labels_for([name for name, _ in topics])
+    check_outputs(inputs, None, model=output)
+    store.check_replaceable(output, force=force)
+    notes: list[str] = []
+    with common.progress() as progress:
+        documents = join(
+            [read() for read in common.unlabelled(inputs, (), common.read_options(None, reading, [output]))]
+        )
+        common.tell(f"{documents.sources[row]}: {problem}" for row, problem in documents.problems.items())
+        progress("Finding the topics")
+        started = start(documents, topics)
+        save(started.model, output, notes, force=force)
+    common.tell(notes)
+    terminal = Terminal()
+    show_topics(terminal, started)
+    terminal.say(f"Saved {output}. Next, answer some questions to make it better:")
+    where = as_typed([*(path for path in inputs if path != "-")] or ["FILE_OR_FOLDER"])
+    terminal.say(
+        f"  newsclf serve -m {store.as_argument(output)} {where}{_as_options(reading)} --allow-learning"
+    )
+    common.tell(started.warnings, "Warning: ")
+    common.finish(documents)
+
+
+def _as_options(reading: dict[str, Any]) -> str:
+    """The next command must read the inputs as this one did."""
+    from shlex import quote
+
+    columns = [("text-column", column) for column in reading["text_columns"]]
+    values = [*columns, ("label-column", reading["label_column"]), ("encoding", reading["encoding"])]
+    return " --lines" * reading["lines"] + "".join(
+        f" --{name} {quote(value)}" for name, value in values if value
+    )

@@ -1,0 +1,124 @@
+"""Guesses the topics of unlabelled documents from their meanings, and fits the guesses.
+
+The documents nearest to a topic's words are taken to be of it. A fit to the surer of them then guesses
+better, as it learns how these documents speak of the topic.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from newsclf.core.arrays import Floats, Integers
+from newsclf.numeric.ascent import Ascent, Solution
+from newsclf.numeric.dense import DenseMatrix
+from newsclf.numeric.likelihood import Likelihood
+from newsclf.numeric.logistic import sigmoid
+from newsclf.numeric.newton import newton
+from newsclf.numeric.outputs import BINARY, SOFTMAX
+
+_ROUNDS = 4  # more gain nothing, and may drift to another topic
+_ANCHOR = 0.3
+_ROUND_PENALTY, _LAST_PENALTY = 0.003, 0.002
+_DOUBT = 0.1
+_WORTH_OF_WORDS = 3  # in documents
+_SURELY_OTHER = 0.8
+_MIXTURE_STEPS = 60
+_BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
+
+
+class Guesser(ABC):
+    """Scores are documents × topics. With one topic, answer 0 is "other" and 1 is the topic."""
+
+    def __init__(self, topics: int) -> None:
+        self.labels = max(topics, 2)
+        self.output = BINARY if self.labels == 2 else SOFTMAX
+        self._own_answers = np.arange(self.labels)[-topics:]
+
+    @abstractmethod
+    def answers(self, scores: Floats) -> Integers: ...
+
+    @abstractmethod
+    def surer(self, scores: Floats) -> tuple[Integers, Integers]:
+        """Give the rows that are safest to learn from, and their answers."""
+
+    def fit(self, meanings: Floats, topics: Floats) -> Solution:
+        """Give weights for the meanings of documents, from those of each topic's words."""
+        directions = unit(unit(meanings) - unit(meanings).mean(axis=0))
+        scores = first = _standardised(directions @ topics.T, axis=0)
+        for _ in range(_ROUNDS):
+            rows, answers = self.surer(scores)
+            shares = 1 / np.bincount(answers).take(answers) / self.labels
+            weights = self._fit(directions[rows], answers, shares, _ROUND_PENALTY, 0).weights[:-1]
+            scores = _standardised(self._by_topic(directions @ weights), axis=None) + _ANCHOR * first
+
+        # The words themselves are examples too, which matters where documents are few.
+        centre = meanings.mean(axis=0)
+        spread = float(np.median(np.linalg.norm(meanings - centre, axis=1))) or 1.0
+        examples = np.concatenate([(meanings - centre) / spread, topics])
+        guesses = self.answers(scores)
+        answers = np.append(guesses, self._own_answers)
+        counts = np.append(np.ones(len(meanings)), np.full(len(topics), _WORTH_OF_WORDS))
+        solution = self._fit(examples, answers, counts / counts.sum(), _LAST_PENALTY / self.labels, _DOUBT)
+        solution.weights[:-1] /= spread
+        solution.weights[-1] -= centre @ solution.weights[:-1]
+        if self.output is BINARY:  # or the penalty would starve the rarer label
+            solution.weights[-1] = -np.quantile(meanings @ solution.weights[:-1], 1 - guesses.mean())
+        return solution
+
+    def _by_topic(self, scores: Floats) -> Floats:
+        return (np.hstack([-scores, scores]) if self.output is BINARY else scores)[:, self._own_answers]
+
+    def _fit(
+        self, examples: Floats, answers: Integers, shares: Floats, penalty: float, doubt: float
+    ) -> Solution:
+        targets = self.output.softened(self.output.targets(answers, self.labels), doubt)
+        features = DenseMatrix(examples.astype(np.float32), _BIAS_COLUMN)
+        likelihood = Likelihood(features, targets, self.output, penalty, 0, shares.astype(np.float32))
+        solution = newton(likelihood, Ascent(tolerance=0.01))
+        solution.weights[-1] *= _BIAS_COLUMN
+        return solution
+
+
+class OneTopic(Guesser):
+    def answers(self, scores: Floats) -> Integers:
+        """Nobody says how common the topic is. So fit two bell curves to the scores."""
+        own = scores[:, 0].astype(float)
+        inside = (own >= np.quantile(own, 0.9)) * 0.998 + 0.001
+        for _ in range(_MIXTURE_STEPS):
+            high, low = np.average(own, weights=inside), np.average(own, weights=1 - inside)
+            variance = np.mean(inside * (own - high) ** 2 + (1 - inside) * (own - low) ** 2) + 1e-6
+            odds = (high - low) * (own - (high + low) / 2) / variance + np.log(
+                inside.sum() / (1 - inside).sum()
+            )
+            inside = sigmoid(odds).clip(1e-9, 1 - 1e-9)
+        return (inside > 0.5).astype(np.intp)
+
+    def surer(self, scores: Floats) -> tuple[Integers, Integers]:
+        order, found = np.argsort(-scores[:, 0], kind="stable"), int(self.answers(scores).sum())
+        inside = max(found // 2, len(order) // 100, 1)
+        outside = max(min(int(len(order) * _SURELY_OTHER), len(order) - max(found, inside)), 1)
+        return np.append(order[:inside], order[-outside:]), np.repeat([1, 0], [inside, outside])
+
+
+class SeveralTopics(Guesser):
+    def answers(self, scores: Floats) -> Integers:
+        return np.asarray(scores.argmax(axis=1))
+
+    def surer(self, scores: Floats) -> tuple[Integers, Integers]:
+        """The surer half of each topic's documents and, so that none dies out, at least its nearest."""
+        answers, leads = self.answers(scores), np.diff(np.sort(scores)[:, -2:])[:, 0]
+        order = np.argsort(-leads, kind="stable")
+        halves = [
+            own[: len(own) // 2 + 1] if len(own := order[answers[order] == topic]) else [column.argmax()]
+            for topic, column in enumerate(scores.T)
+        ]
+        return np.concatenate(halves), np.arange(self.labels).repeat(list(map(len, halves)))
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
+
+
+def _standardised(scores: Floats, axis: int | None) -> Floats:
+    centred = scores - scores.mean(axis=0)
+    return np.asarray(centred / (centred.std(axis=axis) + 1e-9))

@@ -1,0 +1,218 @@
+"""A model from the names of topics, or a few words for each, and documents that have no labels."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from newsclf.core.arrays import Floats, Integers, Sparse
+from newsclf.core.cores import available_cores
+from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.errors import NewsclfError, advice
+from newsclf.core.labels import Labels, key, spelling
+from newsclf.core.settings import Settings
+from newsclf.core.wording import counted, listed
+from newsclf.model.linear import LinearModel
+from newsclf.model.text_weights import TextWeights, saturate
+from newsclf.model.thresholds import thresholds_for
+from newsclf.model.weight_tables import DenseTable
+from newsclf.terms import lexicon, matching
+from newsclf.terms.lexicon import Lexicon
+from newsclf.terms.vectorizer import vectorize
+from newsclf.terms.vocabulary import Vocabulary
+from newsclf.terms.words import cut
+from newsclf.training.guessing import OneTopic, SeveralTopics, unit
+from newsclf.training.text.meanings import Meanings
+from newsclf.training.text.scaling import squared
+
+OTHER = "other"
+
+_MOST_TOPICS = 100
+_MOST_DOCUMENTS, _MOST_CHARACTERS, _MOST_TERMS = 10_000, 2_000, 1_000_000
+_FEW_DOCUMENTS = 50
+_SAMPLE = 1_000
+_USUAL = 3e-6  # the frequency from which a word is surely of the documents' language
+_OWN_LANGUAGE = 30  # how much commoner a word must be in another language, to be taken for that one's
+_SHOWN_DOCUMENTS, _SHOWN_WORDS = 3, 10
+
+
+@dataclass(frozen=True)
+class Topic:
+    """What was found of one."""
+
+    name: str
+    share: float
+    """Of the documents."""
+    words: list[str]
+    documents: Documents
+    """The clearest few."""
+
+
+@dataclass(frozen=True)
+class Start:
+    model: LinearModel
+    topics: list[Topic]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Pool:
+    documents: Documents
+    vocabulary: Vocabulary
+    amounts: Sparse
+    frequencies: Integers
+    known: Meanings
+    lengths: Floats
+    meanings: Floats
+
+    @classmethod
+    def of(cls, documents: Documents) -> "_Pool":
+        """A document's opening is enough to say what it is about."""
+        with ThreadPoolExecutor(available_cores()) as threads:
+            corpus = vectorize(
+                [text[:_MOST_CHARACTERS] for text in documents.texts], [], _MOST_TERMS, 1, threads
+            )
+            amounts = corpus.counts(np.arange(len(documents)), threads)
+        amounts.data = saturate(amounts.data)
+        frequencies = np.bincount(amounts.indices, minlength=len(corpus.vocabulary))
+        part = lexicon.select(corpus.vocabulary, frequencies)
+        if not part.languages:
+            raise NewsclfError(
+                "The documents are in no language that newsclf knows the words of "
+                f"({', '.join(sorted(lexicon.all_languages()))}). "
+                "Label ten or more of each kind, and train on those."
+            )
+        known = Meanings.find(part, corpus.vocabulary)
+        lengths = np.sqrt(1 + squared(amounts) @ known.rarity**2)
+        meanings = known.of(amounts) / lengths[:, None]
+        return cls(documents, corpus.vocabulary, amounts, frequencies, known, lengths, meanings)
+
+
+def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> Start:
+    """One topic is learnt against all else. A topic with no words is described by its name."""
+    labelling = labels_for([name for name, _ in topics])
+    warnings: list[str] = []
+    with threadpool_limits(1):
+        pool = _Pool.of(_usable(documents, len(labelling.names), warnings))
+        vectors = [_topic_vector(name, words or [name], pool, warnings) for name, words in topics]
+        guesser = (OneTopic if len(topics) == 1 else SeveralTopics)(len(topics))
+        solution = guesser.fit(pool.meanings, np.array(vectors))
+        weights = _weights(pool, solution.weights)
+
+    sample = Documents(pool.documents.texts[:: len(pool.documents) // _SAMPLE + 1])
+    thresholds = thresholds_for(guesser.output).expecting(weights.score(sample)[1])
+    about = {
+        "documents": len(pool.documents),
+        "labels": dict.fromkeys(labelling.names, 0),
+        "mail": False,
+        "settings": asdict(Settings(penalty=0.0)),
+        "ascent": {"log_likelihood": solution.history, "converged": solution.converged},
+        "held_out_accuracy": None,
+    }
+    model = LinearModel(labelling, weights, thresholds, about)
+    scores = pool.meanings @ solution.weights[:-1] + solution.weights[-1]
+    found = [_found(model, pool, scores, place) for place in range(len(labelling.names))[-len(topics) :]]
+    return Start(model, found, warnings)
+
+
+def labels_for(names: Sequence[str]) -> Labels:
+    names = list(map(spelling, names))
+    if not 1 <= len(names) <= _MOST_TOPICS:
+        raise NewsclfError(f"Give from 1 to {_MOST_TOPICS} topics.")
+    if not all(names) or any(TAG_BREAK in name for name in names):
+        raise NewsclfError("A topic needs a name, on one line.")
+    keys = list(map(key, names))
+    if twice := [name for place, name in enumerate(names) if keys[place] in keys[:place]]:
+        raise NewsclfError(f"The topic {twice[0]} is given twice. Give it once, with all its words.")
+    if keys == [OTHER]:
+        raise NewsclfError(f"Give the topic another name: {OTHER} is the label for all the rest.")
+    return Labels((OTHER, *names), one_against_rest=True) if len(names) == 1 else Labels(tuple(names))
+
+
+def _usable(documents: Documents, labels: int, warnings: list[str]) -> Documents:
+    """Give one of each text, in an order that doesn't depend on the input's, and no more than is needed."""
+    if documents.rows:
+        raise NewsclfError("Topics are found in text, but this is a table of numbers.")
+    faults = documents.faults()
+    firsts = {documents.texts[row]: row for row in reversed(range(len(documents))) if row not in faults}
+    rows = [firsts[text] for text in sorted(firsts)]
+    have = counted(len(rows), "different document")
+    if len(rows) < 2 * labels:
+        lines = advice(command=" If a file has one on each line, give --lines.", python="")
+        raise NewsclfError(f"Found {have}. It takes {2 * labels} to start, and better a few hundred.{lines}")
+    if len(rows) < _FEW_DOCUMENTS:
+        warnings.append(f"With only {have}, the guesses are rough. Give a few hundred if you can.")
+    picks = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_DOCUMENTS)).round().astype(int)
+    return documents.take([rows[pick] for pick in picks])
+
+
+def _topic_vector(name: str, phrases: Sequence[str], pool: _Pool, warnings: list[str]) -> Floats:
+    vectors = {phrase: _phrase_vector(phrase, pool) for phrase in phrases}
+    unknown = [repr(phrase) for phrase, vector in vectors.items() if not vector.any()]
+    if len(unknown) == len(vectors):
+        example = advice(command=f"--topic {name}=WORD,WORD", python=f"{{{name!r}: [WORD, WORD]}}")
+        raise NewsclfError(
+            f"Nothing is known of {listed(unknown)}, and no document holds it. "
+            f"Check the spelling, or describe the topic in common words: {example}"
+        )
+    if unknown:
+        warnings.append(f"Left out {listed(unknown)}: it is not a known word, and no document holds it.")
+    return unit(np.sum(list(vectors.values()), axis=0))
+
+
+def _phrase_vector(phrase: str, pool: _Pool) -> Floats:
+    """Take it from the lexicon or, for a name or a word of the trade, from the documents that hold it."""
+    own = matching.terms_of(cut([phrase.replace("_", " ")]))[0]
+    words = np.flatnonzero(own.word_counts == 1)
+
+    def fluency(part: Lexicon) -> float:
+        """How common the phrase's rarest word is, which is 0 if one is unknown."""
+        entries = part.find(own)[words]
+        return float((part.frequency[entries] * (entries > 0)).min()) if len(words) else 0.0
+
+    part = pool.known.lexicon
+    in_pool = matching.find(pool.vocabulary, own)[words]
+    if not fluency(part) and len(words) and (in_pool > 0).all():
+        holders = np.flatnonzero((pool.amounts[:, in_pool] > 0).sum(axis=1) == len(words))
+        if 0 < len(holders) < len(pool.meanings):
+            return unit(pool.meanings[holders].mean(axis=0) - pool.meanings.mean(axis=0))
+    if fluency(part) < _USUAL:
+        others = (lexicon.load((language,)) for language in lexicon.all_languages())
+        if fluency(best := max(others, key=fluency)) > _OWN_LANGUAGE * fluency(part):
+            part = best
+    return unit(part.meanings(part.find(own)).sum(axis=0))
+
+
+def _weights(pool: _Pool, fitted: Floats) -> TextWeights:
+    """The model holds the lexicon's terms alone, and so none of the documents' names and numbers."""
+    vocabulary, kept = matching.subset(pool.vocabulary, np.flatnonzero(pool.known.rarity))
+    forms = zip(vocabulary.written[::2], vocabulary.written[1::2], strict=True)
+    words = set(vocabulary.words)
+    written = [form for both in forms if both[0] in words for form in both]
+    nothing = np.zeros((len(kept), fitted.shape[1]), np.float32)
+    blank = TextWeights(
+        Vocabulary(vocabulary.words, vocabulary.pairs, [], written),
+        bias=fitted[-1].astype(float),
+        weights=DenseTable(nothing),
+        lengths=nothing[:, 0],
+        piece_weights=DenseTable(nothing[:0]),
+        piece_lengths=nothing[:0, 0],
+        frequencies=pool.frequencies[kept].astype(np.int32),
+        base=1.0,
+    )
+    weights = pool.known.added_to(blank, fitted[:-1], 1.0)
+    return replace(weights, weights=weights.weights.rounded(), lengths=weights.lengths.astype(np.float16))
+
+
+def _found(model: LinearModel, pool: _Pool, scores: Floats, place: int) -> Topic:
+    odds = np.column_stack([model.output.log_odds(scores, label) for label in range(len(model.labels))])
+    rows = np.flatnonzero(odds.argmax(axis=1) == place)
+    clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]
+    inside = np.bincount(pool.amounts[rows].indices, minlength=len(pool.vocabulary))
+    excess = inside - pool.frequencies * len(rows) / len(scores)
+    telling = excess / np.sqrt(pool.frequencies + 2) * pool.known.rarity
+    terms = [term for term in np.argsort(-telling, kind="stable")[:_SHOWN_WORDS] if telling[term] > 0]
+    words = list(map(pool.vocabulary.name, terms))
+    return Topic(model.labels[place], len(rows) / len(scores), words, pool.documents.take(clearest.tolist()))
