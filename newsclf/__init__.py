@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from newsclf.api.measures import Evaluation
     from newsclf.api.models import Model, load
     from newsclf.api.reading import read
+    from newsclf.api.starting import start
     from newsclf.api.teaching import audit, train
     from newsclf.api.values import Document
     from newsclf.estimator import Classifier
@@ -34,6 +35,7 @@ __all__ = [
     "audit",
     "load",
     "read",
+    "start",
     "train",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "audit": "api.teaching",
     "load": "api.models",
     "read": "api.reading",
+    "start": "api.starting",
     "train": "api.teaching",
 }
 

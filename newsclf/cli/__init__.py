@@ -15,6 +15,7 @@ from newsclf.core.wording import visible
 COMMANDS = (
     "classify",
     "sort",
+    "start",
     "train",
     "evaluate",
     "explain",

@@ -10,6 +10,7 @@ from newsclf.core.arrays import Integers
 from newsclf.model.correction import documents_in
 from newsclf.serving.http.pool import Pool
 from newsclf.serving.live import LiveModel
+from newsclf.training.asking import priorities
 
 _BATCH_BYTES = 200_000
 _BATCH_PROBABILITIES = 200_000
@@ -72,4 +73,4 @@ class Ranking:
 
     def _score(self, rows: Integers) -> None:
         results = self._model.judge(documents_in(self._pool.take(rows.tolist())))
-        self._ranks[rows] = self._model.thresholds.margins(results.scores)
+        self._ranks[rows] = priorities(self._model, results)
