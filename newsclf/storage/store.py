@@ -7,6 +7,7 @@ from pathlib import Path
 
 from newsclf.core.atomic import is_private, is_stream, replacing
 from newsclf.core.errors import NewerFormatError, NewsclfError, advice, option
+from newsclf.core.shipped import SHIPPED_FOLDER
 from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import listed
 from newsclf.model.linear import LinearModel
@@ -19,7 +20,7 @@ Location = str | os.PathLike[str]
 
 def locate(model: Location) -> Path:
     """A bare `sports` or `spam` is a shipped model. Anything else, `./spam` too, is a file."""
-    return _shipped_folder() / f"{model}.model" if model in SHIPPED else Path(model)
+    return SHIPPED_FOLDER / f"{model}.model" if model in SHIPPED else Path(model)
 
 
 def as_argument(path: str) -> str:
@@ -31,11 +32,6 @@ def as_argument(path: str) -> str:
 
 def is_shipped(model: Location) -> bool:
     return locate(model).resolve() in [locate(name).resolve() for name in SHIPPED]
-
-
-def _shipped_folder() -> Path:
-    package = Path(__file__).parent.parent
-    return package / "models" if (package / "models").is_dir() else package.parent / "models"
 
 
 def load(model: Location) -> LinearModel:
