@@ -159,6 +159,8 @@ def people(header, texts):
     ("header", "texts"),
     [
         ("name,age,income,label", PEOPLE),
+        ("email,age,income,label", [f"user{number}@example.org" for number in range(15)]),
+        ("comment,age,income,label", [""] * 15),
         ("who,age,income,churn", PEOPLE),
         ("Name,age,fare,survived", [f'"{name}, Mr. John Henry"' for name in PEOPLE]),
         ("address,rooms,area,sold", [f"{number} Mill Lane" for number in range(15)]),

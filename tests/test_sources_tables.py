@@ -36,6 +36,11 @@ def grid(rows, separator=",", **style):
     return out.getvalue()
 
 
+def ods_row(cells):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    return f"<table:table-row>{''.join(map(cell.format, cells))}</table:table-row>"
+
+
 def workbook(*sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -81,6 +86,13 @@ FORMS = {
     "wrapped-lines.json": '{"data": [\n' + ",\n".join(map(json.dumps, RECORDS)) + "\n]}",
     "columns.json": json.dumps({"text": dict(enumerate(TEXTS)), "label": dict(enumerate(LABELS))}),
     "book.xlsx": workbook([["Read me"]], [["Our articles"], [], ["text", "label"], *PAIRS]),
+    "book.ods": zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="a">{"".join(map(ods_row, PAIRS))}</table:table>',
+        }
+    ),
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "packed.csv.bz2": bz2.compress(CSV.encode()),
     "packed.jsonl.xz": lzma.compress(json_lines(RECORDS).encode()),

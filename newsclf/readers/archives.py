@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import IO, cast
 
+from newsclf.readers.compression import ChunkFile, unpacked
 from newsclf.readers.decoding import decode
 from newsclf.readers.folders import is_visible
 from newsclf.readers.formats import TAR, ZIP, Format, open_file
@@ -19,7 +20,7 @@ from newsclf.readers.limits import MAX_ARCHIVE_DEPTH, MAX_MEMBERS, Unreadable, c
 from newsclf.readers.options import Notes, ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES
 from newsclf.readers.request import File, Request
-from newsclf.readers.streams import ChunkFile, Rewindable, unpacked
+from newsclf.readers.streams import Rewindable
 
 _IN_MAILDIR = re.compile(r"(?:^|/)(?:cur|new)/\d{9,}[._][^/]*$")
 _UTF8_NAMES, _ENCRYPTED = 1 << 11, 1  # Flags of a zip archive's member.

@@ -7,12 +7,13 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from newsclf.readers.compression import decompressed
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.mail.mailbox import is_mailbox, is_message
 from newsclf.readers.options import Notes, ReadOptions
 from newsclf.readers.partition import Partition
 from newsclf.readers.request import File, Request
-from newsclf.readers.streams import decompressed, peek
+from newsclf.readers.streams import peek
 
 Reader = Callable[[Request], Iterator[Partition]]
 
@@ -94,8 +95,8 @@ WORKBOOK = _table(
     "a workbook",
     "workbooks",
     is_text=False,
-    suffixes=(".xlsx", ".xlsm"),
-    signature=_OFFICE + b"xl/",
+    suffixes=(".xlsx", ".xlsm", ".ods"),
+    signature=_OFFICE + b"xl/|" + _OPEN_DOCUMENT + b"spreadsheet",
     has_notes=True,
 )
 MAILBOX = Format("mail", "messages:read_mailbox", (".mbox", ".mbx"), looks=is_mailbox, fields=None)
@@ -127,11 +128,6 @@ FORMATS = (  # Of two signatures that match, the earlier wins.
     _document("a web page", "pages:read_mhtml", ".mhtml", ".mht"),
     _table("Parquet", "parquet", is_text=False, suffixes=(".parquet",), signature=rb"PAR1\x15"),
     *(DELIMITED, JSON, FASTTEXT, ARFF, WORKBOOK, MAILBOX, MESSAGE, PAGE, FEED),
-    Format(
-        "an OpenDocument spreadsheet",
-        signature=_OPEN_DOCUMENT + rb"spreadsheet",
-        refusal="save it as .xlsx or CSV",
-    ),
     Format(
         "slides, a drawing or an e-book",
         signature=_OFFICE + b"ppt/|" + _OPEN_DOCUMENT,

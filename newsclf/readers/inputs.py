@@ -11,13 +11,14 @@ from functools import partial
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted, listed
+from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.folders import inner_maildirs, is_deleted, is_maildir, walk
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, Format, open_file, wants_table
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import Notes, ReadOptions, unheard
 from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
 from newsclf.readers.request import File, Request
-from newsclf.readers.streams import COMPRESSED, Rewindable, read_chunks
+from newsclf.readers.streams import Rewindable, read_chunks
 from newsclf.readers.unheeded import check_heeded
 
 _PARTITION_FILES = 500

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.limits import MAX_HELD_BYTES, Unreadable
 from newsclf.readers.options import Notes, ReadOptions
-from newsclf.readers.streams import COMPRESSED, read_all, read_chunks
+from newsclf.readers.streams import read_all, read_chunks
 
 
 class File(NamedTuple):

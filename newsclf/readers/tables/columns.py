@@ -117,7 +117,7 @@ def is_incidental(
 ) -> bool:
     """Whether the supposed text is only names and the like, among numbers. Stops if that is unclear."""
     text = [i for i in text if columns[i].values]
-    naming = [i for i in text if _NAMING.fullmatch(plain_name(names[i])) and columns[i].words < 8]
+    naming = [i for i in text if _is_naming(plain_name(names[i]), columns[i])]
     if any(
         i not in naming
         and columns[i].filled > 0.5
@@ -127,10 +127,18 @@ def is_incidental(
         return False
     features = _features(text, names, columns, labels)
     numbers = [i for i in features if columns[i].is_numeric]
+    if not text:
+        return bool(numbers)
     proper = [i for i in text if columns[i].is_proper_names and plain_name(names[i]) not in TITLES]
-    if text and features and set(text) <= {*naming, *proper}:
+    if features and set(text) <= {*naming, *proper}:
         return len(features) > 1 or bool(numbers and naming) or _unclear(text, features, names)
-    return bool(text) and len(numbers) > 1 and _unclear(text, numbers, names)
+    return len(numbers) > 1 and _unclear(text, numbers, names)
+
+
+def _is_naming(name: str, column: ColumnSample) -> bool:
+    if name in ("email", "mail"):
+        return not column.is_free_text
+    return _NAMING.fullmatch(name) is not None and column.words < 8
 
 
 def _features(

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import io
 import re
@@ -68,6 +68,7 @@ def _longest_sheet(data: bytes) -> Iterator[_Rows]:
     if others := [repr(other.name) for other in sheets if other is not sheet and other.height]:
         which = f"the sheet{'s' * (len(others) > 1)} {listed(others)}"
         yield _Rows([], [], f"{which}; only the longest, {sheet.name!r}, is read")
+    _check_area(sheet.height * sheet.width)  # An OpenDocument file can repeat a cell without end.
     if not sheet.end:
         return
     values, part = sheet.iter_rows(), _Rows([], [], "")
@@ -105,6 +106,10 @@ def _check_size(data: bytes) -> None:
         raise Unreadable(
             f"too large: a workbook that unpacks to {(size + shared) // 10**6:,} MB; save it as CSV"
         )
+    _check_area(area)
+
+
+def _check_area(area: int) -> None:
     if area > MAX_WORKBOOK_CELLS:
         raise Unreadable(
             f"too large: a workbook that spans over {MAX_WORKBOOK_CELLS:,} cells; save it as CSV"
