@@ -2,7 +2,7 @@ import stat
 
 import numpy as np
 import pytest
-from conftest import run, run_json
+from conftest import run, run_json, run_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
 from mailbag import fill, message
@@ -78,9 +78,10 @@ def test_the_line_has_a_floor_and_a_ceiling():
     assert (line(FOR_ITS_OWNER, [-19.0, -18.0]), line(FOR_ITS_OWNER, [-9.0, 30.0])) == (SURE, 0.995)
 
 
-def test_good_mail_appended_to_spam_does_not_get_it_through(mail_model):
+def test_good_mail_appended_to_spam_does_not_make_it_ham(mail_model, tmp_path):
     padding = b"".join(message("ham", number).partition(b"\n\n")[2] for number in range(11))
-    run("filter", "-m", mail_model, "--check", input=message("spam") + padding, status=0)
+    (tmp_path / "padded.eml").write_bytes(message("spam") + padding)
+    assert run_jsonl("classify", "-m", mail_model, tmp_path / "padded.eml")[0]["label"] == "spam"
 
 
 @given(

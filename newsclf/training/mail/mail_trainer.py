@@ -41,10 +41,12 @@ class MailTrainer(TextTrainer):
         newer = held_out.among(self._is_newer)
         if not len(newer.negative_scores()):
             return final, None
-        # The newer mail has no say in the lines that it is tried against.
+        # The newer mail can lower the line that it is tried against, but never raise it to spare itself.
         unset = replace(usual, threshold=0.5 if budget is None else 0, unsure_below=SURE)
         older_ham = held_out.among(self._is_mail & ~self._is_newer).negative_scores()
-        tried = cast(BinaryEvaluation, newer.under(self.caution.raised(unset, older_ham, budget), budget))
+        older = self.caution.raised(unset, older_ham, budget)
+        lower = min(older, final, key=lambda lines: lines.unsure_below)
+        tried = cast(BinaryEvaluation, newer.under(lower, budget))
         return final, Rehearsal(tried, len(self.examples) - len(self.folds[-1]), final.unsure_below)
 
     def _usual_lines(self, held_out: HeldOut) -> BinaryThresholds:
