@@ -213,3 +213,11 @@ def test_many_labels_score_the_same_in_batches(tmp_path):
     few, many = (model.evaluate(*zip(*rows * times, strict=True)) for times in (1, 150))
     assert (many.errors, many.unsure) == (150 * few.errors, 150 * few.unsure) and few.errors >= 2
     assert many.log_loss == pytest.approx(few.log_loss, rel=1e-4)
+
+
+def test_a_started_model_claims_no_accuracy_and_shows_the_users_own_words(tmp_path):
+    run("start", NEWS, "--topic", "sports=football,coach", "-o", tmp_path / "m")
+    printed = run("inspect", "-m", tmp_path / "m").stdout
+    assert "documents with no labels" in printed and re.search("Accuracy +not measured", printed)
+    terms = [one["term"] for one in run_json("inspect", "-m", tmp_path / "m")["strongest_terms"]["sports"]]
+    assert sum(term in NEWS.read_text("utf-8").lower() for term in terms) > 12

@@ -72,12 +72,11 @@ def test_each_further_mention_adds_less(folder, capsys):
     [code] = blocks("python")
     with contextlib.chdir(folder):
         exec(code)
-    _, scores, probabilities = np.loadtxt(capsys.readouterr().out.splitlines()).T
+    _, scores, percentages = np.loadtxt(capsys.readouterr().out.replace("%", "").splitlines()).T
     stated_scores, stated_percentages = np.array(list(figures("mentions").values())).T
-    assert scores == pytest.approx(stated_scores, abs=0.3)
-    assert 100 * probabilities == pytest.approx(stated_percentages, abs=5)
-    assert probabilities[0] < 0.5 < probabilities[1]
-    assert probabilities[-1] > 0.97
-    for values in (scores, probabilities):
+    assert scores == pytest.approx(stated_scores, abs=0.1)
+    assert percentages == pytest.approx(stated_percentages, abs=2)
+    assert percentages[0] < 50 < percentages[1] < 97 < percentages[-1]
+    for values in (scores[:4], percentages[:4]):  # the later steps are lost in the rounding
         assert (np.diff(values) > 0).all()
         assert (np.diff(values, 2) < 0).all()

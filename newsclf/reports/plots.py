@@ -83,7 +83,7 @@ def _plane(
         line(scores, logit(threshold), colors=INK, linewidths=1.6, linestyles="solid")
         for level in (0.1, 0.9):
             line(scores, logit(level), colors=FAINT, linewidths=0.8, linestyles="dashed")
-        keys.append(Line2D([], [], color=INK, label=f"decision, at {chance(threshold)}"))
+        keys.append(Line2D([], [], color=INK, label=_decision_at(threshold)))
         keys.append(Line2D([], [], color=FAINT, linewidth=0.8, linestyle="dashed", label="10% and 90%"))
     else:
         for label in np.unique(winners).tolist():
@@ -114,9 +114,13 @@ def _sigmoid_of_two(evaluation: BinaryEvaluation, axes: Axes, drawn: Flags) -> l
     heights = _near_the_curve(scores) + np.where(evaluation.positive[drawn], 0.045, -0.045)
     keys = _points(axes, scores, heights, evaluation, drawn)
     if np.isfinite(cut):
-        name = f"decision, at {chance(evaluation.line)}"
+        name = _decision_at(evaluation.line)
         keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=name))
     return keys
+
+
+def _decision_at(threshold: float) -> str:
+    return f"decision, at {float(chance(threshold)) * 100:.12g}%"
 
 
 def _near_the_curve(scores: Floats) -> Floats:
