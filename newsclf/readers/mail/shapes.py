@@ -6,8 +6,6 @@ from functools import lru_cache
 
 from newsclf.readers.mail.mime import Part
 
-SHAPE = "shape:"
-
 _KINDS = str.maketrans(
     string.ascii_uppercase + string.ascii_lowercase + string.digits, "C" * 26 + "x" * 26 + "n" * 10
 )
@@ -27,14 +25,14 @@ def shapes_of(message: Part, subject: str, hops: list[str]) -> list[str]:
     capitals = kinds.count("C")
     marks = [
         _date_shape(date.translate(_KINDS)),
-        f"{SHAPE}zone={''.join(date.split()[5:6])}",
+        f"shape:zone={''.join(date.split()[5:6])}",
         *[_address_shape(name, first.get(name, "")[:_LONGEST]) for name in ("from", "to", "reply-to")],
-        f"{SHAPE}recipients={recipients}",
-        f"{SHAPE}capitals={4 * capitals // (capitals + kinds.count('x') + 1)}",
+        f"shape:recipients={recipients}",
+        f"shape:capitals={4 * capitals // (capitals + kinds.count('x') + 1)}",
         *map(_hop_shape, hops),
     ]
     if "nnn" in kinds and _SERIAL.search(kinds):
-        marks.append(f"{SHAPE}serial-in-subject")
+        marks.append("shape:serial-in-subject")
     return marks
 
 
@@ -55,15 +53,15 @@ def _outline(kinds: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _date_shape(kinds: str) -> str:
-    return f"{SHAPE}date={_outline(kinds)[:40]}"
+    return f"shape:date={_outline(kinds)[:40]}"
 
 
 @lru_cache(maxsize=4096)
 def _address_shape(name: str, value: str) -> str:
-    return f"{SHAPE}{name}={_outline(_DOMAIN.sub('@', value).translate(_KINDS))[:16]}"
+    return f"shape:{name}={_outline(_DOMAIN.sub('@', value).translate(_KINDS))[:16]}"
 
 
 @lru_cache(maxsize=4096)
 def _hop_shape(hop: str) -> str:
     """A server's wording, without names and numbers."""
-    return f"{SHAPE}hop={'_'.join(_PARTICULAR.sub('x', hop[:_LONGEST]).split())[:50]}"
+    return f"shape:hop={'_'.join(_PARTICULAR.sub('x', hop[:_LONGEST]).split())[:50]}"

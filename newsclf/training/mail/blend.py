@@ -11,7 +11,6 @@ import numpy as np
 
 from newsclf.core.arrays import Flags, Floats
 from newsclf.numeric.calibration import Calibration
-from newsclf.readers.mail.shapes import SHAPE
 from newsclf.terms.ngrams import is_mark
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.text.design import Block
@@ -21,12 +20,14 @@ from newsclf.training.text.scaling import Statistics
 from newsclf.training.trainer import run_solver
 
 # All were chosen on older mail, fitted to one period and tried on another.
-_LOGISTIC_SHARE, _BAYES_SHARE = 0.3, 0.03
+_LOGISTIC_SHARE, _BAYES_SHARE = 0.16, 0.027
 _EFFORT = 0.02, 4
 _MARK_SCALE = 3.0
 
-# How far Bayes trusts each kind of term. Anyone can append innocent words or links, so those count least.
-_SHAPE, _HEADER, _LINK, _SPAM_WORD, _HAM_WORD = 6.0, 2.0, 1.0, 0.3, 0.15
+# How far Bayes trusts each kind of term. Anyone can append innocent words, so those count least. A route, a
+# page or its links give dozens of marks that all say the same.
+_SPAM_WORD, _HAM_WORD, _MARK = 0.3, 0.15, 3.0
+_TRUST_BY_KIND = {"shape": 5.0} | dict.fromkeys(["relay", "net", "via", "origin", "tag", "link"], 1.0)
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,7 @@ class MailboxObjective(Objective):
     def _kinds(self) -> tuple[Flags, Floats]:
         """Which terms hold a mark, and the trust in each if it does."""
         words, pairs = self.vocabulary.words, self.vocabulary.pairs
-        marks, links, shapes = (
-            np.fromiter(map(test, words), np.bool_, len(words))
-            for test in (is_mark, lambda word: word.startswith("link:"), lambda word: word.startswith(SHAPE))
-        )
-        marks, links = (np.append(flags, flags[pairs].any(axis=1)) for flags in (marks, links))
-        trust = np.where(links, _LINK, _HEADER)
-        trust[: len(words)][shapes] = _SHAPE
-        return marks, trust
+        marks = np.array(list(map(is_mark, words)))
+        trust = np.array([_TRUST_BY_KIND.get(word.partition(":")[0], _MARK) for word in words])
+        of_pairs = trust[pairs].min(axis=1, initial=_MARK)
+        return np.append(marks, marks[pairs].any(axis=1)), np.append(trust, of_pairs)
