@@ -116,3 +116,10 @@ def test_what_only_tells_folders_apart_is_not_evidence():
     assert {"relay:a.example", "net:192.0.2", "via:esmtp", "sender-not-in:route"} <= set(
         plain.marks[0].split()
     )
+
+
+def test_likely_spam_below_the_line_is_no_close_call():
+    results = BinaryThresholds(unsure_below=0.995).judge(
+        ("ham", "spam"), np.array([[1.0], [4.0], [6.0]]), None
+    )
+    assert results.notes == ["close call", "too low to flag", None]

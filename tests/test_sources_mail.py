@@ -206,6 +206,8 @@ def test_alternatives_count_once_unless_they_differ():
     raw += b"--c\n\n%b\n--c\nContent-Type: text/html\n\n%b\n--c--"
     assert read_message(raw % (b"Good news", b"<b>Good</b> news")).texts == ["Good news"]
     assert read_message(raw % (b"Dear friend", b"<b>Buy</b> pills")).texts == ["Dear friend\nBuy pills"]
+    decoyed = read_message(raw % (b"The minutes of our meeting " * 9, b"Buy cheap pills from us today"))
+    assert decoyed.texts == ["Buy cheap pills from us today"] and "html:unlike-text" in decoyed.marks[0]
 
 
 def test_a_memo_is_not_mail_and_mail_is_not_a_table(tmp_path):

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from newsclf.core.arrays import Answers, Flags, Floats
+from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.core.checks import require
 from newsclf.core.errors import NewsclfError
 from newsclf.model.evidence import Evidence
@@ -19,8 +19,8 @@ from newsclf.numeric.tempering import fit_tempering, tempered
 SURE = 0.9
 """A call is close unless the label has this much of the probability that it shares with the runner-up."""
 
-_NOTES = np.array([None, "close call", "few known words", "disguised text"], object)
-_FEW_KNOWN, _DISGUISED = 2, 3
+_NOTES = np.array([None, "close call", "few known words", "disguised text", "too low to flag"], object)
+_FEW_KNOWN, _DISGUISED, _TOO_LOW = 2, 3, 4
 _SURE_LEAD = logit(SURE)
 _WIDEST_LEAD = 36.0  # past this, a probability would round to exactly 1
 _RARELY = 0.005
@@ -54,6 +54,9 @@ class Thresholds(ABC):
     def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
         """Give the results, without their notes, and which are close calls."""
 
+    def _doubts(self, results: Results, is_close: Flags) -> Flags | Integers:
+        return is_close
+
     def at(self, threshold: float) -> Self:
         """Move the threshold. The unsure band stretches to reach it."""
         raise NewsclfError("A threshold needs a model with two labels, or one of tags.")
@@ -76,13 +79,14 @@ class Thresholds(ABC):
 
     def judge(self, labels: tuple[str, ...], scores: Floats, evidence: Evidence | None) -> Results:
         results, is_close = self._decide(labels, scores)
+        doubts = self._doubts(results, is_close)
         if evidence is None:
-            results.notes = _NOTES.take(is_close).tolist()
+            results.notes = _NOTES.take(doubts).tolist()
             return results
         foreign = (evidence.known_share < self.least_known_share) & (
             evidence.phrases < self.plenty_of_phrases
         )
-        reasons = np.where(foreign | (evidence.words < self.least_words), _FEW_KNOWN, is_close)
+        reasons = np.where(foreign | (evidence.words < self.least_words), _FEW_KNOWN, doubts)
         if np.count_nonzero(evidence.disguised_words):
             is_found = (results.choices == self.positive) & (reasons == 0)
             reasons[(evidence.disguise > self.most_disguise) & ~is_found] = _DISGUISED
@@ -121,6 +125,12 @@ class BinaryThresholds(Thresholds):
         positive = probabilities[:, 1]
         results = Results(labels, scores, probabilities, (positive >= self.threshold).astype(np.intp), [])
         return results, (positive >= self.unsure_from) & (positive < self.unsure_below)
+
+    def _doubts(self, results: Results, is_close: Flags) -> Flags | Integers:
+        """A mail filter's line may be so high that what falls short of it is no close call."""
+        return np.where(
+            is_close & (results.probabilities[:, 1] >= max(SURE, self.threshold)), _TOO_LOW, is_close
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ _TEXT_KINDS = ("text/plain", "text/html", "text/enriched")
 _PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
 _LOOKS_LIKE_HTML = re.compile(r"\s*<(?:!doctype|html|body)\b", re.IGNORECASE)
 _COVER_NOTE = 200  # characters
+_CAPTION = 5  # words
 
 
 @dataclass(slots=True)
@@ -27,6 +28,9 @@ class Body:
     """Each HTML part's source, and what is seen of it."""
 
     tags: int = 0
+
+    has_decoy: bool = False
+    """Whether its plain form and its HTML say different things."""
 
 
 def read_body(message: Part) -> Body:
@@ -48,7 +52,7 @@ def _show(part: Part, body: Body, attached: list[Part], depth: int) -> str:
         shown = [text for child in children if (text := _show(child, body, attached, depth + 1))]
         if kind.startswith("message/"):
             shown.insert(0, children[0].header("subject"))
-        return "\n".join(_distinct(shown) if kind == "multipart/alternative" else shown)
+        return "\n".join(_chosen(shown, body) if kind == "multipart/alternative" else shown)
     if _is_page(part):  # One click shows it, so spam is sent that way under any cover.
         return _text_of(part, body)
     if kind not in _TEXT_KINDS and not kind.startswith("multipart/"):
@@ -75,10 +79,14 @@ def _text_of(part: Part, body: Body) -> str:
     return text.strip()
 
 
-def _distinct(alternatives: list[str]) -> list[str]:
-    """The richest form, after any other that says something else: which one is seen depends on the client."""
+def _chosen(alternatives: list[str], body: Body) -> list[str]:
+    """The richest form, which nearly everyone sees, after any other that says something else.
+
+    A long one is padding, unless the richest is little but a picture.
+    """
     richest = set(alternatives[-1].split()) if alternatives else set()
     others = [
         text for text in alternatives[:-1] if len(words := set(text.split())) > 2 * len(words & richest)
     ]
-    return others + alternatives[-1:]
+    body.has_decoy |= bool(others)
+    return [text for text in others if len(text) < _COVER_NOTE or len(richest) < _CAPTION] + alternatives[-1:]

@@ -76,6 +76,7 @@ def marks_of(message: Part, subject: str, body: Body) -> str:
     sender = owners.get("from") or "@"
     marks += _agreement(sender, owners, hops) + id_shapes(first.get("message-id", ""))
     checks = authentication_marks(message, sender)
+    checks += ["html:unlike-text"] if body.has_decoy else []
     for _, page in body.pages:
         checks += _deceptions(page)
     return " ".join(dict.fromkeys(shapes_of(message, subject, hops) + checks + marks))
