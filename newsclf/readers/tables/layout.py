@@ -110,8 +110,8 @@ def settle(
 
     keep = {name: _kept_column(request, name, names, text) for name in options.keep}
     marks = names.index("marks") if is_exported(names) and "marks" in names else None
-    if marks is not None and "date" in names and "date" in options.keep_of_mail:
-        keep["date"] = names.index("date")
+    if marks is not None:
+        keep = {name: names.index(name) if name in names else None for name in options.keep_of_mail} | keep
     return Layout(request.path, names, text, features, label, marks, keep, decimals)
 
 

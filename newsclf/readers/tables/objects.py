@@ -33,7 +33,7 @@ class Objects:
             meant = [own for own in map(annotated, sample) if not isinstance(own, str)]
             sample = meant or [{"label": None} | record for record in sample]
         names = list(islice(dict.fromkeys(chain.from_iterable(map(paths, sample))), MAX_COLUMNS + 1))
-        if is_exported(names):
+        if is_exported(names):  # Exports may be put end to end, with mail only in a later one.
             names = list(dict.fromkeys([*names, *EXPORTED]))
         sample = sample[: SAMPLE_CELLS // max(1, len(names)) + 1]
         rows = [list(row) for row in zip(*(column(sample, name) for name in names), strict=True)]
