@@ -154,6 +154,14 @@ def test_data_that_lost_most_of_a_label_does_not_replace_the_model(model, option
     assert held() == {QUIDDITCH: "sports"}
 
 
+def test_answers_outlive_starting_and_then_train_their_own_model():
+    news = ROOT / "corpora/sports/en-news.tsv"
+    assert "Kept the 1 correction" in run("start", news, "--topic", "sports", "-o", "my.model").stderr
+    run("learn", "-m", "my.model", table(sports=6, other=6))
+    run("export", "-m", "my.model", "-o", "labels.csv")
+    assert "Kept the 13 corrections" in run("train", "labels.csv", "-o", "my.model").stderr
+
+
 def test_labels_may_be_renamed_merged_or_somewhat_smaller():
     train(sports=16, travel=20, trade=20)
     train(sports=16, holidays=20, trade=20)

@@ -153,8 +153,7 @@ def _documents(items: list[Any], header: list[str]) -> Documents:
 
 def _document(item: object) -> Document:
     if isinstance(item, Correction):
-        fields = {"date": item.date, "from": "", "subject": ""} if item.marks else {}
-        return Document(item.source, item.text, item.label, marks=item.marks, fields=fields)
+        return Document(item.source, item.text, item.label, marks=item.marks, fields={"date": item.date})
     return item if isinstance(item, Document) else Document("text", _text(item))
 
 

@@ -35,7 +35,8 @@ class Rehearsal:
     def flagged_ham(self) -> list[dict[str, str]]:
         """Oldest first."""
         documents = self.newer.documents
-        columns = {name: documents.fields[name] for name in FIELDS} | {"source": documents.sources}
+        blank = [""] * len(documents)  # exported mail keeps only its date
+        columns = {name: documents.fields.get(name, blank) for name in FIELDS} | {"source": documents.sources}
         rows = np.flatnonzero(self.newer.flagged & ~self.newer.positive)
         found = [{name: column[row] for name, column in columns.items()} for row in rows]
         return sorted(found, key=lambda message: list(message.values()))

@@ -157,10 +157,15 @@ def show_findings(terminal: Terminal, findings: list[dict[str, Any]]) -> None:
         terminal.say()
 
 
+def _named(label: str | list[str]) -> str:
+    return label if isinstance(label, str) else "|".join(label) or "untagged"
+
+
 def _sentence(finding: dict[str, Any]) -> str:
     if finding["kind"] == "conflict":
-        return listed(f"{copy['source']} ({copy['label']})" for copy in finding["copies"])
-    source, label = finding["source"], finding["label"]
+        return listed(f"{copy['source']} ({_named(copy['label'])})" for copy in finding["copies"])
+    source, label = finding["source"], _named(finding["label"])
     if finding["kind"] == "suspect":
-        return f"{source} is {label}, but looks {percent(finding['probability'])} {finding['suggested']}"
+        suggested = _named(finding["suggested"])
+        return f"{source} is {label}, but looks {percent(finding['probability'])} {suggested}"
     return f"{finding['term']!r} is in {percent(finding['share'])} of {label}, first at {source}"
