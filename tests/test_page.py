@@ -376,3 +376,35 @@ def test_it_asks_for_the_token_and_refuses_a_wrong_one_beside_the_field(page, sp
         field.fill(" correct-horse-battery ")
         field.press("Enter")
         expect(page.locator("#prompt")).to_contain_text("serve with --allow-learning")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_tags_are_ticked_several_or_none(page, tmp_path):
+    examples = {
+        "wheat harvest": ["grain"],
+        "tanker port": ["ship"],
+        "wheat tanker": ["grain", "ship"],
+        "oil": ["crude"],
+    }
+    texts = [f"{text} {n}" for text in examples for n in range(8)]
+    newsclf.train(texts, [tags for tags in examples.values() for _ in range(8)]).save(
+        model := tmp_path / "tags.model"
+    )
+    with labelling(
+        model, table_of(tmp_path / "news.jsonl", ["wheat harvest today", "wheat harvest now"])
+    ) as (link, _):
+        visit(page, link)
+        several = shown(page)
+        expect(page.locator("#choices [value=grain]")).to_have_attribute("aria-pressed", "true")
+        for button in page.locator("#choices [aria-pressed=false]").element_handles():
+            page.keyboard.press(button.get_attribute("aria-keyshortcuts"))
+        expect(page.locator("#prompt")).to_have_text("Ticked: crude, grain, ship")
+        press(page, "Enter", "Saved")
+        none = shown(page)
+        for button in page.locator("#choices [aria-pressed=true]").element_handles():
+            button.click()
+        press(page, "Enter", "as no tag.")
+        assert held(model) == {several: "crude\ngrain\nship", none: ""}
+        expect(page.locator(".count")).to_have_text("2 labelled, 0 skipped, 0 left")
+        press(page, "u", "Removed")
+    assert held(model) == {several: "crude\ngrain\nship"}

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -186,6 +187,24 @@ def test_corrections_at_once_are_all_kept_and_bad_ones_refused(model):
         assert tab.post("fates", labels={"key": 1}).status_code == 400
         assert tab.post("open", key="nothing").status_code == 409
     assert len(held(model)) == 6
+
+
+def test_it_tells_how_many_guesses_the_latest_answers_changed(model, inbox):
+    texts = [*GOALS[:30], *(f"The central bank held interest rates in month {n}" for n in range(10))]
+    before = [result.label for result in newsclf.load(model).classify_many(texts)]
+    with tab_on(model, *inbox(texts)) as tab:
+        with lock_on(model):
+            for text in texts[:20]:
+                assert "changed" not in tab.ask("teach", text=text, label="other")["progress"]["html"]
+        tab.post("export", format="csv")  # which waits for the answers to be saved
+        for _ in range(600):
+            if "changed" in (told := tab.ask("next")["progress"]["html"]):
+                break
+            time.sleep(0.1)
+    after = [result.label for result in newsclf.load(model).classify_many(texts)]
+    changed = sum(map(str.__ne__, before, after))
+    assert changed >= 20
+    assert f"The last 20 changed <strong>{changed / 40:.1%}</strong>" in told
 
 
 def test_a_long_document_is_shown_by_its_start_and_judged_as_a_whole(model):

@@ -21,7 +21,8 @@ from newsclf.model.explanation import explain
 from newsclf.reports.html import render
 from newsclf.serving.connections import in_turn, spool
 from newsclf.serving.http import bodies
-from newsclf.serving.http.review import RECENT, AlreadyAnswered, Review, pasted
+from newsclf.serving.http.review import AlreadyAnswered, Review, pasted
+from newsclf.serving.http.stability import RECENT
 from newsclf.serving.live import LiveModel
 
 HEADERS = {

@@ -14,10 +14,8 @@ from newsclf.serving.http.answers import Answers, in_order, label_of
 from newsclf.serving.http.journal import Journal
 from newsclf.serving.http.pool import Pool
 from newsclf.serving.http.ranking import Ranking
+from newsclf.serving.http.stability import RECENT, Shift
 from newsclf.serving.live import LiveModel
-
-RECENT = 20
-"""How many of the latest answers the model's guesses are measured on."""
 
 _MOST_TABS = 8
 
@@ -30,6 +28,7 @@ class Progress(NamedTuple):
     """All that the model holds, from other documents too."""
     matches: list[bool]
     """For each recent answer, oldest first, whether the model had guessed it."""
+    shift: Shift | None
 
 
 class AlreadyAnswered(NewsclfError):
@@ -117,7 +116,14 @@ class Review:
         labelled = len(self._rows(answer.key for answer in answered))
         guessed = [answer for answer in answered if guesses.get(answer.key) is not None][:RECENT]
         matches = [in_order(guesses[answer.key]) == label_of(answer) for answer in reversed(guessed)]
-        return Progress(labelled, skipped, len(self.pool) - labelled - skipped, len(answered), matches)
+        return Progress(
+            labelled,
+            skipped,
+            len(self.pool) - labelled - skipped,
+            len(answered),
+            matches,
+            self._ranking.stability.shift,
+        )
 
     def _change(self, document: Correction, label: str | None, was: str | None, guess: str | None) -> None:
         key, labelling = document.key, self._live.latest.labelling
