@@ -145,7 +145,7 @@ def kind_of(form: str, other_alphabets: set[str]) -> Kind:
         return Kind.LIGATURE if form else Kind.UNSEEN
     for members, kind in (SPACES, Kind.SPACE), (IDEOGRAPHS, Kind.IDEOGRAPH), (UNSPACED, Kind.UNSPACED):
         if form in members:
-            return kind
+            return Kind.UNSPACED_SIGN if kind == Kind.UNSPACED and form not in LETTERS else kind
     if form in LETTERS and script(form) in ALPHABETS.keys() | other_alphabets:
         return ALPHABETS.get(script(form), Kind.OTHER_ALPHABET)
     if form in WORDLIKE:

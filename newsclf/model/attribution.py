@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from unicodedata import category
 
 import numpy as np
 
@@ -47,11 +46,13 @@ def attribute(
     contributions, places = _contributions(weights, counts, columns), _places(counts)
     _give_edges_to_words(contributions, places, words.edges)
     shares = _shares(contributions, places)
-    spans = np.column_stack(words.written_spans())
+    starts, stops = words.written_spans()
+    spans = np.column_stack([starts, stops])
+    apart = np.column_stack([starts[:-1], np.minimum(stops[:-1], starts[1:])])  # as runs of Thai overlap
     for text, edge, next_edge in zip(composed(texts), words.edges[:-1], words.edges[1:], strict=True):
         own = slice(edge + 1, next_edge)
         terms = _terms(contributions, _Places(places.word[own], places.pair[own]), spans[own], words.written)
-        yield Attribution(terms, text, *_apart(spans[own] - (spans[edge, 0] + 1), shares[own], text))
+        yield Attribution(terms, text, apart[own] - (spans[edge, 0] + 1), shares[own])
 
 
 def _contributions(weights: TextWeights, counts: Counts, columns: Integers) -> Floats:
@@ -117,19 +118,3 @@ def _terms(contributions: Floats, places: _Places, spans: Integers, written: str
         if contribution
     ]
     return sorted(terms, key=lambda term: -abs(term.contribution))
-
-
-def _apart(spans: Integers, shares: Floats, text: str) -> tuple[Integers, Floats]:
-    """Cut words that overlap, as runs of Thai do, short. No cut parts a letter from its vowel sign."""
-    starts, stops = spans.T
-    overlapping = np.flatnonzero(starts[1:] < stops[:-1]) + 1
-    if not len(overlapping):
-        return spans, shares
-    merged = [
-        word
-        for word in overlapping.tolist()
-        if starts[word] == starts[word - 1] or category(text[starts[word]]).startswith("M")
-    ]
-    kept = np.delete(np.arange(len(spans)), merged)
-    stops = np.minimum(np.maximum.reduceat(stops, kept), np.append(starts[kept[1:]], stops[-1]))
-    return np.column_stack([starts[kept], stops]), np.add.reduceat(shares, kept)

@@ -23,13 +23,15 @@ class Kind:
 
     UNSPACED = 8
     """A letter of an alphabet that is written without spaces, such as Thai."""
+    UNSPACED_SIGN = 9
+    """A vowel or tone that is written on such a letter."""
 
     # These join into words.
-    LETTER = 9
-    DIGIT = 10
+    LETTER = 10
+    DIGIT = 11
 
     # And these are the letters of alphabets that can pass for each other.
-    LATIN = 11
-    CYRILLIC = 12
-    GREEK = 13
-    OTHER_ALPHABET = 14
+    LATIN = 12
+    CYRILLIC = 13
+    GREEK = 14
+    OTHER_ALPHABET = 15

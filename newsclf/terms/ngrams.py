@@ -86,7 +86,9 @@ def readable(words: list[str]) -> str:
     """Write a word or a pair for people. Chinese has no spaces, and neighbouring runs of Thai overlap."""
     first, last = words[0], words[-1]
     kinds = {kind_of(letter) for word in words for letter in word}
-    if len(words) == 2 and kinds == {Kind.UNSPACED} and first[1:] == last[:-1]:
-        return first + last[-1]
+    if len(words) == 2 and kinds <= {Kind.UNSPACED, Kind.UNSPACED_SIGN}:
+        shared = next((first[start:] for start in range(1, len(first)) if last.startswith(first[start:])), "")
+        if shared or len(first + last) == 2:
+            return first + last.removeprefix(shared)
     space = "" if kinds == {Kind.IDEOGRAPH} else " "
     return space.join("¶" if word == EDGE else word for word in words)

@@ -71,7 +71,7 @@ class Vocabulary:
 
     def check(self) -> None:
         require(len(self.words) > 0, self.pairs.shape[1:] == (2,), all_below(self.pairs, len(self.words)))
-        require(self.pairs.dtype.kind == "i", len(self.written) % 2 == 0, 1 <= self.window <= WINDOW)
+        require(self.pairs.dtype.kind == "i", len(self.written) % 2 == 0, 0 < self.window < 10)
 
     def __len__(self) -> int:
         return len(self.words) + len(self.pairs)

@@ -13,13 +13,14 @@ from newsclf.terms.disguises import Moves, join_spaced_letters, unmix_alphabets
 from newsclf.terms.fingerprints import fingerprints
 from newsclf.terms.kinds import Kind
 from newsclf.terms.runs import ranges as ranges
+from newsclf.terms.runs import run_lengths
 
 EDGE = "\x02"
 """The word that stands before and after each text, so that pairs see how it opens and closes."""
 
-WINDOW = 3
-"""Thai and its like are cut into overlapping runs of so many letters. With their pairs and pieces, that
-makes terms of all runs of one to four."""
+WINDOW = 2
+"""Thai and its like are cut into overlapping runs of so many letters, each with the signs on it.
+A model of format 1 has a window of 1, in which a sign counts as a letter."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -107,17 +108,23 @@ def _in_marks(kinds: Integers) -> Integers:
 
 
 def _spans(kinds: Integers, window: int) -> tuple[Integers, Integers]:
-    visible, letters, unspaced = kinds >= Kind.EDGE, kinds >= Kind.LETTER, kinds == Kind.UNSPACED
+    visible, letters, unspaced = kinds >= Kind.EDGE, kinds >= Kind.LETTER, kinds >= Kind.UNSPACED
+    unspaced ^= letters
     joined = np.zeros(len(kinds) + 1, np.bool_)
     np.logical_and(letters[:-1], letters[1:], out=joined[1:-1])
-    if has_runs := np.count_nonzero(unspaced):
+    if has_runs := window > 1 and np.count_nonzero(unspaced):
         joined[1:-1] |= unspaced[:-1] & unspaced[1:]
     starts = (visible > joined[:-1]).nonzero()[0]
     stops = (visible > joined[1:]).nonzero()[0]
     stops += 1
     if has_runs:
-        excess = np.maximum(stops - starts - window, 0) * unspaced.take(starts)
-        return ranges(starts, excess + 1), ranges(stops - excess, excess + 1)
+        # Split the runs before each letter, and then let each part reach over the next, within its run.
+        inner = ((kinds == Kind.UNSPACED) & joined[:-1]).nonzero()[0]
+        parts, ends = np.sort(np.append(starts, inner)), np.sort(np.append(stops, inner))
+        firsts = parts.searchsorted(starts)
+        sizes = run_lengths(firsts, len(parts))
+        counts = np.maximum(sizes - window + 1, 1)
+        return parts.take(ranges(firsts, counts)), ends.take(ranges(firsts + sizes - counts, counts))
     return starts, stops
 
 
