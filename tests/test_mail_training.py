@@ -2,7 +2,7 @@ import stat
 
 import numpy as np
 import pytest
-from conftest import run, run_json, run_jsonl
+from conftest import run, run_json, run_jsonl, run_process
 from hypothesis import given
 from hypothesis import strategies as st
 from mailbag import fill, message
@@ -123,3 +123,10 @@ def test_likely_spam_below_the_line_is_no_close_call():
         ("ham", "spam"), np.array([[1.0], [4.0], [6.0]]), None
     )
     assert results.notes == ["close call", "too low to flag", None]
+
+
+def test_mail_read_by_workers_gives_the_same_model(mail, tmp_path):
+    files = [f"{path.parent.name}={path}" for path in sorted(mail.glob("*/*"))]
+    for jobs in (1, 2):
+        run_process("train", *files, "-o", tmp_path / f"{jobs}.model", "--jobs", jobs)
+    assert (tmp_path / "1.model").read_bytes() == (tmp_path / "2.model").read_bytes()

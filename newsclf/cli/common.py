@@ -14,6 +14,7 @@ from newsclf.api.reading import options_for
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
+from newsclf.jobs.parallel import read_on_cores
 from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition, ReadOptions, partitions, read_labelled
 from newsclf.readers.documents.records import records
@@ -67,8 +68,8 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
     return chain(given, partitions(inputs, options, lambda note: tell([note])))
 
 
-def labelled(inputs: Sequence[str], options: ReadOptions) -> Documents:
-    found = read_labelled(inputs, options)
+def labelled(inputs: Sequence[str], options: ReadOptions, jobs: int | None = 1) -> Documents:
+    found = read_labelled(inputs, options, partial(read_on_cores, jobs=jobs))
     tell(found.notes)
     return found.documents
 

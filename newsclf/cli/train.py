@@ -78,9 +78,10 @@ def command(
 
     check_outputs(labelled, report, model=output)
     store.check_replaceable(output, force=force)
+    # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
+    reading = common.read_options(None, rest | {"keep_of_mail": FIELDS}, [output, report])
+    documents = common.labelled(labelled, reading, jobs)
     with common.progress() as progress:
-        reading = rest | {"keep_of_mail": FIELDS}
-        documents = common.labelled(labelled, common.read_options(None, reading, [output, report]))
         training = train(documents, settings, jobs, progress)
         progress("Saving")
         save(

@@ -4,11 +4,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from newsclf.core.cores import available_cores
+from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.readers import Partition
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -61,6 +64,14 @@ def on_cores(job: Callable[[Item], Outcome], items: Iterable[Item], jobs: int | 
         workers = min(2 * workers, most) if _START_METHOD == "fork" else most
         share = chain(following, islice(remaining, workers - 1 if workers < most else None))
         yield from _on_pool(job, share, workers) if workers > 1 else map(job, share)
+
+
+def read_on_cores(partitions: Iterator[Partition], jobs: int | None) -> Iterator[Documents]:
+    """Only mail takes longer to read than to send between processes."""
+    for partition in partitions:
+        yield (documents := partition())
+        if documents.marks:
+            yield from on_cores(call, partitions, jobs)
 
 
 def _on_pool(job: Callable[[Item], Outcome], items: Iterator[Item], workers: int) -> Iterator[Outcome]:

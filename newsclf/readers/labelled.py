@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import call
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -38,9 +39,13 @@ class _Input:
     files: list[File]
 
 
-def read_labelled(inputs: Sequence[str], options: ReadOptions) -> Labelled:
+def read_labelled(
+    inputs: Sequence[str],
+    options: ReadOptions,
+    read: Callable[[Iterator[Partition]], Iterator[Documents]] = lambda partitions: map(call, partitions),
+) -> Labelled:
     notes: list[str] = []
-    documents = join(partition() for partition in labelled_partitions(inputs, options, notes))
+    documents = join(read(labelled_partitions(inputs, options, notes)))
     notes += [f"Left out {counted(count, kind)}." for kind, count in documents.left_out.items()]
     return Labelled(documents, notes + _conflicts(documents))
 

@@ -14,16 +14,18 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _BLOCK_EDGE = re.compile(
-    r"<(?=/?(?:p|br|div|t[dhr]|table|li|[uod]l|d[dt]|h[1-6r]|pre|center|blockquote|section|article|aside|nav"
-    r"|header|footer|main|figure|figcaption|caption|address|form|option|button|summary)[\s/>])",
-    re.IGNORECASE,
+    r"<(?=/?+(?:t(?:[dhr]|able)|br|p(?:re)?|d(?:iv|[dtl])|li|[uo]l|h(?:[1-6r]|eader)|center|blockquote"
+    r"|section|article|aside|nav|f(?:orm|ooter|igure|igcaption)|main|caption|address|option|button|summary)"
+    r"[\s/>])",
+    re.IGNORECASE | re.ASCII,
 )
 # The parser copies each unclosed <b> or <font> into every later paragraph, so a small page could fill memory.
 _FORMATTING = re.compile(
     r"</?(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE
 )
 _NOT_TEXT = "title, script, style, template, noscript, iframe"
-_STYLED = "[style], [color], [bgcolor], [background], [hidden], [href], body"
+_LINKS = ("a", "plain-a")
+_STYLED = "[style], [color], [bgcolor], [background], [hidden], body"
 _PLAIN_SELECTOR = re.compile(r"""[\w.#*\[\]="'^$>\s-]{1,200}""")
 _COMBINATOR = re.compile(r"[\s>]+")
 _RULES_TIMES_TAGS = 1_000_000  # Each rule takes a pass over the page.
@@ -97,10 +99,13 @@ def _hidden_text(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iter
     def look_in(node: "LexborNode | None") -> Look:
         unknown = []
         while node is not None and node.mem_id not in looks:
-            unknown.append(node.mem_id)
+            unknown.append(node)
             node = node.parent
         look = Look() if node is None else looks[node.mem_id]
-        for key in reversed(unknown):
+        for element in reversed(unknown):
+            if element.tag in _LINKS:
+                look = look._replace(ink="a link's")
+            key = element.mem_id
             look = looks[key] = look.within(styles[key][1]) if key in styles else look
         return look
 
@@ -127,7 +132,7 @@ def _styles(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> dict[int,
     for key, node in elements.items():
         attributes = node.attributes
         declared = f"{from_sheet[key]};{attributes.get('style') or ''}"[-_LONGEST_STYLE:]
-        ink = "var(link)" if "href" in attributes else attributes.get("color") or attributes.get("text")
+        ink = attributes.get("color") or attributes.get("text")
         paper = "url" if attributes.get("background") else attributes.get("bgcolor")
         colours = (ink or "")[:_LONGEST_COLOUR], (paper or "")[:_LONGEST_COLOUR]
         styles[key] = node, _style(declared, *colours, "size" in attributes, "hidden" in attributes)
