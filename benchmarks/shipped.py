@@ -38,7 +38,8 @@ def spam(corpora: Path) -> None:
     with tarfile.open(corpora / "spamassassin.tar.xz") as archive:
         archive.extractall(filter="data")
     inputs = {"spamassassin: mail": ["spamassassin/test/spam", "spamassassin/test/ham"]}
-    for name in ("sms_spam", "youtube_spam", "sms_zh_10k", "enron_spam"):
+    learnt_from = ("sms_spam", "youtube_spam", "sms_india", "sms_id", "sms_tw")
+    for name in (*learnt_from, "sms_smishx", "sms_zh_10k", "enron_spam"):
         examples = records(corpora / name / "test.jsonl.gz")
         inputs[name] = [f"{name}.spam", f"{name}.ham"]
         for path in inputs[name]:
