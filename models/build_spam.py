@@ -17,10 +17,12 @@ from newsclf.model.linear import LinearModel
 from newsclf.readers import join
 from newsclf.training.recipe import train
 
-PRIOR = 0.6
+PRIOR = 0.7
 """Added to the bias, in log-odds, as the mix is three quarters ham."""
 
 MADE_UP_SITE = re.compile(r"([\w-]+)\.example(?:\.com)?\b")
+BARE_LINK = re.compile(r"(?<![\w@/.-])(?:[\w-]+\.)+example\b", re.ASCII)
+LINK_STARTS = ["", "", "https://", "https://", "https://", "http://", "https://www.", "www."]
 MAIL_SERVICES = {"gmail", "google", "outlook", "yahoo", "icloud", "qq", "amazonses"}
 SHORTENERS = ["bit.ly", "bit.ly", "tinyurl.com", "t.co", "t.cn", "rb.gy", "cutt.ly"]
 USUAL_ENDINGS = [*["com"] * 9, "org", "net", "co.uk", "gov", "io", "cn"]
@@ -60,7 +62,7 @@ def spam(corpora: Path) -> LinearModel:
 
 
 def copy_with_likely_sites(source: Path, target: Path) -> None:
-    """Our made-up addresses end in `.example`, which would teach nothing about real ones."""
+    """Make our `.example` addresses look real, or only spam would have `https://` or `.com`."""
     files = {path.name: path.read_text("utf-8") for path in source.iterdir()}
     ham = [line for text in files.values() for line in text.splitlines() if line.startswith("ham\t")]
     honest = set(MADE_UP_SITE.findall(" ".join([files["mail-ham.mbox"], *ham])))
@@ -72,7 +74,11 @@ def copy_with_likely_sites(source: Path, target: Path) -> None:
         endings = ["com"] if name in MAIL_SERVICES else USUAL_ENDINGS if name in honest else CHEAP_ENDINGS
         return f"{name}.{random.Random(name).choice(endings)}"
 
+    def as_typed(found: re.Match[str]) -> str:
+        return random.Random(found.start()).choice(LINK_STARTS) + found[0]
+
     for name, text in files.items():
+        text = BARE_LINK.sub(as_typed, text) if name.endswith(".tsv") else text
         (target / name).write_text(MADE_UP_SITE.sub(likely, text), "utf-8")
 
 
