@@ -193,7 +193,7 @@ class FilterEvaluation(BinaryEvaluation):
 
     _subject, _positives, _negatives = "The filter", "the spam", "good messages"
 
-    aside = "These go by the likelier label, as classify gives it, and not by what the filter flags."
+    aside = "These go by the label that classify gives, sure or not, and not by what the filter flags."
 
     @property
     def line(self) -> float:
