@@ -260,6 +260,11 @@ def test_a_model_of_tags_gives_labels_and_many_of_them_take_little_memory(tmp_pa
 def test_what_cannot_be_served_is_refused_at_the_start(sports_model, tmp_path, client):
     assert "serve a copy" in run("serve", "-m", "spam", "--allow-learning", status=1).stderr
     assert "no such file" in run("serve", "-m", sports_model, tmp_path / "gone", "--port", 0, status=1).stderr
+    (tmp_path / "blank.txt").write_text(" ")
+    assert (
+        "no document"
+        in run("serve", "-m", sports_model, tmp_path / "blank.txt", "--port", 0, status=1).stderr
+    )
     assert "in use" in run("serve", "-m", sports_model, "--port", client.base_url.port, status=1).stderr
     assert "add --port" in run("serve", "-m", sports_model, tmp_path, "--spamd-port", 0, status=2).stderr
     (tmp_path / "numbers.csv").write_text(

@@ -81,6 +81,8 @@ def command(
         review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [], allow_learning)
     with closing(review):
         common.tell(review.pool.notes)
+        if inputs and not len(review.pool):
+            raise NewsclfError("The inputs hold no document to label.")
         app = create_app(live, Page(live, review, private=bool(token or link_secret)), token, link_secret)
         running.run(
             live,

@@ -3,13 +3,11 @@ const [panel, find, choices] = ["panel", "find", "choices"].map((id) => document
 
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
 const buttons = () => [...choices.children];
-let made = "";
 
 // With too many labels for a digit each, all that is typed goes to the box that finds them.
 export const byTyping = () => !find.hidden;
 
 export function make(labels) {
-  if (made === (made = JSON.stringify(labels))) return;
   const ownDigits = labels.every((label) => /^[0-9]$/.test(label));
   const ordered = labels.length > 2 ? labels.toSorted(new Intl.Collator([], { numeric: true }).compare) : labels;
   find.hidden = ownDigits || labels.length <= 9;

@@ -23,8 +23,11 @@ const typed = () => $("text").value.toWellFormed(); // the server would refuse h
 // Drawing
 
 function take(reply) {
+  if (String(model?.labels) !== String(reply.model.labels)) {
+    if (model) warn("The model has other labels now, so check the keys before you go on.");
+    choices.make(reply.model.labels);
+  }
   ({ model, progress } = reply);
-  choices.make(model.labels);
   document.title = `${model.name} · newsclf`;
   $("model").textContent = model.name;
   $("answer-count").textContent = progress.answers.toLocaleString("en");
@@ -302,7 +305,7 @@ $("search").addEventListener("input", () => search().catch(report));
 server.addEventListener("settled", ({ detail: lost }) => {
   if (view === "trial") explain().catch(report);
   for (const { key } of lost) steps.splice(0, Infinity, ...steps.filter((step) => step.key !== key));
-  if (lost.length && !busy) ask("next", { tab }).then(take, report);
+  if (lost.length && !busy) ask("next", { tab }).then(view === "queue" && !queued ? present : take, report);
 });
 
 // Getting in
