@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 import newsclf
 from newsclf.assessment.inspection import describe
-from newsclf.terms.characters import CODE_POINTS, folded, kinds_of
-from newsclf.terms.kinds import Kind
+from newsclf.terms.characters import CODE_POINTS, fold
 from newsclf.terms.words import cut
 
 SCAM = "Your account is locked. Verify your password today to claim the free cash prize, or pay a fee."
@@ -154,10 +153,8 @@ def test_a_domain_that_only_looks_like_another_stays_itself():
 
 
 def test_a_folded_character_folds_to_itself():
-    codes = np.arange(CODE_POINTS, dtype=np.int32)
-    codes = codes[kinds_of(codes) > Kind.SPACE]
-    assert (folded(folded(codes)) == folded(codes)).all()
-    assert (kinds_of(folded(codes)) == kinds_of(codes)).all()
+    codes, kinds = fold(np.arange(CODE_POINTS))
+    assert np.array_equal(fold(codes), (codes, kinds))
 
 
 TRICKY = st.lists(

@@ -20,9 +20,13 @@ def spell(codes: Integers) -> str:
 
 _TABLE = json.loads(Path(__file__).with_name("characters.json").read_bytes())
 _KINDS = np.array(_TABLE["kinds"], np.uint8).repeat(_TABLE["run_lengths"])
-_FORMS = np.arange(len(_KINDS), dtype=np.int32)
-_FORMS[code_points(_TABLE["forms"][0])] = code_points(_TABLE["forms"][1])
 _LIGATURES: dict[str, str] = _TABLE["ligatures"]
+
+# A character's folded form, above a byte for its kind, so that one look gives both.
+_ENTRIES = np.arange(0, len(_KINDS) << 8, 1 << 8, dtype=np.int32)
+_ENTRIES[code_points(_TABLE["forms"][0])] = code_points(_TABLE["forms"][1]) << 8
+_ENTRIES |= _KINDS
+_BYTE_TABLES = (_ENTRIES[:256] >> 8).astype(np.uint8).tobytes(), _KINDS[:256].tobytes()
 
 CODE_POINTS = len(_KINDS)
 """The table's size. Its last entry stands for all later characters, which are unseen or private."""
@@ -33,60 +37,56 @@ TWINS: list[list[str]] = _TABLE["twins"]
 
 @dataclass(slots=True, eq=False, repr=False)
 class Characters:
-    """A text as arrays, with what is unseen left out and ligatures spelt out."""
+    """A text as arrays."""
+
+    written: str
 
     codes: Integers
-    """One byte each, if the text is ASCII."""
+    """The folded forms: one byte each, if the text is ASCII."""
 
     kinds: Integers
 
     origins: Integers | None = None
-    """Where each character stands in the text, or None if none has moved."""
+    """Where each character stands in `written`, or None if none has moved."""
 
     @classmethod
     def of(cls, text: str) -> "Characters":
-        codes = (
-            np.frombuffer(bytearray(text, "ascii"), np.uint8) if text.isascii() else code_points(text).copy()
-        )
-        return cls(codes, kinds_of(codes))
+        if text.isascii():
+            data = bytearray(text, "ascii")
+            return cls(text, *(np.frombuffer(data.translate(table), np.uint8) for table in _BYTE_TABLES))
+        return cls(text, *fold(code_points(text)))
 
     def as_seen(self) -> "Characters":
+        """Leave out what is unseen, and spell out ligatures."""
         if self.kinds.min() > Kind.LIGATURE:
             return self
-        kept = self.kinds.nonzero()[0]
-        places = (self.kinds.take(kept) == Kind.LIGATURE).nonzero()[0]
-        if not len(places):
-            return self.take(kept)
-        spelt = [_LIGATURES[ligature] for ligature in spell(self.codes.take(kept.take(places)))]
-        added = places.repeat([len(letters) - 1 for letters in spelt])
-        seen = self.take(np.insert(kept, added, kept.take(added)))
+        kept = (self.kinds != Kind.UNSEEN).nonzero()[0]
+        ligatures = (self.kinds == Kind.LIGATURE).nonzero()[0]
+        spelt = [_LIGATURES[ligature] for ligature in spell(self.codes.take(ligatures))]
+        if spelt:
+            added = ligatures.repeat([len(letters) - 1 for letters in spelt])
+            kept = np.insert(kept, kept.searchsorted(added), added)
+        seen = Characters(self.written, self.codes.take(kept), self.kinds.take(kept), kept)
         seen.put((seen.kinds == Kind.LIGATURE).nonzero()[0], code_points("".join(spelt)))
         return seen
 
-    def take(self, places: Integers) -> "Characters":
-        return Characters(self.codes.take(places), self.kinds.take(places), places)
+    def unfolded(self, places: Integers) -> Integers:
+        return code_points(self.written).take(places if self.origins is None else self.origins.take(places))
 
     def put(self, places: Integers, codes: Integers) -> None:
-        self.codes[places], self.kinds[places] = codes, kinds_of(codes)
+        self.codes[places], self.kinds[places] = fold(codes)
 
 
-def kinds_of(codes: Integers) -> Integers:
-    return _looked_up(_KINDS, codes)
-
-
-def folded(codes: Integers) -> Integers:
-    """Case, width, the script of a digit and a letter's variants say nothing, so each has one form."""
-    return _looked_up(_FORMS, codes)
-
-
-def _looked_up(table: Integers, codes: Integers) -> Integers:
-    if codes.itemsize > 1:
-        return table.take(codes, mode="clip")
-    return np.frombuffer(bytearray(codes.data).translate(table[:256].astype(np.uint8).data), np.uint8)
+def fold(codes: Integers) -> tuple[Integers, Integers]:
+    """Give each character's one form for all its cases, widths and variants, and its kind."""
+    entries = _ENTRIES.take(codes, mode="clip")
+    kinds = entries.astype(np.uint8)
+    entries >>= 8
+    return entries, kinds
 
 
 def all_of_kind(kind: int) -> Integers:
-    return np.flatnonzero(kind == _KINDS)
+    return np.flatnonzero(np.equal(_KINDS, kind))
 
 
 def kind_of(character: str) -> int:

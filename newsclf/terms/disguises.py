@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newsclf.core.arrays import Integers
-from newsclf.terms.characters import CODE_POINTS, TWINS, Characters, code_points, folded
+from newsclf.terms.characters import CODE_POINTS, TWINS, Characters, code_points
 from newsclf.terms.kinds import Kind
 from newsclf.terms.runs import ranges, run_lengths, run_starts
 
@@ -50,7 +50,7 @@ def unmix_alphabets(characters: Characters) -> None:
     if not len(letters):
         return
     firsts = (kinds.take(letters - 1) < Kind.LATIN).nonzero()[0]
-    codes, own = characters.codes.take(letters), kinds.take(letters) - Kind.LATIN
+    codes, own = characters.unfolded(letters), kinds.take(letters) - Kind.LATIN
     texts = edges.searchsorted(letters.take(firsts))
     chosen = _choose_alphabets(codes, own, firsts, texts).repeat(run_lengths(firsts, len(letters)))
     changed = ((chosen != own) & (chosen < len(TWINS))).nonzero()[0]
@@ -107,10 +107,10 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     before, within, after = kinds.take(gaps - 1), kinds.take(gaps), kinds.take(gaps + 1)
     is_gap = (before == after) & ((before >= Kind.LATIN) | (before == Kind.IDEOGRAPH))
     is_gap &= (within != Kind.EDGE) & (within != Kind.BEFORE_MARKS)
-    gaps = gaps[is_gap & (folded(codes.take(gaps)) != _IN_LISTS).all(axis=0)]
+    gaps = gaps[is_gap & (codes.take(gaps) != _IN_LISTS).all(axis=0)]
     styles = (kinds == Kind.EDGE).nonzero()[0].searchsorted(gaps) << 21 | codes.take(gaps)
     follows = (gaps[1:] - gaps[:-1] == 2) & (styles[1:] == styles[:-1])
     is_long = follows[:-1] & follows[1:]
 
     # One chain of four letters shows how its text is spaced, so that "t o" is closed up too.
-    return gaps[np.isin(styles, styles[2:][is_long])] if is_long.any() else _NOWHERE
+    return gaps[np.isin(styles, styles[2:][is_long])] if np.count_nonzero(is_long) else _NOWHERE

@@ -76,13 +76,15 @@ class HashTable:
         self._keys, self._positions = keys, positions
         bits = max((3 * len(keys)).bit_length(), 1)
         self._shift = np.uint64(64 - bits)
-        homes, checks = self._hashed(keys)
-        # In order of their home slots, each key takes the first free slot from its own.
+        in_place = np.zeros_like(keys)
+        in_place[positions] = keys
+        homes, checks = self._hashed(in_place)
+        # In order of their home slots, each key takes the first free slot from its own: the commonest first.
         queue = np.sort(homes << _POSITION_BITS | np.arange(len(keys)))
-        homes, order = queue >> _POSITION_BITS, queue & (_FURTHER - 1)
+        homes, positions = queue >> _POSITION_BITS, queue & (_FURTHER - 1)
         slots = np.maximum.accumulate(homes - np.arange(len(keys))) + np.arange(len(keys))
         self._slots = np.zeros(max(1 << bits, slots.max(initial=0) + 1), np.int64)
-        self._slots[slots] = checks.take(order) | positions.take(order) + 1
+        self._slots[slots] = checks.take(positions) | positions + 1
         self._slots[slots.compress(slots > homes) - 1] |= _FURTHER
 
     def find(self, keys: Fingerprints) -> Integers:

@@ -130,6 +130,8 @@ class Vocabulary:
         return self.count_pieces(alone, alone.edges[:-1] + 1)
 
     def count_pieces(self, words: Words, which: Integers) -> Tally:
+        if not len(self.pieces):
+            return Tally.empty(len(which))
         pieces, owners = piece_fingerprints(words, which)
         return Tally.of(owners, self.pieces.find(pieces), (len(which), len(self.pieces)))
 

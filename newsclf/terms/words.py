@@ -8,7 +8,7 @@ from unicodedata import normalize
 import numpy as np
 
 from newsclf.core.arrays import Fingerprints, Integers
-from newsclf.terms.characters import Characters, folded, spell
+from newsclf.terms.characters import Characters, spell
 from newsclf.terms.disguises import Moves, join_spaced_letters, unmix_alphabets
 from newsclf.terms.fingerprints import fingerprints
 from newsclf.terms.kinds import Kind
@@ -74,32 +74,30 @@ def composed(texts: Sequence[str]) -> list[str]:
 
 def cut(texts: Sequence[str], marks: Sequence[str] = (), window: int = WINDOW) -> Words:
     """Cut texts at spaces and punctuation. Their marks follow, cut at spaces alone."""
-    written, characters = _laid_out(composed(texts), marks)
+    characters = _laid_out(composed(texts), marks)
     if marks:  # as mere letters, so that a domain that only looks like a bank's is not read as the bank's
         in_marks = _in_marks(characters.kinds)
         characters.kinds[in_marks[characters.kinds.take(in_marks) > Kind.SPACE]] = Kind.LETTER
     unmix_alphabets(characters)
     closed_up = join_spaced_letters(characters)
-    kinds = characters.kinds
+    codes, kinds = characters.codes, characters.kinds
     gaps = (kinds == Kind.EDGE).nonzero()[0]
     starts, stops = _spans(kinds, window)
-    codes = folded(characters.codes)
     codes[gaps] = ord(EDGE)
     keys, edges = fingerprints(codes, starts, stops), starts.searchsorted(gaps)
-    return Words(codes, kinds, starts, stops, keys, edges, closed_up, written, characters.origins)
+    return Words(codes, kinds, starts, stops, keys, edges, closed_up, characters.written, characters.origins)
 
 
-def _laid_out(texts: list[str], marks: Sequence[str]) -> tuple[str, Characters]:
+def _laid_out(texts: list[str], marks: Sequence[str]) -> Characters:
     """Set the texts in a row, each followed by its marks and an edge."""
     parts = [part for both in zip(texts, marks, strict=True) for part in both] if marks else texts
-    written = " ".join(["", *parts, ""])
-    characters = Characters.of(written)
+    characters = Characters.of(" ".join(["", *parts, ""]))
     gaps = np.zeros(len(parts) + 1, np.intp)
     (np.fromiter(map(len, parts), np.intp, len(parts)) + 1).cumsum(out=gaps[1:])
     characters.kinds[gaps] = Kind.EDGE
     if marks:
         characters.kinds[gaps[1::2]] = Kind.BEFORE_MARKS
-    return written, characters.as_seen()
+    return characters.as_seen()
 
 
 def _in_marks(kinds: Integers) -> Integers:
