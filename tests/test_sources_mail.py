@@ -29,7 +29,7 @@ Content-Type: multipart/mixed; boundary=cut
 Content-Type: text/plain; charset=utf-8
 Content-Transfer-Encoding: quoted-printable
 
-A long li=
+A long li=\x20
 ne
 
 From here on it is caf=C3=A9 or th\xc3\xa9
@@ -226,6 +226,10 @@ def test_an_oversized_message_does_not_stop_a_mailbox(tmp_path, monkeypatch):
     (tmp_path / "a.mbox").write_bytes(b"".join(ENVELOPE + raw for raw in (MESSAGE, huge, MESSAGE)))
     documents = read(tmp_path / "a.mbox")
     assert (documents.texts, list(documents.problems)) == ([TEXT, "", TEXT], [1])
+
+
+def test_an_empty_file_is_no_message():
+    assert read_message(b"\r\n").faults() == {0: "empty"}
 
 
 def test_a_message_past_a_limit_is_a_problem():

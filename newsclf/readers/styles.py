@@ -110,7 +110,8 @@ def read_style(declarations: str) -> Style:
 
 def rules_of(sheet: str) -> list[tuple[str, str]]:
     """The selectors and declarations that bear on what a wide screen shows, the weightiest last."""
-    rules, opened = [], []
+    rules = []
+    opened: list[str | None] = []
     pieces = _BRACE.split(_COMMENT.sub("", sheet))
     for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
         if brace == "{":

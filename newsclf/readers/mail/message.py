@@ -16,6 +16,8 @@ _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:(\d{1,10}) *\r?\n(?=[!-9;-~]+:)|\s
 
 def read_message(raw: bytes, source: str = "-", keep: Sequence[str] = ()) -> Documents:
     """One record: the subject and the visible body, with marks. A message that can't be read is a problem."""
+    if not raw or raw.isspace():
+        return Documents([""], [source], fields={name: [""] for name in keep})
     try:
         message = _open(raw)
         body = read_body(message)

@@ -22,6 +22,7 @@ _ENCODED = r"=\?([^?\s*]++)[^?\s]*+\?([BbQq])\?([^?]*+)\?="
 _ENCODED_WORD = re.compile(_ENCODED)
 _ENCODED_RUN = re.compile(rf"(?:{_ENCODED}(?:\s+(?==\?))?)+")
 _BASE64_LINES = re.compile(rb"(?:\s*+[A-Za-z0-9+/]++=*+[ \t\r]*+(?:\n|\Z))*+")
+_PADDED_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 _ESCAPED_FROM = re.compile(rb"\n>+From ")
 _JIS_RUN = re.compile(rb"\x1b(\$[@B]|\$\([DOQ]|\([BIJ])([^\x1b]*)")
 _HIGH_BIT = bytes(byte | 0x80 if 0x21 <= byte <= 0x7E else byte for byte in range(256))
@@ -38,9 +39,9 @@ class Part:
     def __init__(self, raw: bytes, start: int, stop: int, usual_kind: str = "text/plain") -> None:
         self._raw, self._start, self._stop = raw, start, stop
         fields = self._cut_headers()
-        self.names, self.values = zip(*fields, strict=True) if fields else ((), ())
-        """Of the headers, in order. The names are in lower case, and the values not yet decoded."""
-        self.names = tuple(map(str.lower, self.names))
+        self.names = [name.lower() for name, _ in fields]
+        self.values = [value for _, value in fields]
+        """Of the headers, in order, and not yet decoded."""
         self.first: dict[str, str] = dict(zip(self.names[::-1], self.values[::-1], strict=True))
         content_type = self.first.get("content-type", "")[:_LONGEST_ENCODED]
         kind, self._parameters = _read_type(content_type)
@@ -62,7 +63,7 @@ class Part:
         return decoded(_read_type(disposition)[1].get("filename") or self._parameters.get("name", ""))
 
     def children(self, most: int) -> list["Part"]:
-        """None for a part with a false boundary, whose body clients show as text."""
+        """Empty for a part with a false boundary, whose body clients show as text."""
         if self.kind in ("message/rfc822", "message/global"):
             if self._transfer in ("base64", "quoted-printable"):
                 return [Part(data := self._content(), 0, len(data))]
@@ -71,7 +72,8 @@ class Part:
             return []
         usual_kind = "message/rfc822" if self.kind == "multipart/digest" else "text/plain"
         raw, delimiter = self._raw, b"\n--" + boundary.rstrip().encode()
-        parts, start, end = [], None, max(self._start - 1, 0)
+        parts: list[Part] = []
+        start, end = None, max(self._start - 1, 0)
         while len(parts) < most and (found := raw.find(delimiter, end, self._stop)) >= 0:
             end = raw.find(b"\n", found + 1, self._stop)
             end = self._stop if end < 0 else end
@@ -98,7 +100,7 @@ class Part:
         if b">From " in data:
             data = _ESCAPED_FROM.sub(b"\nFrom ", b"\n" + data)[1:]
         if (transfer := self._transfer) == "quoted-printable":
-            return binascii.a2b_qp(data.rstrip())
+            return binascii.a2b_qp(_PADDED_BREAK.sub(b"=", data.rstrip()))
         if transfer == "base64" and (lines := _BASE64_LINES.match(data)):
             footer = data[lines.end() :]  # Mailing lists append theirs as plain text.
             return _from_base64(lines[0]) + (footer and b"\n" + footer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import floor
+from typing import cast
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -9,6 +10,7 @@ from newsclf.core.labels import finds_spam
 from newsclf.core.wording import listed
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import NO_LABEL
+from newsclf.model.thresholds import BinaryThresholds
 from newsclf.numeric.logistic import logit
 from newsclf.readers.mail.message import read_message
 from newsclf.serving.mail.headers import REQUIRED, Ruling
@@ -26,7 +28,7 @@ def check_filters_spam(model: LinearModel) -> None:
 
 def read(message: bytes, keep: Sequence[str] = ()) -> Documents:
     documents = read_message(message, keep=keep)
-    if problem := documents.problems.get(0) if message.strip() else "empty":
+    if problem := documents.faults().get(0):
         raise NewsclfError(f"Can't judge the message: {problem}.")
     return documents
 
@@ -36,7 +38,7 @@ def rule_on(model: LinearModel, message: Documents) -> Ruling:
     results = model.judge(message)
     if results.choices[0] == NO_LABEL:
         return Ruling("unsure", 0.0)
-    cut = logit(max(model.thresholds.threshold, model.thresholds.unsure_below))
+    cut = logit(cast(BinaryThresholds, model.thresholds).unsure_below)
     shifted = min(max(float(results.scores[0, 0]) - cut + REQUIRED, -_WIDEST_SCORE), _WIDEST_SCORE)
     score = floor(shifted * 10) / 10
     if results.choices[0] == 1 and results.notes[0] is None:
