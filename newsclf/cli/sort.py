@@ -1,4 +1,3 @@
-import signal
 import sys
 from typing import Any
 
@@ -35,6 +34,7 @@ def command(
     Nothing is overwritten, and a file that is there already is left alone, so this is safe to run daily.
     """
     from newsclf.cli import common
+    from newsclf.core.signals import unwinding_on_stop
     from newsclf.jobs.sorting import Summary, sort
     from newsclf.readers import ReadOptions
     from newsclf.storage import store
@@ -45,13 +45,13 @@ def command(
     model = model if threshold is None else model.at_threshold(threshold)
     reading = ReadOptions(encoding=encoding, text_columns=text_columns, skip=(str(store.locate(model_name)),))
     summary = Summary()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-made copy is cleared away.
-    for entry in sort(model, inputs, to, reading, lambda note: common.tell([note]), **how):
-        summary.add(entry)
-        for path in entry.filed.values():
-            click.echo(visible(f"{entry.file.path} -> {path}"))
-        if entry.problem:
-            common.tell([f"{entry.file.path}: {entry.problem}"])
+    with unwinding_on_stop():  # So that a half-made copy is cleared away.
+        for entry in sort(model, inputs, to, reading, lambda note: common.tell([note]), **how):
+            summary.add(entry)
+            for path in entry.filed.values():
+                click.echo(visible(f"{entry.file.path} -> {path}"))
+            if entry.problem:
+                common.tell([f"{entry.file.path}: {entry.problem}"])
     done, planned = ("Moved", "Would move") if how["move"] else ("Copied", "Would copy")
     common.tell(summary.sentences(planned if how["dry_run"] else done))
     if summary.failed:

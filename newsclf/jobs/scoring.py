@@ -76,7 +76,7 @@ class Scoring(NamedTuple):
     rank: int | None
     anchor: str
 
-    def __call__(self, documents: Documents) -> Part:
+    def score(self, documents: Documents) -> Part:
         if self.anchor:
             documents.sources = [source.removeprefix(self.anchor) for source in documents.sources]
         results = self.model.judge(documents)
@@ -130,7 +130,7 @@ def classify(
     totals = Totals(np.zeros(len(model.labels), np.intp))
 
     def scored() -> Iterator[Part]:
-        for part in in_batches(job, partitions, len(model.labels), workers):
+        for part in in_batches(job.score, partitions, len(model.labels), workers):
             totals.add(part.totals)
             for problem in part.unshown:
                 tell(problem)
@@ -146,7 +146,8 @@ def _ranked(parts: Iterable[Part]) -> Iterator[bytes]:
     """Give the likeliest first. Ties keep their order. Rows wait on disk, as they may be wide."""
     from tempfile import SpooledTemporaryFile
 
-    ranks, lengths = [np.zeros(0)], [np.zeros(0, np.intp)]
+    ranks: list[Floats] = [np.zeros(0)]
+    lengths: list[Integers] = [np.zeros(0, np.intp)]
     with SpooledTemporaryFile(_RANKED_IN_MEMORY) as waiting:
         for part in parts:
             waiting.write(part.rows)

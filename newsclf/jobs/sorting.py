@@ -84,10 +84,8 @@ def sort(
     target = target_at(Path(to), model.labels, has_tags, only_at)
     options = replace(options, skip=(*options.skip, to, *map(str, target.folders.values())))
     found = entries_of(inputs, options, tell)
-    judge, clerk = (
-        _Judge(model, target, options, only_at if has_tags else None),
-        _Clerk(target, move, only_at),
-    )
+    judge = _Judge(model, target, options, only_at if has_tags else None)
+    clerk = _Clerk(target, move, only_at)
     with nullcontext() if dry_run else target.open():
         # To be under one tag says nothing of another.
         target.survey(target.folders.values() if judge.tag is None else [target.folders[judge.tag]])

@@ -76,7 +76,7 @@ class Table(Rows):
         return self._aligned([("label", "probability", "note", "source", *self.kept)])
 
     def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
-        (labels,) = self._tags(results) or [np.array([*self.labels, ""], object).take(results.choices)]
+        (labels,) = self._tags(results) or [_chosen(self.labels, results)]
         chances = [None if isnan(chance) else chance for chance in _confidence(results).tolist()]
         notes = [note or "" for note in results.notes]
         return self._aligned(zip(labels, map(percent, chances), notes, results.sources, *kept, strict=True))
@@ -119,7 +119,7 @@ class Delimited(Rows):
         }
         columns = [
             self._cells(results.sources),
-            np.array([*self._cells(list(self.labels)), ""], object).take(results.choices).tolist(),
+            _chosen(self._cells(list(self.labels)), results),
             _numbers(_confidence(results).round(6).clip(1e-6, 1 - 1e-6)),
             list(map(doubts.__getitem__, results.notes)),
             *map(self._cells, self._tags(results)),
@@ -177,7 +177,7 @@ class Workbook(Rows):
 
         columns = [
             texts(results.sources),
-            np.array([*texts(self.labels), None], object).take(results.choices).tolist(),
+            texts(_chosen(self.labels, results)),
             _confidence(results).tolist(),
             [note is not None for note in results.notes],
             texts(results.notes),
@@ -230,6 +230,11 @@ def json_line(value: object, indent: bool = False) -> str:
 
 def _printable(text: str, line_break: str) -> str:
     return line_break.join(map(visible, text.replace("\t", " ").replace("\r\n", "\n").split("\n")))
+
+
+def _chosen(names: Sequence[str], results: Results) -> list[str]:
+    """The name of each result's label, or a blank."""
+    return list(np.array([*names, ""], object).take(results.choices).tolist())
 
 
 def _confidence(results: Results) -> Floats:
