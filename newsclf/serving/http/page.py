@@ -1,6 +1,6 @@
 """What the page asks for. Users' text is sent as pieces of HTML, escaped by the report's own templates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from inspect import get_annotations
@@ -91,7 +91,7 @@ class Page:
 
     def rows(self, kind: str, words: str, start: int) -> Reply:
         review, wanted = self._review, words.casefold().split()
-        lists = {
+        lists: dict[str, Callable[[], Iterable[Correction]]] = {
             "answers": review.answered,
             "skipped": lambda: review.pool.take(review.skipped()),
             "left": lambda: review.pool.take(review.left().tolist()),
