@@ -53,6 +53,7 @@ DISGUISES = {
     "boxed": "".join(chr(ord(c) - ord("a") + ord("🅰")) if c.islower() else c for c in SCAM),
     "ligatures": SCAM.replace("is locked", "iſ locked").replace("Verify", "Ｖｅｒｉｆｙ"),
     "spaced": spaced(SCAM, " ", "   "),
+    "evenly spaced": spaced(SCAM, " ", " "),
     "hair spaces": spaced(SCAM, "\u200a", " "),
     "dotted": SCAM.replace("free", "f.r.e.e").replace("cash", "c_a_s_h").replace("prize", "P-R-I-Z-E"),
     "spaced Cyrillic": spaced(swapped(SCAM, "aeo", "аео"), " ", "  "),

@@ -18,7 +18,7 @@ _SETTINGS = {
 
 def check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:
     for facts, types in (about, _TYPES), (about["settings"], _SETTINGS):
-        require(*(isinstance(facts[name], kind) for name, kind in types.items()))  # type: ignore[arg-type]
+        require(*(isinstance(facts[name], kind) for name, kind in types.items()))
     counts, history = about["labels"], about["ascent"]["log_likelihood"]
     require(
         about["documents"] >= 0, set(counts) == set(labels), isinstance(about["ascent"]["converged"], bool)

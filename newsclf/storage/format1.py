@@ -136,7 +136,8 @@ def _merged_pairs(pairs: Integers, word_numbers: Integers) -> tuple[Integers, In
 
 def _sums(values: Floats, groups: Integers) -> Floats:
     columns = values.T if values.ndim == 2 else [values]
-    return np.column_stack([np.bincount(groups, column) for column in columns]).reshape(-1, *values.shape[1:])
+    sums = np.array([np.bincount(groups, column) for column in columns], float)
+    return sums.T.reshape(-1, *values.shape[1:])
 
 
 def _means(values: Floats, groups: Integers, shares: Floats) -> Floats:

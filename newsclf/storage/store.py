@@ -36,7 +36,7 @@ def is_shipped(model: Location) -> bool:
 
 def load(model: Location) -> LinearModel:
     try:
-        with locate(model).open("rb") as stream:
+        with locate(model).open("rb", buffering=0) as stream:  # a buffer would copy it all once more
             data = stream.read(len(MAGIC))
             if data == MAGIC:  # so that a huge file of another kind is refused at once
                 data += stream.read()

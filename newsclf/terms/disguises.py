@@ -32,7 +32,7 @@ def alphabet_changes(kinds: Integers) -> Integers:
     """Give the places of the letters that a letter of another alphabet follows."""
     if kinds.max() <= Kind.LATIN:
         return _NOWHERE
-    return ((kinds[:-1] != kinds[1:]) & (np.minimum(kinds[:-1], kinds[1:]) >= Kind.LATIN)).nonzero()[0]
+    return np.flatnonzero((kinds[:-1] != kinds[1:]) & (np.minimum(kinds[:-1], kinds[1:]) >= Kind.LATIN))
 
 
 def unmix_alphabets(characters: Characters) -> None:

@@ -44,7 +44,8 @@ def fingerprints_of(words: Sequence[str]) -> Fingerprints:
 
 def concatenated(first: Fingerprints, first_lengths: Integers, second: Fingerprints) -> Fingerprints:
     """Give the fingerprints that these spans would have if they were written together."""
-    return first + second * _powers(int(first_lengths.max(initial=1)))[0].take(first_lengths - 1)
+    powers: Fingerprints = _powers(int(first_lengths.max(initial=1)))[0].take(first_lengths - 1)
+    return first + second * powers
 
 
 def _powers(count: int) -> Fingerprints:

@@ -13,7 +13,7 @@ from newsclf.terms.fingerprints import fingerprints_of
 from newsclf.terms.index import Index
 
 # The other 48 bits take a quarter less of a file. An unknown word passes for a known one once in 10⁹ times.
-_SPARE_BITS = 16
+_SPARE_BITS = np.uint64(16)
 
 
 @dataclass(eq=False, repr=False)

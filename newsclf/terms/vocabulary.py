@@ -16,6 +16,7 @@ from newsclf.terms.kinds import Kind
 from newsclf.terms.ngrams import pair_keys, piece_fingerprints, readable
 from newsclf.terms.respelling import guess_spellings, respelt
 from newsclf.terms.runs import run_starts
+from newsclf.terms.segmenting import segmented
 from newsclf.terms.spellings import Spellings, Strings
 from newsclf.terms.tally import Tally
 from newsclf.terms.words import WINDOW, Words, cut
@@ -111,8 +112,13 @@ class Vocabulary:
 
     def count(self, words: Words) -> Counts:
         numbers = self.word_numbers(words)
-        terms = self.terms_at(numbers)
         disguised = unread_disguises(words, numbers)
+        if len(words.closed_up.joined):
+            runs = _words_at(words, words.closed_up.joined)
+            if len(runs := runs[(numbers[runs] < 0) & (words.stops[runs] - words.starts[runs] > 1)]):
+                words = segmented(words, runs, self.words)
+                numbers = self.word_numbers(words)
+        terms = self.terms_at(numbers)
         guesses = guess_spellings(words, terms, self.words)
         if len(guesses.firsts):
             np.add.at(disguised, words.edges.searchsorted(guesses.firsts) - 1, 1)
@@ -172,9 +178,14 @@ def unread_disguises(words: Words, numbers: Integers) -> Floats:
     """
     disguised = np.zeros(len(words.edges) - 1)
     if len(places := np.append(words.closed_up.joined, alphabet_changes(words.kinds))):
-        which = np.sort(words.starts.searchsorted(places, "right")) - 1
-        which = which.take(run_starts(which))
+        which = _words_at(words, places)
         which = which[(numbers[which] < 0) | (words.kinds[words.starts[which]] == Kind.IDEOGRAPH)]
         lengths = words.stops[which] - words.starts[which]
         np.add.at(disguised, words.edges.searchsorted(which) - 1, np.maximum(lengths // _LETTERS_A_WORD, 1))
     return disguised
+
+
+def _words_at(words: Words, places: Integers) -> Integers:
+    """Give the distinct words that hold these characters, in order."""
+    which = np.sort(words.starts.searchsorted(places, "right")) - 1
+    return which.take(run_starts(which))

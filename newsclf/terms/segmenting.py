@@ -1,0 +1,51 @@
+"""Finds the words in "f r e e m o n e y", whose spacing doesn't show where they end."""
+
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from newsclf.core.arrays import Integers
+from newsclf.terms.fingerprints import fingerprints
+from newsclf.terms.spellings import Spellings
+from newsclf.terms.words import Words
+
+_LONGEST_WORD = 16
+_LONGEST_RUN, _MOST_RUNS_A_TEXT = 500, 50
+_COST_OF_A_WORD = 2.5
+
+
+def segmented(words: Words, runs: Integers, known: Spellings) -> Words:
+    """Split these words, which are in order, into known ones."""
+    texts = words.edges.searchsorted(runs)
+    runs = runs[np.arange(len(runs)) - texts.searchsorted(texts) < _MOST_RUNS_A_TEXT]
+    breaks = [
+        start + place
+        for start, stop in zip(words.starts[runs].tolist(), words.stops[runs].tolist(), strict=True)
+        if stop - start <= _LONGEST_RUN
+        for place in _likeliest_breaks(words.codes[start:stop], known)
+    ]
+    starts, stops = (
+        np.sort(np.append(ends, np.array(breaks, np.intp))) for ends in (words.starts, words.stops)
+    )
+    keys, edges = fingerprints(words.codes, starts, stops), starts.searchsorted(words.starts[words.edges])
+    return replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges)
+
+
+def _likeliest_breaks(letters: Integers, known: Spellings) -> list[int]:
+    """Viterbi's search. Words are numbered commonest first, so by Zipf's law one costs its number's log."""
+    stops = np.arange(1, len(letters) + 1).repeat(_LONGEST_WORD)
+    starts = stops - np.tile(np.arange(1, _LONGEST_WORD + 1), len(letters))
+    starts, stops = starts[starts >= 0], stops[starts >= 0]
+    numbers = known.find(fingerprints(letters, starts, stops))
+    is_known = numbers >= 0
+    costs = np.log(numbers[is_known] + 1) + _COST_OF_A_WORD
+    best = [(0.0, 0)] + [(inf, 0)] * len(letters)  # for each place: the cost up to it, and the last break
+    for start, stop, cost in zip(
+        starts[is_known].tolist(), stops[is_known].tolist(), costs.tolist(), strict=True
+    ):
+        best[stop] = min(best[stop], (best[start][0] + cost, start))
+    breaks, place = [], len(letters)
+    while place := best[place][1]:
+        breaks.append(place)
+    return breaks
