@@ -12,7 +12,7 @@ from newsclf.terms.words import Words
 
 _LONGEST_WORD = 16
 _LONGEST_RUN, _MOST_RUNS_A_TEXT = 500, 50
-_COST_OF_A_WORD = 2.5
+_COST_OF_A_WORD = 1.5
 
 
 def segmented(words: Words, runs: Integers, known: Spellings) -> Words:
