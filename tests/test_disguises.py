@@ -53,7 +53,6 @@ DISGUISES = {
     "boxed": "".join(chr(ord(c) - ord("a") + ord("🅰")) if c.islower() else c for c in SCAM),
     "ligatures": SCAM.replace("is locked", "iſ locked").replace("Verify", "Ｖｅｒｉｆｙ"),
     "spaced": spaced(SCAM, " ", "   "),
-    "evenly spaced": spaced(SCAM, " ", " "),
     "hair spaces": spaced(SCAM, "\u200a", " "),
     "dotted": SCAM.replace("free", "f.r.e.e").replace("cash", "c_a_s_h").replace("prize", "P-R-I-Z-E"),
     "spaced Cyrillic": spaced(swapped(SCAM, "aeo", "аео"), " ", "  "),
@@ -91,6 +90,13 @@ def test_a_disguise_that_can_only_be_guessed_at_is_never_a_sure_ham(spam, text):
     result = spam.classify(text)
     assert result.unsure or result.label == "spam"
     assert result.label == "spam" or result.note == "disguised text"
+
+
+def test_evenly_spaced_letters_are_split_into_words(spam):
+    plain = "You have won a cash prize, reply now with your bank account number"
+    why = spam.explain(spaced(plain, " ", " "))
+    assert why.result.label == "spam"
+    assert {"c a s h", "p r i z e", "r e p l y"} <= {term for term, _ in why.terms}
 
 
 def test_a_heading_in_spaced_letters_is_no_cause_for_doubt(spam):

@@ -60,7 +60,10 @@ def check_against_count_vectorizer(documents):
 def test_counts_equal_those_of_a_plain_count_vectorizer_on_whole_documents():
     files = sorted(ROOT.glob("corpora/s*/*.tsv"))
     lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
-    check_against_count_vectorizer(lines[::7] + [" ".join(lines)] * 3)  # enough for more than one batch
+    some = lines[:: len(lines) // 1000]  # so few that every pair is kept
+    check_against_count_vectorizer(
+        some + [" ".join(some)] * (1_500_000 // len(" ".join(some)))
+    )  # two batches
 
 
 @given(texts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from newsclf.core.arrays import Fingerprints, Integers
 from newsclf.terms.characters import code_points
-from newsclf.terms.runs import run_starts as run_starts
+from newsclf.terms.runs import run_starts
 
 _BASE = 0x9E3779B97F4A7C15
 _WORDS_AT_ONCE = 8192

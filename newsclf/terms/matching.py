@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from newsclf.core.arrays import Integers
-from newsclf.terms.fingerprints import distinct, run_starts
+from newsclf.terms.fingerprints import distinct
 from newsclf.terms.ngrams import pair_keys, pair_words
+from newsclf.terms.runs import run_starts
+from newsclf.terms.spellings import Spellings
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.terms.words import Words
 
@@ -37,7 +39,7 @@ def subset(vocabulary: Vocabulary, terms: Integers) -> tuple[Vocabulary, Integer
     kept[pairs] = True
     numbers = kept[:count].cumsum(dtype=np.int32) - 1
     words = _spelt(vocabulary, np.flatnonzero(kept[:count]))
-    return replace(vocabulary, words=words, pairs=numbers[pairs]), np.flatnonzero(kept)
+    return replace(vocabulary, words=Spellings.of(words), pairs=numbers[pairs]), np.flatnonzero(kept)
 
 
 def lacking(first: Vocabulary, second: Vocabulary) -> tuple[list[str], Integers, Integers]:

@@ -40,7 +40,7 @@ _NONE = Guesses(*np.zeros((3, 0), np.intp))
 
 
 def guess_spellings(words: Words, terms: Integers, known: Spellings) -> Guesses:
-    """`terms` has the number of each word, and of the pair that it starts, or -1."""
+    """Give guesses that don't overlap. `terms` has each word's number, and its pair's, or -1."""
     found = [some for guess in (_stand_ins, _broken) if len((some := guess(words, terms, known)).firsts)]
     if not found:
         return _NONE
@@ -53,22 +53,14 @@ def respelt(words: Words, terms: Integers, guesses: Guesses) -> tuple[Words, Int
     """Make each guess one word. Give the words, their terms, and which words now have wrong pairs."""
     terms[0, guesses.firsts] = guesses.numbers
     gone = ranges(guesses.firsts + 1, guesses.lasts - guesses.firsts)
-    if len(gone):
-        kept = np.delete(np.arange(len(words.starts)), gone)
-        changed = kept.searchsorted(guesses.firsts)
-        stops = words.stops.take(kept)
-        stops[changed] = words.stops.take(guesses.lasts)
-        starts, keys, edges = (
-            words.starts.take(kept),
-            words.fingerprints.take(kept),
-            kept.searchsorted(words.edges),
-        )
-        return (
-            replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges),
-            terms.take(kept[:-1], 1),
-            changed,
-        )
-    return words, terms, guesses.firsts
+    if not len(gone):
+        return words, terms, guesses.firsts
+    kept = np.delete(np.arange(len(words.starts)), gone)
+    changed, edges = kept.searchsorted(guesses.firsts), kept.searchsorted(words.edges)
+    starts, stops, keys = words.starts.take(kept), words.stops.take(kept), words.fingerprints.take(kept)
+    stops[changed] = words.stops.take(guesses.lasts)
+    fewer = replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges)
+    return fewer, terms.take(kept[:-1], axis=1), changed
 
 
 def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
@@ -78,10 +70,9 @@ def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
         return _NONE
     firsts, lasts = words.starts.searchsorted(starts, "right") - 1, words.stops.searchsorted(stops)
     is_whole = (words.starts.take(firsts) == starts) & (words.stops.take(lasts) == stops)
-    as_written = np.where(
-        firsts == lasts, terms[0].take(firsts), terms[1].take(firsts) | terms[1].take(lasts - 1)
-    )
-    chosen = (is_whole & (as_written < 0)).nonzero()[0]
+    in_unknown_pair = (terms[1].take(firsts) < 0) | (terms[1].take(lasts - 1) < 0)
+    is_unknown = np.where(firsts == lasts, terms[0].take(firsts) < 0, in_unknown_pair)
+    chosen = (is_whole & is_unknown).nonzero()[0]
     lengths = (stops - starts).take(chosen)
     ends = lengths.cumsum()
     written = words.codes.take(ranges(starts.take(chosen), lengths))
@@ -90,9 +81,8 @@ def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
     numbers = np.where(one < 0, other, one)
     if numbers.max(initial=-1) < 0:
         return _NONE
-    is_word = (numbers >= 0) & (
-        2 * np.add.reduceat(readings[0] != written, ends - lengths, dtype=int) <= lengths
-    )
+    replaced = np.add.reduceat(readings[0] != written, ends - lengths, dtype=int)
+    is_word = (numbers >= 0) & (2 * replaced <= lengths)
     texts = words.edges.searchsorted(firsts.take(chosen))
     is_telling = is_word & (lengths > _SHORTEST) & (words.kinds.take(stops[chosen] - 1) != Kind.DIGIT)
     is_word &= np.bincount(texts, is_telling).take(texts) > 0  # "b4u" or "POP3" alone is no disguise
@@ -110,7 +100,7 @@ def _runs_with_stand_ins(words: Words) -> tuple[Integers, Integers]:
     if not len(seeds):
         return seeds, seeds
     inside = letters | signs
-    # A run that reaches further than is looked seems to end at once, and so is too short.
+    # Look both ways for the run's ends. Where it is too long to be a word, there is none, and argmin gives 0.
     before, after = (
         inside.take(seeds[:, None] + way * _REACH, mode="clip").argmin(axis=1) for way in (-1, 1)
     )
@@ -126,10 +116,9 @@ def _broken(words: Words, terms: Integers, known: Spellings) -> Guesses:
     sizes, spans = edges[1:] - edges[:-1], places[1:] - places[:-1]
     least = np.maximum(_LEAST_BROKEN, _BROKEN_SHARE * np.minimum(sizes, _WORDS_THAT_COUNT))
     unknown = terms < 0
-    has_fragments = (spans < _SHORT_WORDS * sizes) | (
-        np.add.reduceat(unknown[0], edges[:-1], dtype=np.int32) >= least
-    )
-    suspect = has_fragments & (spans > 2 * sizes)
+    unknown_words = np.add.reduceat(unknown[0], edges[:-1], dtype=np.int32)
+    is_spaced = spans > 2 * sizes  # as Chinese is not
+    suspect = is_spaced & ((spans < _SHORT_WORDS * sizes) | (unknown_words >= least))
     # The pairs on both sides of a break are nearly always unknown too, which makes a quick first look.
     amid_unknown = unknown[1].copy()
     amid_unknown[1:-1] &= unknown[1, :-2] & unknown[1, 2:]
@@ -145,9 +134,8 @@ def _broken(words: Words, terms: Integers, known: Spellings) -> Guesses:
 def _joined(words: Words, numbers: Integers, firsts: Integers, known: Spellings) -> Guesses:
     """Keep the pairs of words that make a word which is commoner than one of its halves."""
     starts = words.starts.take(firsts)
-    of_letters = (
-        np.minimum(words.kinds.take(starts), words.kinds.take(words.starts.take(firsts + 1))) >= Kind.LATIN
-    ).nonzero()[0]
+    kinds = np.minimum(words.kinds.take(starts), words.kinds.take(words.starts.take(firsts + 1)))
+    of_letters = (kinds >= Kind.LATIN).nonzero()[0]
     firsts, keys = firsts.take(of_letters), words.fingerprints
     lengths = words.stops.take(firsts) - starts.take(of_letters)
     joined = known.find(concatenated(keys.take(firsts), lengths, keys.take(firsts + 1)))

@@ -13,12 +13,13 @@ import numpy as np
 from scipy import sparse
 
 from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
-from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of, run_starts
+from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of
 from newsclf.terms.index import HashTable
 from newsclf.terms.ngrams import pair_keys, pair_words, pieces
+from newsclf.terms.runs import ranges, run_starts
 from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary, unread_disguises
-from newsclf.terms.words import EDGE, Words, batches, cut, ranges
+from newsclf.terms.words import EDGE, Words, batches, cut
 from newsclf.terms.written import written_forms
 
 _BATCH_CHARACTERS = 1_000_000

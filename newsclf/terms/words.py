@@ -12,8 +12,7 @@ from newsclf.terms.characters import Characters, spell
 from newsclf.terms.disguises import Moves, join_spaced_letters, unmix_alphabets
 from newsclf.terms.fingerprints import fingerprints
 from newsclf.terms.kinds import Kind
-from newsclf.terms.runs import ranges as ranges
-from newsclf.terms.runs import run_lengths
+from newsclf.terms.runs import ranges, run_lengths
 
 EDGE = "\x02"
 """The word that stands before and after each text, so that pairs see how it opens and closes."""
@@ -115,15 +114,18 @@ def _spans(kinds: Integers, window: int) -> tuple[Integers, Integers]:
     starts = (visible > joined[:-1]).nonzero()[0]
     stops = (visible > joined[1:]).nonzero()[0]
     stops += 1
-    if has_runs:
-        # Split the runs before each letter, and then let each part reach over the next, within its run.
-        inner = ((kinds == Kind.UNSPACED) & joined[:-1]).nonzero()[0]
-        parts, ends = np.sort(np.append(starts, inner)), np.sort(np.append(stops, inner))
-        firsts = parts.searchsorted(starts)
-        sizes = run_lengths(firsts, len(parts))
-        counts = np.maximum(sizes - window + 1, 1)
-        return parts.take(ranges(firsts, counts)), ends.take(ranges(firsts + sizes - counts, counts))
-    return starts, stops
+    if not has_runs:
+        return starts, stops
+    return _windows(starts, stops, ((kinds == Kind.UNSPACED) & joined[:-1]).nonzero()[0], window)
+
+
+def _windows(starts: Integers, stops: Integers, splits: Integers, window: int) -> tuple[Integers, Integers]:
+    """Split spans into parts at these places, and give every `window` neighbouring parts of each span."""
+    parts, ends = np.sort(np.append(starts, splits)), np.sort(np.append(stops, splits))
+    firsts = parts.searchsorted(starts)
+    sizes = run_lengths(firsts, len(parts))
+    counts = np.maximum(sizes - window + 1, 1)
+    return parts.take(ranges(firsts, counts)), ends.take(ranges(firsts + sizes - counts, counts))
 
 
 def batches(texts: Sequence[str], characters: int, most_texts: int = 1 << 30) -> Iterator[slice]:

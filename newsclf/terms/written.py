@@ -20,7 +20,7 @@ def written_forms(texts: Sequence[str]) -> list[str]:
     words = cut(sample)
     starts, stops = words.written_spans()
     lowered = words.written.replace("İ", "i").lower()  # which keeps every character's place
-    examples, numbers = distinct(fingerprints(code_points(lowered), starts, stops) ^ words.fingerprints << np.uint64(1))
+    examples, numbers = distinct(fingerprints(code_points(lowered), starts, stops))
     examples = examples[np.argsort(-np.bincount(numbers), kind="stable")]
     examples = examples[np.unique(words.fingerprints[examples], return_index=True)[1]]
     forms = []

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from newsclf.core.arrays import Flags, Floats, Integers, Sparse
+from newsclf.terms.runs import ranges
 from newsclf.terms.vectorizer import Pieces
-from newsclf.terms.words import ranges
 from newsclf.training.examples import Examples
 from newsclf.training.text.meanings import Meanings
 
