@@ -123,6 +123,7 @@ def test_chinese_that_was_cut_into_characters_for_training_is_not_taken_for_a_di
         ["takım yarışı", "TAKIM YARIŞI"],
         ["kaleci", "KALECİ", "KALECI\u0307"],
         ["運動員在臺灣看著聯賽", "运动员在台湾看着联赛"],
+        ["call 0906 now", "c a l l  0 9 0 6  n o w"],
         ["Straße", "STRASSE"],
         ["ﬁnal oﬃce", "final office"],
         ["οδός", "ΟΔΟΣ"],
@@ -148,6 +149,7 @@ def test_these_are_the_same_words(forms):
         "the russian for litter is сор or мусор или отходы",
         "má mà mả mã mạ",
         "w i z domu",
+        "the table reads 3 1 0 2 5",
         "й и",
     ],
 )

@@ -99,18 +99,18 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     """A gap is one character between two lone letters. A chain is gaps that are alike, with no break."""
     codes, kinds = characters.codes, characters.kinds
     solid = (kinds >= Kind.IDEOGRAPH) & (codes != ord("_"))
-    lone = (solid[1:-1] > (solid[:-2] | solid[2:])) & (kinds[1:-1] != Kind.DIGIT)
+    lone = solid[1:-1] > (solid[:-2] | solid[2:])
     links = lone[:-2] & lone[2:]
-    if not np.count_nonzero(links[:-4] & links[2:-2] & links[4:]):
+    if not np.count_nonzero(links[:-4] & links[2:-2] & links[4:] & (kinds[3:-5] != Kind.DIGIT)):
         return _NOWHERE
     gaps = links.nonzero()[0] + 2
     before, within, after = kinds.take(gaps - 1), kinds.take(gaps), kinds.take(gaps + 1)
-    is_gap = (before == after) & ((before >= Kind.LATIN) | (before == Kind.IDEOGRAPH))
+    is_gap = (before == after) & ((before >= Kind.DIGIT) | (before == Kind.IDEOGRAPH))
     is_gap &= (within != Kind.EDGE) & (within != Kind.BEFORE_MARKS)
     gaps = gaps[is_gap & (codes.take(gaps) != _IN_LISTS).all(axis=0)]
     styles = (kinds == Kind.EDGE).nonzero()[0].searchsorted(gaps) << 21 | codes.take(gaps)
     follows = (gaps[1:] - gaps[:-1] == 2) & (styles[1:] == styles[:-1])
-    is_long = follows[:-1] & follows[1:]
+    is_long = follows[:-1] & follows[1:] & (kinds.take(gaps[2:] + 1) != Kind.DIGIT)
 
-    # One chain of four letters shows how its text is spaced, so that "t o" is closed up too.
+    # One chain of four letters shows how its text is spaced, so that "t o" and "2 5" are closed up too.
     return gaps[np.isin(styles, styles[2:][is_long])] if np.count_nonzero(is_long) else _NOWHERE

@@ -115,7 +115,7 @@ class Vocabulary:
         disguised = unread_disguises(words, numbers)
         if len(words.closed_up.joined):
             runs = _words_at(words, words.closed_up.joined)
-            if len(runs := runs[(numbers[runs] < 0) & (words.stops[runs] - words.starts[runs] > 1)]):
+            if len(runs := runs[(numbers[runs] < 0) & (words.kinds[words.starts[runs]] >= Kind.LATIN)]):
                 words = segmented(words, runs, self.words)
                 numbers = self.word_numbers(words)
         terms = self.terms_at(numbers)
