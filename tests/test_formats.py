@@ -18,6 +18,7 @@ def check_results(model, expected):
     lines = expected.read_text("utf-8").splitlines()
     for now, then in zip(run_jsonl("classify", "-m", model, *inputs), map(json.loads, lines), strict=True):
         assert now.pop("probabilities") == pytest.approx(then.pop("probabilities"), abs=1e-5)
+        assert now.pop("labels", None) == then.pop("labels", None)
         assert now == pytest.approx(then, abs=1e-5)
 
 
