@@ -61,10 +61,9 @@ def with_altered_headers(data):
 def with_altered_arrays(data):
     header, blobs = opened(data)
     for place, (name, kind, shape, _) in enumerate(header["arrays"]):
-        planes = np.frombuffer(zstandard.decompress(blobs[place]), np.uint8).reshape(
-            np.dtype(kind).itemsize, -1
-        )
-        array = planes.T.copy().view(kind).reshape(shape)
+        count, width = int(np.prod(shape)), np.dtype(kind).itemsize
+        planes = np.frombuffer(zstandard.decompress(blobs[place]).ljust(count * width, b"\0"), np.uint8)
+        array = planes.reshape(width, count).T.copy().view(kind).reshape(shape)
         extremes = [np.nan, np.inf] if array.dtype.kind == "f" else [np.iinfo(kind).max, np.iinfo(kind).min]
         shapes = [array[:-1], array[..., :-1], array[None], array.ravel(), array.astype(np.float32)]
         for other in [*shapes, *(np.full_like(array, extreme) for extreme in extremes)]:

@@ -10,6 +10,7 @@ import hashlib
 import json
 import struct
 from dataclasses import fields
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -82,20 +83,29 @@ def _read_body(body: memoryview) -> tuple[dict[str, Any], dict[Any, NDArray[Any]
     header = json.loads(_decompress(body[_SIZE.size : at], MAX_BYTES))
     arrays, room = {}, MAX_BYTES
     for name, kind, shape, size in header["arrays"]:
-        require(kind in _TYPES)
-        arrays[name] = _unpack(_decompress(body[at : at + size], room), np.dtype(kind)).reshape(shape)
+        require(kind in _TYPES and all(type(length) is int for length in shape))
+        require(0 <= np.dtype(kind).itemsize * prod(shape) <= room)
+        arrays[name] = _unpack(body[at : at + size], np.dtype(kind), prod(shape)).reshape(shape)
         at, room = at + size, room - arrays[name].nbytes
     return header, arrays
 
 
 def _pack(array: NDArray[Any]) -> bytes:
-    """Numbers' high bytes are alike, so they compress well when they are stored together."""
-    return zstandard.compress(np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T.tobytes())
+    """Numbers' high bytes are alike, so they compress well together. Those all zero are left out."""
+    planes = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8).T
+    while len(planes) > 1 and not planes[-1].any():
+        planes = planes[:-1]
+    return zstandard.compress(planes.tobytes())
 
 
-def _unpack(data: bytes, kind: np.dtype[Any]) -> NDArray[Any]:
-    planes = np.frombuffer(data, np.uint8).reshape(kind.itemsize, -1)
-    return (planes if kind.itemsize == 1 else np.stack(list(planes), axis=1)).view(kind)
+def _unpack(packed: memoryview, kind: np.dtype[Any], count: int) -> NDArray[Any]:
+    planes = np.frombuffer(_decompress(packed, count * kind.itemsize), np.uint8)
+    if kind.itemsize == 1 or not count:
+        return planes.view(kind)
+    numbers = np.zeros((count, kind.itemsize), np.uint8)
+    for place, plane in enumerate(planes.reshape(-1, count)):
+        numbers[:, place] = plane
+    return numbers.view(kind)
 
 
 def _decompress(packed: memoryview, most_bytes: int) -> bytes:
