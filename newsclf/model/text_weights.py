@@ -15,7 +15,7 @@ from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Counts, Vocabulary
 from newsclf.terms.words import batches
 
-_BATCH_CHARACTERS = 400_000
+_BATCH_CHARACTERS, _BATCH_TEXTS = 400_000, 4000
 
 
 def saturate(counts: Integers | Floats) -> Floats:
@@ -55,7 +55,8 @@ class TextWeights:
     def score(self, documents: Documents) -> tuple[Floats, Evidence]:
         scores = np.empty((len(documents), len(self.bias)))
         evidence = np.empty((len(Evidence._fields), len(documents)))
-        for part in batches(documents.texts, _BATCH_CHARACTERS, Tally.most_rows(len(self.lengths))):
+        most_texts = min(_BATCH_TEXTS, Tally.most_rows(len(self.lengths)))
+        for part in batches(documents.texts, _BATCH_CHARACTERS, most_texts):
             counts = self.vocabulary.count(self.vocabulary.cut(documents.texts[part], documents.marks[part]))
             amounts = self.amounts(counts.known.counts), self.amounts(counts.novel.counts)
             scores[part] = self.bias + self._sums(counts, *amounts) / self.document_lengths(counts, *amounts)
@@ -65,7 +66,7 @@ class TextWeights:
     def amounts(self, counts: Integers) -> Floats:
         if self.plain:
             return counts.astype(np.float32)
-        return saturate(np.arange(1, counts.max(initial=0) + 1)).take(counts - 1, mode="wrap")
+        return saturate(np.maximum(np.arange(counts.max(initial=0) + 1), 1)).take(counts, mode="wrap")
 
     def _sums(self, counts: Counts, amounts: Floats, novel_amounts: Floats) -> Floats:
         sums = self.weights.times(counts.known, amounts)

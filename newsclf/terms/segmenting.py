@@ -6,7 +6,8 @@ from math import inf
 import numpy as np
 
 from newsclf.core.arrays import Integers
-from newsclf.terms.fingerprints import fingerprints
+from newsclf.terms.characters import spell
+from newsclf.terms.fingerprints import fingerprints, fingerprints_of
 from newsclf.terms.spellings import Spellings
 from newsclf.terms.words import Words
 
@@ -15,21 +16,26 @@ _LONGEST_RUN, _MOST_RUNS_A_TEXT = 500, 50
 _COST_OF_A_WORD = 1.5
 
 
-def segmented(words: Words, runs: Integers, known: Spellings) -> Words:
-    """Split these words, which are in order, into known ones."""
+def segmented(words: Words, numbers: Integers, runs: Integers, known: Spellings) -> tuple[Words, Integers]:
+    """Split these words, which are in order, into known ones. Give all the words again, and their numbers."""
     texts = words.edges.searchsorted(runs)
     runs = runs[np.arange(len(runs)) - texts.searchsorted(texts) < _MOST_RUNS_A_TEXT]
-    breaks = [
+    breaks = sorted(
         start + place
         for start, stop in zip(words.starts[runs].tolist(), words.stops[runs].tolist(), strict=True)
         if stop - start <= _LONGEST_RUN
         for place in _likeliest_breaks(words.codes[start:stop], known)
-    ]
-    starts, stops = (
-        np.sort(np.append(ends, np.array(breaks, np.intp))) for ends in (words.starts, words.stops)
     )
-    keys, edges = fingerprints(words.codes, starts, stops), starts.searchsorted(words.starts[words.edges])
-    return replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges)
+    if not breaks:
+        return words, numbers
+    split = words.stops.searchsorted(breaks)
+    starts, stops = np.insert(words.starts, split + 1, breaks), np.insert(words.stops, split, breaks)
+    keys, numbers = np.insert(words.fingerprints, split, 0), np.insert(numbers, split, 0)
+    parts = (split + np.arange(len(split)) + [[0], [1]]).ravel()
+    keys[parts] = fingerprints_of([spell(words.codes[starts[part] : stops[part]]) for part in parts])
+    numbers[parts] = known.find(keys[parts])
+    edges = words.edges + split.searchsorted(words.edges)
+    return replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges), numbers
 
 
 def _likeliest_breaks(letters: Integers, known: Spellings) -> list[int]:

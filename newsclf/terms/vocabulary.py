@@ -116,8 +116,7 @@ class Vocabulary:
         if len(words.closed_up.joined):
             runs = _words_at(words, words.closed_up.joined)
             if len(runs := runs[(numbers[runs] < 0) & (words.kinds[words.starts[runs]] >= Kind.LATIN)]):
-                words = segmented(words, runs, self.words)
-                numbers = self.word_numbers(words)
+                words, numbers = segmented(words, numbers, runs, self.words)
         terms = self.terms_at(numbers)
         guesses = guess_spellings(words, terms, self.words)
         if len(guesses.firsts):
