@@ -1,9 +1,11 @@
 """Rebuilds the shipped sports model: python models/build_sports.py CORPORA"""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
-from building import OWN, SIB200, finished, only, read, rebuild, with_traditional
+import numpy as np
+from building import OWN, SIB200, finished, only, read, rebuild
 
 from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
@@ -11,12 +13,15 @@ from newsclf.model.linear import LinearModel
 from newsclf.readers import join
 from newsclf.training.recipe import train
 
-WIKINEWS = [f"wikinews_{language}" for language in ("en", "de", "es", "fr", "ja")]
+WIKINEWS = [f"wikinews_{language}" for language in "en ar ca cs de es fa fr ja ko pl pt ru sv tr".split()]
 
-# The open news is 3 to 8% sports, and a general feed has more. So some other news is left out,
-# and a prior, in log-odds, is added to the bias. All three were chosen without the test files.
-SHARE_OF_OTHER_NEWS = 0.2
-SPORTS_PRIOR = 0.5
+# The open news is 3 to 8% sports. Some of the rest is left out, which keeps the model small, and a prior
+# is added to the bias, in log-odds. These and the weights below were chosen without the test files.
+OTHERS_FOR_EACH_SPORTS_ITEM, FEWEST_OTHERS = 4, 1000
+PRIOR = 0.0
+
+Part = tuple[Documents, float, float]
+"""Documents, and how much each counts if it is sports, and if it is not."""
 
 
 def articles(news: Documents, asides: Documents, pairs: int, chance: random.Random) -> Documents:
@@ -30,44 +35,64 @@ def articles(news: Documents, asides: Documents, pairs: int, chance: random.Rand
     for label in [*pools] * pairs:
         size = chance.randint(4, 16)
         padded = int(size * chance.uniform(0, 0.8))
-        parts = chance.sample(pools[label], size - padded) + chance.sample(padding, padded)
+        parts = chance.choices(pools[label], k=size - padded) + chance.sample(padding, padded)
         made.texts.append(" ".join(chance.sample(parts, size)))
         made.labels.append(label)
     return made
 
 
-def sports(corpora: Path) -> LinearModel:
+def thinned(news: Documents, chance: random.Random) -> Documents:
+    sports, others = only(news, "sports"), only(news, "other")
+    count = min(max(OTHERS_FOR_EACH_SPORTS_ITEM * len(sports), FEWEST_OTHERS), len(others))
+    return join([sports, others.take(chance.sample(range(len(others)), count))])
+
+
+def public(*paths: Path) -> Documents:
+    found = read(*paths)
+    return replace(
+        found, labels=["sports" if label.lower() == "sports" else "other" for label in found.labels]
+    )
+
+
+def parts(corpora: Path) -> list[Part]:
+    """Wikinews's test files are kept out, to measure on."""
     chance = random.Random(0)
-
-    def public(*names: str) -> Documents:
-        found = read(*(corpora / name / f"{part}.jsonl.gz" for name in names for part in ("train", "test")))
-        found.labels = ["sports" if label.lower() == "sports" else "other" for label in found.labels]
-        return found
-
-    news = public(*WIKINEWS, "huffpost", "huffpost_headlines")
-    kept = [
-        row
-        for row, label in enumerate(news.labels)
-        if label == "sports" or chance.random() < SHARE_OF_OTHER_NEWS
-    ]
-    chinese = with_traditional(read(*sorted(OWN.glob("sports/zh-*.tsv"))))
-    own = join([read(*sorted(OWN.glob("sports/en-*.tsv")), OWN / "sports/world-glossary.tsv"), chinese])
-    english = join(
-        [
-            public("wikinews_en", "huffpost"),
-            read(OWN / "sports/en-news.tsv", OWN / "sports/en-paragraphs.tsv"),
-        ]
+    wikinews = [public(corpora / name / "train.jsonl.gz") for name in WIKINEWS]
+    huffpost, headlines, *sib200 = (
+        public(*sorted((corpora / name).glob("*.jsonl.gz")))
+        for name in ("huffpost", "huffpost_headlines", *SIB200)
     )
-    long_texts = [articles(english, public("huffpost"), 2000, chance)]
-    long_texts += [articles(found, found, 200, chance) for found in map(public, WIKINEWS[1:])]
-    everyday = join(
-        [with_traditional(read(OWN / "spam/zh.tsv", OWN / "sports/zh-features.tsv")), public(*SIB200[-2:])]
-    )
+    own_news = read(OWN / "sports/en-news.tsv", OWN / "sports/en-paragraphs.tsv")
+    glossaries = read(OWN / "sports/en-glossary.tsv", OWN / "sports/world-glossary.tsv")
+    chinese = read(*sorted(OWN.glob("sports/zh-*.tsv")))
+    everyday = join([read(OWN / "spam/zh.tsv", OWN / "sports/zh-features.tsv"), *sib200[-2:]])
     everyday.labels = [label.replace("ham", "other") for label in everyday.labels]
-    long_texts += [articles(chinese, everyday, 800, chance)]
-    # Our own texts are few but dense, so they count three times. Chinese has no other source of "other".
-    parts = [news.take(kept), public(*SIB200), *[own] * 3, *[only(chinese, "other")] * 2, *long_texts]
-    return finished(train(join(parts), Settings(positive="sports")).model, SPORTS_PRIOR)
+    long_texts = [
+        articles(join([wikinews[0], huffpost, own_news]), huffpost, 800, chance),
+        articles(chinese, everyday, 400, chance),
+        *(articles(news, news, min(news.labels.count("sports") // 4, 60), chance) for news in wikinews[1:]),
+    ]
+    # Our own texts are few but dense, and Chinese has no other source of "other".
+    return [
+        *((thinned(news, chance), 1, 1.5) for news in wikinews),
+        *((thinned(news, chance), 1, 1) for news in (huffpost, headlines)),
+        (join(sib200), 1, 1),
+        (join([own_news, glossaries]), 3, 3),
+        (chinese, 4, 7),
+        (join(long_texts), 1.5, 1.5),
+    ]
+
+
+def trained_on(mix: list[Part]) -> LinearModel:
+    weights = [np.where(np.array(part.labels) == "sports", *counts) for part, *counts in mix]
+    documents = join([part for part, *_ in mix])
+    return finished(
+        train(documents, Settings(positive="sports"), weights=np.concatenate(weights)).model, PRIOR
+    )
+
+
+def sports(corpora: Path) -> LinearModel:
+    return trained_on(parts(corpora))
 
 
 if __name__ == "__main__":

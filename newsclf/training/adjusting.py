@@ -25,7 +25,7 @@ from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.text.scaling import rarity
 
-_MEANING_VARIANCE, _BIAS_VARIANCE = 12.0, 4.0
+_MEANING_VARIANCE, _BIAS_VARIANCE = 35.0, 4.0
 _EXAMPLES_THAT_HALVE_IT = 30
 _COMMON_TERMS = 20_000
 _MOST_CHANGES = 300_000

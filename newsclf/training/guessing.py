@@ -21,7 +21,6 @@ _ANCHOR = 0.3
 _ROUND_PENALTY, _LAST_PENALTY = 0.003, 0.002
 _DOUBT = 0.1
 _WORTH_OF_WORDS = 3  # in documents
-_SURELY_OTHER = 0.8
 _MIXTURE_STEPS = 60
 _BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
 
@@ -83,7 +82,7 @@ class OneTopic(Guesser):
     def answers(self, scores: Floats) -> Integers:
         """Nobody says how common the topic is. So fit two bell curves to the scores."""
         own = scores[:, 0].astype(float)
-        inside = (own >= np.quantile(own, 0.9)) * 0.998 + 0.001
+        inside = (own >= np.quantile(own, 0.6)) * 0.998 + 0.001
         for _ in range(_MIXTURE_STEPS):
             high, low = np.average(own, weights=inside), np.average(own, weights=1 - inside)
             variance = np.mean(inside * (own - high) ** 2 + (1 - inside) * (own - low) ** 2) + 1e-6
@@ -94,9 +93,10 @@ class OneTopic(Guesser):
         return (inside > 0.5).astype(np.intp)
 
     def surer(self, scores: Floats) -> tuple[Integers, Integers]:
-        order, found = np.argsort(-scores[:, 0], kind="stable"), int(self.answers(scores).sum())
-        inside = max(found // 2, len(order) // 100, 1)
-        outside = max(min(int(len(order) * _SURELY_OTHER), len(order) - max(found, inside)), 1)
+        """The clearest third of the topic's documents, and the others but for those just below the line."""
+        order, found = np.argsort(-scores[:, 0], kind="stable"), self.answers(scores).mean()
+        shares = max(0.3 * found, 0.01), np.clip(1 - 2 * found, min(0.5, 0.8 * (1 - found)), 0.8)
+        inside, outside = (max(int(share * len(order)), 1) for share in shares)
         return np.append(order[:inside], order[-outside:]), np.repeat([1, 0], [inside, outside])
 
 

@@ -33,6 +33,7 @@ _MOST_TOPICS = 100
 _MOST_DOCUMENTS, _MOST_CHARACTERS, _MOST_TERMS = 10_000, 2_000, 1_000_000
 _FEW_DOCUMENTS = 50
 _SAMPLE = 1_000
+_COMMON_SHARE, _FEWEST_HOLDERS = 0.002, 4
 _USUAL = 3e-6  # the frequency from which a word is surely of the documents' language
 _OWN_LANGUAGE = 30  # how much commoner a word must be in another language, to be taken for that one's
 _SHOWN_DOCUMENTS, _SHOWN_WORDS = 3, 10
@@ -106,14 +107,15 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
     about = {
         "documents": len(pool.documents),
         "labels": dict.fromkeys(labelling.names, 0),
-        "mail": False,
+        "mail": any(pool.documents.marks),
         "settings": asdict(Settings(penalty=0.0)),
         "ascent": {"log_likelihood": solution.history, "converged": solution.converged},
         "held_out_accuracy": None,
     }
     model = LinearModel(labelling, weights, thresholds, about)
-    scores = pool.meanings @ solution.weights[:-1] + solution.weights[-1]
-    found = [_found(model, pool, scores, place) for place in range(len(labelling.names))[-len(topics) :]]
+    found = [
+        _found(model, pool, solution.weights, place) for place in range(len(labelling.names))[-len(topics) :]
+    ]
     return Start(model, found, warnings)
 
 
@@ -186,8 +188,9 @@ def _phrase_vector(phrase: str, pool: _Pool) -> Floats:
 
 
 def _weights(pool: _Pool, fitted: Floats) -> TextWeights:
-    """The model holds the lexicon's terms alone, and so none of the documents' names and numbers."""
-    vocabulary, kept = matching.subset(pool.vocabulary, np.flatnonzero(pool.known.rarity))
+    """Keep the lexicon's terms, and any that are common here, which a correction must not take for rare."""
+    is_common = pool.frequencies >= max(_COMMON_SHARE * len(pool.documents), _FEWEST_HOLDERS)
+    vocabulary, kept = matching.subset(pool.vocabulary, np.flatnonzero(is_common | (pool.known.rarity > 0)))
     forms = zip(vocabulary.written[::2], vocabulary.written[1::2], strict=True)
     words = set(vocabulary.words)
     written = [form for both in forms if both[0] in words for form in both]
@@ -206,13 +209,16 @@ def _weights(pool: _Pool, fitted: Floats) -> TextWeights:
     return replace(weights, weights=weights.weights.rounded(), lengths=weights.lengths.astype(np.float16))
 
 
-def _found(model: LinearModel, pool: _Pool, scores: Floats, place: int) -> Topic:
+def _found(model: LinearModel, pool: _Pool, fitted: Floats, place: int) -> Topic:
+    """Its words are those that its documents use more than the rest, and that count toward it."""
+    scores = pool.meanings @ fitted[:-1] + fitted[-1]
     odds = np.column_stack([model.output.log_odds(scores, label) for label in range(len(model.labels))])
     rows = np.flatnonzero(odds.argmax(axis=1) == place)
     clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]
     inside = np.bincount(pool.amounts[rows].indices, minlength=len(pool.vocabulary))
     excess = inside - pool.frequencies * len(rows) / len(scores)
-    telling = excess / np.sqrt(pool.frequencies + 2) * pool.known.rarity
+    toward = model.output.log_odds(pool.known.vectors @ fitted[:-1], place).take(pool.known.places)
+    telling = excess.clip(0) ** 0.5 * toward * (pool.known.rarity > 0)
     terms = [term for term in np.argsort(-telling, kind="stable")[:_SHOWN_WORDS] if telling[term] > 0]
     words = list(map(pool.vocabulary.name, terms))
     return Topic(model.labels[place], len(rows) / len(scores), words, pool.documents.take(clearest.tolist()))

@@ -1,0 +1,183 @@
+"""From no labels to a model: `start`, and answers that teach."""
+
+import csv
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT, run, run_json
+
+import newsclf
+from newsclf.core.document import Documents
+from newsclf.storage.modelfile import encode
+from newsclf.training.asking import priorities
+
+MATCH, RATES = "The goalkeeper saved a penalty in the semifinal", "The central bank raised interest rates"
+
+
+def examples(name):
+    with (ROOT / f"corpora/sports/{name}.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
+    return [row["text"] for row in rows], np.array([row["label"] for row in rows])
+
+
+TEXTS, LABELS = examples("en-news")
+POOL = TEXTS[:400]
+
+
+def accuracy(model, texts=TEXTS[400:], labels=LABELS[400:]):
+    return np.mean([result.label for result in model.classify_many(texts)] == labels)
+
+
+def quietly(call, *arguments, **options):
+    with warnings.catch_warnings(action="ignore"):
+        return call(*arguments, **options)
+
+
+@pytest.fixture(scope="module")
+def started():
+    return newsclf.start(POOL, {"sports": ["football", "match"]})
+
+
+@pytest.fixture
+def start(save):
+    save("the news.txt", "\n".join(POOL[:150]))
+    return lambda *more, **details: run("start", "the news.txt", "--lines", "-o", "a.model", *more, **details)
+
+
+def test_one_topic_is_found_against_the_rest(started):
+    assert started.labels == ("other", "sports")
+    assert accuracy(started) > 0.75
+    assert [result.label for result in started.classify_many([MATCH, RATES])] == ["sports", "other"]
+    assert started.classify("央行今天宣布上调利率").unsure
+
+
+def test_the_order_of_the_documents_and_their_copies_change_nothing(started):
+    again = newsclf.start([*reversed(POOL), POOL[0], "", None], {"sports": ["football", "match"]})
+    assert encode(again) == encode(started)
+
+
+@pytest.mark.parametrize("names", [["sports", "economy"], ["politics", "sports", "economy"]])
+def test_several_topics_give_just_those_labels(names):
+    model = newsclf.start(POOL, names)
+    assert model.labels == tuple(names)
+    assert [result.label for result in model.classify_many([MATCH, RATES])] == ["sports", "economy"]
+
+
+@pytest.mark.parametrize("word", ["体育", "體育", "sports"])
+def test_a_topic_may_be_named_in_any_language(word):
+    texts, labels = examples("zh-headlines")
+    assert accuracy(newsclf.start(texts[:400], {"sports": word}), texts[400:], labels[400:]) > 0.7
+
+
+def test_a_word_of_the_trade_means_what_its_documents_do():
+    texts = [
+        f"{text} Zorblax" if label == "sports" and row % 3 == 0 else text
+        for row, (text, label) in enumerate(zip(POOL, LABELS, strict=False))
+    ]
+    model = newsclf.start(texts, {"sports": "zorblax"})
+    assert [result.label for result in model.classify_many([MATCH, RATES])] == ["sports", "other"]
+
+
+def test_the_model_holds_no_rare_name_and_one_of_mail_is_private(save):
+    for number, text in enumerate([f"{MATCH} Zorblax", *POOL[:20]]):
+        save(f"mail/{number}.eml", f"From: a@example.com\nSubject: News\n\n{text}\n")
+    run("start", "mail", "--topic", "sports", "-o", "a.model")
+    assert "zorblax" not in newsclf.load("a.model").text_weights.vocabulary.words
+    assert Path("a.model").stat().st_mode & 0o077 == 0
+
+
+def test_the_command_shows_what_it_found_and_what_to_run_next(start):
+    done = start("--topic", "sports=football，match, qqzzx")
+    assert "the news.txt:" in done.stdout and "Their words:" in done.stdout
+    assert done.stdout.endswith("newsclf serve -m a.model 'the news.txt' --lines --allow-learning\n")
+    assert "'qqzzx'" in done.stderr
+    assert run_json("inspect", "-m", "a.model")["held_out_accuracy"] is None
+
+
+def test_starting_again_keeps_the_answers(start, save):
+    start("--topic", "sports")
+    run("learn", "-m", "a.model", f"sports={save('odd.txt', RATES)}")
+    assert "Kept the 1 correction" in start("--topic", "sports", "--topic", "economy").stderr
+    assert newsclf.load("a.model").classify(RATES).label == "sports"
+    assert "can't take" in start("--topic", "economy", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("topics", "status", "message"),
+    [
+        (["qqzzx"], 1, "Nothing is known of 'qqzzx'"),
+        (["sports=?!"], 1, "Nothing is known of '?!'"),
+        (["sports", "Sports=ball"], 1, "given twice"),
+        (["=ball"], 1, "needs a name"),
+        (["other"], 1, "another name"),
+        (["sports,economy"], 2, "--topic for each"),
+    ],
+)
+def test_a_slip_in_a_topic_is_named(start, topics, status, message):
+    assert message in start(*(f"--topic={topic}" for topic in topics), status=status).stderr
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ([], "Found 0"),
+        ([MATCH] * 9, "Found 1 different"),
+        ([f"ქართული ენა {number}" for number in range(60)], "no language"),
+        ([[1, 2], [3, 4]], "table of numbers"),
+    ],
+)
+def test_documents_that_cannot_serve_are_refused(texts, message):
+    with pytest.raises(newsclf.NewsclfError, match=message):
+        newsclf.start(texts, "sports")
+
+
+def test_answers_to_its_questions_improve_a_started_model(started):
+    model, left = started, list(range(len(POOL)))
+    for _ in range(8):
+        ranks = priorities(model, model.judge(Documents([POOL[row] for row in left])))
+        asked = [left[place] for place in ranks.argsort()[:5]]
+        model, left = model.learn([POOL[row] for row in asked], LABELS[asked]), sorted(set(left) - set(asked))
+    assert accuracy(model) > accuracy(started)
+    assert encode(model.forget(all=True)) == encode(started)
+
+
+def test_answers_teach_a_tiny_model_nearly_as_training_would():
+    six = [row for label in ("sports", "other") for row in np.flatnonzero(label == LABELS[:100])[:3]]
+    tiny = quietly(newsclf.train, [TEXTS[row] for row in six], LABELS[six])
+    rows = [*six, *range(100, 160)]
+    trained = quietly(newsclf.train, [TEXTS[row] for row in rows], LABELS[rows])
+    assert accuracy(tiny.learn(TEXTS[100:160], LABELS[100:160])) > accuracy(trained) - 0.03
+
+
+def test_an_answer_reaches_like_meaning_and_counts_less_on_more_data(started, sports_model):
+    def moves(model):
+        taught = model.learn(["Violinist and pianist perform a sonata"], ["sports"])
+        texts = Documents(["Orchestra rehearses symphony", RATES])
+        return (taught.judge(texts).scores - model.judge(texts).scores)[:, 0]
+
+    (alike, unlike), (on_more_data, _) = moves(started), moves(newsclf.load(sports_model))
+    assert alike > unlike and alike > on_more_data > 0
+
+
+def test_a_long_correction_takes(sports_model):
+    long = " ".join(text for text, label in zip(TEXTS[:250], LABELS, strict=False) if label == "other")
+    for model in map(newsclf.load, (sports_model, "sports")):
+        result = model.learn([long], ["sports"]).classify(long)
+        assert (result.label, result.unsure) == ("sports", False)
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_corrections_hold_for_many_labels_and_for_tags(count):
+    names = [f"label{row % count}" for row in range(90)]
+    for labels, answers in [
+        (names, ["label1", "label2"]),
+        ([[name, "label0"] for name in names], [["label1", "label2"], []]),
+    ]:
+        model = quietly(newsclf.train, TEXTS[:90], labels)
+        taught = model.learn([MATCH, RATES], answers)
+        results = taught.classify_many([MATCH, RATES])
+        assert [sorted(one.labels) if hasattr(one, "labels") else one.label for one in results] == answers
+        assert encode(taught.forget([RATES])) == encode(model.learn([MATCH], answers[:1]))
