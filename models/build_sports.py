@@ -13,7 +13,10 @@ from newsclf.model.linear import LinearModel
 from newsclf.readers import join
 from newsclf.training.recipe import train
 
-WIKINEWS = [f"wikinews_{language}" for language in "en ar ca cs de es fa fr ja ko pl pt ru sv tr".split()]
+WIKINEWS = [
+    f"wikinews_{language}"
+    for language in ["en", "ar", "ca", "cs", "de", "es", "fa", "fr", "ja", "ko", "pl", "pt", "ru", "sv", "tr"]
+]
 
 # The open news is 3 to 8% sports. Some of the rest is left out, which keeps the model small, and a prior
 # is added to the bias, in log-odds. These and the weights below were chosen without the test files.

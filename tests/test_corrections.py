@@ -96,7 +96,8 @@ def test_a_correction_takes_effect_and_new_words_count(model):
     assert "Learnt 1 document." in run("learn", "-m", model, "sports=quidditch.txt").stdout
     assert label(model, QUIDDITCH) == label(model, "Gryffindor and the snitch") == "sports"
     assert label(model, "The bank said that shares fell") == "other"
-    assert run_json("inspect", "-m", model)["corrections"] == [{"source": "quidditch.txt", "label": "sports"}]
+    [held] = run_json("inspect", "-m", model)["corrections"]
+    assert (held["source"], held["label"], held["text"]) == ("quidditch.txt", "sports", QUIDDITCH)
     assert "quidditch.txt" in run("inspect", "-m", model).stdout
 
 

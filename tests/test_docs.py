@@ -13,6 +13,7 @@ from conftest import ROOT
 PAGES = [
     "README.md",
     "corpora/README.md",
+    "docs/tutorial.md",
     *(f"docs/{name}.md" for name in ("classifying", "training", "evaluating", "correcting", "python")),
 ]
 

@@ -66,7 +66,7 @@ def test_several_topics_give_just_those_labels(names):
     assert [result.label for result in model.classify_many([MATCH, RATES])] == ["sports", "economy"]
 
 
-@pytest.mark.parametrize("word", ["体育", "體育", "sports"])
+@pytest.mark.parametrize("word", ["球队", "球隊", "football"])
 def test_a_topic_may_be_named_in_any_language(word):
     texts, labels = examples("zh-headlines")
     assert accuracy(newsclf.start(texts[:400], {"sports": word}), texts[400:], labels[400:]) > 0.7
