@@ -53,7 +53,7 @@ class Training:
     """For dated mail: how the newest fared with a fit to the rest."""
 
     def summary(self) -> dict[str, Any]:
-        scores = self.held_out.summary() if self.held_out else {"accuracy": None}
+        scores: dict[str, Any] = self.held_out.summary() if self.held_out else {"accuracy": None}
         if self.rehearsal:  # newer mail is what a filter will meet
             scores["headline"] = " ".join(self.rehearsal.headline)
             scores["in_use"] = self.rehearsal.newer.summary()["in_use"]
