@@ -13,8 +13,8 @@ GOOD = [
     "您的包裹已送達門市，請於七日內攜帶證件領取。",
 ]
 SCAMS = [
-    "Harbor Bank: your account has been suspended. Verify your card now to avoid closure: http://harbor-id.example",
-    "Your parcel is held for an unpaid fee of $1.99. Pay within 12 hours or it will be returned: pay-post.example",
+    "Harbor Bank: account suspended. Verify your card now to avoid closure: http://harbor-id.example",
+    "Your parcel is held for a fee of $1.99. Pay in 12 hours or it is returned: pay-post.example",
     "【远山银行】您的账户已被冻结，请立即点击 ys-bank.example 验证密码，逾期将注销。",
     "無需抵押，當天放款，利息低，額度高，加LINE立即申請。",
 ]
