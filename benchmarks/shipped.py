@@ -10,7 +10,7 @@ from opencc import OpenCC
 
 
 def sports(corpora: Path) -> None:
-    heading("sports, on test files", "precision", "recall", "F1", "AUC", "unsure")
+    heading("sports, on test files", "sports documents", "precision", "recall", "F1", "AUC", "unsure")
     chinese, convert = records(corpora / "thucnews_titles/test.jsonl.gz"), OpenCC("s2tw").convert
     posts = records(corpora / "20ng/test.jsonl.gz")
     for name, examples in {
@@ -20,11 +20,13 @@ def sports(corpora: Path) -> None:
         "20ng: long Usenet posts": [
             (text, "sports" if "sport" in label else "other") for text, label in posts
         ],
+        **{folder.name: records(folder / "test.jsonl.gz") for folder in sorted(corpora.glob("wikinews_*"))},
     }.items():
         write_lines("test.jsonl", (json.dumps({"text": text, "label": label}) for text, label in examples))
         found = newsclf_json("evaluate", "-m", "sports", "test.jsonl")
         figures = found["precision"], found["recall"], found["scores"]["sports"]["f1"], found["auc"]
-        row(name, *(f"{figure:.3f}" for figure in figures), f"{found['unsure'] / found['documents']:.0%}")
+        count, unsure = sum(label == "sports" for _, label in examples), found["unsure"] / found["documents"]
+        row(name, f"{count:,}", *(f"{figure:.3f}" for figure in figures), f"{unsure:.0%}")
 
 
 def spam(corpora: Path) -> None:

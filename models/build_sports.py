@@ -1,6 +1,7 @@
 """Rebuilds the shipped sports model: python models/build_sports.py CORPORA"""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,18 +11,26 @@ from building import OWN, SIB200, finished, only, read, rebuild
 from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
 from newsclf.model.linear import LinearModel
+from newsclf.model.text_weights import TextWeights
+from newsclf.numeric.calibration import Calibration
 from newsclf.readers import join
+from newsclf.terms import matching
+from newsclf.training.examples import Examples
 from newsclf.training.recipe import train
+from newsclf.training.text.text_trainer import TextTrainer
 
-WIKINEWS = [
-    f"wikinews_{language}"
-    for language in ["en", "ar", "ca", "cs", "de", "es", "fa", "fr", "ja", "ko", "pl", "pt", "ru", "sv", "tr"]
-]
+LANGUAGES = ("en", "ar", "ca", "cs", "de", "es", "fa", "fr", "ja", "ko", "pl", "pt", "ru", "sv", "tr")
 
 # The open news is 3 to 8% sports. Some of the rest is left out, which keeps the model small, and a prior
 # is added to the bias, in log-odds. These and the weights below were chosen without the test files.
-OTHERS_FOR_EACH_SPORTS_ITEM, FEWEST_OTHERS = 4, 1000
-PRIOR = 0.0
+OTHERS_FOR_EACH_SPORTS_ITEM, FEWEST_OTHERS = 3.5, 900
+ENOUGH_SPORTS = 700
+PRIOR, PENALTY = 0.7, 0.2
+DROPPED_WORDS = 50_000
+
+# Of the terms, naive Bayes and the lexicon. Held-out scores would trust the lexicon too little for other
+# people's news: they come from the same sources, and the long texts repeat the short ones.
+BLEND = Calibration(np.array([1.4, 0.08, 0.4]))
 
 Part = tuple[Documents, float, float]
 """Documents, and how much each counts if it is sports, and if it is not."""
@@ -46,8 +55,13 @@ def articles(news: Documents, asides: Documents, pairs: int, chance: random.Rand
 
 def thinned(news: Documents, chance: random.Random) -> Documents:
     sports, others = only(news, "sports"), only(news, "other")
-    count = min(max(OTHERS_FOR_EACH_SPORTS_ITEM * len(sports), FEWEST_OTHERS), len(others))
+    count = min(max(int(OTHERS_FOR_EACH_SPORTS_ITEM * len(sports)), FEWEST_OTHERS), len(others))
     return join([sports, others.take(chance.sample(range(len(others)), count))])
+
+
+def balanced(news: Documents) -> Part:
+    """Or a language with few sports items would hardly ever get the label."""
+    return news, min(max(ENOUGH_SPORTS / news.labels.count("sports"), 1), 12), 1
 
 
 def public(*paths: Path) -> Documents:
@@ -60,7 +74,7 @@ def public(*paths: Path) -> Documents:
 def parts(corpora: Path) -> list[Part]:
     """Wikinews's test files are kept out, to measure on."""
     chance = random.Random(0)
-    wikinews = [public(corpora / name / "train.jsonl.gz") for name in WIKINEWS]
+    wikinews = [public(corpora / f"wikinews_{language}/train.jsonl.gz") for language in LANGUAGES]
     huffpost, headlines, *sib200 = (
         public(*sorted((corpora / name).glob("*.jsonl.gz")))
         for name in ("huffpost", "huffpost_headlines", *SIB200)
@@ -71,27 +85,46 @@ def parts(corpora: Path) -> list[Part]:
     everyday = join([read(OWN / "spam/zh.tsv", OWN / "sports/zh-features.tsv"), *sib200[-2:]])
     everyday.labels = [label.replace("ham", "other") for label in everyday.labels]
     long_texts = [
-        articles(join([wikinews[0], huffpost, own_news]), huffpost, 800, chance),
+        articles(join([wikinews[0], huffpost, own_news]), huffpost, 600, chance),
         articles(chinese, everyday, 400, chance),
         *(articles(news, news, min(news.labels.count("sports") // 4, 60), chance) for news in wikinews[1:]),
     ]
-    # Our own texts are few but dense, and Chinese has no other source of "other".
+    chat = read(OWN / "spam/zh-everyday.tsv")
+    # Our own texts are few but dense. The Chinese come twice, as a pair that is seen once is dropped.
     return [
-        *((thinned(news, chance), 1, 1.5) for news in wikinews),
-        *((thinned(news, chance), 1, 1) for news in (huffpost, headlines)),
+        *(balanced(thinned(news, chance)) for news in wikinews),
+        *((thinned(news, chance), 3, 1) for news in (huffpost, headlines)),
         (join(sib200), 1, 1),
-        (join([own_news, glossaries]), 3, 3),
-        (chinese, 4, 7),
+        (join([own_news, glossaries]), 6, 3),
+        (read(OWN / "sports/world-news.tsv"), 8, 4),
+        *[(chinese, 2, 3)] * 2,
+        (replace(chat, labels=["other"] * len(chat)), 1, 2),
         (join(long_texts), 1.5, 1.5),
     ]
 
 
-def trained_on(mix: list[Part]) -> LinearModel:
-    weights = [np.where(np.array(part.labels) == "sports", *counts) for part, *counts in mix]
-    documents = join([part for part, *_ in mix])
-    return finished(
-        train(documents, Settings(positive="sports"), weights=np.concatenate(weights)).model, PRIOR
+def pruned(weights: TextWeights) -> TextWeights:
+    """Make the file smaller: of the words that training hardly saw, drop those that say the least."""
+    rare = np.flatnonzero(weights.frequencies[: len(weights.vocabulary.words)] <= 1)
+    idle = rare[np.argsort(np.abs(weights.weights.column(0)[rare]), kind="stable")[:DROPPED_WORDS]]
+    terms = np.delete(np.arange(len(weights.vocabulary)), idle)
+    vocabulary, kept = matching.subset(weights.vocabulary, terms)
+    return replace(
+        weights,
+        vocabulary=vocabulary,
+        weights=weights.weights.take(kept),
+        lengths=weights.lengths[kept],
+        frequencies=weights.frequencies[kept],
     )
+
+
+def trained_on(mix: list[Part]) -> LinearModel:
+    weights = np.concatenate([np.where(np.array(part.labels) == "sports", *counts) for part, *counts in mix])
+    documents, settings = join([part for part, *_ in mix]), Settings(positive="sports", penalty=PENALTY)
+    model = train(documents, settings, weights=weights).model
+    with ThreadPoolExecutor(1) as threads:
+        fit = TextTrainer(Examples.of(documents, settings, weights, []), settings, threads).fit()
+    return finished(replace(model, trained=pruned(fit.weights(BLEND))), PRIOR)
 
 
 def sports(corpora: Path) -> LinearModel:

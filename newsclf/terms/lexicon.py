@@ -83,7 +83,7 @@ def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tupl
     shares = np.bincount(owners, counts) / usual_shares / max(frequencies[1 : len(vocabulary.words)].sum(), 1)
     if shares.max() < _LEAST_SHARE:
         return ()
-    chosen = shares / shares.sum() * np.bincount(owners, counts > 0) >= _LEAST_SUPPORT
+    chosen = shares / shares.sum() * np.bincount(owners, counts > 0) ** 1.25 >= _LEAST_SUPPORT
     chosen[shares.argmax()] = True
     return tuple(name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen)
 
