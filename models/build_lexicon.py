@@ -25,21 +25,21 @@ LANGUAGES = [
     Language("de", 90_000, 40_000, 5_000, "de_core_news_lg"),
     Language("es", 50_000, 50_000, 14_000),
     Language("ja", 50_000, 30_000, 16_000, "ja_core_news_md"),
-    Language("fr", 32_000, 32_000, 11_000),
-    Language("ar", 35_000, 35_000, 10_000),
-    Language("tr", 30_000, 30_000, 9_000),
+    Language("fr", 42_000, 42_000, 14_000),
+    Language("ar", 60_000, 60_000, 14_000),
+    Language("tr", 50_000, 50_000, 12_000),
     Language("fa", 20_000, 20_000, 8_000),
-    Language("pl", 32_000, 32_000, 9_000),
-    Language("cs", 27_000, 27_000, 8_000),
+    Language("pl", 50_000, 50_000, 12_000),
+    Language("cs", 50_000, 50_000, 12_000),
     Language("ca", 20_000, 20_000, 7_000),
     Language("ko", 25_000, 5_000, 10_000, "ko_core_news_lg"),
     Language("pt", 45_000, 5_000, 11_000, "pt_core_news_md"),
-    Language("ru", 80_000, 5_000, 12_000, "ru_core_news_lg"),
+    Language("ru", 80_000, 5_000, 17_000, "ru_core_news_lg"),
     Language("sv", 40_000, 5_000, 8_000, "sv_core_news_lg"),
-    Language("it", 27_000, 27_000, 9_000),
+    Language("it", 35_000, 35_000, 12_000),
     Language("id", 15_000, 15_000, 7_000),
     Language("nl", 40_000, 5_000, 9_000, "nl_core_news_md"),
-    Language("uk", 22_000, 22_000, 7_000),
+    Language("uk", 35_000, 35_000, 9_000),
     Language("hi", 10_000, 10_000, 6_000),
     Language("vi", 6_000, 6_000, 4_000),
 ]
@@ -152,7 +152,8 @@ def telltales(frequencies: dict[str, dict[str, float]]) -> dict[str, Integers | 
         found[code] = [
             word
             for word in sorted(own, key=own.__getitem__, reverse=True)[: 5 * TELLTALES]
-            if all(own[word] > TELLTALE_RATIO * theirs.get(word, 0) for theirs in others)
+            if not (code == "ko" and len(word) == 1)  # particles, which are listed alone but never so written
+            and all(own[word] > TELLTALE_RATIO * theirs.get(word, 0) for theirs in others)
         ][:TELLTALES]
     return {
         "languages": np.array(list(found)),
