@@ -75,7 +75,7 @@ def test_its_words_are_spelt_as_the_cutter_folds_them(language):
 
 def test_mixed_text_gets_each_language_and_unknown_text_none():
     part = lexicon.select(*terms(LANGUAGES["en"][0], LANGUAGES["de"][0]))
-    assert part.languages == ("en", "de")
+    assert set(part.languages) == {"en", "de"}
     assert part.rarity[part.find(terms("die")[0])[1]] < 0.05  # a common word in German, if not in English
     assert lexicon.select(*terms("ქართული ენა", "qqzzx")).languages == ()
 

@@ -169,7 +169,7 @@ def test_a_long_correction_takes(sports_model):
         assert (result.label, result.unsure) == ("sports", False)
 
 
-@pytest.mark.parametrize("count", [3, 30])
+@pytest.mark.parametrize("count", [3, 8, 30])
 def test_corrections_hold_for_many_labels_and_for_tags(count):
     names = [f"label{row % count}" for row in range(90)]
     for labels, answers in [

@@ -85,6 +85,6 @@ def _as_options(reading: dict[str, Any]) -> str:
 
     columns = [("text-column", column) for column in reading["text_columns"]]
     values = [*columns, ("label-column", reading["label_column"]), ("encoding", reading["encoding"])]
-    return " --lines" * reading["lines"] + "".join(
+    return " --lines" * bool(reading["lines"]) + "".join(
         f" --{name} {quote(value)}" for name, value in values if value
     )

@@ -73,7 +73,7 @@ def select(vocabulary: Vocabulary, frequencies: Integers | Floats) -> Lexicon:
 
 
 def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tuple[str, ...]:
-    """Tell languages by their telltales: common words that are far rarer in all the others.
+    """Give the languages, largest first, by their telltales: common words that are far rarer in all others.
 
     The more of its telltales are met, the smaller a language's share may be. A few stray names never do.
     """
@@ -85,7 +85,7 @@ def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tupl
         return ()
     chosen = shares / shares.sum() * np.bincount(owners, counts > 0) ** 1.25 >= _LEAST_SUPPORT
     chosen[shares.argmax()] = True
-    return tuple(name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen)
+    return tuple(names[place] for place in np.argsort(-shares, kind="stable") if chosen[place])
 
 
 def all_languages() -> tuple[str, ...]:
@@ -119,12 +119,12 @@ def _language(name: str) -> Lexicon:
 
 
 def _joined(first: Lexicon, second: Lexicon) -> Lexicon:
-    """A term of both means what it does in the language that uses it more."""
+    """A term of both means what it does in the first, unless the second uses it far more."""
     vocabulary, firsts, seconds = matching.union(first.vocabulary, second.vocabulary)
     frequency = np.append(first.frequency, second.frequency)
     origins = np.full(len(vocabulary), -1)
     origins[firsts] = np.arange(len(firsts))
-    wins = np.flatnonzero((origins[seconds] < 0) | (second.frequency > frequency[origins[seconds]]))
+    wins = np.flatnonzero((origins[seconds] < 0) | (second.frequency > 10 * frequency[origins[seconds]]))
     origins[seconds[wins]] = len(firsts) + wins
     return Lexicon(
         first.languages + second.languages,
@@ -149,4 +149,4 @@ def _spellings(stored: Integers) -> list[str]:
 
 
 def _decoded(codes: Integers) -> Floats:
-    return _BYTE_VALUES.take(codes, axis=0).reshape(len(codes), DIMENSIONS)
+    return np.asarray(_BYTE_VALUES.take(codes, axis=0)).reshape(len(codes), DIMENSIONS)

@@ -16,13 +16,13 @@ from newsclf.model.adjustment import Adjustment, Lesson
 from newsclf.model.linear import LinearModel
 from newsclf.model.text_weights import TextWeights
 from newsclf.numeric.ascent import Ascent
-from newsclf.numeric.dense import DenseMatrix
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.newton import newton
 from newsclf.terms import lexicon, matching
 from newsclf.terms.lexicon import Lexicon
 from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary
+from newsclf.training.text.design import squared
 from newsclf.training.text.scaling import rarity
 
 _MEANING_VARIANCE, _BIAS_VARIANCE = 35.0, 4.0
@@ -85,13 +85,14 @@ def _lexicon_for(trained: TextWeights, own: Vocabulary, uses: Integers) -> Lexic
 
 def _lesson(model: LinearModel, weights: TextWeights, part: Lexicon, rows: _Rows, targets: Floats) -> Lesson:
     entries = part.find(weights.vocabulary)
-    meanings = rows.matrix @ part.meanings(entries[rows.terms])
+    known = np.flatnonzero(entries[rows.terms] > 0)
+    meanings = rows.matrix[:, known].astype(np.float32) @ part.meanings(entries[rows.terms[known]])
     typical = float(np.median(np.linalg.norm(meanings, axis=1))) or 1.0
     centre = meanings.sum(axis=0) / (len(meanings) + 3)
     looseness = 1 / (1 + sum(model.about["labels"].values()) / _EXAMPLES_THAT_HALVE_IT)
     scale, bias_scale = (_MEANING_VARIANCE * looseness) ** 0.5 / typical, (_BIAS_VARIANCE * looseness) ** 0.5
     features = np.column_stack([(meanings - centre) * scale, np.full(len(meanings), bias_scale)])
-    likelihood = Likelihood(DenseMatrix(features, constant=0), targets, model.output, 1, rows.scores(weights))
+    likelihood = Likelihood(Matrix(features, constant=0), targets, model.output, 1, rows.scores(weights))
     fitted = newton(likelihood, Ascent(tolerance=1e-3)).weights
     coefficients = fitted[:-2] * scale
 
@@ -110,9 +111,8 @@ def _push(model: LinearModel, weights: TextWeights, rows: _Rows, targets: Floats
     """Give the changes to the documents' own terms. One that falls short counts for more in the next try."""
     frequencies = weights.frequencies.astype(float)
     scale = rarity(frequencies[rows.terms], int(frequencies[0])) ** _RARITY_POWER * (rows.terms > 0)
-    features = sparse.csr_array(rows.matrix * scale)
-    shortest = float(np.sqrt(features.power(2).sum(axis=1).min()))
-    matrix = Matrix(features / shortest, constant=0)
+    scale = scale / np.sqrt((squared(rows.matrix) @ scale**2).min())  # the shortest row gets length 1
+    matrix = Matrix(sparse.csr_array(rows.matrix * scale), constant=0)
     offset = rows.scores(weights) - model.thresholds.sure_scores(targets)
     insistence = np.ones(len(targets))
     for _ in range(_TRIES):
@@ -122,4 +122,4 @@ def _push(model: LinearModel, weights: TextWeights, rows: _Rows, targets: Floats
         if not falls_short.any():
             break
         insistence[falls_short] *= _INSISTENCE
-    return (fitted[:-1] * (scale / shortest)[:, None]).astype(np.float32)
+    return np.asarray(fitted[:-1] * scale[:, None], np.float32)

@@ -10,8 +10,7 @@ import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
 from newsclf.numeric.ascent import Ascent, Solution
-from newsclf.numeric.dense import DenseMatrix
-from newsclf.numeric.likelihood import Likelihood
+from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import sigmoid
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import BINARY, SOFTMAX
@@ -71,7 +70,7 @@ class Guesser(ABC):
         self, examples: Floats, answers: Integers, shares: Floats, penalty: float, doubt: float
     ) -> Solution:
         targets = self.output.softened(self.output.targets(answers, self.labels), doubt)
-        features = DenseMatrix(examples.astype(np.float32), _BIAS_COLUMN)
+        features = Matrix(examples.astype(np.float32), _BIAS_COLUMN)
         likelihood = Likelihood(features, targets, self.output, penalty, 0, shares.astype(np.float32))
         solution = newton(likelihood, Ascent(tolerance=0.01))
         solution.weights[-1] *= _BIAS_COLUMN
@@ -90,7 +89,7 @@ class OneTopic(Guesser):
                 inside.sum() / (1 - inside).sum()
             )
             inside = sigmoid(odds).clip(1e-9, 1 - 1e-9)
-        return (inside > 0.5).astype(np.intp)
+        return np.asarray(inside > 0.5, np.intp)
 
     def surer(self, scores: Floats) -> tuple[Integers, Integers]:
         """The clearest third of the topic's documents, and the others but for those just below the line."""

@@ -24,8 +24,8 @@ from newsclf.terms.vectorizer import vectorize
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.terms.words import cut
 from newsclf.training.guessing import OneTopic, SeveralTopics, unit
+from newsclf.training.text.design import squared
 from newsclf.training.text.meanings import Meanings
-from newsclf.training.text.scaling import squared
 
 OTHER = "other"
 
