@@ -22,7 +22,7 @@ LANGUAGES = {
     "pl": ("Minister powiedział, że rząd nie zmieni się w tym roku", "mecz bramkarz inflacja"),
     "cs": ("Ministr řekl, že vláda tento zákon ještě nezmění", "fotbal brankář inflace"),
     "ca": ("El ministre va dir que aquest any no canviaran la llei", "futbol jugador inflació"),
-    "ko": ("장관은 정부가 올해 이 법을 바꾸지 않을 것이라고 말했다", "축구를 선수가 은행은"),
+    "ko": ("그러나 장관은 현재 정부가 이 법을 다시 바꾸지 않을 것이라고 말했다", "축구를 선수가 은행은"),
     "pt": ("O ministro disse que eles não vão mudar a lei", "futebol goleiro inflação"),
     "ru": ("Министр сказал, что они ещё не будут менять этот закон", "футбол вратарь инфляция"),
     "sv": ("Ministern sa att de inte ska ändra lagen i år", "fotboll målvakt inflation"),
