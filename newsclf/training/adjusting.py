@@ -25,8 +25,9 @@ from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.text.design import squared
 from newsclf.training.text.scaling import rarity
 
-_MEANING_VARIANCE, _BIAS_VARIANCE = 35.0, 4.0
+_MEANING_VARIANCE, _BIAS_VARIANCE = 35.0, 12.0
 _EXAMPLES_THAT_HALVE_IT = 30
+_WORTH_OF_GUESSES = 50  # in examples, for a model that was started from unlabelled documents
 _COMMON_TERMS = 20_000
 _MOST_CHANGES = 300_000
 _LEAST_CHANGE = 0.005
@@ -89,7 +90,8 @@ def _lesson(model: LinearModel, weights: TextWeights, part: Lexicon, rows: _Rows
     meanings = rows.matrix[:, known].astype(np.float32) @ part.meanings(entries[rows.terms[known]])
     typical = float(np.median(np.linalg.norm(meanings, axis=1))) or 1.0
     centre = meanings.sum(axis=0) / (len(meanings) + 3)
-    looseness = 1 / (1 + sum(model.about["labels"].values()) / _EXAMPLES_THAT_HALVE_IT)
+    examples = sum(model.about["labels"].values()) or min(model.about["documents"] / 10, _WORTH_OF_GUESSES)
+    looseness = 1 / (1 + examples / _EXAMPLES_THAT_HALVE_IT)
     scale, bias_scale = (_MEANING_VARIANCE * looseness) ** 0.5 / typical, (_BIAS_VARIANCE * looseness) ** 0.5
     features = np.column_stack([(meanings - centre) * scale, np.full(len(meanings), bias_scale)])
     likelihood = Likelihood(Matrix(features, constant=0), targets, model.output, 1, rows.scores(weights))
