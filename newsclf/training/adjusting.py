@@ -25,9 +25,10 @@ from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.text.design import squared
 from newsclf.training.text.scaling import rarity
 
-_MEANING_VARIANCE, _BIAS_VARIANCE = 35.0, 12.0
+_MEANING_VARIANCE, _BIAS_VARIANCE = 35.0, 30.0
 _EXAMPLES_THAT_HALVE_IT = 30
 _WORTH_OF_GUESSES = 50  # in examples, for a model that was started from unlabelled documents
+_FAVOUR = 1.2
 _COMMON_TERMS = 20_000
 _MOST_CHANGES = 300_000
 _LEAST_CHANGE = 0.005
@@ -92,9 +93,12 @@ def _lesson(model: LinearModel, weights: TextWeights, part: Lexicon, rows: _Rows
     centre = meanings.sum(axis=0) / (len(meanings) + 3)
     examples = sum(model.about["labels"].values()) or min(model.about["documents"] / 10, _WORTH_OF_GUESSES)
     looseness = 1 / (1 + examples / _EXAMPLES_THAT_HALVE_IT)
-    scale, bias_scale = (_MEANING_VARIANCE * looseness) ** 0.5 / typical, (_BIAS_VARIANCE * looseness) ** 0.5
+    scale, bias_scale = (_MEANING_VARIANCE * looseness) ** 0.5 / typical, _BIAS_VARIANCE**0.5 * looseness
     features = np.column_stack([(meanings - centre) * scale, np.full(len(meanings), bias_scale)])
-    likelihood = Likelihood(Matrix(features, constant=0), targets, model.output, 1, rows.scores(weights))
+    # Where a topic blends into its neighbour, a run of "no" would push the line past most of the topic.
+    favour = _FAVOUR ** (2 * targets[:, 0] - 1) if model.labelling.one_against_rest else None
+    matrix, offset = Matrix(features, constant=0), rows.scores(weights)
+    likelihood = Likelihood(matrix, targets, model.output, 1, offset, favour)
     fitted = newton(likelihood, Ascent(tolerance=1e-3)).weights
     coefficients = fitted[:-2] * scale
 
