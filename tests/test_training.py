@@ -335,3 +335,14 @@ def test_a_word_that_training_never_saw_counts_by_its_meaning():
     assert {term for term, _ in model.explain(unseen[1]).terms} == set(unseen[1].split())
     assert model.classify("Вратарь отбил пенальти в финале кубка").unsure
     assert newsclf.train(texts, [0, 0, 0, 1, 1, 1], plain=True).classify("umpire").label is None
+
+
+def test_a_language_that_the_lexicon_lacks_is_still_calibrated():
+    chance = random.Random(0)
+    words = ["".join(chance.choices("աբգդեզէըթժիլխծկ", k=5)) for _ in range(60)]
+    texts = [" ".join(chance.sample(words[n % 2 * 10 :][:50], 6)) for n in range(400)]
+    model = newsclf.train(texts[:200], [n % 2 for n in range(200)])
+    results = model.classify_many(texts[200:])
+    accuracy = np.mean([result.label == str(n % 2) for n, result in enumerate(results)])
+    assert accuracy > 0.75
+    assert np.mean([result.probability for result in results]) == pytest.approx(accuracy, abs=0.07)

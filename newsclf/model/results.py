@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -93,7 +93,9 @@ class Results:
                 yield Result(source, labels[choice], row[choice], probabilities, note is not None, note)
 
     def take(self, rows: Integers) -> Self:
-        arrays = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
         sources = [self.sources[row] for row in rows] if self.sources else []
         return replace(self, **arrays, notes=[self.notes[row] for row in rows], sources=sources)
 

@@ -115,10 +115,12 @@ class BinaryThresholds(Thresholds):
         return replace(self, threshold=threshold, unsure_from=low, unsure_below=high)
 
     def margins(self, scores: Floats) -> Floats:
-        return np.abs(scores[:, 0] - logit(self.threshold))
+        margins: Floats = np.abs(scores[:, 0] - logit(self.threshold))
+        return margins
 
     def sure_scores(self, targets: Floats) -> Floats:
-        return np.where(targets, logit(self.unsure_below), logit(self.unsure_from)).clip(-30, 30)
+        low, high = np.clip([logit(self.unsure_from), logit(self.unsure_below)], -30, 30)
+        return np.where(targets, float(high), float(low))
 
     def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
         probabilities = sigmoid(np.minimum(np.concatenate([-scores, scores], axis=1), _WIDEST_LEAD))
@@ -180,7 +182,7 @@ class TagThresholds(Thresholds):
 
     def sure_scores(self, targets: Floats) -> Floats:
         cuts = np.clip(list(map(logit, self.cuts)), -30, 30)
-        return np.where(targets, np.maximum(cuts, _SURE_LEAD), np.minimum(cuts, -_SURE_LEAD))
+        return np.asarray(np.where(targets, np.maximum(cuts, _SURE_LEAD), np.minimum(cuts, -_SURE_LEAD)))
 
     def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
         probabilities = sigmoid(np.minimum(scores, _WIDEST_LEAD))
@@ -189,7 +191,7 @@ class TagThresholds(Thresholds):
         results = TagResults(
             labels, scores, probabilities, choices, [], passed, np.zeros(len(scores), np.bool_)
         )
-        return results, np.where(passed, scores < _SURE_LEAD, scores >= -_SURE_LEAD).any(axis=1)
+        return results, np.asarray(np.where(passed, scores < _SURE_LEAD, scores >= -_SURE_LEAD).any(axis=1))
 
 
 def thresholds_for(output: Output) -> Thresholds:

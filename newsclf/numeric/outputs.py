@@ -97,16 +97,18 @@ class Softmax(Output):
         return np.asarray(top[:, 0] + np.log(np.exp(scores - top).sum(axis=1)))
 
     def response(self, probabilities: Floats, moves: Floats) -> Floats:
-        return probabilities * (moves - np.einsum("ik,ik->i", probabilities, moves)[:, None])
+        mean: Floats = np.einsum("ik,ik->i", probabilities, moves)
+        return probabilities * (moves - mean[:, None])
 
     def log_odds(self, scores: Floats, label: int) -> Floats:
         return scores[:, label] - self.log_partition(np.delete(scores, label, axis=1))
 
     def prior(self, shares: Floats) -> Floats:
-        return np.log(shares / shares.max())
+        return np.asarray(np.log(shares / shares.max()))
 
     def softened(self, targets: Floats, doubt: float) -> Floats:
-        return targets * (1 - doubt) + (1 - targets) * (doubt / (targets.shape[1] - 1))
+        to_each: float = doubt / (targets.shape[1] - 1)
+        return targets * (1 - doubt) + (1 - targets) * to_each
 
 
 BINARY, SOFTMAX, MULTILABEL = Binary(), Softmax(), Multilabel()

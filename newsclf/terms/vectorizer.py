@@ -184,7 +184,7 @@ def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
 def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
     common, rare = words[:_WORDS_THAT_ADD_PIECES], words[_WORDS_THAT_ADD_PIECES:]
     if not most or not any(map(pieces, common)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
-        return Pieces([], sparse.csr_array((len(words), 0), dtype=np.float32))
+        return Pieces([], sparse.csr_array(np.zeros((len(words), 0), np.float32)))
     from sklearn.feature_extraction.text import CountVectorizer
 
     vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)

@@ -47,7 +47,7 @@ class HeldOut:
         evidence = Evidence(*np.concatenate(parts, axis=1)) if parts else None
         unseen = np.concatenate([_unseen_labels(examples, trial.rows) for trial in trials])
         # A fit scores a label that it never saw unlike any other, and a calibration would learn to read that.
-        is_fair = ~(unseen & examples.members[rows, examples.output.scored]).any(axis=1)
+        is_fair = ~np.asarray((unseen & examples.members[rows, examples.output.scored]).any(axis=1))
 
         def fitted(chosen: Flags) -> Calibration:
             if not calibrated or not chosen.any():

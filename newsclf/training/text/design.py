@@ -125,7 +125,7 @@ class Design:
             wider = sparse.csr_array(
                 (amounts.data, amounts.indices, amounts.indptr), (documents, len(self.common))
             )
-            return wider, sparse.csr_array((documents, 0), dtype=np.float32)
+            return wider, sparse.csr_array(np.zeros((documents, 0), np.float32))
         rare_words = self.rare[self.rare < words]
         columns = sparse.hstack([amounts, amounts[:, rare_words] @ self.pieces[rare_words]], format="csr")
         return columns[:, self.common], columns[:, self.rare]

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from newsclf.core.arrays import Floats, Integers, Sparse
+from newsclf.numeric.likelihood import Matrix
 from newsclf.training.text.design import Block, Design, squared
 
 
@@ -81,9 +83,9 @@ class Rows:
         shrunk, start = residuals * self.shrinkage, 0
         for block in self.blocks:
             part = shrunk[start : (start := start + len(block.rows))]
-            common += block.common.T @ part
+            common += np.asarray(block.common.T @ part)
         self.layout.design.gathered(common)
-        loose += self._loose.T @ shrunk.ravel()
+        loose += np.asarray(self._loose.T @ shrunk.ravel())
         product[-1] = residuals.sum(axis=0)
         return product
 
@@ -100,7 +102,7 @@ class Rows:
         layout = self.layout
         held = sparse.vstack([block.rare for block in self.blocks]).tocsc()[:, layout.loose_columns]
         shape = held.shape[0] * layout.scores, held.shape[1]
-        cells = held.indices.astype(np.int32 if shape[0] < 2**31 else np.int64) * layout.scores
+        cells: Any = held.indices.astype(np.int32 if shape[0] < 2**31 else np.int64) * layout.scores
         cells += layout.loose_scores.repeat(np.diff(held.indptr))
         return sparse.csc_array((held.data, cells, held.indptr), shape)
 
@@ -127,7 +129,5 @@ class TextFeatures:
         """The solvers that ask for this get a design with no rare columns."""
         design, blocks = self.documents.layout.design, self.documents.blocks
         counts = design.spelt_out(sparse.vstack([block.common for block in blocks], format="csr"))
-        shrunk = counts.multiply(self.documents.shrinkage)
-        return sparse.hstack(
-            [shrunk, np.ones((shrunk.shape[0], 1))], format="csr", dtype=np.float64
-        ), self.scale
+        shrunk: Sparse = counts.multiply(self.documents.shrinkage).tocsr()
+        return Matrix(shrunk).rows()[0], self.scale

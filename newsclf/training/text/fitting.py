@@ -104,6 +104,8 @@ class Objective:
     def _fit_meaning(self, documents: Rows, prior: Floats) -> Floats:
         """Give the coefficients, and a bias that leaves out the prior."""
         examples, blocks = self.design.examples, documents.blocks
+        if not self.design.meanings.lexicon.languages:  # a bias alone would tell the calibration the fold
+            return np.zeros((1, documents.layout.scores), np.float32)
         starts = np.cumsum([0, *(len(block.rows) for block in blocks)])
         places = np.concatenate(
             [start + block.sample.places for start, block in zip(starts, blocks, strict=False)]
