@@ -15,6 +15,7 @@ PEERS = ["sklearn_default", "naive_bayes", "tuned_svm", "fasttext_paper", "fastt
 def train_and_test(corpora: Path, task: str, *options: str) -> tuple[dict, dict]:
     name, _, positive = task.partition(":")
     options += ("--positive", positive) if positive else ()
+    Path("model").unlink(missing_ok=True)  # training keeps a model of other data from being replaced
     trained = newsclf_json("train", corpora / name / "train.jsonl.gz", "-o", "model", *options)
     return trained, newsclf_json("evaluate", "-m", "model", corpora / name / "test.jsonl.gz")
 

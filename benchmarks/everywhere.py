@@ -162,7 +162,7 @@ def commands(corpora: Path) -> None:
         "evaluate --report": ["evaluate", *model, "--report", "report.html"],
         "explain --format jsonl": ["explain", *model, "--format", "jsonl"],
         "plot": ["plot", *model, "-o", "plot.png"],
-        "train": ["train", "-o", "new.model"],
+        "train": ["train", "-o", "new.model", "--allow-less-data"],
         "audit": ["audit"],
         "learn": ["learn", *model, "-o", "learnt.model", "--force"],
     }.items():

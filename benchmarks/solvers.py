@@ -19,7 +19,17 @@ if __name__ == "__main__":
             cells = []
             for solver in SOLVER_NAMES:
                 timing = once(
-                    [NEWSCLF, "train", corpora / training, *options, "--solver", solver, "-o", "model"]
+                    [
+                        NEWSCLF,
+                        "train",
+                        corpora / training,
+                        *options,
+                        "--solver",
+                        solver,
+                        "-o",
+                        "model",
+                        "--allow-less-data",
+                    ]
                 )
                 errors = newsclf_json("evaluate", "-m", "model", corpora / test)["errors"]
                 cells.append(f"{errors} in {timing.seconds:.1f} s")
