@@ -57,11 +57,12 @@ def cuts_for_f1(probabilities: Floats, right: Flags) -> Floats:
     """Give each tag's cut. Where probabilities come true, the best cut is half the F1 that it leads to.
 
     That asks only for each tag's F1, which a rare tag borrows in part from the others.
+    A very low F1 more often shows too few examples than a hard tag, so it lowers the cut no further.
     """
     cuts = np.full(right.shape[1], 0.35)
     for _ in range(3):
         given = probabilities >= cuts
         twice_right, both = 2 * (given & right).sum(axis=0), given.sum(axis=0) + right.sum(axis=0)
         usual = np.mean(twice_right / np.maximum(both, 1))
-        cuts = np.clip((twice_right + _BORROWED * usual) / (both + _BORROWED) / 2, 0.1, 0.5)
+        cuts = np.clip((twice_right + _BORROWED * usual) / (both + _BORROWED) / 2, 0.2, 0.5)
     return cuts
