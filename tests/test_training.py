@@ -2,12 +2,17 @@
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from conftest import ROOT, run, run_json, run_jsonl
 
 import newsclf
+from newsclf.core.document import Documents
+from newsclf.core.settings import Settings
+from newsclf.training.examples import Examples
+from newsclf.training.text.text_trainer import TextTrainer
 
 
 def examples(name):
@@ -346,3 +351,14 @@ def test_a_language_that_the_lexicon_lacks_is_still_calibrated():
     accuracy = np.mean([result.label == str(n % 2) for n, result in enumerate(results)])
     assert accuracy > 0.75
     assert np.mean([result.probability for result in results]) == pytest.approx(accuracy, abs=0.07)
+
+
+@pytest.mark.parametrize("rows", [NEWS[::5], THREE[::6]], ids=["two labels", "three"])
+def test_saved_weights_score_as_the_fit_that_was_calibrated(rows):
+    labels, texts = map(list, zip(*rows, strict=True))
+    examples = Examples.of(Documents(texts, labels=labels), Settings(), None, [])
+    with ThreadPoolExecutor(1) as threads:
+        trainer = TextTrainer(examples, Settings(), threads)
+    trial, weights = trainer.hold_out(0), trainer.fit(0).weights(trainer.usual)
+    scores = weights.score(examples.documents.take(trial.rows.tolist()))[0]
+    assert scores == pytest.approx(trainer.usual.apply(trial.opinions), abs=0.02)

@@ -45,7 +45,7 @@ class Lengths:
     """
 
     squares: Floats
-    """Each term's, then each piece's."""
+    """Each term's, then each piece's, without the lexicon's share."""
     base: float
     lexicon: float
     """What a term of the lexicon adds to its length, for each unit of its rarity."""
@@ -92,9 +92,10 @@ class Rows:
     @cached_property
     def shrinkage(self) -> Floats:
         """One over each row's length."""
-        squares = self.lengths.squares[: self.layout.design.terms]
+        design, lengths = self.layout.design, self.lengths
+        squares = lengths.squares[: design.terms] + (lengths.lexicon * design.meanings.rarity) ** 2
         sums = np.concatenate([squared(block.amounts) @ squares for block in self.blocks])
-        return np.asarray((sums + self.lengths.base)[:, None] ** -0.5)
+        return np.asarray((sums + lengths.base)[:, None] ** -0.5)
 
     @cached_property
     def _loose(self) -> "sparse.csc_array[np.float32]":

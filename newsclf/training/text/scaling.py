@@ -92,7 +92,6 @@ class Statistics:
         share = _LEXICON_SHARE if borrowed else 0
         own, borrowed = (1 - share) / (own or 1), share / (borrowed or 1)
         squares *= own
-        squares[: design.terms] += borrowed * rarity**2
         scale = self.spread(factors * own**0.5, common, loose, _BIAS_COLUMN)
         return scale, Lengths(squares, _BASE, borrowed**0.5)
 
