@@ -17,6 +17,9 @@ OWN = HERE.parent / "corpora"
 
 SIB200 = [f"sib200_{script}" for script in ("eng_latn", "jpn_jpan", "kor_hang", "zho_hans", "zho_hant")]
 
+TRUST = 0.87
+"""Users' texts come from other sources than training's, so a shipped model's weights are scaled down."""
+
 
 def read(*inputs: str | Path) -> Documents:
     documents = read_labelled([str(path) for path in inputs], ReadOptions()).documents
@@ -34,7 +37,11 @@ def only(documents: Documents, label: str) -> Documents:
 
 def finished(model: LinearModel, prior: float) -> LinearModel:
     """A held-out score on this mix of repeated and strung-together texts would describe no real data."""
-    trained = replace(model.trained, bias=model.trained.bias + prior)
+    terms, pieces = (
+        replace(table, full=table.wide * TRUST).rounded()
+        for table in (model.trained.weights, model.trained.piece_weights)
+    )
+    trained = replace(model.trained, bias=model.trained.bias + prior, weights=terms, piece_weights=pieces)
     return replace(model, trained=trained, about={**model.about, "held_out_accuracy": None})
 
 
