@@ -157,6 +157,7 @@ def test_any_number_of_jobs_gives_the_same_output(big):
 @pytest.mark.parametrize("interrupt", [False, True])
 def test_a_closed_pipe_or_ctrl_c_ends_everything_quietly(big, interrupt):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     with psutil.Popen([*NEWSCLF, "classify", "--lines", "--jobs", "2", *[big] * 50], **pipes) as process:
         process.stdout.read(5_000_000)
         workers = process.children()

@@ -76,7 +76,7 @@ def test_each_further_mention_adds_less(folder, capsys):
     stated_scores, stated_percentages = np.array(list(figures("mentions").values())).T
     assert scores == pytest.approx(stated_scores, abs=0.1)
     assert percentages == pytest.approx(stated_percentages, abs=2)
-    assert percentages[0] < 50 < percentages[1] < 97 < percentages[-1]
+    assert percentages[0] < 50 < percentages[1] < 99 < percentages[-1]
     for values in (scores[:4], percentages[:4]):  # the later steps are lost in the rounding
         assert (np.diff(values) > 0).all()
         assert (np.diff(values, 2) < 0).all()

@@ -72,7 +72,7 @@ def test_punctuation_alone_has_no_label(sports):
         *(gibberish(words, seed) for words in (1, 5, 200) for seed in range(3)),
         "Hallitus päätti eilen uusista veronkorotuksista, ja oppositio arvosteli päätöstä ankarasti",
         "ფეხბურთის გუნდმა მატჩი მოიგო",
-        "Rząd przyjął wczoraj nową ustawę o podatkach, a opozycja ostro skrytykowała tę decyzję",
+        "Vyriausybė vakar priėmė naują mokesčių įstatymą, o opozicija griežtai sukritikavo šį sprendimą",
     ],
 )
 def test_nonsense_and_unknown_languages_are_never_confident(sports, sports_model, spam_model, text):

@@ -137,8 +137,9 @@ def test_labels_that_are_noise_are_no_divergence(tmp_path, model, solver, option
 
 def test_the_textbooks_step_on_unscaled_columns_gives_a_model_and_a_warning(shared, model):
     horses = shared / "corpora/mlia/horseColicTraining.txt"
-    [warning] = run_json("train", horses, "--plain", "--solver", "batch", "-o", model)["warnings"]
-    assert "swinging with a step size of 0.001" in warning
+    swinging, weak = run_json("train", horses, "--plain", "--solver", "batch", "-o", model)["warnings"]
+    assert "swinging with a step size of 0.001" in swinging
+    assert "no more accurate than always answering" in weak
     assert np.isfinite(line_of(model)).all()
 
 

@@ -62,9 +62,12 @@ class Lexicon:
 
     def project(self, coefficients: Floats, terms: Integers | slice = slice(None)) -> Floats:
         """Multiply the terms' vectors, by default all, by a matrix of dimensions × scores."""
-        parts = np.array_split(self.codes, len(self.codes) // _ROWS_AT_ONCE + 1)
+        rows = self.rows[terms]
+        wanted = np.bincount(rows, minlength=len(self.codes)) > 0  # terms share their vectors
+        parts = np.array_split(self.codes[wanted], np.count_nonzero(wanted) // _ROWS_AT_ONCE + 1)
         narrow = coefficients.astype(np.float32)
-        return np.concatenate([_decoded(part) @ narrow for part in parts]).take(self.rows[terms], axis=0)
+        products = np.concatenate([_decoded(part) @ narrow for part in parts])
+        return products.take((wanted.cumsum() - 1).take(rows), axis=0)
 
 
 def select(vocabulary: Vocabulary, frequencies: Integers | Floats) -> Lexicon:

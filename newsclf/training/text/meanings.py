@@ -65,7 +65,7 @@ class Meanings:
         weights = weights.extended(words, pairs)
         rarity, table = part.rarity.take(entries), weights.weights
         for some in in_parts(len(terms), coefficients.shape[1]):
-            table = table.plus(terms[some], part.vectors(entries[some]) @ coefficients * rarity[some, None])
+            table = table.plus(terms[some], part.project(coefficients, entries[some]) * rarity[some, None])
         lengths = weights.lengths.copy()
         lengths[terms] = np.hypot(lengths[terms], length * rarity)
         return replace(weights, weights=table, lengths=lengths)
