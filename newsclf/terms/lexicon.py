@@ -66,8 +66,8 @@ class Lexicon:
         wanted = np.bincount(rows, minlength=len(self.codes)) > 0  # terms share their vectors
         parts = np.array_split(self.codes[wanted], np.count_nonzero(wanted) // _ROWS_AT_ONCE + 1)
         narrow = coefficients.astype(np.float32)
-        products: Floats = np.concatenate([_decoded(part) @ narrow for part in parts])
-        return products.take((wanted.cumsum() - 1).take(rows), axis=0)
+        products = np.concatenate([_decoded(part) @ narrow for part in parts])
+        return np.asarray(products.take((wanted.cumsum() - 1).take(rows), axis=0))
 
 
 def select(vocabulary: Vocabulary, frequencies: Integers | Floats) -> Lexicon:
