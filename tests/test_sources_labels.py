@@ -265,6 +265,7 @@ TAG_FORMS = {
         for r in objects(lambda own: {"own": own})
     ),
     "list.parquet": parquet(objects(lambda own: {"labels": own})),
+    "bytes.parquet": parquet(objects(lambda own: {"labels": [name.encode() for name in own]})),
 }
 
 
@@ -273,6 +274,19 @@ def test_tags_are_read_as_people_write_them(save, name):
     documents = labelled(save(name, TAG_FORMS[name]))
     assert (documents.texts, documents.problems) == (TEXTS, {})
     assert [sorted(labels.split()) for labels in documents.labels] == [*map(sorted, TAGGED)]
+
+
+def test_a_fasttext_file_may_start_with_untagged_lines(save):
+    lines = "Nothing here, really\n__label__sport __label__food Pies, at half time\n"
+    assert labelled(save("a.txt", lines)).labels == ["", "sport\nfood"]
+    table = "label,text\n__label__sport __label__food,Pies at half time\n"
+    assert labelled(save("a.csv", table)).texts == ["Pies at half time"]
+
+
+def test_a_long_number_in_brackets_is_a_label_like_any_other(save):
+    label = f"[{'1' * 60}-a]"
+    run("train", save("a.csv", "text,label\n" + ROWS.replace(",food", f",{label}")), "-o", "a.model")
+    assert run_jsonl("classify", "-m", "a.model", "--text", TEXTS[2])[0]["label"] == label
 
 
 def test_one_hot_rows_are_plain_labels_and_that_is_said(save):

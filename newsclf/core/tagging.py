@@ -8,15 +8,12 @@ from newsclf.core.document import TAG_BREAK
 
 SEPARATORS = "|;#,"
 
-_LIST = re.compile(r"""\[\s*(?:(?:'[^']*'|"[^"]*"|\d+)[\s,]*)*\]""")  # as pandas saves a list in a table
-_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|(\d+)""")
+_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
 
 def split(label: str, separators: str = "") -> list[str]:
     """Give the tags in a label as it was written: none, if it is blank."""
-    if _LIST.fullmatch(label.strip()):
-        parts = list(map("".join, _ITEM.findall(label)))
-    else:
+    if (parts := _items_of_list(label.strip())) is None:
         parts = label.split(TAG_BREAK)
         for separator in separators:
             parts = [piece for part in parts for piece in _divide(part, separator)]
@@ -40,6 +37,18 @@ def separators_in(labels: Iterable[str]) -> str:
         ):
             found += separator
     return found
+
+
+def _items_of_list(text: str) -> list[str] | None:
+    """Read a list as programs print one: `['a', 'b']`, `[a, b]` or `[1 2]`. But `[draft]` is a name."""
+    if text[:1] + text[-1:] != "[]":
+        return None
+    inside = text[1:-1].strip()
+    if quoted := _QUOTED.findall(inside):
+        return list(map("".join, quoted))
+    if re.fullmatch(r"[\d.\s]*", inside):
+        return inside.split()
+    return [item.strip() for item in inside.split(",")] if "," in inside and "]" not in inside else None
 
 
 def _divide(name: str, separator: str) -> list[str]:

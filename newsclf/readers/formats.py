@@ -89,7 +89,14 @@ JSON = _table(
     suffixes=(".json", ".jsonl", ".ndjson"),
     looks=_starts(rb'(?:\s++|(?://|```).*+)*+(?:\{\s*"|\[\s*[\[{"])'),
 )
-FASTTEXT = _table("fastText", "fasttext", looks=_starts(rb"\s*__label__|[^\n\t,]* __label__\S+ *(?:\r|\n)"))
+FASTTEXT = _table(  # The first lines may have no tag.
+    "fastText",
+    "fasttext",
+    looks=_starts(
+        rb"\s*__label__|[^\n\t,]* __label__\S+ *[\r\n]"
+        rb'|(?:.*+\n){1,100}?(?:__label__[^\s,;|"]++ ++)++(?![,;|\t"]|__label__)'
+    ),
+)
 ARFF = _table("ARFF", "arff", suffixes=(".arff",), looks=_starts(rb"(?:\s++|%[^\r\n]*+)*+@relation\s"))
 WORKBOOK = _table(
     "a workbook",

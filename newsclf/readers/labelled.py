@@ -179,7 +179,10 @@ def _checked(label: str, path: str, remedy: str) -> str:
 
 
 def _no_subfolders(path: str) -> NewsclfError:
-    return NewsclfError(f"{path} has no subfolder for each label; to give it one label, write LABEL={path}")
+    return NewsclfError(
+        f"{path} has no subfolder for each label; to give it one label, write LABEL={path}, "
+        "or if it holds tables with their own labels, name each table"
+    )
 
 
 def _tell_of_loose(path: str, names: list[str], tell: Tell) -> None:

@@ -164,7 +164,9 @@ def _typed_plainly(cell: str) -> str:
 
 
 def as_cell(value: object) -> str:
-    """A value from JSON or a workbook, as a CSV file would hold it. A list has a line for each item."""
+    """A value from JSON, Parquet or a workbook as a CSV file would hold it. A list has a line for each."""
+    if isinstance(value, bytes):  # Some writers store text so. A picture is no cell.
+        return "" if b"\0" in value else value.decode(errors="replace")
     if isinstance(value, dict):
         value = _chosen(value)
     if isinstance(value, list):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from newsclf.core import tagging
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError, option
 from newsclf.readers.tables.cells import ColumnSample, as_cell, as_flag
@@ -20,7 +21,6 @@ from newsclf.readers.tables.columns import (
     plain_name,
 )
 
-_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 _PREFIXED = re.compile(r"(?<!\S)__label__(\S+)")
 
 
@@ -167,16 +167,10 @@ def _listed_in(cell: str) -> str:
     text = cell.strip()
     if text.startswith("__label__"):
         return TAG_BREAK.join(dict.fromkeys(_PREFIXED.findall(text)))
-    if text[:1] + text[-1:] not in ("[]", "{}"):
-        return cell
-    with suppress(ValueError, RecursionError):
-        return as_cell(json.loads(text))
-    if text[0] == "{":
+    if text[:1] + text[-1:] in ("[]", "{}"):
+        with suppress(ValueError, RecursionError):
+            return as_cell(json.loads(text))
+    if text[:1] + text[-1:] == "{}":
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return as_cell(choices) if isinstance(choices := literal_eval(text), dict) else cell
-        return cell
-    inside = text[1:-1].strip()
-    if quoted := _QUOTED.findall(inside):  # As Python and numpy print a list.
-        return TAG_BREAK.join(map("".join, quoted))
-    items = re.split(r"\s+" if re.fullmatch(r"[\d.\s]+", inside) else r"\s*,\s*", inside)
-    return TAG_BREAK.join(items) if len(items) > 1 else cell
+    return TAG_BREAK.join(tagging.split(cell))

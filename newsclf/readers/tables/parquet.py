@@ -66,13 +66,7 @@ def _columns(file: str | bytes, wanted: list[str]) -> Iterator[Columns]:
 
 
 def _records(batch: Any, name: str) -> list[dict[str, object]]:
-    """One column. Some writers store text as bytes."""
-    return [{name: _as_text(value) if type(value) is bytes else value} for value in batch[name].to_pylist()]
-
-
-def _as_text(data: bytes) -> str:
-    text = data.decode(errors="replace")
-    return "" if "\0" in text else text
+    return [{name: value} for value in batch[name].to_pylist()]
 
 
 def _batches(file: str | bytes) -> Iterator[Any]:
