@@ -100,6 +100,12 @@ def test_a_label_that_merely_holds_a_separator_is_one_label(labels):
     assert sorted(chosen.names) == sorted(labels)
 
 
+@pytest.mark.parametrize("gap", ["", " ", ", ", ";"])
+def test_a_hashtag_is_the_same_tag_alone_and_in_company(gap):
+    examples = [(text, gap.join(f"#{tag}" for tag in tags)) for text, tags in stories()]
+    assert newsclf.train(*zip(*examples, strict=True)).labels == ("#grain", "#oil", "#ship")
+
+
 def test_one_late_record_with_two_labels_is_not_a_new_label():
     assert choose(["a", "b"] * 50_000 + ["a|b"], None, None, []).names == ("a", "b")
 
@@ -109,7 +115,9 @@ def test_a_tag_may_hold_a_comma():
     assert (type(chosen), chosen.names) == (Tags, ("Arts, culture", "Sport"))
 
 
-@given(st.lists(st.sets(st.sampled_from(["a", "b c", "Dé", "体育"])), max_size=20), st.sampled_from("|;,#"))
+@given(
+    st.lists(st.sets(st.sampled_from(["a", "b c", "Dé", "体育"])), max_size=20), st.sampled_from("|;,#，、；")
+)
 def test_tags_are_read_as_they_were_meant(sets, separator):
     sets = [*sets, {"a"}, {"b c"}, {"a", "b c"}]
     written = [separator.join(tags) for tags in sets]

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 
 from newsclf.core.document import TAG_BREAK
 
-SEPARATORS = "|;#,"
+_COMMAS = ",，、"
+SEPARATORS = "|;；#" + _COMMAS
 
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_HASHTAG = re.compile("#+[^#]+")
 
 
 def split(label: str, separators: str = "") -> list[str]:
@@ -31,7 +33,8 @@ def separators_in(labels: Iterable[str]) -> str:
         groups = {frozenset(map(str.strip, _divide(name, separator))) for name in names}
         company = Counter(part for group in groups for part in group)
         if any(
-            all(company[part] > 1 for part in group) or (separator != "," and not names.isdisjoint(group))
+            all(company[part] > 1 for part in group)
+            or (separator not in _COMMAS and not names.isdisjoint(group))
             for group in groups
             if len(group) > 1
         ):
@@ -52,6 +55,8 @@ def _items_of_list(text: str) -> list[str] | None:
 
 
 def _divide(name: str, separator: str) -> list[str]:
-    """`C#` is left whole, while `a|b|` is two."""
+    """`C#` is left whole, while `a|b|` is two. Hashtags keep their sign, as one that stands alone does."""
+    if separator == "#" and (hashtags := _HASHTAG.findall(name)) and name.lstrip().startswith("#"):
+        return [hashtag.rstrip(" " + _COMMAS) for hashtag in hashtags]
     parts = [part for part in name.split(separator) if part.strip()]
     return parts if len(parts) > 1 or (separator != "#" and parts) else [name]
