@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from newsclf.readers.limits import MAX_ATTRIBUTES, MAX_NESTING, MAX_TAGS, Unreadable
-from newsclf.readers.styles import BLACK, WHITE, Look, Style, blends, read_style, rules_of
+from newsclf.readers.styles import BLACK, WHITE, Look, Style, blends, fits_screen, read_style, rules_of
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -59,7 +59,7 @@ def render(markup: str) -> Page:
     for node in reversed(tree.css(_NOT_TEXT)):  # Children go before their parents.
         if node.tag == "title":
             title = " ".join(node.text().split())
-        elif node.tag == "style" and "print" not in (node.attrs.get("media") or ""):
+        elif node.tag == "style" and fits_screen(node.attrs.get("media") or ""):
             sheets.append(node.text())
         node.decompose(recursive=False)
     rules = (
@@ -86,13 +86,12 @@ def _hidden_text(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iter
     """Looks only inside the elements that might hide something, as most pages have none."""
     styles = _styles(tree, rules)
     distinct = {style for _, style in styles.values()}
-    inks = {BLACK, *(style.ink for style in distinct if style.ink)}
+    inks = {style.ink for style in distinct if style.ink} - {BLACK}
     papers = {WHITE, *(style.paper for style in distinct if style.paper)}
-    clashing = inks | papers
-    if min(len(inks), len(papers)) < _MOST_COLOURS:
-        clashing = {one for ink in inks for paper in papers if blends(ink, paper) for one in (ink, paper)}
-    # Text that blends in has one of its two colours from an element: the defaults are black on white.
-    inks, papers = clashing - {BLACK}, clashing - {WHITE}
+    # Text that blends in has its ink from an element, or else is black, on an element's dark paper.
+    if len(papers) < _MOST_COLOURS:
+        inks = {ink for ink in inks for paper in papers if blends(ink, paper)}
+    papers = {paper for paper in papers if blends(BLACK, paper)}
     suspect = {style for style in distinct if style.may_hide or style.ink in inks or style.paper in papers}
     looks: dict[int, Look] = {}
 

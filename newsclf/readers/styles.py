@@ -13,6 +13,7 @@ _USUAL_PIXELS = 16.0
 _UNREADABLE_PIXELS = 3
 _FAINT = 0.1  # opacity
 _FAR_PIXELS = 500
+_SCREEN_PIXELS = 1250
 _LEAST_CONTRAST = 24  # of 255, in any one channel
 
 _PIXELS_IN = {"px": 1, "": 1, "pt": 1.33, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78}
@@ -26,9 +27,8 @@ _SHRUNK = re.compile(
 )
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _BRACE = re.compile(r"([{}])")
-_OTHER_MEDIUM = re.compile(
-    r"@(?!media|supports|layer)|@media.{0,200}(?:max-|prefers-|print|\bnot\b)", re.DOTALL
-)
+_OTHER_MEDIUM = re.compile(r"print|speech|aural|handheld|dark|reduce|portrait|max-(?:device-)?height")
+_WIDTH = re.compile(r"(min|max)-(?:device-)?width\s*:\s*([\w.]+)")
 _MATTERS = re.compile(r"color|background|font|display|visibility|opacity|overflow|clip|transform|:\s*-")
 
 
@@ -116,11 +116,28 @@ def rules_of(sheet: str) -> list[tuple[str, str]]:
     for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
         if brace == "{":
             heading = text.rpartition(";")[2].strip()
-            is_ours = (not opened or opened[-1] is not None) and not _OTHER_MEDIUM.match(heading.lower())
+            is_ours = (not opened or opened[-1] is not None) and _applies(heading.lower())
             opened.append(heading if is_ours else None)
         elif opened and (selectors := opened.pop()) and _MATTERS.search(text.lower()):
             rules += [(selector.strip(), text) for selector in selectors.split(",")]
     return sorted(rules, key=lambda rule: (rule[0].count("#"), rule[0].count(".") + rule[0].count("[")))
+
+
+def fits_screen(media: str) -> bool:
+    """Whether any of a list of media queries, such as `print, (min-width: 600px)`, holds on a wide screen."""
+    return any(_is_elsewhere(query) == query.lstrip().startswith("not") for query in media.lower().split(","))
+
+
+def _is_elsewhere(query: str) -> bool:
+    return bool(_OTHER_MEDIUM.search(query)) or any(
+        (_pixels(width) < _SCREEN_PIXELS) == (bound == "max") for bound, width in _WIDTH.findall(query)
+    )
+
+
+def _applies(heading: str) -> bool:
+    if heading.startswith("@media"):
+        return fits_screen(heading.removeprefix("@media"))
+    return not heading.startswith("@") or heading.startswith(("@supports", "@layer"))
 
 
 def _is_gone(values: dict[str, str]) -> bool:

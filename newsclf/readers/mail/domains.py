@@ -7,21 +7,26 @@ LONGEST_HOST = 253
 
 
 def registered(host: str) -> str:
-    """`bank.co.uk` for `mail.bank.co.uk`, in lower case. An IP address is its own owner."""
-    return owners(host[-LONGEST_HOST:])[0]
+    """`bank.co.uk` for `mail.bank.co.uk`. An IP address is its own owner."""
+    return lineage(host[-LONGEST_HOST:])[1]
 
 
-@lru_cache(maxsize=32768)
-def owners(host: str) -> tuple[str, str]:
-    """The registered domain, and that of its landlord: hosting companies list theirs, such as `github.io`."""
+@lru_cache(maxsize=16384)
+def lineage(host: str) -> tuple[str, str, str]:
+    """The host in lower case, its registered domain, and that domain's landlord. They may be the same.
+
+    Hosting companies list their domains, so `www.ann.github.io` gives `ann.github.io` and `github.io`.
+    """
+    host = host[-LONGEST_HOST:].lower()
     parent = host.partition(".")[2]
     if "." not in parent or host[-1].isdigit():
-        return host, host
+        return host, host, host
     registries, companies = _rules()
     forms = (host, parent, f"*.{parent}", f"*.{parent.partition('.')[2]}")
     if not registries.isdisjoint(forms) and f"!{parent}" not in registries:
-        return host, host
-    return owners(parent) if companies.isdisjoint(forms) else (host, owners(parent)[1])
+        return host, host, host
+    _, owner, landlord = lineage(parent)
+    return host, owner if companies.isdisjoint(forms) else host, landlord
 
 
 def is_site(name: str) -> bool:

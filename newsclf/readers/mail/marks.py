@@ -6,25 +6,22 @@ ones, so their spelling and order must last, and new kinds go first.
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
+from typing import NamedTuple
 
+from newsclf.readers.mail.authentication import authentication_marks
 from newsclf.readers.mail.body import Body
-from newsclf.readers.mail.domains import LONGEST_HOST, is_site, registered
-from newsclf.readers.mail.mime import Part, decoded
-from newsclf.readers.mail.route import (
-    LONGEST_HEADER,
-    Marks,
-    authentication_marks,
-    domain_marks,
-    hop_marks,
-    hops_of,
-)
-from newsclf.readers.mail.shapes import id_shapes, shapes_of
-from newsclf.readers.markup import Page
+from newsclf.readers.mail.domains import LONGEST_HOST, is_site, lineage, registered
+from newsclf.readers.mail.mime import LONGEST_HEADER, Part, decoded
+from newsclf.readers.mail.route import Hop, hops_of
+from newsclf.readers.mail.shapes import header_shapes, id_shapes
 
-_WORDED_HEADERS = ("from", "reply-to", "to", "x-mailer", "user-agent", "content-type")
+_PROGRAM_HEADERS = ("x-mailer", "user-agent", "content-type")
+_NAME_HEADERS = ("from", "reply-to", "to")
 _ADDRESS_HEADERS = ("from", "reply-to", "return-path", "sender", "to", "cc", "message-id")
+_SENDERS_HEADERS = ("reply-to", "return-path", "message-id", "to")
 _FOLDER_HEADER = re.compile(
     r".*(?:spam|junk|virus|bogosity|scanned|scanner|filter|forefront|dspam|crm114|razor|pyzor|dcc)"
     r"|(?:x-)?(?:status|keywords|uid|uidl|label|imap|imapbase|content-length|lines|delivery-date)$"
@@ -48,101 +45,137 @@ _PREVIEW_WORDS = 30  # Newsletters hide a line for the inbox to show beside thei
 _remembered = lru_cache(maxsize=4096)  # The same senders, programs and servers recur in any mailbox.
 
 
+class _Addresses(NamedTuple):
+    words: str
+    domains: str
+    owner: str
+    """Of the last domain: any before it are part of a person's name."""
+
+
 def subject_of(message: Part) -> str:
     """The subject as it was before another filter wrote `[SPAM]` in it."""
     return _FILTER_TAG.sub("", message.header("subject")[:LONGEST_HEADER])
 
 
 def marks_of(message: Part, subject: str, body: Body) -> str:
-    """Distinct `name:value` words between spaces; never empty, since every message has a content type."""
+    """Distinct `name:value` words between spaces. Each group of them is made as one string."""
     first = message.first
-    marks = [f"part:{kind}" for kind, _ in body.parts]
-    marks += [f"file:{word}" for _, name in body.parts if name for word in _extension(name)]
-    marks += filter(None, map(_header_mark, message.names))
-    marks += _subject_words(subject)
-    for name in _WORDED_HEADERS:
-        if name in first:
-            marks += _words(name, first[name][:LONGEST_HEADER].partition("boundary")[0])
-    owners = {}
-    for name in _ADDRESS_HEADERS:
-        if name in first:
-            found, owners[name] = _addresses(name, first[name][:LONGEST_HEADER])
-            marks += found
-    marks += _links_and_tags(body)
+    addresses = {
+        name: _addresses(name, first[name][:LONGEST_HEADER]) for name in _ADDRESS_HEADERS if name in first
+    }
+    sender = addresses["from"].owner if "from" in addresses else ""
     hops = hops_of(message)
-    for kind in zip(*map(hop_marks, hops), strict=True):
-        marks += chain.from_iterable(kind)
-    marks += _words("origin", hops[-1]) if hops else ()
-    sender = owners.get("from") or "@"
-    marks += _agreement(sender, owners, hops) + id_shapes(first.get("message-id", ""))
-    checks = authentication_marks(message, sender)
-    checks += ["html:unlike-text"] if body.has_decoy else []
-    for _, page in body.pages:
-        checks += _deceptions(page)
-    return " ".join(dict.fromkeys(shapes_of(message, subject, hops) + checks + marks))
+    kinds, filenames = zip(*body.parts, strict=True)
+    groups = [
+        header_shapes(message, subject, _group("shape:hop=", [hop.shape for hop in hops])),
+        _group("", [*authentication_marks(message, sender), *_deceptions(body)]),
+        _group("part:", kinds),
+        _group("file:", _extensions(filenames)) if any(filenames) else "",
+        *map(_header_name, dict.fromkeys(message.names)),
+        _subject_words(subject),
+        *[found.words for found in addresses.values()],
+        *[_words(name, _without_boundary(first[name])) for name in _PROGRAM_HEADERS if name in first],
+        *[found.domains for found in addresses.values()],
+        _links(body),
+        _tags(body) if body.pages else "",
+        _route(hops) if hops else "",
+        *_agreement(sender, addresses, hops),
+        _group("id:", id_shapes(first.get("message-id", ""))),
+    ]
+    return "".join(groups)
 
 
-def _extension(filename: str) -> list[str]:
-    return _WORD.findall(filename.rpartition(".")[2].lower())
+def _group(prefix: str, values: Iterable[str]) -> str:
+    """A mark for each distinct value, each after a space."""
+    return f" {prefix}".join(["", *dict.fromkeys(values)])
 
 
-def _links_and_tags(body: Body) -> list[str]:
-    sources = [page.tree.html or "" if page.hidden else source for source, page in body.pages]
-    marks: list[str] = []
-    for text in (body.text, *sources):
-        for host in dict.fromkeys(_LINK_DOMAIN.findall(text)):
-            marks += domain_marks("link", host[-LONGEST_HOST:])
-    for source, _ in body.pages:
-        marks += [f"tag:{tag.lower()}" for tag in dict.fromkeys(_TAG.findall(source))]
-    return marks
+def _without_boundary(value: str) -> str:
+    """The boundary between parts is random, and would give words that never recur."""
+    return value[:LONGEST_HEADER].partition("boundary")[0]
 
 
-def _agreement(sender: str, owners: dict[str, str], hops: list[str]) -> list[str]:
+def _words_in(value: str) -> list[str]:
+    return _WORD.findall(decoded(value).lower())
+
+
+@_remembered
+def _header_name(name: str) -> str:
+    return "" if _FOLDER_HEADER.match(name) else f" header:{name}"
+
+
+@_remembered
+def _subject_words(subject: str) -> str:
+    subject = subject.lower()
+    return _group("subject:", _WORD.findall(subject) + _SIGN.findall(subject))
+
+
+@_remembered
+def _words(name: str, value: str) -> str:
+    return _group(f"{name}:", _words_in(value))
+
+
+@_remembered
+def _addresses(name: str, value: str) -> _Addresses:
+    words = _words_in(_without_boundary(value)) if name in _NAME_HEADERS else []
+    domains = [domain for host in _MAIL_DOMAIN.findall(decoded(value)) for domain in lineage(host)]
+    return _Addresses(
+        _group(f"{name}:", words) if words else "",
+        _group(f"{name}:", filterfalse(words.__contains__, domains)),
+        domains[-2] if domains else "",
+    )
+
+
+def _route(hops: list[Hop]) -> str:
+    texts, relays, networks, software, _ = zip(*hops, strict=True)
+    return (
+        _group("relay:", chain(*relays))
+        + _group("net:", chain(*networks))
+        + _group("via:", chain(*software))
+        + _words("origin", texts[-1])
+    )
+
+
+def _agreement(sender: str, addresses: dict[str, _Addresses], hops: list[Hop]) -> list[str]:
     """Whether the sender's domain turns up where it would if the sender were honest."""
     marks = [
-        f"sender-in:{name}" if sender == owners[name] else f"sender-not-in:{name}"
-        for name in ("reply-to", "return-path", "message-id", "to")
-        if owners.get(name)
+        f" sender-in:{name}" if sender == owner else f" sender-not-in:{name}"
+        for name in _SENDERS_HEADERS
+        if name in addresses and (owner := addresses[name].owner)
     ]
     if hops:
-        relay = f"relay:{sender}"
-        is_on_route = any(relay in hop_marks(hop)[0] for hop in hops if sender in hop)
-        marks.append("sender-in:route" if is_on_route else "sender-not-in:route")
+        marks.append(
+            " sender-in:route" if any(sender in hop.relays for hop in hops) else " sender-not-in:route"
+        )
     return marks
 
 
-def _deceptions(page: Page) -> list[str]:
-    """Hidden text, and links that show one site's name and lead to another's."""
-    marks = ["html:hidden-text"] if len(_WORD.findall(page.hidden[:10_000])) > _PREVIEW_WORDS else []
-    for link in page.tree.css("[href*='://']")[:_MOST_LINKS]:
-        text = link.text().strip()[:LONGEST_HOST].lower()
-        named = _NAMED_SITE.search(text) if "." in text else None
-        if named and (is_site(named[1]) or named[0] != named[1] or named[1].startswith("www.")):
-            target = _LINK_DOMAIN.search((link.attrs.get("href") or "").lower())
-            is_true = target and registered(target[1]) == registered(named[1])
-            marks.append("link-text:same-site" if is_true else "link-text:other-site")
-    return marks
+def _extensions(filenames: Iterable[str]) -> list[str]:
+    return [word for name in filenames for word in _WORD.findall(name.rpartition(".")[2].lower())]
 
 
-@_remembered
-def _header_mark(name: str) -> str:
-    return "" if _FOLDER_HEADER.match(name) else f"header:{name}"
+def _links(body: Body) -> str:
+    sources = [page.tree.html or "" if page.hidden else source for source, page in body.pages]
+    hosts = dict.fromkeys(_LINK_DOMAIN.findall("\n".join([body.text, *sources])))
+    return _group("link:", [domain for host in hosts for domain in lineage(host[-LONGEST_HOST:])])
 
 
-@_remembered
-def _subject_words(subject: str) -> Marks:
-    subject = subject.lower()
-    return tuple([f"subject:{word}" for word in _WORD.findall(subject) + _SIGN.findall(subject)])
+def _tags(body: Body) -> str:
+    tags = dict.fromkeys(_TAG.findall("\0".join([source for source, _ in body.pages])))
+    return _group("tag:", map(str.lower, tags))
 
 
-@_remembered
-def _words(name: str, value: str) -> Marks:
-    return tuple([f"{name}:{word}" for word in _WORD.findall(decoded(value).lower())])
-
-
-@_remembered
-def _addresses(name: str, value: str) -> tuple[Marks, str]:
-    """The marks of a header's domains, and who owns the last: any before it are part of a person's name."""
-    hosts = _MAIL_DOMAIN.findall(decoded(value).lower())
-    marks = tuple([mark for host in hosts for mark in domain_marks(name, host)])
-    return marks, registered(hosts[-1]) if hosts else ""
+def _deceptions(body: Body) -> Iterator[str]:
+    """A decoy, hidden text, and links that show one site's name and lead to another's."""
+    if body.has_decoy:
+        yield "html:unlike-text"
+    for _, page in body.pages:
+        if len(_WORD.findall(page.hidden[:10_000])) > _PREVIEW_WORDS:
+            yield "html:hidden-text"
+        for link in page.tree.css("[href*='://']")[:_MOST_LINKS]:
+            text = link.text()
+            named = _NAMED_SITE.search(text.strip()[:LONGEST_HOST].lower()) if "." in text else None
+            if named and (is_site(named[1]) or named[0] != named[1] or named[1].startswith("www.")):
+                target = _LINK_DOMAIN.search(link.attrs.get("href") or "")
+                is_true = target and registered(target[1]) == registered(named[1])
+                yield "link-text:same-site" if is_true else "link-text:other-site"

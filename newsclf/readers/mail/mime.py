@@ -12,8 +12,11 @@ from newsclf.readers.decoding import decode
 from newsclf.readers.limits import Unreadable
 
 MAX_HEADER_BYTES = 1_000_000
+LONGEST_HEADER = 2000
+"""How much of a header's value is searched for evidence."""
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
+_FOLD = re.compile(r"\n[ \t]")
 _FIELD = re.compile(r"\n([!-9;-~]{1,100}+)[ \t]*+:[ \t]*+(.*+)")
 _KIND = re.compile(r"\s*(?:\([^()]*\)\s*)?([\w.+-]+)\s*/\s*([\w.+-]+)")
 _PARAMETER = re.compile(r"""[;\s]([\w-]{1,20}+)(?:\*\d++)?(\*?)\s*+=\s*+(?:"([^"]*+)"?|([^\s;]*+))""")
@@ -38,9 +41,7 @@ class Part:
 
     def __init__(self, raw: bytes, start: int, stop: int, usual_kind: str = "text/plain") -> None:
         self._raw, self._start, self._stop = raw, start, stop
-        fields = self._cut_headers()
-        self.names = [name.lower() for name, _ in fields]
-        self.values = [value for _, value in fields]
+        self.names, self.values = self._cut_headers()
         """Of the headers, in order, and not yet decoded."""
         self.first: dict[str, str] = dict(zip(self.names[::-1], self.values[::-1], strict=True))
         content_type = self.first.get("content-type", "")[:_LONGEST_ENCODED]
@@ -106,11 +107,11 @@ class Part:
             return _from_base64(lines[0]) + (footer and b"\n" + footer)
         return data
 
-    def _cut_headers(self) -> list[tuple[str, str]]:
+    def _cut_headers(self) -> tuple[list[str], list[str]]:
         raw, start, stop = self._raw, self._start, self._stop
         if raw.startswith((b"\n", b"\r\n"), start, stop):
             self._start = raw.index(b"\n", start) + 1
-            return []
+            return [], []
         blank = _BLANK_LINE.search(raw, start, stop)
         end, body = blank.span() if blank else (stop, stop)
         if end - start > MAX_HEADER_BYTES:
@@ -121,9 +122,10 @@ class Part:
         else:
             declared = _CHARSET.search(raw, start, stop)
             lines = _in_charset(block, declared[1].decode() if declared else "")
-        fields = _FIELD.findall("\n" + lines.replace("\r", "").replace("\n ", " ").replace("\n\t", " "))
-        self._start = body if fields else start
-        return fields
+        pieces = _FIELD.split("\n" + _FOLD.sub(" ", lines.replace("\r", "")))
+        names, values = " ".join(pieces[1::3]).lower().split(), pieces[2::3]
+        self._start = body if names else start
+        return names, values
 
 
 def decoded(value: str) -> str:

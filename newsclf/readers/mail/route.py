@@ -1,125 +1,74 @@
-"""Marks of how a message came: the servers that passed it on, and what the receiving one could verify."""
+"""The servers that passed a message on, from what each wrote of the one before it in a `Received` header."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from ipaddress import IPv6Address
+from typing import NamedTuple
 
-from newsclf.readers.mail.domains import LONGEST_HOST, owners, registered
-from newsclf.readers.mail.mime import Part
+from newsclf.readers.mail.domains import lineage
+from newsclf.readers.mail.mime import LONGEST_HEADER, Part
 
-Marks = tuple[str, ...]
-
-LONGEST_HEADER = 2000
 _MOST_HOPS = 30
-_NAMES, _NETWORKS, _SOFTWARE = range(3)
-_ONE_DELIVERY = re.compile(r" (?:id \S+|for .*|(?:mon|tue|wed|thu|fri|sat|sun), .*)")
-_HOP_WORD = re.compile(r"[\w.-]+")
+_QUEUE_ID = re.compile(r" id +\S+")
+_TIME = re.compile(r" (?:mon|tue|wed|thu|fri|sat|sun), .*")
+_WORD = re.compile(r"([\w.-]+)")
+_DIGIT = re.compile(r"\d")
 _IPV6 = re.compile(r"(?<![\w:.])(?:ipv6:)?([0-9a-f]{0,4}:[0-9a-f]{0,4}:[0-9a-f:.]{1,40})")
 
-_FROM_BY = re.compile(r"from ([^ ]+)(.*?) by ([\w.-]*\w)")
-_INSIDE = re.compile(
-    r"[\[( ](?:(?:127|10)\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+[\]):]"
-    r"|[\[(](?:ipv6:)?(?:::1[\])]|f[de]\w\w:)"
-)
-_DELIVERY = re.compile(r" with (?:lmtp|imap|pop3)")
-_COMMENT = re.compile(r"\([^()]*\)|\"[^\"]*\"")
-_RESULT = re.compile(r";\s*(spf|dkim|dmarc)\s*=\s*([a-z]{1,12})([^;]*)")
-_SIGNER = re.compile(r"header\.[di]\s*=\s*(?:\S*@)?([\w.-]*\w)")
-_UNNAMED_SERVERS = ("outlook.com", "office365.com")  # Microsoft's leave their name out of the results.
+
+class Hop(NamedTuple):
+    text: str
+    relays: list[str]
+    networks: list[str]
+    software: list[str]
+    shape: str
+    """The server's wording, without names and numbers."""
 
 
-def hops_of(message: Part) -> list[str]:
-    """What each server wrote of the one before it, without the time, the queue id and the recipient."""
-    hops = map(_hop, message.every("received")[:_MOST_HOPS])
-    return [hop for hop in hops if "with spamassassin" not in hop and "quarantine" not in hop]
+def hops_of(message: Part) -> list[Hop]:
+    """The last server's first. A filter's own are left out."""
+    hops = map(read_hop, message.every("received")[:_MOST_HOPS])
+    return [hop for hop in hops if "with spamassassin" not in hop.text and "quarantine" not in hop.text]
 
 
-def _hop(received: str) -> str:
-    return _ONE_DELIVERY.sub("", " ".join(received[:LONGEST_HEADER].rsplit(";", 1)[0].lower().split()))
+def read_hop(received: str) -> Hop:
+    """Without its time, its recipient and its queue id, a header recurs, and is read only once."""
+    line = received[:LONGEST_HEADER].rsplit(";", 1)[0].lower().replace("\t", " ").rstrip()
+    return _hop(_QUEUE_ID.sub("", line).partition(" for ")[0])
 
 
 @lru_cache(maxsize=4096)
-def hop_marks(hop: str) -> tuple[list[str], ...]:
-    """A server's names, networks and software."""
-    kinds: tuple[list[str], ...] = [], [], []
-    for kind, marks in map(_word_marks, _HOP_WORD.findall(hop)):
-        kinds[kind].extend(marks)
-    for address in _IPV6.findall(hop) if hop.count(":") > 1 else ():
+def _hop(line: str) -> Hop:
+    text = " ".join(line.split())
+    if "," in text:  # Some servers put no semicolon before the time.
+        text = _TIME.sub("", text)
+    relays: list[str] = []
+    networks = []
+    software = []
+    pieces = _WORD.split(text)
+    for place in range(1, len(pieces), 2):
+        if (word := pieces[place]).isalpha():
+            software.append(word)
+            continue
+        if (parts := word.split("."))[-1].isalpha():
+            relays += lineage(word)
+        elif len(parts) == 4:
+            networks += [".".join(parts[:2]), ".".join(parts[:3])]
+        if len(parts) > 1 or _DIGIT.search(word):
+            pieces[place] = "x"
+    if text.count(":") > 1:
+        networks += _ipv6_networks(text)
+    shape = "".join(pieces).split(" ")
+    if text.startswith("from "):  # A sender may greet a server with any name.
+        shape[:2] = ["x"]
+    return Hop(text, relays, networks, software, "_".join(shape)[:50])
+
+
+def _ipv6_networks(text: str) -> Iterator[str]:
+    from ipaddress import IPv6Address
+
+    for address in _IPV6.findall(text):
         with suppress(ValueError):
             groups = IPv6Address(address).exploded
-            kinds[_NETWORKS].extend([f"net:{groups[:9]}", f"net:{groups[:14]}"])  # a provider's, and a site's
-    return kinds
-
-
-@lru_cache(maxsize=16384)
-def _word_marks(word: str) -> tuple[int, Marks]:
-    if word.isalpha():
-        return _SOFTWARE, (f"via:{word}",)
-    if (parts := word.split("."))[-1].isalpha():
-        return _NAMES, domain_marks("relay", word)
-    networks = (f"net:{'.'.join(parts[:2])}", f"net:{'.'.join(parts[:3])}") if len(parts) == 4 else ()
-    return _NETWORKS, networks
-
-
-@lru_cache(maxsize=16384)
-def domain_marks(name: str, host: str) -> Marks:
-    """The host and its owners: `www.ann.github.io` gives `ann.github.io` and `github.io` too."""
-    host = host[-LONGEST_HOST:].lower()
-    return tuple([f"{name}:{domain}" for domain in dict.fromkeys((host, *owners(host)))])
-
-
-def authentication_marks(message: Part, sender: str) -> list[str]:
-    """The results of SPF, DKIM and DMARC, and whether a valid signature is that of the sender's domain."""
-    if "authentication-results" not in message.first and "received-spf" not in message.first:
-        return []
-    marks: list[str] = []
-    signers = []
-    reported: set[str] = set()
-    for header in _own_results(message):
-        results = [found for found in _RESULT.findall(f";{header}") if found[0] not in reported]
-        reported.update(method for method, _, _ in results)  # A later header can't overrule an earlier.
-        for method, outcome, details in results:
-            marks.append(f"{method}:{outcome}")
-            if marks[-1] == "dkim:pass" and (signer := _SIGNER.search(details)):
-                signers.append(registered(signer[1]))
-    if signers:
-        marks += [f"signer:{signer}" for signer in signers]
-        marks.append(f"{'sender-in' if sender in signers else 'sender-not-in'}:signature")
-    return marks
-
-
-def _own_results(message: Part) -> Iterator[str]:
-    """What the receiving server wrote, as a sender can write any header below its `Received` line.
-
-    Results above that line are its own. Some servers put theirs just below it, under their own name, which
-    they remove from arriving mail (RFC 8601).
-    """
-    receiver = author = ""
-    for name, value in zip(message.names, message.values, strict=True):
-        if name == "received":
-            if receiver or author:
-                return
-            receiver = _receiver(_hop(value))
-        elif name == "received-spf" and not receiver and not author:
-            yield f"spf={value[:12].lower()}"
-        elif name == "authentication-results":
-            value = _COMMENT.sub("", value[:LONGEST_HEADER].lower())
-            server = value.partition(";")[0].strip().partition(" ")[0]
-            owner = receiver if "=" in server and receiver in _UNNAMED_SERVERS else registered(server)
-            if owner != (author or receiver or owner):
-                return
-            author = owner
-            yield value
-
-
-def _receiver(hop: str) -> str:
-    """The domain of the server that wrote this, if it took the message from the outside world."""
-    found = _FROM_BY.match(hop)
-    if not found or _INSIDE.search(found[2]) or _DELIVERY.search(hop, found.end()):
-        return ""
-    sender, receiver = registered(found[1]), registered(found[3])
-    # A sender may greet a server with any name, but the one in brackets is what the server looked up.
-    is_colleague = sender == receiver and (receiver in found[2] or receiver in _UNNAMED_SERVERS)
-    return "" if is_colleague else receiver
+            yield from (groups[:9], groups[:14])  # a provider's, and a site's

@@ -6,34 +6,32 @@ from functools import lru_cache
 
 from newsclf.readers.mail.mime import Part
 
-_KINDS = str.maketrans(
-    string.ascii_uppercase + string.ascii_lowercase + string.digits, "C" * 26 + "x" * 26 + "n" * 10
+_KINDS = bytes.maketrans(
+    (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode(),
+    b"C" * 26 + b"x" * 26 + b"n" * 10,
 )
-_REPEATED = re.compile(r"([Cxn])\1+")
+_REPEATS = re.compile(r"[Cxn](?:(?<=CC)C*|(?<=xx)x*|(?<=nn)n*)")
 _DOMAIN = re.compile(r"@[\w.-]+")
-_PARTICULAR = re.compile(r"^from \S+|(?<![\w.-])[^\W\d]*+(?:-[^\W\d]*+)*+[.\d][\w.-]*+")
 _ID_RUN = re.compile(r"([0-9A-Za-z]+)")
 _SERIAL = re.compile(r"nnn\S*$")
 _LONGEST = 200
 
 
-def shapes_of(message: Part, subject: str, hops: list[str]) -> list[str]:
-    first = message.first
-    date = first.get("date", "")[:_LONGEST]
-    recipients = (first.get("to", "").count("@") + first.get("cc", "").count("@")).bit_length()
-    kinds = subject[:_LONGEST].translate(_KINDS)
+def header_shapes(message: Part, subject: str, of_route: str) -> str:
+    get = message.first.get
+    date, to = get("date", "")[:_LONGEST], get("to", "")
+    kinds = _kinds(subject[:_LONGEST])
     capitals = kinds.count("C")
-    marks = [
-        _date_shape(date.translate(_KINDS)),
-        f"shape:zone={''.join(date.split()[5:6])}",
-        *[_address_shape(name, first.get(name, "")[:_LONGEST]) for name in ("from", "to", "reply-to")],
-        f"shape:recipients={recipients}",
-        f"shape:capitals={4 * capitals // (capitals + kinds.count('x') + 1)}",
-        *map(_hop_shape, hops),
-    ]
-    if "nnn" in kinds and _SERIAL.search(kinds):
-        marks.append("shape:serial-in-subject")
-    return marks
+    has_serial = "nnn" in kinds and _SERIAL.search(kinds)
+    return (
+        f"shape:date={_date_outline(_kinds(date))} shape:zone={''.join(date.split()[5:6])}"
+        f" shape:from={_address_outline(get('from', '')[:_LONGEST])}"
+        f" shape:to={_address_outline(to[:_LONGEST])}"
+        f" shape:reply-to={_address_outline(get('reply-to', '')[:_LONGEST])}"
+        f" shape:recipients={(to.count('@') + get('cc', '').count('@')).bit_length()}"
+        f" shape:capitals={4 * capitals // (capitals + kinds.count('x') + 1)}"
+        f"{of_route}{' shape:serial-in-subject' if has_serial else ''}"
+    )
 
 
 def id_shapes(message_id: str) -> list[str]:
@@ -43,25 +41,24 @@ def id_shapes(message_id: str) -> list[str]:
     pieces = _ID_RUN.split(local)
     shape = "x".join(pieces[::2])
     pieces[1::2] = map(str, map(len, pieces[1::2]))
-    return [f"id:{shape[:12]}", f"id:{''.join(pieces)[:20]}"]
+    return [shape[:12], "".join(pieces)[:20]]
+
+
+def _kinds(text: str) -> str:
+    """`Ann Lee 42` has the kinds `Cxx Cxx nn`. Bytes are translated ten times as fast as text."""
+    return text.encode().translate(_KINDS).decode()
 
 
 def _outline(kinds: str) -> str:
-    """`Ann Lee 42` has the kinds `Cxx Cxx nn`, and the outline `cx_cx_n`."""
-    return "_".join(_REPEATED.sub(lambda run: run[1], kinds).lower().split())
+    """`Cxx Cxx nn` has the outline `cx_cx_n`."""
+    return "_".join(_REPEATS.sub("", kinds).lower().split())
 
 
 @lru_cache(maxsize=1024)
-def _date_shape(kinds: str) -> str:
-    return f"shape:date={_outline(kinds)[:40]}"
+def _date_outline(kinds: str) -> str:
+    return _outline(kinds)[:40]
 
 
 @lru_cache(maxsize=4096)
-def _address_shape(name: str, value: str) -> str:
-    return f"shape:{name}={_outline(_DOMAIN.sub('@', value).translate(_KINDS))[:16]}"
-
-
-@lru_cache(maxsize=4096)
-def _hop_shape(hop: str) -> str:
-    """A server's wording, without names and numbers."""
-    return f"shape:hop={'_'.join(_PARTICULAR.sub('x', hop[:_LONGEST]).split())[:50]}"
+def _address_outline(value: str) -> str:
+    return _outline(_kinds(_DOMAIN.sub("@", value)))[:16]
