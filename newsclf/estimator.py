@@ -86,20 +86,24 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Texts) -> NDArray[Any]:
         """Give each text one of `classes_`. An empty one gets the class that is likeliest anyway."""
+        check_is_fitted(self)
         batches = self._judged(X)
         if self._of_tags:
-            return self._by_class([results.given for results in batches], 0).astype(int)
-        choices = [np.where(results.judged, results.choices, self._best(results)) for results in batches]
-        predicted: NDArray[Any] = self.classes_[self._places[np.concatenate([np.zeros(0, int), *choices])]]
+            return self._by_class((results.given for results in batches), 0)
+        choices = (np.where(each.judged, each.choices, self._scores(each).argmax(axis=1)) for each in batches)
+        places = np.concatenate([np.zeros(0, int), *choices])
+        predicted: NDArray[Any] = self.classes_[self._places[places]]
         return predicted
 
     def predict_proba(self, X: Texts) -> Floats:
         """Give texts × `classes_`."""
-        return self._by_class([results.probabilities for results in self._judged(X)], 0)
+        check_is_fitted(self)
+        return self._by_class((results.probabilities for results in self._judged(X)), 0.0)
 
     def decision_function(self, X: Texts) -> Floats:
         """Give a score for each class or, of two, the log-odds of the second, counted from the threshold."""
-        scores = self._by_class(list(map(self._scores, self._judged(X))), _NEVER)
+        check_is_fitted(self)
+        scores = self._by_class(map(self._scores, self._judged(X)), _NEVER)
         return scores[:, 1] if len(self.classes_) == 2 and not self._of_tags else scores
 
     def __sklearn_tags__(self) -> Any:
@@ -109,10 +113,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _judged(self, X: Texts) -> list[Results]:
-        check_is_fitted(self)
+    def _judged(self, X: Texts) -> Iterator[Results]:
         try:
-            return list(self.model_.judge_in_batches(_texts(X)))
+            yield from self.model_.judge_in_batches(_texts(X))
         except NewsclfError as error:
             raise _BadValue(str(error)) from None
 
@@ -122,15 +125,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         lead = results.scores - logit(lines.threshold)
         return np.hstack([-lead, lead])
 
-    def _best(self, results: Results) -> NDArray[np.intp]:
-        best: NDArray[np.intp] = self._scores(results).argmax(axis=1)
-        return best
-
-    def _by_class(self, batches: list[NDArray[Any]], absent: float) -> Floats:
-        """Put the model's columns in the order of `classes_`."""
-        table = np.full((sum(map(len, batches)), len(self.classes_)), float(absent))
-        if batches:
-            table[:, self._places] = np.concatenate(batches)
+    def _by_class(self, batches: Iterable[NDArray[Any]], absent: float) -> NDArray[Any]:
+        """Put the model's columns in the order of `classes_`, and in the type of `absent`."""
+        parts = list(batches)
+        table = np.full((sum(map(len, parts)), len(self.classes_)), absent)
+        start = 0
+        for part in parts:
+            table[start : (start := start + len(part)), self._places] = part
         return table
 
 

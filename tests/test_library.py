@@ -70,7 +70,7 @@ def test_each_call_gives_what_its_command_gives(news, model):
     assert "<html" in Path("report.html").read_text()
 
     findings = newsclf.audit(examples)
-    assert all(examples[finding.pop("index")].source == finding["source"] for finding in findings)
+    assert all(examples[finding["index"]].source == finding["source"] for finding in findings)
     assert findings == run_jsonl("audit", "news.csv") != []
 
     news[:5].assign(label="other").to_csv("fixes.csv", index=False)
@@ -215,6 +215,14 @@ def test_tags_are_lists_or_columns_and_can_be_audited():
     assert [copy["label"] for copy in conflict["copies"]] == [["grain", "trade"], ["grain"]]
     pd.DataFrame({"text": slipped[0], "tags": slipped[1]}).to_json("a.jsonl", orient="records", lines=True)
     assert "a.jsonl:81 is grain, but looks" in run("audit", "a.jsonl").stdout
+
+
+def test_an_audit_points_at_the_example_even_where_all_have_one_source():
+    examples = [
+        newsclf.Document("all.json:1", one.text, one.label) for one in newsclf.read(NEWS, labelled=True)
+    ]
+    findings = [finding for finding in newsclf.audit(examples[::3], jobs=1) if finding["kind"] == "suspect"]
+    assert findings and all(examples[::3][one["index"]].text.startswith(one["text"][:20]) for one in findings)
 
 
 def test_a_pickle_holds_the_model_and_not_its_training_texts(news, model):

@@ -62,7 +62,7 @@ def test_the_line_is_at_the_threshold_and_the_rings_are_on_the_mistakes(points_m
 
 def test_text_is_drawn_at_its_scores(sports_model):
     axes, evaluation = drawn(newsclf.load(sports_model), NEWS)
-    scores = evaluation.results.scores[:, 0]
+    scores = evaluation.outcomes.scores
     for label in (0, 1):
         assert (
             axes.collections[label].get_offsets()[:, 0].tolist()

@@ -13,6 +13,7 @@ import newsclf
 from newsclf.assessment.measuring import evaluate
 from newsclf.core.document import Documents
 from newsclf.core.wording import per_thousand, percent
+from newsclf.numeric.logistic import sigmoid
 from newsclf.reports.html_charts import precision_against_recall
 
 NEWS = ROOT / "corpora/sports/en-news.tsv"
@@ -97,9 +98,7 @@ def test_each_point_of_the_curve_is_what_some_threshold_gives(sports_model):
     sample = [" ".join(chance.choices(lines, k=2)) for _ in range(150)] * 2
     documents = Documents(sample, labels=chance.choices(["other", "sports"], k=300))
     evaluation = evaluate(newsclf.load(sports_model), documents, None, [])
-    reachable = {
-        (at.recall, at.precision) for at in map(evaluation.at, evaluation.results.probabilities[:, 1])
-    }
+    reachable = {(at.recall, at.precision) for at in map(evaluation.at, sigmoid(evaluation.outcomes.scores))}
     line = precision_against_recall(evaluation).line
     assert len(line) > 50
     assert set(line) <= reachable

@@ -197,6 +197,13 @@ def test_a_table_that_lacks_a_column_is_refused(clean, table, command, rows, cau
     assert cause in run(command, "-m", clean[0], table(rows), status=1).stderr
 
 
+@pytest.mark.parametrize("command", [["evaluate"], ["plot", "-o", "picture.svg"]])
+def test_a_bad_row_among_labelled_ones_is_named(clean, table, command, save):
+    data = table([HEADER, *ROWS[:30], ["old", *ROWS[0][1:]]])
+    said = run(*command, "-m", clean[0], data, status=3).stderr
+    assert f"Gave no answer for 1 record: 'old' in column age is not a number, at {data}:32." in said
+
+
 def test_a_name_alone_does_not_make_an_id(table, model):
     rows = with_column("index", lambda n: n / 7, with_column("row", lambda n: n % 3, picked(0, 3)))
     run("train", table(with_column("shop_id", lambda n: n % 2, rows)), "-o", model)

@@ -28,7 +28,7 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None, not
     faults = (
         dict.fromkeys(set(range(len(found))).difference(labelling.labelled(answers)), "no label") | faults
     )
-    left_out = [f"Left out {found.sources[row]}: {fault}." for row, fault in sorted(faults.items())]
+    left_out = found.told("Left out", faults)
     rows = [row for row in range(len(found)) if row not in faults]
     if not rows:
         raise NewsclfError(" ".join(["There is no document to learn from.", *left_out[:1]]))

@@ -35,7 +35,7 @@ from newsclf.storage import store
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
 
-_TEXTS_AT_ONCE = 10_000
+_TEXTS_AT_ONCE, _SCORES_AT_ONCE = 10_000, 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +64,8 @@ class Model(LinearModel):
         return [result for results in self.judge_in_batches(texts) for result in results]
 
     def judge_in_batches(self, texts: Texts) -> Iterator[Results]:
-        return (self.judge(self._fitting(documents)) for documents in batches_of(texts, _TEXTS_AT_ONCE))
+        size = min(_TEXTS_AT_ONCE, _SCORES_AT_ONCE // len(self.labels))
+        return (self.judge(self._fitting(documents)) for documents in batches_of(texts, size))
 
     def explain(self, text: Text) -> "Explanation":
         """Say why a text gets its label: the bias and each term's contribution add up to the score."""
@@ -90,7 +91,8 @@ class Model(LinearModel):
 
         documents, notes = self._fitting(numbered(examples_of(texts, labels))), list[str]()
         evaluation = evaluate(self, documents, label_of(blank_label) or None, notes)
-        if len(evaluation.documents) < len(documents) or evaluation.labels != self.labels:
+        scored = evaluation.documents
+        if len(scored) < len(documents) or scored.problems or evaluation.labels != self.labels:
             warn(notes)
         if report is not None:
             from newsclf.reports.html_report import write_evaluation

@@ -104,12 +104,7 @@ def _takes(model: LinearModel, label: str) -> bool:
 def _disagreements(model: LinearModel, examples: Documents) -> list[str]:
     """Name the examples that a correction labels otherwise."""
     corrected = {one.key: one.label for one in model.corrections}
-    rows = range(len(examples))
-    keys = [
-        own
-        for start in rows[::_DOCUMENTS_AT_ONCE]
-        for own in keys_of(examples.take(rows[start : start + _DOCUMENTS_AT_ONCE]))
-    ]
+    keys = [own for some in examples.in_runs(_DOCUMENTS_AT_ONCE) for own in keys_of(some)]
     answers = model.labelling.read(examples.labels, model.about["settings"]["blank_label"], [])[0]
     given = zip(keys, model.labelling.write(answers), examples.sources, strict=True)
     if sources := [source for own, label, source in given if corrected.get(own, label) != label]:

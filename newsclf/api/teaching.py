@@ -87,20 +87,16 @@ def audit(
 ) -> list[dict[str, Any]]:
     """Find likely wrong labels, copies with conflicting labels, and terms that give the label away.
 
-    The arguments are as for `train`. Each finding is a dict with the keys of `audit --format jsonl`,
-    and `index`, the position of its example among the texts.
+    The arguments are as for `train`. Each finding is a dict with the keys of `audit --format jsonl`.
+    Its `index` is the position of its example among the texts.
     """
     from newsclf.training import auditing
 
     documents, notes = _examples(texts, labels), list[str]()
     findings = auditing.audit(
-        documents, label_of(positive) or None, label_of(blank_label) or None, jobs, lambda stage: None, notes
+        documents, label_of(positive) or None, label_of(blank_label) or None, jobs, notes
     )
     warn(notes)
-    positions = {source: row for row, source in enumerate(documents.sources)}
-    for finding in findings:
-        for example in (finding, *finding.get("copies", ())):
-            example["index"] = positions[example["source"]]
     return findings
 
 

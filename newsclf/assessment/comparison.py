@@ -34,9 +34,9 @@ class Comparison:
 
     def __post_init__(self) -> None:
         """Finding sports is easier than naming any topic, so errors at the two can't be compared."""
-        shared = set(map(key, self.old.results.labels)) & set(map(key, self.new.results.labels))
+        shared = set(map(key, self.old.model_labels)) & set(map(key, self.new.model_labels))
         if not shared or _task_of(self.old) != _task_of(self.new):
-            old, new = (listed(one.results.labels) for one in (self.old, self.new))
+            old, new = (listed(one.model_labels) for one in (self.old, self.new))
             raise NewsclfError(
                 f"These models answer different questions, so they can't be compared: {self.names[0]} gives "
                 f"{old}, and {self.names[1]} gives {new}. Evaluate each alone."

@@ -11,12 +11,13 @@ from newsclf.assessment.evaluation import Figure
 from newsclf.core.arrays import Flags, Floats
 from newsclf.core.wording import chance, per_thousand, percent
 from newsclf.model.thresholds import BinaryThresholds
+from newsclf.numeric.logistic import sigmoid
 from newsclf.numeric.metrics import area_under_curve, interval, share
 
 _THRESHOLDS = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 
 
-class Tally(NamedTuple):
+class OperatingPoint(NamedTuple):
     """What flagging from one probability gives. None stands for a share of nothing."""
 
     threshold: float
@@ -78,43 +79,43 @@ class BinaryEvaluation(LabelEvaluation):
 
     @property
     def flagged(self) -> Flags:
-        return np.equal(self.results.choices, 1)
+        return np.equal(self.outcomes.choices, 1)
 
     @property
     def positive(self) -> Flags:
         return np.equal(self.answers, 1)
 
     @cached_property
-    def in_use(self) -> Tally:
-        return self._tally(self.line, self.flagged)
+    def in_use(self) -> OperatingPoint:
+        return self._point(self.line, self.flagged)
 
-    def at(self, threshold: float) -> Tally:
+    def at(self, threshold: float) -> OperatingPoint:
         """What is held back above the line, for want of evidence, is held back at any threshold."""
-        chances = self.results.probabilities[:, 1]
-        eligible = self.flagged | (self.results.judged & (chances < self.line))
-        return self._tally(threshold, eligible & (chances >= threshold))
+        chances = sigmoid(self.outcomes.scores)
+        eligible = self.flagged | (self.outcomes.judged & (chances < self.line))
+        return self._point(threshold, eligible & (chances >= threshold))
 
     @cached_property
-    def thresholds(self) -> list[Tally]:
+    def thresholds(self) -> list[OperatingPoint]:
         return [self.at(threshold) for threshold in sorted({*_THRESHOLDS, self.line})]
 
     @property
     def headline(self) -> list[str]:
-        tally, sentences = self.in_use, []
-        if tally.positives:
+        point, sentences = self.in_use, []
+        if point.positives:
             sought, counts = (
                 self._positives.format(self.labels[1]),
-                self._stated(tally.caught, tally.positives),
+                self._stated(point.caught, point.positives),
             )
-            sentences.append(f"{self._subject} catches {percent(tally.recall)} of {sought} {counts}.")
-        if tally.negatives:
+            sentences.append(f"{self._subject} catches {percent(point.recall)} of {sought} {counts}.")
+        if point.negatives:
             rate, reach = (
-                per_thousand(tally.false_alarm_rate),
-                self._range(tally.false_alarm_interval, per_thousand),
+                per_thousand(point.false_alarm_rate),
+                self._range(point.false_alarm_interval, per_thousand),
             )
             sentences.append(
                 f"{self._subject} wrongly flags {rate} in 1,000 {self._negatives} "
-                f"({tally.false_alarms:,} of {tally.negatives:,}; {reach} in 1,000)."
+                f"({point.false_alarms:,} of {point.negatives:,}; {reach} in 1,000)."
             )
         line = f"It flags from a probability of {chance(self.line)}"
         if self.budget is not None and not self._budget_caution():  # a budget is spoken of once
@@ -124,15 +125,15 @@ class BinaryEvaluation(LabelEvaluation):
 
     @property
     def figures(self) -> list[Figure]:
-        tally = self.in_use
-        rate = f"{per_thousand(tally.false_alarm_rate)} in 1,000"
+        point = self.in_use
+        rate = f"{per_thousand(point.false_alarm_rate)} in 1,000"
         false_alarms = (
-            (self._part(tally.false_alarms, tally.negatives), self._range(tally.false_alarm_interval))
-            if self._is_small or not tally.negatives
-            else (rate, self._range(tally.false_alarm_interval, per_thousand))
+            (self._part(point.false_alarms, point.negatives), self._range(point.false_alarm_interval))
+            if self._is_small or not point.negatives
+            else (rate, self._range(point.false_alarm_interval, per_thousand))
         )
         return [
-            Figure("Caught", self._part(tally.caught, tally.positives), self._range(tally.recall_interval)),
+            Figure("Caught", self._part(point.caught, point.positives), self._range(point.recall_interval)),
             Figure("False alarms", *false_alarms),
             *self.overall_figures,
         ]
@@ -141,40 +142,45 @@ class BinaryEvaluation(LabelEvaluation):
     def cautions(self) -> list[str]:
         return super().cautions + ([caution] if (caution := self._budget_caution()) else [])
 
+    def column_at_fault(self, row: int) -> int:
+        return 0
+
     def summary(self) -> dict[str, Any]:
-        tally, judged = self.in_use, self.judged
+        point, scored = self.in_use, self.scored
         return super().summary() | {
             "positive": self.labels[1],
-            "in_use": tally.summary()
+            "in_use": point.summary()
             | {
-                "caught": tally.caught,
-                "positives": tally.positives,
-                "negatives": tally.negatives,
-                "recall_interval": tally.recall_interval,
-                "false_positive_interval": tally.false_alarm_interval,
+                "caught": point.caught,
+                "positives": point.positives,
+                "negatives": point.negatives,
+                "recall_interval": point.recall_interval,
+                "false_positive_interval": point.false_alarm_interval,
                 "budget": self.budget,
             },
-            **self._tally(self.lines.threshold, self.results.given[:, 1]).summary(),
-            "auc": area_under_curve(self.results.scores[judged, 0], self.positive[judged]),
+            **self._point(self.lines.threshold, np.equal(self.outcomes.choices, 1)).summary(),
+            "auc": area_under_curve(self.outcomes.scores[scored], self.positive[scored]),
             "thresholds": [other.summary() for other in self.thresholds],
         }
 
-    def _tally(self, threshold: float, flagged: Flags) -> Tally:
+    def _point(self, threshold: float, flagged: Flags) -> OperatingPoint:
         caught, positives = int((flagged & self.positive).sum()), int(self.positive.sum())
-        return Tally(threshold, caught, positives, int(flagged.sum()) - caught, len(flagged) - positives)
+        return OperatingPoint(
+            threshold, caught, positives, int(flagged.sum()) - caught, len(flagged) - positives
+        )
 
     def _budget_caution(self) -> str | None:
         """Seeing no false alarm in n shows, with 95% confidence, only that their share is under 3/n."""
-        tally, budget = self.in_use, self.budget
+        point, budget = self.in_use, self.budget
         if budget is None:
             return None
         stated = f"at most {budget * 100:g}% false positives"
-        if (tally.false_alarm_rate or 0) > budget:
-            return f"It can't promise {stated}, its budget: here it has {percent(tally.false_alarm_rate)}."
-        if tally.negatives < round(3 / budget):
+        if (point.false_alarm_rate or 0) > budget:
+            return f"It can't promise {stated}, its budget: here it has {percent(point.false_alarm_rate)}."
+        if point.negatives < round(3 / budget):
             return (
                 f"There is too little data to promise {stated}: that takes about "
-                f"{3 / budget:,.0f} {self._negatives}, and {tally.negatives:,} were tried."
+                f"{3 / budget:,.0f} {self._negatives}, and {point.negatives:,} were tried."
             )
         return None
 
@@ -185,7 +191,7 @@ class BinaryEvaluation(LabelEvaluation):
             "Missed": positive & ~flagged,
             "Other mistakes": self.harmed & (flagged == positive),
         }
-        return kinds, np.where(flagged, 1, -1) * self.results.scores[:, 0]
+        return kinds, np.where(flagged, 1, -1) * self.outcomes.scores
 
 
 class FilterEvaluation(BinaryEvaluation):

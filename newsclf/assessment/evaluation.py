@@ -1,18 +1,18 @@
 """Sets a model's answers beside the right ones. Each kind of model has a subclass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from newsclf.assessment.outcomes import Candidates, Outcomes
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.core.wording import between, counted, listed, percent
 from newsclf.model.explanation import Explanation
-from newsclf.model.results import Results
 from newsclf.numeric.metrics import calibration_error, interval, share
 
 # With fewer, even a perfect score leaves an error of 4%, or a miss rate of 16%, within the interval.
@@ -56,6 +56,13 @@ class Mistakes(NamedTuple):
     total: int
 
 
+class Suspect(NamedTuple):
+    row: int
+    label: str | list[str]
+    suggested: str | list[str]
+    probability: float
+
+
 @dataclass(frozen=True)
 class Evaluation(ABC):
     kind: ClassVar[str]
@@ -65,24 +72,17 @@ class Evaluation(ABC):
     documents: Documents
     answers: Answers
     """What is right for each document, by places in `labels`."""
-    results: Results
+    outcomes: Outcomes
+    candidates: Candidates
+    model_labels: tuple[str, ...]
     labels: tuple[str, ...]
-    """The model's labels, then any that only the data has."""
+    """The model's, then any that only the data has."""
     explain: Explainer | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
     def headline(self) -> list[str]:
         """What a user will get, in sentences."""
-
-    @property
-    @abstractmethod
-    def wrong(self) -> Flags: ...
-
-    @property
-    @abstractmethod
-    def tallies(self) -> Integers:
-        """For each label: how often it was given rightly, how often at all, and how often it should be."""
 
     @property
     @abstractmethod
@@ -94,12 +94,9 @@ class Evaluation(ABC):
     def claims(self) -> tuple[Floats, Flags]:
         """The probabilities that the model stated, and which came true."""
 
-    @property
     @abstractmethod
-    def log_loss(self) -> float | None: ...
-
-    @abstractmethod
-    def right_labels(self, row: int) -> list[str]: ...
+    def suspects(self) -> Iterator[Suspect]:
+        """Give the documents whose own labels the model finds unlikely, the least likely first."""
 
     @abstractmethod
     def column_at_fault(self, row: int) -> int:
@@ -109,14 +106,26 @@ class Evaluation(ABC):
     def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
         """Also give how confident each answer was."""
 
+    @cached_property
+    def wrong(self) -> Flags:
+        return self._has_any(self.candidates.given != self.candidates.right)
+
     @property
     def harmed(self) -> Flags:
         """The documents on which a user would meet a mistake."""
         return self.wrong
 
+    def right_labels(self, row: int) -> list[str]:
+        own = self.candidates.of(row)
+        return [self.labels[place] for place in own.places[own.right]]
+
+    def given_labels(self, row: int) -> dict[str, float]:
+        """Give each with its probability."""
+        own = self.candidates.of(row)
+        return {self.labels[own.places[at]]: float(own.chances[at]) for at in np.flatnonzero(own.given)}
+
     def answer_in_words(self, row: int) -> str:
-        [given] = self.results.take(np.array([row])).given
-        return listed(self.labels[place] for place in np.flatnonzero(given)) or NO_ANSWER
+        return listed(self.given_labels(row)) or NO_ANSWER
 
     @property
     def errors(self) -> int:
@@ -132,7 +141,20 @@ class Evaluation(ABC):
 
     @cached_property
     def unsure(self) -> Flags:
-        return np.array([note is not None for note in self.results.notes], np.bool_)
+        return np.array([note is not None for note in self.outcomes.notes], np.bool_)
+
+    @cached_property
+    def log_loss(self) -> float | None:
+        """Of tags, a document's is the sum over them all."""
+        losses = self.outcomes.losses[~np.isnan(self.outcomes.losses)]
+        return share(losses.sum(), len(losses))
+
+    @cached_property
+    def tallies(self) -> Integers:
+        """For each label: how often it was given rightly, how often at all, and how often it should be."""
+        _, places, _, given, right = self.candidates
+        kinds = given & right, given, right
+        return np.column_stack([np.bincount(places[kind], minlength=len(self.labels)) for kind in kinds])
 
     @cached_property
     def label_scores(self) -> dict[str, LabelScore]:
@@ -149,7 +171,7 @@ class Evaluation(ABC):
     def worst_mistakes(self, most: int, among: Flags | None = None) -> list[Mistakes]:
         """The most confident first. Each kind gets an equal share, and what one leaves goes to the others."""
         kinds, confidence = self._mistakes_by_kind()
-        order = np.argsort(np.where(self.results.judged, -confidence, np.inf), kind="stable")
+        order = np.argsort(np.where(self.outcomes.judged, -confidence, np.inf), kind="stable")
         order = order if among is None else order[among[order]]
         rows = {title: order[chosen[order]] for title, chosen in kinds.items()}
         each = max(n for n in range(most + 1) if sum(min(n, len(own)) for own in rows.values()) <= most)
@@ -203,6 +225,10 @@ class Evaluation(ABC):
         unsure, wrong = int(self.unsure.sum()), int((self.unsure & self.wrong).sum())
         among = f", with {wrong:,} of the {counted(self.errors, 'error')}" if unsure and self.errors else ""
         return Figure("Unsure", self._part(unsure, len(self.answers)), counted(unsure, "document") + among)
+
+    def _has_any(self, chosen: Flags) -> Flags:
+        """Say which documents have any of these candidates."""
+        return np.bincount(self.candidates.rows[chosen], minlength=len(self.answers)) > 0
 
     def _part(self, count: int, whole: int) -> str:
         """A share of a few documents is written as the count that it is."""

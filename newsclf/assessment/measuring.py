@@ -1,14 +1,12 @@
 """Scores labelled documents, and chooses the kind of evaluation that suits the model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from newsclf.assessment.confusion import LabelEvaluation
 from newsclf.assessment.detection import BinaryEvaluation, FilterEvaluation
 from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.outcomes import condensed
 from newsclf.assessment.tag_evaluation import TagEvaluation
 from newsclf.core.arrays import Answers
 from newsclf.core.document import Documents
@@ -22,7 +20,8 @@ from newsclf.model.results import Results
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.thresholds import BinaryThresholds, TagThresholds, Thresholds
 
-_MANY_LABELS, _BATCH_SCORES = 25, 500_000
+_SCORES_AT_ONCE = 200_000
+_MOST_AT_ONCE = 5_000
 
 
 def evaluate(
@@ -42,18 +41,27 @@ def evaluate(
     rows = model.labelling.labelled(answers)
     if not rows:
         raise NewsclfError("No document has a label, so there is nothing to evaluate.")
-    answers, documents = answers[rows], documents.take(rows)
+    if len(rows) < len(documents):
+        answers, documents = answers[rows], documents.take(rows)
     model = model if threshold is None else model.at_threshold(threshold)
+    size, problems = min(_SCORES_AT_ONCE // len(model.labels), _MOST_AT_ONCE), dict[int, str]()
+
+    def judged() -> Iterator[Results]:
+        for number, results in enumerate(map(model.judge, documents.in_runs(size))):
+            problems.update((number * size + row, problem) for row, problem in results.problems.items())
+            yield results
+
     evaluation = evaluation_of(
         documents,
         answers,
-        _judged(model, documents),
+        judged(),
         model.labelling,
         model.thresholds,
         model.about["settings"]["max_false_positives"],
         strangers,
         filters=threshold is None,
     )
+    notes += documents.told("Gave no answer for", problems)
     if strangers:
         errors = counted(sum(evaluation.label_scores[label].documents for label in strangers), "error")
         notes.append(f"The model has no label {listed(strangers)}. That counts as {errors}.")
@@ -63,13 +71,14 @@ def evaluate(
     def explained(row: int, column: int) -> Explanation:
         return next(explain(model, documents.take([row]), column))
 
-    return evaluation if documents.rows else replace(evaluation, explain=explained)
+    documents = replace(documents, problems=problems)
+    return replace(evaluation, documents=documents, explain=None if documents.rows else explained)
 
 
 def evaluation_of(
     documents: Documents,
     answers: Answers,
-    results: Results,
+    batches: Iterable[Results],
     labelling: Labels,
     thresholds: Thresholds,
     budget: float | None,
@@ -77,7 +86,9 @@ def evaluation_of(
     filters: bool = True,
 ) -> Evaluation:
     """With `filters`, a model of spam is judged as a mail filter if most of the documents are mail."""
-    parts = documents, answers, results, (*labelling.names, *strangers)
+    labels = (*labelling.names, *strangers)
+    kept = condensed(batches, answers, thresholds.output, len(labels))
+    parts = documents, answers, *kept, labelling.names, labels
     match thresholds:
         case BinaryThresholds():
             is_mail = 2 * sum(map(bool, documents.marks)) > len(documents)
@@ -88,25 +99,7 @@ def evaluation_of(
     return LabelEvaluation(*parts)
 
 
-def _judged(model: LinearModel, documents: Documents) -> Results:
-    """Judging needs several copies of documents × labels, so of many labels just one small copy is kept."""
-    if len(model.labels) < _MANY_LABELS:
-        return model.judge(documents)
-    size, notes, arrays = _BATCH_SCORES // len(model.labels), [], dict[str, Any]()
-    for start in range(0, len(documents), size):
-        batch = documents.take(range(start, min(start + size, len(documents))))
-        results = model.judge(batch)
-        documents.problems |= {start + row: problem for row, problem in batch.problems.items()}
-        notes += results.notes
-        for name, part in vars(results).items():
-            if isinstance(part, np.ndarray):
-                if name not in arrays:
-                    kind = np.float32 if part.dtype.kind == "f" else part.dtype
-                    arrays[name] = np.empty((len(documents), *part.shape[1:]), kind)
-                arrays[name][start : start + size] = part
-    return replace(results, **arrays, notes=notes, sources=documents.sources)
-
-
 def _taught(model: LinearModel, documents: Documents) -> int:
     corrected = {correction.key for correction in model.corrections}
-    return sum(key in corrected for key in keys_of(documents)) if corrected else 0
+    runs = documents.in_runs(_MOST_AT_ONCE) if corrected else ()
+    return sum(key in corrected for some in runs for key in keys_of(some))

@@ -1,19 +1,18 @@
 """The evaluation of a model of tags. A document is right if it gets all of its tags and no other."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from newsclf.assessment.evaluation import Evaluation, Figure, LabelScore
-from newsclf.core.arrays import Flags, Floats, Integers
+from newsclf.assessment.evaluation import Evaluation, Figure, LabelScore, Suspect
+from newsclf.assessment.outcomes import FAINT, Candidates
+from newsclf.core.arrays import Flags, Floats
 from newsclf.core.wording import listed, percent
 from newsclf.numeric.metrics import share
-
-_FAINT = 0.1  # nearly every tag is below this for any one document, and rightly
-_BATCH = 1000  # documents, so that no sum needs another copy of documents × tags
 
 
 class TagEvaluation(Evaluation):
@@ -28,21 +27,6 @@ class TagEvaluation(Evaluation):
             f"{self._stated(given - right, given)}."
         )
         return [*([finds] if actual else []), errs if given else "It gives no tag to any document."]
-
-    @cached_property
-    def given(self) -> Flags:
-        """Documents × tags, with those that only the data has."""
-        return np.pad(self.results.given, [(0, 0), (0, len(self.labels) - len(self.results.labels))])
-
-    @cached_property
-    def wrong(self) -> Flags:
-        return np.asarray((self.given != self.answers).any(axis=1))
-
-    @cached_property
-    def tallies(self) -> Integers:
-        return np.column_stack(
-            [own.sum(axis=0) for own in (self.given & self.answers, self.given, self.answers)]
-        )
 
     @property
     def micro(self) -> LabelScore:
@@ -63,17 +47,8 @@ class TagEvaluation(Evaluation):
 
     @property
     def claims(self) -> tuple[Floats, Flags]:
-        stated = (self.results.probabilities >= _FAINT) & self.results.judged[:, None]
-        return self.results.probabilities[stated], self._known_answers[stated]
-
-    @cached_property
-    def log_loss(self) -> float | None:
-        """For each document, the sum over its tags."""
-        scores, judged, total = self.results.scores, self.results.judged, 0.0
-        for rows in self._batches:
-            against = np.where(self._known_answers[rows], -scores[rows], scores[rows])
-            total += float(np.logaddexp(0, against[judged[rows]]).sum())
-        return share(total, judged.sum())
+        stated = self.candidates.chances >= FAINT
+        return self.candidates.chances[stated], self.candidates.right[stated]
 
     @property
     def figures(self) -> list[Figure]:
@@ -85,11 +60,18 @@ class TagEvaluation(Evaluation):
             unsure,
         ]
 
-    def right_labels(self, row: int) -> list[str]:
-        return [self.labels[place] for place in np.flatnonzero(self.answers[row])]
+    def suspects(self) -> Iterator[Suspect]:
+        """Those with a tag that is more likely wrong than right, or missing."""
+        surest = self._most_of_each_document(_doubts(self.candidates))
+        for row in np.argsort(-surest, kind="stable")[: (surest > 0.5).sum()].tolist():
+            own = self.candidates.of(row)
+            suggested = [self.labels[place] for place in own.places[own.right ^ (_doubts(own) > 0.5)]]
+            yield Suspect(row, self.right_labels(row), suggested, float(surest[row]))
 
     def column_at_fault(self, row: int) -> int:
-        return int(self._confidence_in_mistakes(slice(row, row + 1)).argmax())
+        own = self.candidates.of(row)
+        faults = _faults(own)
+        return int(own.places[faults.argmax()]) if faults.any() else 0
 
     def summary(self) -> dict[str, Any]:
         micro = self.micro
@@ -100,22 +82,22 @@ class TagEvaluation(Evaluation):
             "recall": micro.recall,
         }
 
-    @property
-    def _known_answers(self) -> Flags:
-        return self.answers[:, : len(self.results.labels)].astype(np.bool_, copy=False)
-
-    @property
-    def _batches(self) -> list[slice]:
-        return [slice(start, start + _BATCH) for start in range(0, len(self.answers), _BATCH)]
-
-    def _confidence_in_mistakes(self, rows: slice) -> Floats:
-        """For each document and tag. A wrong tag comes before any that is missed."""
-        given, chances = self.results.given[rows], self.results.probabilities[rows]
-        return np.where(given == self._known_answers[rows], 0, np.where(given, 1 + chances, 1 - chances))
-
     def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
-        spurious = np.asarray((self.given & ~self.answers).any(axis=1))
+        spurious = self._has_any(self.candidates.given & ~self.candidates.right)
         kinds = {"Given a wrong tag": spurious, "Missing a tag": self.wrong & ~spurious}
-        return kinds, np.concatenate(
-            [self._confidence_in_mistakes(rows).max(axis=1) for rows in self._batches]
-        )
+        return kinds, self._most_of_each_document(_faults(self.candidates))
+
+    def _most_of_each_document(self, values: Floats) -> Floats:
+        most = np.zeros(len(self.answers))
+        np.maximum.at(most, self.candidates.rows, values)
+        return most
+
+
+def _doubts(tags: Candidates) -> Floats:
+    """For each tag that the model errs on, how sure it is of that."""
+    return np.nan_to_num(np.abs(tags.right - tags.chances)) * (tags.given != tags.right)
+
+
+def _faults(tags: Candidates) -> Floats:
+    """A wrong tag comes before any that is missed."""
+    return _doubts(tags) + (tags.given & ~tags.right)

@@ -30,7 +30,7 @@ def command(
     notes: list[str] = []
     with common.progress() as progress:
         documents = common.labelled(labelled, common.read_options(None, reading))
-        findings = audit(documents, positive, blank_label, jobs, progress, notes)
+        findings = audit(documents, positive, blank_label, jobs, notes, progress)
     common.tell(notes)
     if format_ == "jsonl":
         for finding in findings:

@@ -74,6 +74,6 @@ def labelled(inputs: Sequence[str], options: ReadOptions, jobs: int | None = 1) 
     return found.documents
 
 
-def finish(documents: Documents) -> None:
-    if documents.problems:
+def finish(*runs: Documents) -> None:
+    if any(documents.problems for documents in runs):
         sys.exit(SOME_UNREAD)

@@ -61,5 +61,4 @@ def command(
 
         show_evaluation(Terminal(), found)
     common.tell(found.cautions, "Warning: ")
-    for scored in (documents, *(evaluation.documents for evaluation in evaluations)):
-        common.finish(scored)
+    common.finish(documents, *(evaluation.documents for evaluation in evaluations))

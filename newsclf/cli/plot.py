@@ -56,4 +56,4 @@ def command(
         with canvas.picture(output, notes) as axes:
             plots.draw_decision(axes, model, evaluation)
     common.tell(notes)
-    common.finish(documents)
+    common.finish(documents, evaluation.documents)

@@ -1,8 +1,10 @@
 """The records that every reader yields and every model scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
+
+from newsclf.core.wording import counted
 
 MAX_CHARACTERS = 10_000_000
 """The longest text that is scored or learnt: about three times War and Peace."""
@@ -11,6 +13,7 @@ TAG_BREAK = "\n"
 """What stands between the labels of a record that has several."""
 
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
+_MOST_CAUSES = 10
 _Cell = TypeVar("_Cell")
 
 
@@ -64,6 +67,19 @@ class Documents:
             faults = {row: reason for row, reason in faults.items() if not self.marks[row]}
         return faults | self.problems
 
+    def told(self, lead: str, faults: Mapping[int, str]) -> list[str]:
+        """Give a sentence for each cause, such as "Left out 2 records: empty, first at a.csv:7."."""
+        rows: dict[str, list[int]] = {}
+        for row in sorted(faults):
+            rows.setdefault(faults[row], []).append(row)
+        if others := [row for cause in list(rows)[_MOST_CAUSES:] for row in rows.pop(cause)]:
+            rows["other causes"] = others
+        return [
+            f"{lead} {counted(len(own), 'record')}: {cause}"
+            + (f", {'first ' * (len(own) > 1)}at {self.sources[own[0]]}." if self.sources else ".")
+            for cause, own in rows.items()
+        ]
+
     def within_limit(self) -> "Documents":
         """Turn any text that is too long into a problem."""
         if max(map(len, self.texts), default=0) > MAX_CHARACTERS:
@@ -71,6 +87,10 @@ class Documents:
                 if len(text) > MAX_CHARACTERS:
                     self.texts[row], self.problems[row] = "", f"too large: over {MAX_CHARACTERS:,} characters"
         return self
+
+    def in_runs(self, size: int) -> Iterator["Documents"]:
+        rows = range(len(self))
+        return (self.take(rows[start : start + size]) for start in rows[::size])
 
     def take(self, positions: Sequence[int]) -> "Documents":
         def pick(column: list[_Cell]) -> list[_Cell]:

@@ -86,15 +86,15 @@ class Scoring(NamedTuple):
             len(documents),
             int(np.count_nonzero(results.choices == NO_LABEL)),
             int(unsure),
-            len(documents.problems),
+            len(results.problems),
             Counter(documents.left_out),
         )
         kept = [documents.fields.get(name) or [""] * len(documents) for name in self.rows.kept]
         unshown = []
         if self.only is not None:
+            unshown = [f"{results.sources[row]}: {why}" for row, why in sorted(results.problems.items())]
             chosen = np.flatnonzero(results.given[:, self.only])
             results, kept = results.take(chosen), [[column[row] for row in chosen] for column in kept]
-            unshown = [f"{documents.sources[row]}: {why}" for row, why in sorted(documents.problems.items())]
         lines = self.rows.lines(results, kept)
         part = Part(totals, encoded(lines), unshown)
         if self.rank is not None:

@@ -80,14 +80,15 @@ class LinearModel:
         return list(self.judge(Documents(list(texts)).within_limit()))
 
     def judge(self, documents: Documents) -> Results:
-        """A table's cell that can't be scored is added to the documents' problems."""
-        weights = (
-            self.weights if documents.rows or len(documents.problems) == len(documents) else self.text_weights
-        )
-        results = self.thresholds.judge(self.labels, *weights.score(documents))
-        results.sources = documents.sources
-        if documents.problems or not results.judged.all():
-            results.withhold(documents.faults())
+        has_text = not documents.rows and len(documents.problems) < len(documents)
+        if isinstance(self.weights, TableWeights) and not has_text:
+            (scores, unusable), evidence = self.weights.score(documents), None
+        else:
+            (scores, evidence), unusable = self.text_weights.score(documents), {}
+        results = self.thresholds.judge(self.labels, scores, evidence)
+        results.sources, results.problems = documents.sources, unusable | documents.problems
+        if results.problems or not results.judged.all():
+            results.withhold(unusable | documents.faults())
         return results
 
     def at_threshold(self, threshold: float) -> "LinearModel":

@@ -66,6 +66,8 @@ class Results:
     notes: list[str | None]
     """Why a result is unsure, or None where it is sure."""
     sources: list[str] = field(default_factory=list, kw_only=True)
+    problems: dict[int, str] = field(default_factory=dict, kw_only=True)
+    """Why a record could not be read or scored, by its position."""
 
     @property
     def confidence(self) -> Floats:
@@ -97,7 +99,9 @@ class Results:
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
         sources = [self.sources[row] for row in rows] if self.sources else []
-        return replace(self, **arrays, notes=[self.notes[row] for row in rows], sources=sources)
+        problems = {new: self.problems[old] for new, old in enumerate(rows.tolist()) if old in self.problems}
+        notes = [self.notes[row] for row in rows]
+        return replace(self, **arrays, notes=notes, sources=sources, problems=problems)
 
     def withhold(self, reasons: Mapping[int, str]) -> None:
         """Take back the answers for documents that had nothing to judge."""

@@ -9,6 +9,7 @@ from math import nan
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
+from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import key
 
@@ -64,8 +65,8 @@ class Column:
             return [self.name]
         return [f"{self.name}={value}" for value in self.categories]
 
-    def encode(self, cells: Sequence[str], problems: dict[int, str]) -> tuple[Integers, Floats]:
-        """Give which of the column's weights each cell takes, and what multiplies it.
+    def encode(self, cells: Sequence[str]) -> tuple[Integers, Floats, dict[int, str]]:
+        """Give which of the column's weights each cell takes, what multiplies it, and the unusable cells.
 
         A missing number is the mean. A missing or new category takes no weight.
         """
@@ -73,11 +74,10 @@ class Column:
             known = {value: place for place, value in enumerate(self.categories)}
             found = {cell: known.get(key(cell), -1) for cell in set(cells)}
             places = np.fromiter(map(found.__getitem__, cells), np.int32, len(cells))
-            return np.maximum(places, 0), (places >= 0).astype(float)
+            return np.maximum(places, 0), (places >= 0).astype(float), {}
         numbers, strays = _numbers(cells)
-        for row in strays:
-            problems.setdefault(row, f"{cells[row][:40]!r} in column {self.name} is not a number")
-        return np.zeros(len(cells), np.int32), np.nan_to_num(numbers, nan=self.mean)
+        problems = {row: f"{cells[row][:40]!r} in column {self.name} is not a number" for row in strays}
+        return np.zeros(len(cells), np.int32), np.nan_to_num(numbers, nan=self.mean), problems
 
 
 @dataclass(frozen=True)
@@ -87,20 +87,33 @@ class Encoded:
     places: Integers
     """Which of the model's weights each cell takes."""
     values: Floats
+    problems: dict[int, str]
+    """For each row with a cell that should be a number, and isn't."""
 
 
-def encode(columns: Sequence[Column], cells: Sequence[Sequence[str]], problems: dict[int, str]) -> Encoded:
+def encode(columns: Sequence[Column], cells: Sequence[Sequence[str]]) -> Encoded:
     """`cells` has a sequence for each of the columns, which are all in use."""
     shape = len(cells[0]), len(columns)
-    encoded, first = Encoded(np.empty(shape, np.int32), np.empty(shape)), 0
+    places, values, problems, first = np.empty(shape, np.int32), np.empty(shape), dict[int, str](), 0
     for number, (column, own) in enumerate(zip(columns, cells, strict=True)):
-        places, encoded.values[:, number] = column.encode(own, problems)
-        encoded.places[:, number] = first + places
-        first += len(column.weight_names)
-    return encoded
+        places[:, number], values[:, number], unusable = column.encode(own)
+        places[:, number] += first
+        problems, first = unusable | problems, first + len(column.weight_names)
+    return Encoded(places, values, problems)
 
 
-def counts_the_rows(cells: Sequence[str]) -> bool:
+def learn_columns(documents: Documents, plain: bool) -> tuple[Column, ...]:
+    """With no name to tell it by, a first column of row numbers is known by its values, unless `plain`."""
+    cells = list(zip(*documents.rows, strict=True))
+    given = documents.header or [""] * len(cells)
+    names = [name or f"x{number + 1}" for number, name in enumerate(given)]
+    columns = [Column.learn(name, own, documents.sources) for name, own in zip(names, cells, strict=True)]
+    if not (plain or given[0]) and len(columns) > 1 and _counts_the_rows(cells[0]):
+        columns[0] = Column(names[0], [])
+    return tuple(columns)
+
+
+def _counts_the_rows(cells: Sequence[str]) -> bool:
     """Whether a column holds 1 to n, or 0 to n − 1, in a table too long for that to be chance."""
     numbers = np.sort(_numbers(cells)[0])
     return len(cells) > 2 * _FEW and numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

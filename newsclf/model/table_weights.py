@@ -38,22 +38,21 @@ class TableWeights:
         return [name for column in self.columns for name in column.weight_names]
 
     def encode(self, documents: Documents) -> Encoded:
-        """Give the rows as numbers. A cell that should be one, and isn't, becomes its record's problem."""
         rows = documents.rows or [[]] * len(documents)
         places = self._places(documents.header)
         cells = [[row[place] if row else "" for row in rows] for place in places]
-        return encode(self.used, cells, documents.problems)
+        return encode(self.used, cells)
 
-    def score(self, documents: Documents) -> tuple[Floats, None]:
+    def score(self, documents: Documents) -> tuple[Floats, dict[int, str]]:
+        """Also say why, for each row that can't be scored."""
         encoded = self.encode(documents)
         scores = np.tile(self.bias, (len(documents), 1))
         with np.errstate(over="ignore", invalid="ignore"):
             for places, values in zip(encoded.places.T, encoded.values.T, strict=True):
                 scores += values[:, None] * self.weights[places]
-        for row in np.flatnonzero(~(np.abs(scores) < _LARGEST_SCORE).all(axis=1)).tolist():
-            documents.problems.setdefault(row, "a number is too large to score")
-            scores[row] = 0
-        return scores, None
+        huge = np.flatnonzero(~(np.abs(scores) < _LARGEST_SCORE).all(axis=1))
+        scores[huge] = 0
+        return scores, dict.fromkeys(huge.tolist(), "a number is too large to score") | encoded.problems
 
     def _places(self, header: list[str]) -> list[int]:
         """Find each column in use among a table's: by name where both have names, or else by place."""

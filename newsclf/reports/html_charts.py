@@ -80,7 +80,7 @@ class Matrix:
 
 def matrix(evaluation: LabelEvaluation, labels: list[str]) -> Matrix:
     """The confusion matrix of these labels."""
-    known, counts = evaluation.results.labels, evaluation.confusion
+    known, counts = evaluation.model_labels, evaluation.confusion
     columns = {at: label for at, label in enumerate(known) if label in labels}
     columns |= {-1: NO_ANSWER} if counts[:, -1].any() else {}
     rows = {
@@ -144,8 +144,8 @@ def precision_against_recall(evaluation: Evaluation) -> Chart:
 @precision_against_recall.register
 def _curve(evaluation: BinaryEvaluation) -> Chart:
     """The label that is sought gets its curve over all thresholds."""
-    labelled = evaluation.results.judged
-    scores, positive = evaluation.results.scores[labelled, 0], evaluation.positive
+    labelled = evaluation.outcomes.judged
+    scores, positive = evaluation.outcomes.scores[labelled], evaluation.positive
     if not positive.any() or not len(scores):
         return Chart([], [])
     order = np.argsort(-scores)

@@ -7,8 +7,6 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from newsclf.assessment.comparison import Comparison
 from newsclf.assessment.evaluation import Evaluation
 from newsclf.assessment.inspection import Strongest, strongest
@@ -16,7 +14,6 @@ from newsclf.core.atomic import replacing
 from newsclf.core.document import Documents
 from newsclf.model.explanation import Explanation
 from newsclf.model.linear import LinearModel
-from newsclf.model.results import Result
 from newsclf.reports import html_charts
 from newsclf.reports.html import render
 
@@ -50,7 +47,9 @@ def write_evaluation(
 class Card(NamedTuple):
     """One document that a model got wrong."""
 
-    result: Result
+    source: str
+    note: str | None
+    is_judged: bool
     right_labels: list[str]
     given: dict[str, float]
     """Each label that it got, with its probability."""
@@ -93,15 +92,19 @@ class Report:
         )
 
     def card(self, evaluation: Evaluation, row: int) -> Card:
-        documents = evaluation.documents
-        results = evaluation.results.take(np.array([row]))
-        [result], [places] = results, results.given[0].nonzero()
-        given = {results.labels[place]: float(results.probabilities[0, place]) for place in places}
-        explanation = None
-        if evaluation.explain and evaluation.results.judged[row]:
+        documents, outcomes, explanation = evaluation.documents, evaluation.outcomes, None
+        if evaluation.explain and outcomes.judged[row]:
             explanation = evaluation.explain(row, evaluation.column_at_fault(row))
-        cells = self._cells(documents, row) if documents.rows else []
-        return Card(result, evaluation.right_labels(row), given, documents.texts[row], explanation, cells)
+        return Card(
+            documents.sources[row] if documents.sources else "",
+            outcomes.notes[row],
+            outcomes.judged[row],
+            evaluation.right_labels(row),
+            evaluation.given_labels(row),
+            documents.texts[row],
+            explanation,
+            self._cells(documents, row) if documents.rows else [],
+        )
 
     def _cells(self, table: Documents, row: int) -> list[tuple[str, str]]:
         """Those of the strongest columns come first."""

@@ -19,7 +19,6 @@ from newsclf.core.wording import chance, counted
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
 from newsclf.numeric.logistic import logit, sigmoid
-from newsclf.numeric.outputs import SOFTMAX
 from newsclf.reports.canvas import FAINT, INK, colour, marker, shown
 
 _GRID = 300
@@ -32,7 +31,7 @@ def draw_decision(axes: Axes, model: LinearModel, evaluation: Evaluation) -> Non
         raise NewsclfError(
             f"A model of tags has no one decision to draw. Use evaluate with {option('report')}."
         )
-    weights, drawn = model.weights, evaluation.results.judged.copy()
+    weights, drawn = model.weights, evaluation.outcomes.judged.copy()
     if not drawn.any():
         raise NewsclfError("The model gives none of these documents a score, so there is nothing to draw.")
     total, unscored = len(drawn), int((~drawn).sum())
@@ -98,10 +97,8 @@ def _plane(
 @singledispatch
 def _sigmoid(evaluation: LabelEvaluation, axes: Axes, drawn: Flags) -> list[Line2D]:
     """Of many labels, the score is that of each document's own."""
-    all_scores, answers = evaluation.results.scores[drawn], evaluation.answers[drawn]
-    scores = np.full(len(answers), np.nan)  # a label that the model lacks has no score
-    for label in range(len(evaluation.results.labels)):
-        scores[answers == label] = SOFTMAX.log_odds(all_scores[answers == label], label)
+    losses = evaluation.outcomes.losses[drawn].clip(1e-15)  # NaN for a label that the model lacks
+    scores = -losses - np.log(-np.expm1(-losses))
     _curve(axes, scores, "the right label")
     return _points(axes, scores, _near_the_curve(scores), evaluation, drawn)
 
@@ -109,7 +106,7 @@ def _sigmoid(evaluation: LabelEvaluation, axes: Axes, drawn: Flags) -> list[Line
 @_sigmoid.register
 def _sigmoid_of_two(evaluation: BinaryEvaluation, axes: Axes, drawn: Flags) -> list[Line2D]:
     """The labels lie on either side of the curve, so that neither hides the other."""
-    scores, cut = evaluation.results.scores[drawn, 0], logit(evaluation.line)
+    scores, cut = evaluation.outcomes.scores[drawn], logit(evaluation.line)
     _curve(axes, np.append(scores, cut), shown(evaluation.labels[1]))
     heights = _near_the_curve(scores) + np.where(evaluation.positive[drawn], 0.045, -0.045)
     keys = _points(axes, scores, heights, evaluation, drawn)

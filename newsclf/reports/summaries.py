@@ -118,15 +118,15 @@ def _show_thresholds(evaluation: BinaryEvaluation, terminal: Terminal) -> None:
         ["threshold", "caught", "missed", "false alarms", "in 1,000", "precision", ""],
         (
             [
-                chance(tally.threshold),
-                percent(tally.recall),
-                f"{tally.missed:,}",
-                f"{tally.false_alarms:,}",
-                per_thousand(tally.false_alarm_rate),
-                percent(tally.precision),
-                "in use" if tally == evaluation.in_use else "",
+                chance(point.threshold),
+                percent(point.recall),
+                f"{point.missed:,}",
+                f"{point.false_alarms:,}",
+                per_thousand(point.false_alarm_rate),
+                percent(point.precision),
+                "in use" if point == evaluation.in_use else "",
             ]
-            for tally in evaluation.thresholds
+            for point in evaluation.thresholds
         ),
         ">",
     )
@@ -143,7 +143,7 @@ def _show_confusions(evaluation: LabelEvaluation, terminal: Terminal) -> None:
 
 def _show_matrix(terminal: Terminal, evaluation: LabelEvaluation) -> None:
     """Columns are headed by the labels if they fit, or else by letters if those do."""
-    known, matrix = evaluation.results.labels, evaluation.confusion
+    known, matrix = evaluation.model_labels, evaluation.confusion
     last = [NO_ANSWER] if matrix[:, -1].any() else []
     layouts = [(list(evaluation.labels), [*known, *last])]
     if len(evaluation.labels) <= len(ascii_uppercase):

@@ -1,6 +1,5 @@
 """The documents that training learns from, with their answers."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,10 +34,7 @@ class Examples:
         """Keep the records that have a label, some weight, and something to learn from."""
         shares = _checked(weights, len(documents))
         faults = documents.faults()
-        for reason, count in Counter(faults.values()).items():
-            first = next(row for row, fault in faults.items() if fault == reason)
-            where = f", first at {documents.sources[first]}" if documents.sources else ""
-            notes.append(f"Left out {counted(count, 'record')}: {reason}{where}.")
+        notes += documents.told("Left out", faults)
         rows = [row for row in np.flatnonzero(shares).tolist() if row not in faults]
         if not rows:
             raise NewsclfError(" ".join(["There is no document to learn from.", *notes[:1]]))

@@ -88,8 +88,7 @@ class HeldOut:
     def under(self, thresholds: Thresholds, budget: float | None = None) -> Evaluation:
         documents, labelling = self.examples.documents.take(self.rows.tolist()), self.examples.labelling
         results = thresholds.judge(labelling.names, self.scores, self.evidence)
-        results.sources = documents.sources
-        return evaluation_of(documents, self.answers, results, labelling, thresholds, budget)
+        return evaluation_of(documents, self.answers, [results], labelling, thresholds, budget)
 
 
 def _unseen_labels(examples: Examples, rows: Integers) -> Flags:

@@ -8,11 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
-from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.settings import Settings
 from newsclf.core.wording import listed
-from newsclf.model.table_columns import Column, counts_the_rows, encode
+from newsclf.model.table_columns import encode, learn_columns
 from newsclf.model.table_weights import TableWeights
 from newsclf.numeric.ascent import Solution
 from newsclf.numeric.calibration import Calibration
@@ -41,7 +40,7 @@ class TableTrainer(Trainer):
         self.penalty = (0.0 if settings.plain else 1.0) if settings.penalty is None else settings.penalty
 
         cells = list(zip(*documents.rows, strict=True))
-        self._columns = _learn_columns(documents, cells, settings.plain)
+        self._columns = learn_columns(documents, settings.plain)
         used = [column for column in self._columns if column.is_used]
         left_out = listed(column.name for column in self._columns if not column.is_used)
         if not used:
@@ -51,7 +50,7 @@ class TableTrainer(Trainer):
         named = bool(documents.header) and all(column.name in documents.header for column in used)
         self._weights = partial(TableWeights, self._columns, named=named, label_column=documents.label_column)
         used_cells = [own for own, column in zip(cells, self._columns, strict=True) if column.is_used]
-        self._encoded = encode(used, used_cells, {})
+        self._encoded = encode(used, used_cells)
         self._is_numeric = np.array([column.categories is None for column in used])
         self._sizes = [len(column.weight_names) for column in used]
 
@@ -100,15 +99,6 @@ class TableTrainer(Trainer):
         weights = solution.weights[:-1] / np.repeat(spreads, self._sizes)[:, None]
         bias = solution.weights[-1] - np.repeat(centres, self._sizes) @ weights
         return _TableFit(solution, self._weights(bias, weights))
-
-
-def _learn_columns(documents: Documents, cells: list[tuple[str, ...]], plain: bool) -> tuple[Column, ...]:
-    given = documents.header or [""] * len(cells)
-    names = [name or f"x{number + 1}" for number, name in enumerate(given)]
-    columns = [Column.learn(name, own, documents.sources) for name, own in zip(names, cells, strict=True)]
-    if not (plain or given[0]) and len(columns) > 1 and counts_the_rows(cells[0]):
-        columns[0] = Column(names[0], [])
-    return tuple(columns)
 
 
 def _standardise(values: Floats, sample_weights: Floats | None) -> tuple[float, float]:
