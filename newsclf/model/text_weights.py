@@ -1,8 +1,10 @@
 """A text model's weights, and the score that they give a document."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
+from operator import not_
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Counts, Vocabulary
 from newsclf.terms.words import batches
 
-_BATCH_CHARACTERS, _BATCH_TEXTS = 400_000, 4000
+_BATCH_CHARACTERS, _BATCH_TEXTS = 550_000, 8000
 
 
 def saturate(counts: Integers | Floats) -> Floats:
@@ -23,6 +25,16 @@ def saturate(counts: Integers | Floats) -> Floats:
     amounts: Floats = np.log(counts, dtype=np.float32)
     amounts += 1
     return amounts
+
+
+def _batches(documents: Documents, most_texts: int) -> Iterator[tuple[Integers, list[str], list[str]]]:
+    """Give rows, with their texts and marks. Those in ASCII go apart, as they need just a byte a letter."""
+    is_ascii = list(map(str.isascii, documents.texts))
+    for chosen in filter(any, (is_ascii, list(map(not_, is_ascii)))):
+        rows = np.frombuffer(bytes(chosen), np.bool_).nonzero()[0]
+        texts, marks = list(compress(documents.texts, chosen)), list(compress(documents.marks, chosen))
+        for part in batches(texts, _BATCH_CHARACTERS, most_texts):
+            yield rows[part], texts[part], marks[part]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +68,8 @@ class TextWeights:
         scores = np.empty((len(documents), len(self.bias)))
         evidence = np.empty((len(Evidence._fields), len(documents)))
         most_texts = min(_BATCH_TEXTS, Tally.most_rows(len(self.lengths)))
-        for part in batches(documents.texts, _BATCH_CHARACTERS, most_texts):
-            counts = self.vocabulary.count(self.vocabulary.cut(documents.texts[part], documents.marks[part]))
+        for part, texts, marks in _batches(documents, most_texts):
+            counts = self.vocabulary.count(self.vocabulary.cut(texts, marks))
             amounts = self.amounts(counts.known.counts), self.amounts(counts.novel.counts)
             scores[part] = self.bias + self._sums(counts, *amounts) / self.document_lengths(counts, *amounts)
             evidence[:, part] = self._evidence(counts)

@@ -101,14 +101,21 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     solid = (kinds >= Kind.IDEOGRAPH) & (codes != ord("_"))
     lone = solid[1:-1] > (solid[:-2] | solid[2:])
     links = lone[:-2] & lone[2:]
-    if not np.count_nonzero(links[:-4] & links[2:-2] & links[4:] & (kinds[3:-5] != Kind.DIGIT)):
+    chains = (links[:-4] & links[4:]).nonzero()[0] + 3
+    chains = chains[kinds.take(chains) != Kind.DIGIT]
+    if not len(chains):
         return _NOWHERE
+    edges = (kinds == Kind.EDGE).nonzero()[0]
+    texts = edges.searchsorted(chains) - 1
+    texts = texts.take(run_starts(texts))
     gaps = links.nonzero()[0] + 2
+    firsts, ends = gaps.searchsorted([edges.take(texts), edges.take(texts + 1)])
+    gaps = gaps.take(ranges(firsts, ends - firsts))
     before, within, after = kinds.take(gaps - 1), kinds.take(gaps), kinds.take(gaps + 1)
     is_gap = (before == after) & ((before >= Kind.DIGIT) | (before == Kind.IDEOGRAPH))
     is_gap &= (within != Kind.EDGE) & (within != Kind.BEFORE_MARKS)
     gaps = gaps[is_gap & (codes.take(gaps) != _IN_LISTS).all(axis=0)]
-    styles = (kinds == Kind.EDGE).nonzero()[0].searchsorted(gaps) << 21 | codes.take(gaps)
+    styles = edges.searchsorted(gaps) << 21 | codes.take(gaps)
     follows = (gaps[1:] - gaps[:-1] == 2) & (styles[1:] == styles[:-1])
     is_long = follows[:-1] & follows[1:] & (kinds.take(gaps[2:] + 1) != Kind.DIGIT)
 

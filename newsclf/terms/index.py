@@ -8,10 +8,8 @@ import numpy as np
 from newsclf.core.arrays import Fingerprints, Integers
 from newsclf.core.checks import all_below, require
 
-_FOR_HOME = np.uint64(0xD1342543DE82EF95)
-_FOR_CHECK = np.uint64(0xDA942042E4DD58B5)
-_POSITION_BITS = 23
-_FURTHER = 1 << _POSITION_BITS
+_SCRAMBLE = np.uint64(0xD1342543DE82EF95)  # odd, so that no two keys become one
+_MOST_KEYS = 1 << 23
 _FEW_KEYS = 150
 
 
@@ -35,7 +33,7 @@ class Index:
 
     def check(self) -> None:
         require(self.keys.dtype == np.uint64, self.positions.dtype == np.int32)
-        require(self.keys.shape == self.positions.shape == (len(self.keys),), len(self.keys) < _FURTHER)
+        require(self.keys.shape == self.positions.shape == (len(self.keys),), len(self.keys) < _MOST_KEYS)
         require(all_below(self.positions, len(self.keys)), (self.keys[1:] >= self.keys[:-1]).all())
 
     def __add__(self, more: "Index") -> "Index":
@@ -49,70 +47,54 @@ class Index:
             self._searched += len(keys)
             if self._searched > len(self.keys) // 8:
                 return self._table.find(keys)
-        return _bisect(self.keys, self.positions, keys)
+        if not len(self.keys):
+            return np.full(len(keys), -1, np.int32)
+        places = self.keys.searchsorted(keys)
+        found = self.positions.take(places, mode="clip")
+        found[self.keys.take(places, mode="clip") != keys] = -1
+        return found
 
     @cached_property
     def _table(self) -> "HashTable":
-        return HashTable(self.keys, self.positions)
-
-
-def _bisect(keys: Fingerprints, positions: Integers, wanted: Fingerprints) -> Integers:
-    if not len(keys):
-        return np.full(len(wanted), -1, np.int32)
-    places = keys.searchsorted(wanted)
-    found = positions.take(places, mode="clip")
-    found[keys.take(places, mode="clip") != wanted] = -1
-    return found
+        keys = np.zeros_like(self.keys)
+        keys[self.positions] = self.keys
+        return HashTable(keys)
 
 
 class HashTable:
-    """From 64-bit keys, given in order, to their positions, searched a whole array at a time.
+    """From 64-bit keys to their positions, searched a whole array at a time.
 
-    Memory is the cost, so a look is one read of one number: a 40-bit check of the key, a bit that says
-    whether to look in the next slot too, and the position. A wrong key passes about once in 10¹² looks.
+    Memory is the cost, so a look is one read of one number. A key is scrambled, and its high bits choose a
+    slot. That holds its other bits, then its position + 1, then a bit that says whether other keys chose the
+    slot too. Of those the first, which is the commonest, has the slot, and the rest go to a smaller index.
     """
 
-    def __init__(self, keys: Fingerprints, positions: Integers) -> None:
-        self._keys, self._positions = keys, positions
-        bits = max((3 * len(keys)).bit_length(), 1)
-        self._shift = np.uint64(64 - bits)
-        in_place = np.zeros_like(keys)
-        in_place[positions] = keys
-        homes, checks = self._hashed(in_place)
-        # In order of their home slots, each key takes the first free slot from its own: the commonest first.
-        queue = np.sort(homes << _POSITION_BITS | np.arange(len(keys)))
-        homes, positions = queue >> _POSITION_BITS, queue & (_FURTHER - 1)
-        slots = np.maximum.accumulate(homes - np.arange(len(keys))) + np.arange(len(keys))
-        self._slots = np.zeros(max(1 << bits, slots.max(initial=0) + 1), np.int64)
-        self._slots[slots] = checks.take(positions) | positions + 1
-        self._slots[slots.compress(slots > homes) - 1] |= _FURTHER
+    def __init__(self, keys: Fingerprints) -> None:
+        self._bits = max((3 * len(keys)).bit_length(), 1)
+        homes, entries = self._hashed(keys)
+        entries |= np.arange(2, 2 * len(keys) + 2, 2, dtype=np.uint64)
+        self._slots = np.zeros(1 << self._bits, np.uint64)
+        self._slots[homes[::-1]] = entries[::-1]
+        entries ^= self._slots.take(homes)
+        ousted = (entries >= len(self._slots)).nonzero()[0]
+        self._slots[homes.take(ousted)] |= 1
+        self._ousted = Index.of(keys.take(ousted) * _SCRAMBLE)  # so that they don't collide again
+        self._ousted_positions = np.append(ousted, -1)
 
     def find(self, keys: Fingerprints) -> Integers:
         """Give each key's position, or -1."""
-        at, checks = self._hashed(keys)
-        found, further = self._look(at, checks)
-        pending = further
-        while len(further) > _FEW_KEYS:
-            at, checks = at.take(further) + 1, checks.take(further)
-            found[pending], further = self._look(at, checks)
-            pending = pending.take(further)
+        homes, entries = self._hashed(keys)
+        entries ^= self._slots.take(homes, mode="wrap")
+        hits, found = entries < len(self._slots), entries.astype(np.int32)
+        further = ((found & 1 != 0) > hits).nonzero()[0]
+        found >>= 1
+        found *= hits  # a choice that the processor can't predict would cost five times as much
         found -= 1
-        found[pending] = _bisect(self._keys, self._positions, keys.take(pending))
+        found[further] = self._ousted_positions.take(self._ousted.find(keys.take(further) * _SCRAMBLE))
         return found
 
-    def _hashed(self, keys: Fingerprints) -> tuple[Integers, Integers]:
-        homes, checks = keys * _FOR_HOME, (keys * _FOR_CHECK).view(np.int64)
-        homes >>= self._shift
-        checks &= -2 * _FURTHER
-        return homes.view(np.int64), checks
-
-    def _look(self, at: Integers, checks: Integers) -> tuple[Integers, Integers]:
-        """Give the position + 1 or else 0 for each slot, and which of the looks must go on."""
-        slots = self._slots.take(at, mode="wrap")
-        slots ^= checks
-        hits = slots.view(np.uint64) < 2 * _FURTHER
-        ends = slots.astype(np.int32)
-        further = ((ends & _FURTHER != 0) > hits).nonzero()[0]
-        ends &= _FURTHER - 1
-        ends *= hits  # a choice that the processor can't predict would cost five times as much
-        return ends, further
+    def _hashed(self, keys: Fingerprints) -> tuple[Integers, Fingerprints]:
+        scrambled = keys * _SCRAMBLE
+        homes = scrambled >> 64 - self._bits
+        scrambled <<= self._bits
+        return homes.view(np.int64), scrambled

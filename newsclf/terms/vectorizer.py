@@ -125,7 +125,7 @@ def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
     words = cut(texts, marks)
     keys = np.sort(words.fingerprints)
     keys = keys.take(run_starts(keys))
-    numbers = HashTable(keys, np.arange(len(keys))).find(words.fingerprints)
+    numbers = HashTable(keys).find(words.fingerprints)
     examples = np.empty(len(keys), np.intp)
     examples[numbers] = np.arange(len(numbers))
     contents = fingerprints(
