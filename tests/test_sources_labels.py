@@ -12,7 +12,7 @@ import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
-from conftest import run, run_jsonl
+from conftest import run, run_json, run_jsonl
 from reading import json_lines, labelled, read, tarred
 
 from newsclf.core.errors import NewsclfError
@@ -264,6 +264,10 @@ TAG_FORMS = {
         f"{''.join(f'__label__{n} ' for n in r['own'])}{r['text']}\n"
         for r in objects(lambda own: {"own": own})
     ),
+    "bare.csv": "text,tags\n"
+    + "".join(f'{text},"[{", ".join(own)}]"\n' for text, own in zip(TEXTS, TAGGED, strict=True)),
+    "numbered.csv": "text,Tag 1,Tag 2\n"
+    + "".join(f"{text},{','.join((own + [''] * 2)[:2])}\n" for text, own in zip(TEXTS, TAGGED, strict=True)),
     "list.parquet": parquet(objects(lambda own: {"labels": own})),
     "bytes.parquet": parquet(objects(lambda own: {"labels": [name.encode() for name in own]})),
 }
@@ -274,6 +278,26 @@ def test_tags_are_read_as_people_write_them(save, name):
     documents = labelled(save(name, TAG_FORMS[name]))
     assert (documents.texts, documents.problems) == (TEXTS, {})
     assert [sorted(labels.split()) for labels in documents.labels] == [*map(sorted, TAGGED)]
+
+
+def test_two_peoples_labels_are_not_tags(save):
+    rows = "".join(f"{text},{topic},{TOPICS[0]}\n" for text, topic in PAIRS)
+    assert labelled(save("a.csv", f"text,label,label2\n{rows}")).labels == TOPICS
+
+
+def test_sorted_folders_are_examples_of_tags(save):
+    records = objects(lambda own: {"tags": own})
+    run("train", save("a.jsonl", json_lines(records * 3)), "-o", "a.model")
+    save("sorted/unsure/a.txt", "Not looked at yet")
+    for number, (text, own) in enumerate(zip(TEXTS, TAGGED, strict=True)):
+        for tag in own or ["untagged"]:
+            save(f"sorted/{tag}/{number}.txt", text)
+    table, folders = (run_json("evaluate", "-m", "a.model", given) for given in ("a.jsonl", "sorted"))
+    assert folders["documents"] == 12 and folders["micro_f1"] == table["micro_f1"]
+    save("b.txt", "Pies at half time"), save("c.txt", "Nothing of note")
+    run("learn", "-m", "a.model", "sport=b.txt", "food=b.txt", "=c.txt")
+    results = run_jsonl("classify", "-m", "a.model", "b.txt", "c.txt")
+    assert [sorted(result["labels"]) for result in results] == [["food", "sport"], []]
 
 
 def test_a_fasttext_file_may_start_with_untagged_lines(save):

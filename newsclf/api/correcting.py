@@ -3,18 +3,16 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar, cast
 
 from newsclf.api.saving import save
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
-from newsclf.core.wording import counted, listed
+from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.correction import keys_of
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
-
-AnyModel = TypeVar("AnyModel", bound=LinearModel)
+from newsclf.training import corrections
 
 
 def learnable(model: LinearModel, found: Documents, blank_label: str | None, notes: list[str]) -> Documents:
@@ -22,6 +20,7 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None, not
     if found.rows:
         raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")
     labelling = model.of_text().labelling
+    found = labelling.pooled(found, notes)
     written = [label if label.strip() else blank_label or "" for label in found.labels]
     faults = found.faults()
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
@@ -35,12 +34,6 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None, not
     notes += left_out
     labelling.read([written[row] for row in rows], None, notes)  # to tell how the labels were taken
     return replace(found, labels=labelling.write(answers)).take(rows)
-
-
-def learn(model: AnyModel, documents: Documents) -> AnyModel:
-    from newsclf.training import corrections
-
-    return cast(AnyModel, corrections.learn(model, documents))
 
 
 def learn_in_file(
@@ -59,7 +52,7 @@ def learn_in_file(
     def teach(model: LinearModel) -> LinearModel:
         nonlocal documents
         documents = learnable(model, found, blank_label, notes)
-        return learn(model, documents)
+        return corrections.learn(model, documents)
 
     if output is None or Path(output).resolve() == store.locate(location).resolve():
         before, taught = store.update(location, teach, notes)
@@ -77,18 +70,6 @@ def learn_in_file(
         )
     new = len(set(taught.corrections) - set(before.corrections))
     return saved, new, len(documents) - new
-
-
-def shortfalls(model: LinearModel) -> list[str]:
-    from newsclf.training import corrections
-
-    return corrections.shortfalls(model, model.corrections)
-
-
-def forget(model: AnyModel, keys: Collection[str]) -> AnyModel:
-    from newsclf.training import corrections
-
-    return cast(AnyModel, corrections.forget(model, keys))
 
 
 def keys_to_forget(
@@ -117,14 +98,11 @@ def keys_to_forget(
     for source in sources:
         named = [one for one in model.corrections if one.source == source]
         if len(named) > 1:
+            choices = listed(f"{one.id} ({excerpt(one.text, 30)})" for one in named)
             raise NewsclfError(
                 f"{counted(len(named), 'correction')} came from {source}, so nothing was forgotten. "
-                f"Choose with {option('id')}: {listed(f'{one.id} ({_start(one.text)})' for one in named)}."
+                f"Choose with {option('id')}: {choices}."
             )
         keys |= {one.key for one in named}
         notes += [] if named else [f"{source}: never learnt, so there is nothing to forget."]
     return held if everything else keys
-
-
-def _start(text: str) -> str:
-    return " ".join(text[:30].split())

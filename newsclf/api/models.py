@@ -31,6 +31,7 @@ from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result, Results
 from newsclf.model.table_weights import TableWeights
 from newsclf.storage import store
+from newsclf.training import corrections
 
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
@@ -168,8 +169,11 @@ class Model(LinearModel):
         documents = correcting.learnable(self, numbered(found), label_of(blank_label) or None, notes)
         if not found.sources:  # the model must not depend on the texts' order
             documents.sources = ["text"] * len(documents)
-        taught = correcting.learn(self, documents)
-        warn((notes if len(documents) < len(found) else []) + correcting.shortfalls(taught))
+        taught = corrections.learn(self, documents)
+        warn(
+            (notes if len(documents) < len(found) else [])
+            + corrections.shortfalls(taught, taught.corrections)
+        )
         return replace(taught, _overruled=self._overruled.union(keys_of(documents)))
 
     def forget(self, texts: Texts = (), *, id: str | Collection[str] = (), all: bool = False) -> Self:
@@ -184,7 +188,7 @@ class Model(LinearModel):
         ids = [id] if isinstance(id, str) else list(id)
         keys = correcting.keys_to_forget(self, notes, documents, ids=ids, everything=all)
         warn(notes)
-        return replace(correcting.forget(self, keys), _overruled=self._overruled | keys)
+        return replace(corrections.forget(self, keys), _overruled=self._overruled | keys)
 
     def export(self, path: Location) -> None:
         """Write the corrections as a labelled table: .jsonl, .json, .csv, .tsv or .xlsx."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 
+from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, advice, option
 from newsclf.core.labels import key
@@ -10,6 +11,7 @@ from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction, documents_in, keys_of
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
+from newsclf.training import corrections
 
 _FEWEST_GUARDED = 10  # a rarer label comes and goes by chance
 _DOCUMENTS_AT_ONCE = 5000
@@ -17,7 +19,7 @@ _DOCUMENTS_AT_ONCE = 5000
 
 def save(
     model: LinearModel,
-    path: store.Location,
+    path: Location,
     notes: list[str],
     *,
     force: bool = False,
@@ -43,13 +45,11 @@ def save(
             model = _with_corrections(model, kept, name)
         store.write(model, path, private=private or model.holds_mail, notes=notes)
     if kept:
-        from newsclf.training.corrections import shortfalls
-
         notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
         # This tells of any whose label is now one of the rest.
         model.labelling.read([one.label for one in kept if one.label], None, notes)
         notes += _disagreements(model, examples) if examples else []
-        notes += shortfalls(model, kept)
+        notes += corrections.shortfalls(model, kept)
     return model
 
 
@@ -76,8 +76,6 @@ def _check_data(old: Mapping[str, int], new: Mapping[str, int], name: str) -> No
 def _with_corrections(model: LinearModel, kept: list[Correction], name: str) -> LinearModel:
     if not kept:
         return model
-    from newsclf.training import corrections
-
     labels = sorted({one.label for one in kept})
     if refused := [label for label in labels if not _takes(model, label)]:
         count = counted(sum(one.label in refused for one in kept), "correction")

@@ -37,6 +37,7 @@ def evaluate(
             "This is a table of numbers, but the model is of text. "
             f"If it has text, give {option('text_column')}."
         )
+    documents = model.labelling.pooled(documents, notes)
     answers, strangers = model.labelling.read(documents.labels, blank_label, notes)
     rows = model.labelling.labelled(answers)
     if not rows:

@@ -31,6 +31,7 @@ def command(
     from newsclf.model.linear import LinearModel
     from newsclf.readers import join
     from newsclf.storage import store
+    from newsclf.training import corrections
 
     if everything and (inputs or texts or ids or sources):
         raise click.UsageError("Give --all, or the corrections to forget, but not both.")
@@ -46,7 +47,7 @@ def command(
         keys = correcting.keys_to_forget(
             model, notes, documents, ids=ids, sources=sources, everything=everything
         )
-        return correcting.forget(model, keys)
+        return corrections.forget(model, keys)
 
     before, after = store.update(model_name, forget, notes)
     common.tell(notes)

@@ -33,6 +33,7 @@ def command(
     from newsclf.cli import common
     from newsclf.cli.outputs import check_outputs
     from newsclf.core.wording import counted
+    from newsclf.training.corrections import shortfalls
 
     check_outputs(labelled, model=output)
     reading |= {"keep_of_mail": FIELDS}
@@ -45,5 +46,5 @@ def command(
     already = f" ({known:,} already known)" if known else ""
     held = counted(len(model.corrections), "correction")
     click.echo(f"Learnt {counted(new, 'document')}{already}. The model holds {held}.")
-    common.tell(correcting.shortfalls(model), "Warning: ")
+    common.tell(shortfalls(model, model.corrections), "Warning: ")
     common.finish(found)

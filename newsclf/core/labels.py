@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from newsclf.core import tagging
 from newsclf.core.arrays import Answers
-from newsclf.core.document import TAG_BREAK
+from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import counted, listed
 
@@ -21,6 +21,7 @@ NAMES_FOR_SPAM = ("spam", "junk", "1")
 
 _USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports", "true", "yes")
 _REST = ("other", "not other")
+_DIGITS = re.compile(r"\d+")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 
 
@@ -95,6 +96,10 @@ class Labels:
             )
         return self.read(written, None, [])[0]
 
+    def pooled(self, documents: Documents, notes: list[str]) -> Documents:
+        """Give one record for each document. Copies with different labels stay, as they contradict."""
+        return documents
+
     def labelled(self, answers: Answers) -> list[int]:
         """Give the rows that have an answer."""
         return list(np.flatnonzero(answers != LEFT_OUT).tolist())
@@ -114,13 +119,12 @@ class Labels:
     def _names_in(self, label: str) -> list[str]:
         """Tags may be separated otherwise than in training: any sign serves that yields known names."""
         names = tagging.split(label, self.separators)
-        if any(sign in name for name in names for sign in tagging.SEPARATORS):
+        if signs := [sign for sign in tagging.SEPARATORS if any(sign in name for name in names)]:
             known = set(map(key, self.names + self.folded))
-            for sign in tagging.SEPARATORS if not known.issuperset(map(key, names)) else "":
-                if not known.isdisjoint(map(key, parts := tagging.split(label, sign))) and len(parts) > len(
-                    names
-                ):
-                    return parts
+            if not known.issuperset(map(key, names)):
+                ways = (tagging.split(label, sign) for sign in signs)
+                finer = (parts for parts in ways if len(parts) > len(names))
+                return next((parts for parts in finer if not known.isdisjoint(map(key, parts))), names)
         return names
 
     def _answers(self, numbers: dict[str, set[int]], labels: int) -> Answers:
@@ -152,9 +156,7 @@ class Labels:
                 name for name in names if {own, name} == {"spam", "junk"}
             ]
             for name in alike:
-                if re.findall(r"\d+", name) == re.findall(
-                    r"\d+", own
-                ):  # class1 and class2 are meant to differ
+                if _DIGITS.findall(name) == _DIGITS.findall(own):  # class1 and class2 are meant to differ
                     raise NewsclfError(f"The model has no label {stranger}. Did you mean {names[name]}?")
         if strangers and rest_needs_positive and self._has_rest and key(self.names[1]) not in present:
             raise NewsclfError(
@@ -166,6 +168,23 @@ class Labels:
 @dataclass(frozen=True)
 class Tags(Labels):
     """Those of a model that gives each document any number. A blank is a document with no tag."""
+
+    def pooled(self, documents: Documents, notes: list[str]) -> Documents:
+        """A document may be given once for each of its tags, as in the folders that sorting makes."""
+        single = {label for label in set(documents.labels) if len(self._names_in(label)) == 1}
+        copies: dict[str, list[int]] = defaultdict(list)
+        for row, (text, label) in enumerate(zip(documents.texts, documents.labels, strict=False)):
+            if text and label in single:
+                copies[text].append(row)
+        labels, merged, gone = documents.labels.copy(), 0, set[int]()
+        for first, *others in copies.values():
+            if len(tags := dict.fromkeys(labels[row] for row in (first, *others))) > 1:
+                labels[first], merged = TAG_BREAK.join(tags), merged + 1
+                gone.update(others)
+        if not merged:
+            return documents
+        notes.append(f"Joined the tags of {counted(merged, 'document')} that came once for each tag.")
+        return replace(documents, labels=labels).take([row for row in range(len(labels)) if row not in gone])
 
     def labelled(self, answers: Answers) -> list[int]:
         return list(range(len(answers)))

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError, option
 from newsclf.jobs.filing import DRAFT, Original, exclusively
-from newsclf.readers.folders import is_maildir
+from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_maildir
 
 UNSURE, UNTAGGED = -1, -2
 """These stand for folders, among the labels' numbers."""
@@ -148,7 +148,8 @@ def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | Non
         return MaildirTarget(root, {only: root})
     folders: dict[int, Path] = {}
     taken = set()
-    for number, label in [(UNSURE, "unsure"), *[(UNTAGGED, "untagged")] * has_tags, *enumerate(labels)]:
+    special = [(UNSURE, UNSURE_FOLDER), *[(UNTAGGED, UNTAGGED_FOLDER)] * has_tags]
+    for number, label in [*special, *enumerate(labels)]:
         # Two labels may come to one name, at least on a disk that ignores case.
         name = next(name for name in Place(PurePath(safe_name(label))).names() if _folded(name) not in taken)
         taken.add(_folded(name))

@@ -17,6 +17,8 @@ _CLUTTER = frozenset(
     {"CVS", "_darcs", "__MACOSX", "Thumbs.db", "desktop.ini", "msgFilterRules.dat", "maildirfolder"}
 )
 _CLUTTER_STARTS = (".", "~$", "dovecot-uid", "dovecot-keywords", "dovecot.")
+UNSURE_FOLDER, UNTAGGED_FOLDER = "unsure", "untagged"
+"""Sorting makes these beside the labels' own."""
 _DELETED = re.compile(r"[:;!]2,[A-Z]*T[A-Za-z]*$")
 
 Identity = tuple[int, int | str]

@@ -12,7 +12,15 @@ from operator import call
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
-from newsclf.readers.folders import Identity, identity, is_maildir, visible_entries, walk
+from newsclf.readers.folders import (
+    UNSURE_FOLDER,
+    UNTAGGED_FOLDER,
+    Identity,
+    identity,
+    is_maildir,
+    visible_entries,
+    walk,
+)
 from newsclf.readers.inputs import as_archive, batched, check, is_folder, named_file, undeleted, unpack
 from newsclf.readers.options import Notes, ReadOptions
 from newsclf.readers.partition import Partition, join
@@ -32,7 +40,7 @@ class Labelled:
 
 @dataclass(slots=True)
 class _Input:
-    """One path with one label, or with none if it holds its own."""
+    """One path with one label, which may be blank, or with None if it holds its own."""
 
     label: str | None
     path: str
@@ -68,7 +76,8 @@ def labelled_partitions(
     for own in found:
         if own.label is None and not own.files:
             continue
-        files = unpack(own.files, options) if own.label else _self_labelled(own.files[0], options, tell)
+        holds_labels = own.label is None
+        files = _self_labelled(own.files[0], options, tell) if holds_labels else unpack(own.files, options)
         files = fitting(own.path, undeleted(own.path, files, tell), tell)
         empty = True
         for partition in batched(files, options, Notes(taken or tell, tell)):
@@ -80,7 +89,7 @@ def labelled_partitions(
 
 def _split(argument: str) -> tuple[str | None, str]:
     label, _, path = argument.partition("=")
-    if label and path and not os.path.exists(argument):
+    if path and not os.path.exists(argument):
         # Most shells leave the ~ of spam=~/Junk alone.
         return label, path if os.path.exists(path) else os.path.expanduser(path)
     return None, argument
@@ -100,7 +109,10 @@ def _labelled_paths(label: str | None, path: str, tell: Tell) -> list[tuple[str 
     if not folders or is_maildir(path):
         raise _no_subfolders(path)
     _tell_of_loose(path, [entry.name for entry in entries if not os.path.isdir(entry)], tell)
-    return [(_checked(folder.name, path, "rename that folder"), folder.path) for folder in folders]
+    labelled = {_checked(folder.name, path, "rename that folder"): folder.path for folder in folders}
+    if unsure := labelled.pop(UNSURE_FOLDER, None):
+        tell(f"{unsure}: passed over, as its files have no label yet; to use it, write LABEL={unsure}")
+    return [("" if name == UNTAGGED_FOLDER else name, folder) for name, folder in labelled.items()]
 
 
 def _listed(label: str | None, path: str, options: ReadOptions) -> _Input:

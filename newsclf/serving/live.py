@@ -4,11 +4,13 @@ import logging
 from collections.abc import Callable, Iterable
 from threading import Lock
 
+from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
+from newsclf.training import corrections
 
 _log = logging.getLogger(__name__)
 
@@ -16,7 +18,7 @@ _log = logging.getLogger(__name__)
 class LiveModel:
     """Safe to share between threads. Each change gives the model as it was and as it is."""
 
-    def __init__(self, location: store.Location) -> None:
+    def __init__(self, location: Location) -> None:
         self.location = location
         self.path = store.locate(location)
         self._loading = Lock()
@@ -37,13 +39,9 @@ class LiveModel:
         return self.latest
 
     def learn(self, documents: Documents) -> tuple[LinearModel, LinearModel]:
-        from newsclf.training import corrections
-
         return self.change(lambda model: corrections.learn(model, documents))
 
     def forget(self, keys: Iterable[str]) -> tuple[LinearModel, LinearModel]:
-        from newsclf.training import corrections
-
         return self.change(lambda model: corrections.forget(model, keys))
 
     def change(self, how: Callable[[LinearModel], LinearModel]) -> tuple[LinearModel, LinearModel]:

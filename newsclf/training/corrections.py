@@ -6,17 +6,17 @@ so a model depends only on the set of its corrections, not on how it came by the
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-
-from threadpoolctl import threadpool_limits
+from typing import TypeVar
 
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.model.correction import Correction, documents_in, keys_of
 from newsclf.model.linear import LinearModel
-from newsclf.training.adjusting import adjust
+
+AnyModel = TypeVar("AnyModel", bound=LinearModel)
 
 
-def learn(model: LinearModel, documents: Documents) -> LinearModel:
+def learn(model: AnyModel, documents: Documents) -> AnyModel:
     """Give the model with these labelled documents learnt, or the very same model if it holds them all."""
     held = {correction.key: correction for correction in model.of_text().corrections}
     answers = model.labelling.read_exactly(documents.labels)
@@ -36,12 +36,10 @@ def learn(model: LinearModel, documents: Documents) -> LinearModel:
     return _corrected(model, held.values())
 
 
-def forget(model: LinearModel, keys: Iterable[str]) -> LinearModel:
+def forget(model: AnyModel, keys: Iterable[str]) -> AnyModel:
     """Give the model as if it had never learnt these documents, or the very same model if it never did."""
-    unwanted = set(keys)
-    return _corrected(
-        model, (correction for correction in model.corrections if correction.key not in unwanted)
-    )
+    unwanted, held = set(keys), model.of_text().corrections
+    return _corrected(model, (correction for correction in held if correction.key not in unwanted))
 
 
 def shortfalls(model: LinearModel, corrections: Sequence[Correction]) -> list[str]:
@@ -64,13 +62,17 @@ def _shown(label: str) -> str:
     return label.replace(TAG_BREAK, "|") or "without tags"
 
 
-def _corrected(model: LinearModel, held: Iterable[Correction]) -> LinearModel:
-    frozen = replace(model.of_text(), corrections=(), adjustment=None)
+def _corrected(model: AnyModel, held: Iterable[Correction]) -> AnyModel:
+    frozen = replace(model, corrections=(), adjustment=None)
     corrections = tuple(sorted(held, key=lambda correction: correction.key))
     if corrections == model.corrections:
         return model
     if not corrections:
         return frozen
+    from threadpoolctl import threadpool_limits
+
+    from newsclf.training.adjusting import adjust  # which brings scipy
+
     documents = documents_in(corrections)
     with threadpool_limits(1):
         adjustment = adjust(frozen, documents, model.labelling.read_exactly(documents.labels))

@@ -21,25 +21,36 @@ from newsclf.readers.tables.columns import (
     plain_name,
 )
 
+_BARE_LIST = re.compile(r"""\[[^]'",]+,[^]'"]+]""")
+_NUMBERED = re.compile(r"(?:label|tag|topic|category)\d*")
 _PREFIXED = re.compile(r"(?<!\S)__label__(\S+)")
 
 
 @dataclass(frozen=True, slots=True)
 class LabelColumn:
-    """One column, whose cell holds a label or a list of them."""
+    """A column whose cell holds a label or a list of them, or several such, as `tag1` and `tag2` are."""
 
     positions: list[int]
 
     def read(self, column: Callable[[int], list[str]], problems: dict[int, str]) -> list[str]:
-        cells = column(self.positions[0])
-        labels = {cell: self._labels(cell) for cell in set(cells)}
-        return [labels[cell] for cell in cells]
+        each = []
+        for cells in map(column, self.positions):
+            labels = {cell: self._labels(cell) for cell in set(cells)}
+            each.append([labels[cell] for cell in cells])
+        return [TAG_BREAK.join(filter(None, own)) for own in zip(*each, strict=True)] if each[1:] else each[0]
 
     def describe(self, names: Sequence[str]) -> str:
         return column_names(self.positions, names)
 
     def _labels(self, cell: str) -> str:
         return _listed_in(cell)
+
+
+class BareLists(LabelColumn):
+    """One column of lists such as `[grain, ship]`, among which `[grain]` is a list too."""
+
+    def _labels(self, cell: str) -> str:
+        return _listed_in(cell).strip().removeprefix("[").removesuffix("]")
 
 
 class FlagList(LabelColumn):
@@ -83,12 +94,15 @@ def asked_for(wanted: str, names: Sequence[str]) -> list[int]:
 
 def reading(positions: list[int], names: Sequence[str], columns: Sequence[ColumnSample]) -> LabelColumn:
     if len(positions) > 1:
+        if not any(columns[i].is_flags for i in positions):
+            return LabelColumn(positions)
         return FlagColumns(positions, [_own_name(names[i]) or f"column {i + 1}" for i in positions])
-    lists = [_listed_in(cell).split(TAG_BREAK) for cell in set(columns[positions[0]].values)]
+    cells = set(columns[positions[0]].values)
+    lists = [_listed_in(cell).split(TAG_BREAK) for cell in cells]
     is_even = len({*map(len, lists)}) == 1 and len(lists[0]) > 1
     if is_even and all(as_flag(item) is not None for items in lists for item in items):
         return FlagList(positions)
-    return LabelColumn(positions)
+    return BareLists(positions) if any(map(_BARE_LIST.fullmatch, cells)) else LabelColumn(positions)
 
 
 def label_columns(
@@ -96,6 +110,8 @@ def label_columns(
 ) -> list[int]:
     """By name; else the columns of 0 and 1, or the one whose values repeat. `whole`: the sample is all."""
     others = [i for i in range(len(columns)) if i not in text]
+    if numbered := _numbered_tags(others, names, columns):
+        return numbered
     if named := [i for i in others if plain_name(names[i]) in LABELS]:
         return named[:1]
     filled = [i for i in others if columns[i].values and not columns[i].is_dates]
@@ -135,6 +151,17 @@ def label_columns(
         f"found no column of labels among {column_names(range(len(names)), names)}; "
         f"name it with {option('label_column')}, or give the whole file one label with LABEL=FILE"
     )
+
+
+def _numbered_tags(among: list[int], names: Sequence[str], columns: Sequence[ColumnSample]) -> list[int]:
+    """Such as `tag1` and `tag2`. Two people's labels often agree, and two tasks' have none in common."""
+    numbered = [i for i in among if _NUMBERED.fullmatch(plain_name(names[i]))]
+    if len(numbered) < 2:
+        return []
+    first, second = (columns[i] for i in numbered[:2])
+    are_of_a_kind = plain_name(names[numbered[0]]).startswith("tag") or first.counts.keys() & second.counts
+    agree = any(one == other != "" for one, other in zip(first.cells, second.cells, strict=True))
+    return numbered if are_of_a_kind and not (agree or first.is_flags) else []
 
 
 def _distinct(

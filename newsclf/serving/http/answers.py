@@ -13,6 +13,7 @@ from newsclf.core.errors import NewsclfError
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.linear import LinearModel
 from newsclf.serving.live import LiveModel
+from newsclf.training import corrections
 
 _SECONDS_TO_WAIT = 1
 
@@ -41,7 +42,7 @@ class Answers:
 
     def prepare(self) -> None:
         """Spare the first answer the wait for what learning imports."""
-        self._saver.submit(import_module, "newsclf.training.corrections")
+        self._saver.submit(import_module, "newsclf.training.adjusting")
 
     def wait(self) -> None:
         """Return once the answers so far are settled."""
@@ -124,8 +125,6 @@ def _held(model: LinearModel) -> dict[str, Correction | None]:
 
 
 def _changed(model: LinearModel, changes: dict[str, _Change]) -> LinearModel:
-    from newsclf.training import corrections
-
     held = _held(model)
     allowed = {key: change.to for key, change in changes.items() if label_of(held.get(key)) == change.was}
     model = corrections.forget(model, [key for key, to in allowed.items() if not to])
@@ -134,8 +133,6 @@ def _changed(model: LinearModel, changes: dict[str, _Change]) -> LinearModel:
 
 
 def _remarks(model: LinearModel, changes: dict[str, _Change]) -> dict[str, str]:
-    from newsclf.training import corrections
-
     held, remarks = _held(model), {}
     for key, change in changes.items():
         if label_of(held.get(key)) != label_of(change.to):
