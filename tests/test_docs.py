@@ -14,7 +14,19 @@ PAGES = [
     "README.md",
     "corpora/README.md",
     "docs/tutorial.md",
-    *(f"docs/{name}.md" for name in ("classifying", "training", "evaluating", "correcting", "python")),
+    *(
+        f"docs/{name}.md"
+        for name in (
+            "classifying",
+            "sorting",
+            "training",
+            "tags",
+            "evaluating",
+            "correcting",
+            "tables",
+            "python",
+        )
+    ),
 ]
 
 
@@ -40,5 +52,14 @@ def test_links_lead_somewhere():
         *ROOT.glob("*.md"),
         *(page for name in ("docs", "models", "corpora") for page in ROOT.glob(f"{name}/*.md")),
     ]:
-        for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]+)', page.read_text("utf-8")):
-            assert (page.parent / link).exists(), f"{page.name} links to {link}"
+        links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)', page.read_text("utf-8"))
+        for file, section in links:
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            assert not section or section in sections(target), f"{page.name} links to {file}#{section}"
+
+
+def sections(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
