@@ -160,6 +160,7 @@ def test_hidden_text_is_evidence_and_not_the_message(hiding):
         "<style>@media (max-width:600px) {{p {{display:none}}}}</style><p>{}</p>",
         "<style>@media print, (min-width:9999px) {{p {{display:none}}}}</style><p>{}</p>",
         '<style media="not screen">p {{display:none}}</style><p>{}</p>',
+        "<noscript><p>{}</p></noscript>",
         "<style>p:hover, p::before, [ {{display:none}}</style><p>{}</p>",
         '<p style="color:#999;font-size:9px;opacity:.6;height:0;margin-left:-20px">{}</p>',
         '<font size=1 style="font-size:-1;transform:scale(0.9)">{}</font>',

@@ -105,6 +105,18 @@ def test_a_false_charset_is_read_as_a_client_would(charset):
     assert read_message(raw).texts == [f"{text}\n{text}"]
 
 
+@pytest.mark.parametrize(
+    ("of_headers", "of_body"), [("utf-8", "koi8-r"), ("koi8-r", "koi8-r"), ("cp1251", "utf-16")]
+)
+def test_headers_of_eight_bits_beside_a_bodys_charset(of_headers, of_body):
+    text = "Повестка дня на четверг"
+    headers = (
+        f"Subject: {text}\nContent-Type: text/plain; charset={of_body}\nContent-Transfer-Encoding: base64\n\n"
+    )
+    raw = headers.encode(of_headers) + base64.encodebytes(text.encode(of_body))
+    assert read_message(raw).texts == [f"{text}\n{text}"]
+
+
 def test_damage_hides_no_text():
     footer = b"Content-Transfer-Encoding: base64\n\n" + base64.b64encode(b"Hello there") + b"\n-- \nOur list."
     assert read_message(footer).texts == ["Hello there\n-- \nOur list."]

@@ -23,7 +23,7 @@ _BLOCK_EDGE = re.compile(
 _FORMATTING = re.compile(
     r"</?(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE
 )
-_NOT_TEXT = "title, script, style, template, noscript, iframe"
+_NOT_TEXT = "title, script, style, template, iframe"
 _LINKS = ("a", "plain-a")
 _STYLED = "[style], [color], [bgcolor], [background], [hidden], body"
 _PLAIN_SELECTOR = re.compile(r"""[\w.#*\[\]="'^$>\s-]{1,200}""")
@@ -51,22 +51,21 @@ class Page(NamedTuple):
     """Without the hidden text."""
 
 
-def render(markup: str) -> Page:
+def render(markup: str, runs_scripts: bool = False) -> Page:
+    """A mail program runs no scripts, so it shows what a page has in their place."""
     from selectolax.lexbor import LexborHTMLParser
 
     tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", within_limits(markup)))
     title, sheets = "", []
-    for node in reversed(tree.css(_NOT_TEXT)):  # Children go before their parents.
+    unseen = f"{_NOT_TEXT}, noscript" if runs_scripts else _NOT_TEXT
+    for node in reversed(tree.css(unseen)):  # Children go before their parents.
         if node.tag == "title":
             title = " ".join(node.text().split())
         elif node.tag == "style" and fits_screen(node.attrs.get("media") or ""):
             sheets.append(node.text())
         node.decompose(recursive=False)
-    rules = (
-        rules_of("".join(sheets[::-1])[-_LONGEST_SHEET:])[-_RULES_TIMES_TAGS // (markup.count("<") + 1) :]
-        if sheets
-        else []
-    )
+    sheet = "".join(sheets[::-1])[-_LONGEST_SHEET:]
+    rules = rules_of(sheet)[-_RULES_TIMES_TAGS // (markup.count("<") + 1) :] if sheet else []
     hidden = []
     for node in list(_hidden_text(tree, rules)):
         hidden.append(node.text_content or "")
@@ -78,7 +77,7 @@ def render(markup: str) -> Page:
 
 def read_page(markup: str) -> tuple[str, str]:
     """A web page's title and text. One that hides everything is waiting for a script to show it."""
-    page = render(markup)
+    page = render(markup, runs_scripts=True)
     return page.title, page.text or " ".join(page.hidden.split())
 
 
@@ -124,9 +123,8 @@ def _styles(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> dict[int,
     from_sheet: dict[int, str] = defaultdict(str)
     for node, declarations in _matches(tree, rules):
         elements[node.mem_id] = node
-        from_sheet[node.mem_id] = f"{declarations[-_LONGEST_STYLE:]};{from_sheet[node.mem_id]}"[
-            -_LONGEST_STYLE:
-        ]
+        joined = f"{declarations[-_LONGEST_STYLE:]};{from_sheet[node.mem_id]}"
+        from_sheet[node.mem_id] = joined[-_LONGEST_STYLE:]
     styles = {}
     for key, node in elements.items():
         attributes = node.attributes

@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from newsclf.readers.limits import MAX_TAGS, Unreadable
 from newsclf.readers.mail.mime import Part
-from newsclf.readers.markup import Page, render
+
+if TYPE_CHECKING:
+    from newsclf.readers.markup import Page
 
 MAX_PARTS = 1_000
 MAX_PART_DEPTH = 50
@@ -24,7 +27,7 @@ class Body:
     parts: list[tuple[str, str]] = field(default_factory=list)
     """Each part's content type and file name."""
 
-    pages: list[tuple[str, Page]] = field(default_factory=list)
+    pages: list[tuple[str, "Page"]] = field(default_factory=list)
     """Each HTML part's source, and what is seen of it."""
 
     tags: int = 0
@@ -71,6 +74,8 @@ def _is_page(part: Part) -> bool:
 def _text_of(part: Part, body: Body) -> str:
     text = part.text()
     if _is_page(part) or _LOOKS_LIKE_HTML.match(text):
+        from newsclf.readers.markup import render
+
         body.tags += text.count("<")
         if body.tags > MAX_TAGS:
             raise Unreadable(f"too large: over {MAX_TAGS:,} HTML tags")

@@ -116,16 +116,21 @@ class Part:
         end, body = blank.span() if blank else (stop, stop)
         if end - start > MAX_HEADER_BYTES:
             raise Unreadable(f"too large: over {MAX_HEADER_BYTES // 10**6} MB of mail headers")
-        block = raw[start:end]
-        if block.isascii():
-            lines = block.decode()
-        else:
-            declared = _CHARSET.search(raw, start, stop)
-            lines = _in_charset(block, declared[1].decode() if declared else "")
+        try:
+            lines = raw[start:end].decode()
+        except UnicodeDecodeError:
+            lines = _in_bodys_charset(raw[start:end], _CHARSET.search(raw, start, stop))
         pieces = _FIELD.split("\n" + _FOLD.sub(" ", lines.replace("\r", "")))
         names, values = " ".join(pieces[1::3]).lower().split(), pieces[2::3]
         self._start = body if names else start
         return names, values
+
+
+def _in_bodys_charset(headers: bytes, declared: re.Match[bytes] | None) -> str:
+    """Headers that aren't UTF-8 are in the body's charset, unless it garbles their lines, as UTF-16 does."""
+    headers += b"\n"
+    lines = _in_charset(headers, declared[1].decode() if declared else "")
+    return lines if lines.count("\n") == headers.count(b"\n") else _in_charset(headers, "")
 
 
 def decoded(value: str) -> str:
