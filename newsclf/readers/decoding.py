@@ -1,11 +1,14 @@
 """Bytes to text. UTF-8 is taken at its word; chardet names every other encoding."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
 
 from newsclf.readers.limits import Unreadable
 
 _EVIDENCE_BYTES = 100_000
+_SLICE_BYTES = 1 << 14
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
 _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
@@ -29,10 +32,26 @@ class Recoder:
     evidence = b""
 
     def __call__(self, block: bytes) -> bytes:
-        if block.isascii() or _fits(block):
+        if block.isascii() or all(map(_fits, _slices(block))) or _fits(block):
             return block
         self.evidence = _evidence(block + b"\n" + self.evidence)
         return block.decode(_detect(self.evidence), "replace").encode()
+
+
+def utf8_lines(block: bytes) -> list[str]:
+    """The lines of a block that ends in LF."""
+    lines: list[str] = []
+    for part in _slices(block):
+        lines += part.decode(errors="replace").split("\n")
+        lines.pop()
+    return lines
+
+
+def _slices(block: bytes) -> Iterator[bytes]:
+    """A few whole lines at a time, as decoding a large block leaves scraps that fragment the heap."""
+    stream = io.BytesIO(block)
+    while start := stream.read(_SLICE_BYTES):
+        yield start + stream.readline()
 
 
 def known_encoding(head: bytes, given: str | None) -> str | None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from newsclf.core.atomic import is_private, is_stream, replacing
+from newsclf.core.atomic import Location, is_private, is_stream, replacing
 from newsclf.core.errors import NewerFormatError, NewsclfError, advice, option
+from newsclf.core.heap import prepare_heap
 from newsclf.core.shipped import SHIPPED_FOLDER
 from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import listed
@@ -14,8 +15,6 @@ from newsclf.model.linear import LinearModel
 from newsclf.storage.modelfile import MAGIC, decode, encode
 
 SHIPPED = ("sports", "spam")
-
-Location = str | os.PathLike[str]
 
 
 def locate(model: Location) -> Path:
@@ -35,6 +34,7 @@ def is_shipped(model: Location) -> bool:
 
 
 def load(model: Location) -> LinearModel:
+    prepare_heap()
     try:
         with locate(model).open("rb", buffering=0) as stream:  # a buffer would copy it all once more
             data = stream.read(len(MAGIC))

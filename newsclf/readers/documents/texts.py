@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 from newsclf.core.document import Documents
-from newsclf.readers.decoding import Recoder, file_text, known_encoding
+from newsclf.readers.decoding import Recoder, file_text, known_encoding, utf8_lines
 from newsclf.readers.documents.records import records
 from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
 from newsclf.readers.request import Request
@@ -69,8 +69,7 @@ def _read_range(path: str, start: int, size: int, first_line: int, keep: tuple[s
 
 
 def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) -> Documents:
-    texts = block.decode(errors="replace").split("\n")
-    texts.pop()
+    texts = utf8_lines(block)
     return records(texts, _sources(path, first_line, len(texts)), keep)
 
 
