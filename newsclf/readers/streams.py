@@ -10,8 +10,6 @@ from functools import partial
 from itertools import chain
 from typing import cast
 
-import numpy as np
-
 from newsclf.readers.decoding import Recoder, known_encoding
 from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.readers.partition import PARTITION_BYTES
@@ -149,7 +147,9 @@ def halved(block: bytes) -> Iterator[tuple[bytes, int]]:
 
 
 def _line_count(block: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # four times as fast as count
+    import numpy as np  # It counts four times as fast as bytes do. A parser's helper process never needs it.
+
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _gather(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:

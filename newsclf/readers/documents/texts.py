@@ -5,9 +5,6 @@ import io
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-import orjson
-
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import Recoder, file_text, known_encoding, utf8_lines
 from newsclf.readers.documents.records import records
@@ -75,5 +72,8 @@ def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...])
 
 def _sources(path: str, first_line: int, count: int) -> list[str]:
     """Give `path:line` for so many lines. Formatting each in turn would take over twice as long."""
+    import numpy as np
+    import orjson
+
     numbers = orjson.dumps(np.arange(first_line, first_line + count), option=orjson.OPT_SERIALIZE_NUMPY)
     return f",{numbers[1:-1].decode()}".replace(",", f"\0{path}:").split("\0")[1 : count + 1]
