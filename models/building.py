@@ -9,7 +9,8 @@ from opencc import OpenCC
 
 from newsclf.core.document import Documents
 from newsclf.model.linear import LinearModel
-from newsclf.readers import ReadOptions, join, read_labelled
+from newsclf.readers import ReadOptions, join
+from newsclf.readers.labelled import read_labelled
 from newsclf.storage.modelfile import encode
 
 HERE = Path(__file__).resolve().parent

@@ -6,7 +6,9 @@ import pickle
 import tarfile
 import zipfile
 
-from newsclf.readers import ReadOptions, join, partitions, read_labelled
+from newsclf.readers import ReadOptions, join
+from newsclf.readers.inputs import partitions
+from newsclf.readers.labelled import read_labelled
 
 
 def read(*inputs, tell=lambda note: None, **options):

@@ -215,6 +215,17 @@ def test_many_labels_score_the_same_in_batches(tmp_path):
     assert many.log_loss == pytest.approx(few.log_loss, rel=1e-4)
 
 
+def test_a_column_of_ids_taken_for_labels_is_refused_at_once(tag_model):
+    with pytest.raises(newsclf.NewsclfError, match="There are 2,000 labels, and the limit is 1,000"):
+        newsclf.load(tag_model).evaluate([GOAL] * 2000, range(2000))
+
+
+def test_an_unread_document_is_named(sports_model, save):
+    save("news/sports/a.txt", GOAL), save("news/other/b.png", b"\x89PNG")
+    said = run("evaluate", "-m", sports_model, "news", status=3).stderr
+    assert "Gave no answer for 1 record: not text (a picture)" in said and "at news/other/b.png." in said
+
+
 def test_a_started_model_claims_no_accuracy_and_shows_the_users_own_words(tmp_path):
     run("start", NEWS, "--topic", "sports=football,coach", "-o", tmp_path / "m")
     printed = run("inspect", "-m", tmp_path / "m").stdout

@@ -12,7 +12,8 @@ from matplotlib.image import imread
 
 import newsclf
 from newsclf.assessment.measuring import evaluate
-from newsclf.readers import ReadOptions, read_labelled
+from newsclf.readers import ReadOptions
+from newsclf.readers.labelled import read_labelled
 from newsclf.reports import plots
 
 POINTS = ROOT / "corpora/points.csv"

@@ -20,7 +20,8 @@ from hypothesis import strategies as st
 from reading import labelled, read, tarred, zipped
 
 from newsclf.core.errors import NewsclfError
-from newsclf.readers import ReadOptions, isolation, read_labelled
+from newsclf.readers import ReadOptions, isolation
+from newsclf.readers.labelled import read_labelled
 from newsclf.readers.limits import MAX_PAGES, Unreadable
 
 WRITTEN = Path(__file__).parent / "documents"

@@ -13,7 +13,9 @@ from reading import read
 
 from newsclf.core.document import MAX_CHARACTERS
 from newsclf.core.errors import NewsclfError
-from newsclf.readers import ReadOptions, join, labelled_partitions, partitions, read_labelled
+from newsclf.readers import ReadOptions, join
+from newsclf.readers.inputs import partitions
+from newsclf.readers.labelled import labelled_partitions, read_labelled
 
 CHINESE = "中国队在奥运会上获得金牌，全场观众起立欢呼。"
 
@@ -159,7 +161,8 @@ def test_labels_come_from_folders_and_from_arguments(save):
 
 def test_reading_plain_text_loads_no_library(save):
     code = (
-        "import sys; from newsclf.readers import *; [p() for p in partitions(['a.txt'], ReadOptions())];"
+        "import sys; from newsclf.readers.inputs import *;"
+        "[p() for p in partitions(['a.txt'], ReadOptions())];"
         "print(*{'numpy', 'chardet', 'selectolax', 'publicsuffixlist', 'orjson'} & set(sys.modules), end='')"
     )
     save("a.txt", CHINESE)

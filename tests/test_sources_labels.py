@@ -16,7 +16,8 @@ from conftest import run, run_json, run_jsonl
 from reading import json_lines, labelled, read, tarred
 
 from newsclf.core.errors import NewsclfError
-from newsclf.readers import ReadOptions, read_labelled
+from newsclf.readers import ReadOptions
+from newsclf.readers.labelled import read_labelled
 
 TOPICS = ["sport", "money", "food"] * 4
 TEXTS = [f"Story number {number} is all about {topic}" for number, topic in enumerate(TOPICS)]

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from mailbag import message
 
 from newsclf.core.errors import NewsclfError
-from newsclf.readers import ReadOptions, join, partitions, read_labelled, streams
+from newsclf.readers import ReadOptions, join, streams
+from newsclf.readers.inputs import partitions
+from newsclf.readers.labelled import read_labelled
 from newsclf.readers.mail import mailbox
 from newsclf.readers.mail import message as mail
 from newsclf.readers.mail.message import read_message

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from reading import json_lines, labelled, read, zipped
 
 from newsclf.core.errors import NewsclfError
-from newsclf.readers import ReadOptions, join, labelled_partitions, read_labelled, streams
+from newsclf.readers import ReadOptions, join, streams
+from newsclf.readers.labelled import labelled_partitions, read_labelled
 
 TEXTS = [
     "Late goal wins the derby, at last",

@@ -10,25 +10,26 @@ from pathlib import Path
 
 from newsclf.core.atomic import Location, is_stream, replacing
 from newsclf.core.errors import NewsclfError
-from newsclf.core.labels import Labels
 from newsclf.core.wording import listed
 from newsclf.model.linear import LinearModel
+from newsclf.readers.tables.layout import EXPORTED
 from newsclf.reports.rows import encoded, json_line
 
 # Escaping a cell's own apostrophes too lets the reader take exactly one off.
 _FORMULA = re.compile(r"'*[-+=@\t\r]")
-_WORKBOOK_CELL = 32_767
 
 
 def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     """Give the table in one of `FORMATS`."""
-    names = ["text", "label", "source", "id"]
-    names += ["marks", "date"] if any(one.marks for one in model.corrections) else []
+    names = list(EXPORTED if any(one.marks for one in model.corrections) else EXPORTED[:4])
     # A file's name, or a program's string, may hold code points that are no characters.
     rows = [
         [getattr(one, name).encode(errors="replace").decode() for name in names] for one in model.corrections
     ]
-    return FORMATS[format_](names, rows, model.labelling)
+    if format_ in _GRIDS:
+        return _GRIDS[format_](names, rows)
+    records = [dict(zip(names, row, strict=True), label=model.labelling.for_programs(row[1])) for row in rows]
+    return encoded([json_line(records, indent=True)] if format_ == "json" else list(map(json_line, records)))
 
 
 def export(model: LinearModel, path: Location, notes: list[str], *, private: bool) -> None:
@@ -43,20 +44,7 @@ def export(model: LinearModel, path: Location, notes: list[str], *, private: boo
         stream.write(table)
 
 
-def _records(names: list[str], rows: list[list[str]], labelling: Labels) -> list[dict[str, object]]:
-    records = (dict(zip(names, row, strict=True)) for row in rows)
-    return [{**record, "label": labelling.for_programs(record["label"])} for record in records]
-
-
-def _json_lines(names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
-    return encoded(list(map(json_line, _records(names, rows, labelling))))
-
-
-def _json(names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
-    return encoded([json_line(_records(names, rows, labelling), indent=True)])
-
-
-def _delimited(dialect: str, names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
+def _delimited(dialect: str, names: list[str], rows: list[list[str]]) -> bytes:
     table = io.StringIO(newline="")
     # With every cell quoted, no spreadsheet finds a formula after a semicolon. A NUL marks a file as binary.
     csv.writer(table, dialect, quoting=csv.QUOTE_ALL).writerows(
@@ -66,22 +54,20 @@ def _delimited(dialect: str, names: list[str], rows: list[list[str]], labelling:
     return table.getvalue().encode("utf-8-sig")  # or Excel would read it in the system's code page
 
 
-def _workbook(names: list[str], rows: list[list[str]], labelling: Labels) -> bytes:
-    from newsclf.reports.spreadsheet import write_workbook
+def _workbook(names: list[str], rows: list[list[str]]) -> bytes:
+    from newsclf.reports.spreadsheet import LONGEST_CELL, write_workbook
 
     if long := [
-        row[2] for row in rows if any(len(cell.encode("utf-16-le")) > 2 * _WORKBOOK_CELL for cell in row)
+        row[2] for row in rows if any(len(cell.encode("utf-16-le")) > 2 * LONGEST_CELL for cell in row)
     ]:
         raise NewsclfError(f"{listed(long)}: too long for a workbook's cell. Use .csv or .jsonl.")
     write_workbook(table := io.BytesIO(), names, iter(rows))
     return table.getvalue()
 
 
-FORMATS: dict[str, Callable[[list[str], list[list[str]], Labels], bytes]] = {
-    "jsonl": _json_lines,
-    "ndjson": _json_lines,
-    "json": _json,
+_GRIDS: dict[str, Callable[[list[str], list[list[str]]], bytes]] = {
     "csv": partial(_delimited, "excel"),
     "tsv": partial(_delimited, "excel-tab"),
     "xlsx": _workbook,
 }
+FORMATS = ("jsonl", "ndjson", "json", *_GRIDS)

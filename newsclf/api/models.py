@@ -10,7 +10,7 @@ from newsclf.api import correcting, saving
 from newsclf.api.measures import Evaluation
 from newsclf.api.telling import warn
 from newsclf.api.values import (
-    Labels,
+    GivenLabels,
     Row,
     Text,
     Texts,
@@ -77,7 +77,7 @@ class Model(LinearModel):
     def evaluate(
         self,
         texts: Texts,
-        labels: Labels | None = None,
+        labels: GivenLabels | None = None,
         *,
         blank_label: object = None,
         report: Location | None = None,
@@ -102,7 +102,7 @@ class Model(LinearModel):
         return Evaluation(evaluation.summary() | {"notes": notes})
 
     def compare(
-        self, old: LinearModel, texts: Texts, labels: Labels | None = None, *, blank_label: object = None
+        self, old: LinearModel, texts: Texts, labels: GivenLabels | None = None, *, blank_label: object = None
     ) -> dict[str, Any]:
         """Say what this model fixes and breaks of an old one's answers, as `evaluate -m OLD -m NEW` does."""
         from newsclf.assessment.comparison import Comparison, attributed
@@ -163,7 +163,7 @@ class Model(LinearModel):
         """Give the same model, but giving its positive label from this probability."""
         return cast(Self, super().at_threshold(threshold))
 
-    def learn(self, texts: Texts, labels: Labels | None = None, *, blank_label: object = None) -> Self:
+    def learn(self, texts: Texts, labels: GivenLabels | None = None, *, blank_label: object = None) -> Self:
         """Give a new model that has learnt these texts' right labels, and holds them in `corrections`."""
         found, notes = examples_of(texts, labels), list[str]()
         documents = correcting.learnable(self, numbered(found), label_of(blank_label) or None, notes)

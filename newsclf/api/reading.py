@@ -11,7 +11,9 @@ from newsclf.core.atomic import Location
 from newsclf.core.wording import counted
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
-from newsclf.readers import Partition, ReadOptions, labelled_partitions, partitions
+from newsclf.readers import Partition, ReadOptions
+from newsclf.readers.inputs import partitions
+from newsclf.readers.labelled import labelled_partitions
 from newsclf.readers.options import unheard
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from newsclf.api.measures import Evaluation
 from newsclf.api.models import Model
 from newsclf.api.telling import warn
-from newsclf.api.values import Labels, Texts, examples_of, label_of, numbered
+from newsclf.api.values import GivenLabels, Texts, examples_of, label_of, numbered
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -16,7 +16,7 @@ from newsclf.core.settings import Settings
 
 def train(
     texts: Texts,
-    labels: Labels | None = None,
+    labels: GivenLabels | None = None,
     weights: Iterable[float] | None = None,
     *,
     positive: object = None,
@@ -79,7 +79,7 @@ def train(
 
 def audit(
     texts: Texts,
-    labels: Labels | None = None,
+    labels: GivenLabels | None = None,
     *,
     positive: object = None,
     blank_label: object = None,
@@ -100,7 +100,7 @@ def audit(
     return findings
 
 
-def _examples(texts: Texts, labels: Labels | None) -> Documents:
+def _examples(texts: Texts, labels: GivenLabels | None) -> Documents:
     """A table's column of text would be dropped, as its cells never recur, so it is refused."""
     from newsclf.readers.tables.cells import ColumnSample
 

@@ -38,7 +38,7 @@ Text = str | Document | Correction | None
 Row = Sequence[Any] | Mapping[str, Any]
 Texts = Iterable[Text | Row | Any]
 """Strings or documents or, for a model of numbers, a DataFrame, a 2-D array or rows. Any may be missing."""
-Labels = Iterable[Any]
+GivenLabels = Iterable[Any]
 
 
 def documents_of(texts: Texts) -> Documents:
@@ -58,7 +58,7 @@ def batches_of(texts: Texts, size: int | None) -> Iterator[Documents]:
         yield _documents(some, header).within_limit()
 
 
-def examples_of(texts: Texts, labels: Labels | None) -> Documents:
+def examples_of(texts: Texts, labels: GivenLabels | None) -> Documents:
     """Give labelled records. Without `labels`, they are those that the documents were read with."""
     documents = documents_of(texts)
     if labels is not None:
@@ -76,7 +76,7 @@ def numbered(documents: Documents) -> Documents:
     return replace(documents, sources=documents.sources or [f"texts[{row}]" for row in range(len(documents))])
 
 
-def labels_of(labels: Labels) -> list[str]:
+def labels_of(labels: GivenLabels) -> list[str]:
     """Give each record's label, or its tags, as a file would hold them."""
     if isinstance(labels, str | bytes | Mapping | set | frozenset):
         raise TypeError(f"Give a label for each text, in order, not one {type(labels).__name__}.")

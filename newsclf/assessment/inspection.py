@@ -1,9 +1,8 @@
 """What a model is: its labels, data, settings, corrections, and strongest terms or weights."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from newsclf.core.arrays import Floats
 from newsclf.core.document import Documents
 from newsclf.core.labels import finds_spam
 from newsclf.core.wording import excerpt
-from newsclf.model.linear import LinearModel, Weights
+from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.thresholds import BinaryThresholds, TagThresholds
 from newsclf.terms.words import EDGE
@@ -30,6 +29,10 @@ def describe(model: LinearModel) -> dict[str, Any]:
         scored = model.labels[model.output.scored]
         return values[0].tolist() if len(scored) == 1 else dict(zip(scored, values.tolist(), strict=True))
 
+    if isinstance(table := model.weights, TableWeights):
+        contents = {"kind": "table", "columns": table.names, "weights": by_label(table.weights.T)}
+    else:
+        contents = _terms(model)
     return {
         **model.about,
         **_lines(model),
@@ -38,7 +41,7 @@ def describe(model: LinearModel) -> dict[str, Any]:
             {"id": one.id, "source": one.source, "label": one.label, "text": excerpt(one.text, _FIRST_WORDS)}
             for one in model.corrections
         ],
-        **_contents(model.weights, model, by_label),
+        **contents,
     }
 
 
@@ -54,10 +57,9 @@ def _lines(model: LinearModel) -> dict[str, Any]:
     return {"positive": None}
 
 
-@singledispatch
-def _contents(weights: Weights, model: LinearModel, by_label: Callable[[Floats], Any]) -> dict[str, Any]:
+def _terms(model: LinearModel) -> dict[str, Any]:
     vocabulary = model.text_weights.vocabulary
-    terms = strongest(weights, model, model.labels, _TERMS_DESCRIBED, Documents([]))
+    terms = _strongest_terms(model, model.labels, _TERMS_DESCRIBED)
     return {
         "kind": "text",
         "vocabulary": {
@@ -71,15 +73,13 @@ def _contents(weights: Weights, model: LinearModel, by_label: Callable[[Floats],
     }
 
 
-@_contents.register
-def _columns(weights: TableWeights, model: LinearModel, by_label: Callable[[Floats], Any]) -> dict[str, Any]:
-    return {"kind": "table", "columns": weights.names, "weights": by_label(weights.weights.T)}
+def strongest(model: LinearModel, labels: Sequence[str], most: int, documents: Documents) -> Strongest:
+    if isinstance(table := model.weights, TableWeights):
+        return _strongest_columns(table, model, labels, most, documents)
+    return _strongest_terms(model, labels, most)
 
 
-@singledispatch
-def strongest(
-    weights: Weights, model: LinearModel, labels: Sequence[str], most: int, documents: Documents
-) -> Strongest:
+def _strongest_terms(model: LinearModel, labels: Sequence[str], most: int) -> Strongest:
     """Rank terms by how much they matter: a rare one seldom gets its say, and one never seen still less."""
     weights = model.text_weights
     vocabulary, scored = weights.vocabulary, model.labels[model.output.scored]
@@ -102,7 +102,6 @@ def strongest(
     return found
 
 
-@strongest.register
 def _strongest_columns(
     weights: TableWeights, model: LinearModel, labels: Sequence[str], most: int, documents: Documents
 ) -> Strongest:

@@ -45,7 +45,8 @@ def evaluate(
     if len(rows) < len(documents):
         answers, documents = answers[rows], documents.take(rows)
     model = model if threshold is None else model.at_threshold(threshold)
-    size, problems = min(_SCORES_AT_ONCE // len(model.labels), _MOST_AT_ONCE), dict[int, str]()
+    size = min(_SCORES_AT_ONCE // (len(model.labels) + len(strangers)), _MOST_AT_ONCE)
+    problems: dict[int, str] = {}
 
     def judged() -> Iterator[Results]:
         for number, results in enumerate(map(model.judge, documents.in_runs(size))):

@@ -16,8 +16,10 @@ from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
 from newsclf.jobs.parallel import read_on_cores
 from newsclf.model.linear import LinearModel
-from newsclf.readers import Partition, ReadOptions, partitions, read_labelled
+from newsclf.readers import Partition, ReadOptions
 from newsclf.readers.documents.records import records
+from newsclf.readers.inputs import partitions
+from newsclf.readers.labelled import read_labelled
 from newsclf.readers.unheeded import check_heeded_by_texts
 
 SOME_UNREAD = 3

@@ -63,7 +63,7 @@ def command(
         documents = join(
             [read() for read in common.unlabelled(inputs, (), common.read_options(None, reading, [output]))]
         )
-        common.tell(f"{documents.sources[row]}: {problem}" for row, problem in documents.problems.items())
+        common.tell(documents.told("Left out", documents.problems))
         progress("Finding the topics")
         started = start(documents, topics)
         save(started.model, output, notes, force=force)

@@ -69,6 +69,8 @@ class Labels:
             key(name): place for place, name in enumerate(self.names)
         }
         strangers = [name for own, name in present.items() if own not in places]
+        if not self._has_rest:
+            _check_number(len(strangers))
         self._check_spelling(strangers, present)
         if self._has_rest:
             own = set(map(key, self.names))
@@ -89,6 +91,7 @@ class Labels:
         seen = set(map(key, self.names + self.folded))
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
         if strangers := sorted(name for name in names if key(name) not in seen):
+            _check_number(len(strangers))
             self._check_spelling(strangers, (), rest_needs_positive=False)
             raise NewsclfError(
                 f"The model has no label {listed(strangers)}: its labels are {listed(self.names)}. "
@@ -235,17 +238,21 @@ def choose(written: Iterable[str], positive: str | None, blank: str | None, note
     names = {key(name): name for name in sorted(counts)}
     if positive is not None:
         return _against_rest(names, positive, separators)
-    if len(names) > MAX_LABELS:
-        raise NewsclfError(
-            f"There are {len(names):,} labels, and the limit is {MAX_LABELS:,}. "
-            f"If the wrong column was taken, name the right one with {option('label_column')}."
-        )
+    _check_number(len(names))
     if several:
         return Tags(tuple(names.values()), separators=separators)
     if len(names) > 2:
         return Labels(tuple(names.values()))
     first, second = sorted(names.values(), key=lambda name: (key(name) in _USUALLY_POSITIVE, -counts[name]))
     return Labels((first, second))
+
+
+def _check_number(labels: int) -> None:
+    if labels > MAX_LABELS:
+        raise NewsclfError(
+            f"There are {labels:,} labels, and the limit is {MAX_LABELS:,}. "
+            f"If the wrong column was taken, name the right one with {option('label_column')}."
+        )
 
 
 def _against_rest(names: dict[str, str], positive: str, separators: str) -> Labels:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from hashlib import blake2b
 from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError
 from newsclf.jobs.targets import UNSURE, Place, place_of, safe_name
-from newsclf.readers import File, ReadOptions, files
+from newsclf.readers import ReadOptions
 from newsclf.readers.folders import walk
+from newsclf.readers.inputs import files
 from newsclf.readers.limits import MAX_RECORD_BYTES
-from newsclf.readers.partition import PARTITION_BYTES
+from newsclf.readers.request import File
+from newsclf.readers.streams import read_chunks
 
 
 @dataclass
@@ -34,13 +36,10 @@ class Entry:
 
     @cached_property
     def digest(self) -> bytes:
-        return _digest(self.chunks())
-
-    def chunks(self) -> Iterator[bytes]:
-        return self.file.chunks() if self.file.archive else _chunks_at(Path(self.file.path))
+        return _digest(self.file.chunks())
 
     def is_same_as(self, path: Path) -> bool:
-        return path.is_file() and _digest(_chunks_at(path)) == self.digest
+        return path.is_file() and _digest(read_chunks(str(path))) == self.digest
 
     def belongings(self) -> Iterator["Entry"]:
         """The pictures and styles that a browser saves beside a page, and which must go where it goes."""
@@ -73,11 +72,6 @@ def _entry(file: File, given: str) -> Entry:
     if file.size > MAX_RECORD_BYTES:
         file = file._replace(content=(), problem="too large to sort from an archive; unpack it first")
     return Entry(file.loaded(), place)
-
-
-def _chunks_at(path: Path) -> Iterator[bytes]:
-    with path.open("rb", buffering=0) as stream:
-        yield from iter(partial(stream.read, PARTITION_BYTES), b"")
 
 
 def _digest(chunks: Iterable[bytes]) -> bytes:

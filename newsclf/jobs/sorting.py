@@ -18,7 +18,8 @@ from newsclf.jobs.targets import UNSURE, UNTAGGED, Target, target_at
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
 from newsclf.numeric.outputs import MULTILABEL
-from newsclf.readers import ReadOptions, file_partitions, join
+from newsclf.readers import ReadOptions, join
+from newsclf.readers.batching import file_partitions
 from newsclf.readers.partition import PARTITION_BYTES
 
 _FILES_AT_ONCE = 200
@@ -209,7 +210,7 @@ class _Clerk:
                     draft.unlink(missing_ok=True)
                     # Copies under several tags are files of their own, so that editing one leaves the rest.
                     if not (move and len(folders) == 1 and original.link(draft)):
-                        original.copy(entry.chunks(), draft, durably=move)
+                        original.copy(entry.file.chunks(), draft, durably=move)
                     publish(draft, path)
                 if not entry.is_there or (move and draft.exists() and not _is_itself(entry, path)):
                     entry.filed[folder.name] = path

@@ -12,6 +12,7 @@ from operator import call
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
+from newsclf.readers.batching import batched
 from newsclf.readers.folders import (
     UNSURE_FOLDER,
     UNTAGGED_FOLDER,
@@ -21,7 +22,7 @@ from newsclf.readers.folders import (
     visible_entries,
     walk,
 )
-from newsclf.readers.inputs import as_archive, batched, check, is_folder, named_file, undeleted, unpack
+from newsclf.readers.inputs import as_archive, check_inputs, is_folder, named_file, undeleted, unpack
 from newsclf.readers.options import Notes, ReadOptions
 from newsclf.readers.partition import Partition, join
 from newsclf.readers.request import File
@@ -69,7 +70,7 @@ def labelled_partitions(
 
     tell = notes.append
     named = [_split(argument) for argument in inputs]
-    check([path for _, path in named], options)
+    check_inputs([path for _, path in named], options)
     found = [_listed(*part, options) for given in named for part in _labelled_paths(*given, tell)]
     _keep_most_specific(found, tell)
     check_heeded((file for own in found for file in own.files), options, tell)

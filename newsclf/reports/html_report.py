@@ -87,9 +87,7 @@ class Report:
     @cached_property
     def terms(self) -> Strongest:
         labels = [label for label in self.labels_shown if label in self.model.labels]
-        return strongest(
-            self.model.weights, self.model, labels, 20 if len(labels) < 4 else 10, self.documents
-        )
+        return strongest(self.model, labels, 20 if len(labels) < 4 else 10, self.documents)
 
     def card(self, evaluation: Evaluation, row: int) -> Card:
         documents, outcomes, explanation = evaluation.documents, evaluation.outcomes, None

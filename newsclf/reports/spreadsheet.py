@@ -14,7 +14,7 @@ Row = Sequence[str | float | bool | None]
 ROWS_A_SHEET = 1_048_575
 """Excel's limit, less the header."""
 
-_LONGEST_CELL = 32_767
+LONGEST_CELL = 32_767
 _WIDTHS = {"source": 50, "note": 18}
 
 
@@ -55,5 +55,5 @@ def is_as_written(path: Path) -> bool:
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:
     """Left to itself, XlsxWriter takes a text for a formula, a link or, within `<r>`, the sheet's own XML."""
     if text.startswith("<r>"):
-        return sheet.write_rich_string(row, column, "<", "r", text[2:_LONGEST_CELL])
-    return sheet.write_string(row, column, text[:_LONGEST_CELL], style)
+        return sheet.write_rich_string(row, column, "<", "r", text[2:LONGEST_CELL])
+    return sheet.write_string(row, column, text[:LONGEST_CELL], style)

@@ -14,8 +14,9 @@ from newsclf.readers.options import ReadOptions
 
 _WORD_PART = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 # Elements go by their names alone, as Word's Strict files have another namespace.
-_SPACING = {"p": "\n", "h": "\n", "br": "\n", "cr": "\n", "line-break": "\n", "tab": " ", "s": " "}
-_WORD_UNSEEN = {"Fallback", "del", "moveFrom", "pPr", "rt"}  # A fallback repeats a text box.
+_SPACING = dict.fromkeys(("p", "h", "br", "cr", "line-break"), "\n") | {"tab": " ", "s": " "}
+_WORD_SIGNS = _SPACING | {"noBreakHyphen": "-"}
+_WORD_UNSEEN = {"Fallback", "del", "moveFrom", "rt"}  # A fallback repeats a text box.
 _ODT_UNSEEN = {"tracked-changes", "annotation", "note-citation", "binary-data", "desc", "ruby-text"}
 
 
@@ -54,10 +55,12 @@ def _word_text(parent: ElementTree.Element) -> Iterator[str]:
         name = element.tag.rpartition("}")[2]
         if name == "t":
             yield element.text or ""
-        elif name not in _WORD_UNSEEN:
-            yield "-" if name == "noBreakHyphen" else _SPACING.get(name, "")
+        elif not (name.endswith("Pr") or name in _WORD_UNSEEN):  # Properties are most of a file.
+            if name in _WORD_SIGNS:
+                yield _WORD_SIGNS[name]
             yield from _word_text(element)
-            yield "\n" * (name == "p")
+            if name == "p":
+                yield "\n"
 
 
 def _odt_text(parent: ElementTree.Element) -> Iterator[str]:

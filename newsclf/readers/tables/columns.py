@@ -89,21 +89,22 @@ def text_columns(names: Sequence[str], columns: Sequence[ColumnSample], labels: 
     plain = [plain_name(name) for name in names]
     usable = [i for i, column in enumerate(columns) if i not in labels and not column.is_numeric]
     titles, bodies = ([i for name in kind for i in usable if plain[i] == name] for kind in (TITLES, BODIES))
+    # A "subject" that keeps repeating is a category, and an "email" of one word is an address.
+    named = [i for i in titles + bodies if plain[i] == "text" or columns[i].is_free_text]
+    candidates = [] if any(plain[i] == "text" for i in named) else usable
     free = [
         i
-        for i in usable
+        for i in candidates
         if columns[i].is_free_text
         and columns[i].filled > (0.2 if names[i] else 0.5)
         and plain[i] not in LABELS + LESSER_LABELS + TAGS
         and not is_bookkeeping(names[i])
     ]
-    # A "subject" that keeps repeating is a category, and an "email" of one word is an address.
-    named = [i for i in titles + bodies if columns[i].is_free_text or plain[i] == "text"]
     if not (named or free):
         words = [i for i in usable if plain[i] not in LABELS and _holds_words(columns[i])]
         alone = len(columns) <= 2 and len(words) == 1
         return [i for i in bodies + titles if not columns[i].repeats][:1] or (words if alone else [])
-    if not free or any(i in bodies and (i in free or plain[i] == "text") for i in named):
+    if any(i in bodies for i in free):
         free = []
     longest = max(free, key=lambda i: columns[i].words, default=None)
     rest = [i for i in free if i == longest or (columns[i].words >= 3 and not columns[i].repeats)]

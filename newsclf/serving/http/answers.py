@@ -31,7 +31,7 @@ class _Change(NamedTuple):
     to: Correction | None
 
 
-class Answers:
+class AnswerBook:
     def __init__(self, live: LiveModel, on_saved: Callable[[], None]) -> None:
         self._live, self._on_saved = live, on_saved
         self._unsaved: dict[str, _Change] = {}
@@ -70,7 +70,7 @@ class Answers:
             self._removed[key] = earlier
         to = None if label is None else replace(document, label=label)
         with self._settled:
-            was = self._unsaved[key].was if key in self._unsaved else label_of(earlier)
+            was = self._unsaved[key].was if key in self._unsaved else answer_in(earlier)
             self._unsaved[key] = _Change(was, to)
             self._remarks.pop(key, None)
         self._saver.submit(self._save)
@@ -85,7 +85,7 @@ class Answers:
             if key in unsaved:
                 return Fate("saving", "")
             state: Literal["saved", "not saved"] = (
-                "saved" if label_of(held.get(key)) == label else "not saved"
+                "saved" if answer_in(held.get(key)) == label else "not saved"
             )
             return Fate(state, self._remarks.get(key, ""))
 
@@ -105,13 +105,13 @@ class Answers:
             self._remarks |= remarks
             for key, change in changes.items():
                 if (newest := self._unsaved.pop(key)) is not change:
-                    saved = label_of(_held(self._live.latest).get(key)) == label_of(change.to)
-                    self._unsaved[key] = newest._replace(was=label_of(change.to)) if saved else newest
+                    saved = answer_in(_held(self._live.latest).get(key)) == answer_in(change.to)
+                    self._unsaved[key] = newest._replace(was=answer_in(change.to)) if saved else newest
             self._settled.notify_all()
         self._on_saved()
 
 
-def label_of(correction: Correction | None) -> str | None:
+def answer_in(correction: Correction | None) -> str | None:
     return None if correction is None else in_order(correction.label)
 
 
@@ -126,7 +126,7 @@ def _held(model: LinearModel) -> dict[str, Correction | None]:
 
 def _changed(model: LinearModel, changes: dict[str, _Change]) -> LinearModel:
     held = _held(model)
-    allowed = {key: change.to for key, change in changes.items() if label_of(held.get(key)) == change.was}
+    allowed = {key: change.to for key, change in changes.items() if answer_in(held.get(key)) == change.was}
     model = corrections.forget(model, [key for key, to in allowed.items() if not to])
     learnt = [to for to in allowed.values() if to]
     return corrections.learn(model, documents_in(learnt)) if learnt else model
@@ -135,7 +135,7 @@ def _changed(model: LinearModel, changes: dict[str, _Change]) -> LinearModel:
 def _remarks(model: LinearModel, changes: dict[str, _Change]) -> dict[str, str]:
     held, remarks = _held(model), {}
     for key, change in changes.items():
-        if label_of(held.get(key)) != label_of(change.to):
+        if answer_in(held.get(key)) != answer_in(change.to):
             remarks[key] = "Another program changed its answer meanwhile."
         elif change.to:
             remarks[key] = " ".join(corrections.shortfalls(model, [change.to]))

@@ -10,7 +10,7 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.model.correction import Correction, keys_of
 from newsclf.readers import Partition
-from newsclf.serving.http.answers import Answers, in_order, label_of
+from newsclf.serving.http.answers import AnswerBook, answer_in, in_order
 from newsclf.serving.http.journal import Journal
 from newsclf.serving.http.pool import Pool
 from newsclf.serving.http.ranking import Ranking
@@ -51,7 +51,7 @@ class Review:
         self._live = live
         self._journal = Journal(live.path if learning else None)
         self._ranking = Ranking(self.pool, live)
-        self.answers = Answers(live, self._ranking.refresh)
+        self.answers = AnswerBook(live, self._ranking.refresh)
         self._on_screen: dict[str, int] = {}
         """The row that each tab shows, so that a reload keeps its place and two tabs share the work."""
         if learning:
@@ -79,7 +79,7 @@ class Review:
         return next(self.pool.take([self.pool.rows[key]]))
 
     def label(self, key: str) -> str | None:
-        return label_of(self.answers.given().get(key))
+        return answer_in(self.answers.given().get(key))
 
     def answer(self, key: str, label: str | None, was: str | None, guess: str | None) -> None:
         self._change(self.document(key), label, was, guess)
@@ -115,7 +115,7 @@ class Review:
         answered, skipped, guesses = self.answered(), len(self.skipped()), self._journal.guesses
         labelled = len(self._rows(answer.key for answer in answered))
         guessed = [answer for answer in answered if guesses.get(answer.key) is not None][:RECENT]
-        matches = [in_order(guesses[answer.key]) == label_of(answer) for answer in reversed(guessed)]
+        matches = [in_order(guesses[answer.key]) == answer_in(answer) for answer in reversed(guessed)]
         return Progress(
             labelled,
             skipped,
