@@ -106,6 +106,11 @@ def test_a_hashtag_is_the_same_tag_alone_and_in_company(gap):
     assert newsclf.train(*zip(*examples, strict=True)).labels == ("#grain", "#oil", "#ship")
 
 
+def test_copies_with_different_tags_are_named_with_them(tags_model, tmp_path):
+    data = write(tmp_path / "copies.jsonl", [("wheat cargo", ["grain", "ship"]), ("wheat cargo", ["oil"])])
+    assert "copies.jsonl:1 (grain|ship) and" in run("evaluate", "-m", tags_model, data).stderr
+
+
 def test_one_late_record_with_two_labels_is_not_a_new_label():
     assert choose(["a", "b"] * 50_000 + ["a|b"], None, None, []).names == ("a", "b")
 

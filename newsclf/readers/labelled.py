@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import call
 
-from newsclf.core.document import Documents
+from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
 from newsclf.readers.batching import batched
@@ -215,7 +215,10 @@ def _conflicts(documents: Documents) -> list[str]:
             pairs.setdefault(earlier, row)
     if not pairs:
         return []
-    one, other = (f"{documents.sources[row]} ({labels[row]})" for row in next(iter(pairs.items())))
+    one, other = (
+        f"{documents.sources[row]} ({labels[row].replace(TAG_BREAK, '|')})"
+        for row in next(iter(pairs.items()))
+    )
     return [
         f"Found copies of {counted(len(pairs), 'document')} with different labels, such as {one} and {other}."
     ]
