@@ -189,10 +189,16 @@ def speed(by_label: dict[str, list[Path]]) -> None:
     heading("time", "newsclf", "bogofilter", "× bogofilter's speed")
     lay_out("all", by_label)
     messages = [path for paths in by_label.values() for path in paths]
-    for name, commands in (("training on", training("all")), ("scoring", scoring("all", "all"))):
-        ours, theirs = race(*commands, rounds=3)
+    lay_out("thrice", {label: 3 * paths for label, paths in by_label.items()})
+    races = {
+        f"training on {len(messages):,} messages": (training("all"), 3),
+        f"scoring {len(messages):,} messages": (scoring("all", "all"), 3),
+        f"scoring {3 * len(messages):,}: the same, three times over": (scoring("all", "thrice"), 1),
+    }
+    for name, (commands, rounds) in races.items():
+        ours, theirs = race(*commands, rounds=rounds)
         times = (f"{one.seconds:.2f} s ({one.cpu_seconds:.2f} s of CPU)" for one in (ours, theirs))
-        row(f"{name} {len(messages):,} messages", *times, f"{theirs.seconds / ours.seconds:.2f}")
+        row(name, *times, f"{theirs.seconds / ours.seconds:.2f}")
 
     with spamd() as port:
         spamc = ["spamc", "-x", "-s", "9000000", "-d", "127.0.0.1", "-p", port]
