@@ -1,6 +1,7 @@
 """What the benchmarks share: reading the corpora, timing whole processes, and printing tables."""
 
 import argparse
+import compileall
 import gzip
 import json
 import os
@@ -49,6 +50,7 @@ def workspace(description: str | None) -> Iterator[Path]:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpora", type=Path, help="the folder of public corpora")
     corpora: Path = parser.parse_args().corpora.resolve()
+    compileall.compile_dir(Path(__file__).resolve().parents[1] / "newsclf", quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         yield corpora
