@@ -226,6 +226,12 @@ def test_an_unread_document_is_named(sports_model, save):
     assert "Gave no answer for 1 record: not text (a picture)" in said and "at news/other/b.png." in said
 
 
+def test_a_damaged_row_is_not_a_document_that_rightly_got_no_tag(tag_model, save):
+    rows = [json.dumps({"text": GOAL, "labels": newsclf.load(tag_model).labels[:1]})] * 3
+    found = run_json("evaluate", "-m", tag_model, save("a.jsonl", "\n".join([*rows, "{oops"])), status=3)
+    assert found["documents"] == 3 and "at a.jsonl:4" in found["notes"][0]
+
+
 def test_a_started_model_claims_no_accuracy_and_shows_the_users_own_words(tmp_path):
     run("start", NEWS, "--topic", "sports=football,coach", "-o", tmp_path / "m")
     printed = run("inspect", "-m", tmp_path / "m").stdout

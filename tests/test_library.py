@@ -225,6 +225,18 @@ def test_an_audit_points_at_the_example_even_where_all_have_one_source():
     assert findings and all(examples[::3][one["index"]].text.startswith(one["text"][:20]) for one in findings)
 
 
+def test_no_report_or_table_replaces_a_model(news, model):
+    taught = model.learn(["Gryffindor catch the snitch"], ["sports"]).save("mine")
+    for slip in (
+        lambda: taught.export("mine"),
+        lambda: taught.evaluate(news.text, news.label, report="mine"),
+        lambda: newsclf.train(news.text, news.label, report="mine"),
+    ):
+        with pytest.raises(newsclf.NewsclfError, match="mine is a model"):
+            slip()
+    assert newsclf.load("mine").corrections == taught.corrections
+
+
 def test_a_pickle_holds_the_model_and_not_its_training_texts(news, model):
     pickled = pickle.dumps(model)
     assert news.text.iloc[0].encode() not in pickled

@@ -90,6 +90,7 @@ class Model(LinearModel):
         """
         from newsclf.assessment.measuring import evaluate
 
+        saving.check_spares_models(report)
         documents, notes = self._fitting(numbered(examples_of(texts, labels))), list[str]()
         evaluation = evaluate(self, documents, label_of(blank_label) or None, notes)
         scored = evaluation.documents
@@ -135,21 +136,10 @@ class Model(LinearModel):
         from newsclf.readers import ReadOptions
 
         paths, folder, notes = [os.fspath(path) for path in inputs], os.fspath(to), list[str]()
+        # One job: a program's own process may not be safe to fork.
+        how: dict[str, Any] = {"move": move, "only": only, "dry_run": dry_run, "jobs": 1}
         with unwinding_on_stop():
-            # One job: a program's own process may not be safe to fork.
-            entries = list(
-                sort(
-                    self,
-                    paths,
-                    folder,
-                    ReadOptions(),
-                    notes.append,
-                    move=move,
-                    only=only,
-                    dry_run=dry_run,
-                    jobs=1,
-                )
-            )
+            entries = list(sort(self, paths, folder, ReadOptions(), notes.append, **how))
         warn(notes + [f"{entry.file.path}: {entry.problem}" for entry in entries if entry.problem])
         return {entry.file.path: list(entry.filed.values()) for entry in entries if entry.filed}
 
@@ -194,6 +184,7 @@ class Model(LinearModel):
         """Write the corrections as a labelled table: .jsonl, .json, .csv, .tsv or .xlsx."""
         from newsclf.api.exporting import export
 
+        saving.check_spares_models(path)
         export(self, path, notes := list[str](), private=self._private or self.holds_mail)
         warn(notes)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK, Documents
@@ -11,6 +12,7 @@ from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction, documents_in, keys_of
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
+from newsclf.storage.modelfile import MAGIC
 from newsclf.training import corrections
 
 _FEWEST_GUARDED = 10  # a rarer label comes and goes by chance
@@ -51,6 +53,15 @@ def save(
         notes += _disagreements(model, examples) if examples else []
         notes += corrections.shortfalls(model, kept)
     return model
+
+
+def check_spares_models(path: Location | None) -> None:
+    """Results, a report or a table must not take the place of a model, and of the corrections in it."""
+    if path and Path(path).is_file():
+        with Path(path).open("rb") as file:
+            if file.read(len(MAGIC)) == MAGIC:
+                name = os.fspath(path)
+                raise NewsclfError(f"{name} is a model, which only a model may replace. Choose another name.")
 
 
 def _check_data(old: Mapping[str, int], new: Mapping[str, int], name: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from newsclf.api.measures import Evaluation
 from newsclf.api.models import Model
+from newsclf.api.saving import check_spares_models
 from newsclf.api.telling import warn
 from newsclf.api.values import GivenLabels, Texts, examples_of, label_of, numbered
 from newsclf.core.atomic import Location
@@ -63,6 +64,7 @@ def train(
         penalty=penalty,
         plain=plain,
     )
+    check_spares_models(report)
     documents = _examples(texts, labels)
     shares: Any = list(weights) if isinstance(weights, Iterator) else weights
     training = recipe.train(documents, settings, jobs, weights=shares)

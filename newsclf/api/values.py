@@ -200,9 +200,9 @@ def _table(rows: list[Any], header: list[str]) -> Documents:
         raise NewsclfError(
             f"Give texts, or rows of one length: these have {listed(map(str, sorted(widths)))} cells."
         )
-    cells = [["" if is_missing(cell) else as_cell(_plain(cell)) for cell in row] for row in rows]
+    cells = [["" if is_missing(cell) else as_cell(cell) for cell in map(_plain, row)] for row in rows]
     return Documents([""] * len(cells), rows=cells, header=header)
 
 
 def _plain(cell: object) -> object:
-    return cell.item() if isinstance(cell, np.generic) else cell
+    return cell.tolist() if isinstance(cell, np.generic | np.ndarray) else cell

@@ -37,7 +37,7 @@ def evaluate(
             "This is a table of numbers, but the model is of text. "
             f"If it has text, give {option('text_column')}."
         )
-    documents = model.labelling.pooled(documents, notes)
+    documents = model.labelling.pooled(_without_lost_labels(documents, notes), notes)
     answers, strangers = model.labelling.read(documents.labels, blank_label, notes)
     rows = model.labelling.labelled(answers)
     if not rows:
@@ -99,6 +99,13 @@ def evaluation_of(
         case TagThresholds():
             return TagEvaluation(*parts)
     return LabelEvaluation(*parts)
+
+
+def _without_lost_labels(documents: Documents, notes: list[str]) -> Documents:
+    """The label of a damaged row is not blank, but unknown."""
+    lost = {row: problem for row, problem in documents.problems.items() if not documents.labels[row]}
+    notes += documents.told("Left out", lost)
+    return documents.take([row for row in range(len(documents)) if row not in lost]) if lost else documents
 
 
 def _taught(model: LinearModel, documents: Documents) -> int:

@@ -95,7 +95,7 @@ class TagEvaluation(Evaluation):
 
 def _doubts(tags: Candidates) -> Floats:
     """For each tag that the model errs on, how sure it is of that."""
-    return np.nan_to_num(np.abs(tags.right - tags.chances)) * (tags.given != tags.right)
+    return np.where(tags.given == tags.right, 0, np.nan_to_num(np.abs(tags.right - tags.chances)))
 
 
 def _faults(tags: Candidates) -> Floats:

@@ -32,8 +32,10 @@ def check_outputs(inputs: Iterable[str | Path], other: str | None = None, model:
         if any(_is_same(output, path) or _is_document_in(output, path) for path in taken):
             raise NewsclfError(f"{output} is also an input or another output. Choose another name.")
         taken.append(output)
-    if other and _head(Path(other)).startswith(MAGIC):
-        raise NewsclfError(f"{other} is a model, which only a model may replace. Choose another name.")
+    if other:
+        from newsclf.api.saving import check_spares_models
+
+        check_spares_models(other)
 
 
 def _is_same(output: Path, path: Path) -> bool:

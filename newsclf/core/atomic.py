@@ -92,5 +92,8 @@ def _change_of_readers(old: os.stat_result, new: os.stat_result) -> str | None:
 def _is_outside(user: int, group: int) -> bool:
     import pwd
 
-    accounts = [account for account in pwd.getpwall() if account.pw_uid == user != 0]
-    return any(group not in os.getgrouplist(account.pw_name, account.pw_gid) for account in accounts)
+    try:
+        account = pwd.getpwuid(user)
+    except KeyError:
+        return False
+    return user != 0 and group not in os.getgrouplist(account.pw_name, account.pw_gid)
