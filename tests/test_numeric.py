@@ -55,8 +55,8 @@ def text_features(random, answers, labels, common_from=0):
     examples = Examples(
         Documents([""] * ROWS), answers, (Tags if answers.ndim > 1 else Labels)(tuple("abcd"[:labels]))
     )
-    meanings = Meanings(None, np.zeros(8), np.zeros(8, np.int32), np.zeros((1, 0)))
-    design = Design.of(examples, pieces, meanings, (counts > 0).sum(axis=0), common_from)
+    meanings = Meanings(None, np.zeros(8), sparse.csr_array((8, 0)), np.zeros((0, 0)))
+    design = Design.of(examples, pieces, meanings, (counts > 0).sum(axis=0), common_from, 1)
     blocks = [design.block(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
     counted = Statistics.of(design, blocks)
     scale, lengths = counted.scaled(np.arange(12.0).clip(0, 1), blocks[0])

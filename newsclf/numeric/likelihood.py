@@ -35,7 +35,7 @@ class Matrix:
         return np.asarray(self._values @ weights[:-1] + self._constant * weights[-1])
 
     def transposed_times(self, residuals: Floats) -> Floats:
-        return np.vstack([self._transposed @ residuals, self._constant * residuals.sum(axis=0)])
+        return np.vstack([self._transposed @ residuals, self._constant * np.einsum("ik->k", residuals)])
 
     def rows(self) -> tuple[Sparse, Floats]:
         column = sparse.csr_array(np.full((self._values.shape[0], 1), self._constant))
@@ -62,6 +62,8 @@ class Likelihood:
     offset: Floats | float = 0.0
     sample_weights: Floats | None = None
     """s: how many times each row counts."""
+    ease: Floats | float = 1.0
+    """A guess at one over each weight's curvature, to any scale. It spares Newton's method much work."""
 
     def zeros(self) -> Floats:
         return np.zeros((self.features.width, self.targets.shape[1]), self.targets.dtype)

@@ -12,8 +12,13 @@ def sigmoid(scores: Floats) -> Floats:
 
 def softmax(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
+    odds /= row_sums(odds)[..., None]
     return odds
+
+
+def row_sums(values: Floats) -> Floats:
+    """On short rows, this is several times as fast as `sum`."""
+    return np.asarray(np.einsum("...k->...", values))
 
 
 def probability(score: float) -> float:

@@ -1,4 +1,10 @@
-"""Newton ascent, with conjugate gradients in place of the Hessian's inverse."""
+"""Newton ascent, which never makes the Hessian.
+
+Conjugate gradients find a few directions from the Hessian's products. Newton's equation is then solved
+among those and the last step, so that even a step from one product builds on all those before it.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,73 +14,101 @@ from newsclf.numeric.likelihood import Likelihood, penalised_dot
 
 _STEPS = 100
 _INNER_TOLERANCE = 0.3
+_MOST_HALVINGS = 30
+
+
+class _Direction(NamedTuple):
+    """A change in the weights, and the change that it makes in the scores."""
+
+    weights: Floats
+    scores: Floats
 
 
 def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
     weights = likelihood.zeros()
     scores = np.zeros_like(likelihood.targets) + likelihood.offset
     history = [likelihood.value(weights, scores)]
-    enough = None
+    rounding = 100 * float(np.finfo(scores.dtype).eps)
+    enough, last = None, []
     for _ in range(ascent.steps or _STEPS):
         probabilities = likelihood.output.expected(scores)
         gradient = likelihood.gradient(weights, probabilities)
         steepness = float(np.linalg.norm(gradient))
         # The bias's part of the first gradient only tells how uneven the labels are.
         enough = enough or ascent.tolerance * penalised_dot(gradient, gradient) ** 0.5
-        if steepness <= enough:
-            return Solution(weights, history, converged=True)
         goal = max(_INNER_TOLERANCE * steepness, enough / 2)
-        direction, moves = _newton_direction(likelihood, probabilities, gradient, goal, ascent.inner_steps)
-        step, value = _line_search(likelihood, weights, scores, direction, moves, history[-1])
-        if not step:  # as high as the arithmetic can tell
-            return Solution(weights, history, converged=True)
-        weights += step * direction
-        scores += step * moves
-        history.append(value)
-    return Solution(weights, history, converged=False)
+        last += _directions(likelihood, probabilities, gradient, goal, ascent.inner_steps)
+        step = _newton_step(likelihood, probabilities, gradient, last)
+        if not np.vdot(gradient, step.weights) > rounding**2 * abs(history[-1]):
+            break  # as high as the arithmetic can tell
+        last = [step]
+        weights += step.weights
+        scores += step.scores
+        history.append(_settled(likelihood, weights, scores, step, history[-1] * (1 + rounding)))
+        if steepness <= enough:
+            break
+    else:
+        return Solution(weights, history, converged=False)
+    return Solution(weights, history, converged=True)
 
 
-def _newton_direction(
+def _directions(
     likelihood: Likelihood, probabilities: Floats, residual: Floats, goal: float, rounds: int
-) -> tuple[Floats, Floats]:
-    """Solve −∇²L · direction = gradient roughly. Also give the direction's moves in the scores."""
-    direction, moves = np.zeros_like(residual), np.zeros_like(probabilities)
-    search = residual.copy()
-    remaining = float(np.vdot(residual, residual))
-    for _ in range(rounds):
-        search_moves = likelihood.features.times(search)
-        product = likelihood.curvature(search, search_moves, probabilities)
+) -> list[_Direction]:
+    """Solve −∇²L · direction = gradient roughly. The last round skips the Hessian's product."""
+    found: list[_Direction] = []
+    search = likelihood.ease * residual
+    remaining = float(np.vdot(residual, search))
+    for _ in range(rounds - 1):
+        moves = likelihood.features.times(search)
+        product = likelihood.curvature(search, moves, probabilities)
         bend = float(np.vdot(search, product))
         if bend <= 0:
             break
-        step = remaining / bend
-        moves += step * search_moves
-        residual -= np.multiply(product, step, out=product)
-        direction += np.multiply(search, step, out=product)
-        before, remaining = remaining, float(np.vdot(residual, residual))
-        if remaining <= goal**2:
+        size = remaining / bend
+        found = [_blend([*found, _Direction(search, moves)], [*[1] * len(found), size])]
+        residual = residual - size * product
+        if np.linalg.norm(residual) <= goal:
+            return found
+        eased = likelihood.ease * residual
+        before, remaining = remaining, float(np.vdot(residual, eased))
+        search = eased + remaining / before * search
+    return [*found, _Direction(search, likelihood.features.times(search))]
+
+
+def _newton_step(
+    likelihood: Likelihood, probabilities: Floats, gradient: Floats, directions: list[_Direction]
+) -> _Direction:
+    """Give the blend of these directions that leads to the top of the likelihood's parabola."""
+    bends = np.empty((len(directions), len(directions)))
+    for row, one in enumerate(directions):
+        response = likelihood.weighted(likelihood.output.response(probabilities, one.scores))
+        for column, other in enumerate(directions[: row + 1]):
+            penalty = likelihood.penalty * penalised_dot(one.weights, other.weights)
+            bends[row, column] = bends[column, row] = np.vdot(response, other.scores) + penalty
+    slopes = np.array([np.vdot(gradient, one.weights) for one in directions], float)
+    # Directions differ hugely in length, and may be parallel.
+    units = np.where(bends.diagonal() > 0, bends.diagonal(), np.inf) ** -0.5
+    sizes = units * (np.linalg.pinv(np.nan_to_num(bends * units * units[:, None]), 1e-4) @ (slopes * units))
+    return _blend(directions, sizes.tolist())
+
+
+def _blend(directions: list[_Direction], sizes: list[float]) -> _Direction:
+    weights, scores = sizes[0] * directions[0].weights, sizes[0] * directions[0].scores
+    for one, size in zip(directions[1:], sizes[1:], strict=True):
+        weights += size * one.weights
+        scores += size * one.scores
+    return _Direction(weights, scores)
+
+
+def _settled(
+    likelihood: Likelihood, weights: Floats, scores: Floats, step: _Direction, least: float
+) -> float:
+    """Take back half of the step just made, in place, until it doesn't overshoot. Give the value there."""
+    for _ in range(_MOST_HALVINGS):
+        if (value := likelihood.value(weights, scores)) >= least:
             break
-        search *= remaining / before
-        search += residual
-    return direction, moves
-
-
-def _line_search(
-    likelihood: Likelihood, weights: Floats, scores: Floats, direction: Floats, moves: Floats, here: float
-) -> tuple[float, float]:
-    """Give the best step and its value. On nearly separable data, that is well past Newton's own step."""
-    size, along = penalised_dot(weights, weights), penalised_dot(direction, direction)
-    across = penalised_dot(weights, direction)
-
-    def value(step: float) -> float:
-        penalty = likelihood.penalty / 2 * (size + 2 * step * across + step**2 * along)
-        return likelihood.agreement(scores + step * moves) - penalty
-
-    step, best = 1.0, value(1.0)
-    while step < 4 and (further := value(step * 1.5)) > best + 1e-9 * abs(best):
-        step, best = step * 1.5, further
-    lowest = here - 1e-14 * abs(here)  # at the very top, rounding hides the last step's gain
-    while not best >= lowest and step > 1e-6:
-        step /= 2
-        best = value(step)
-    return (step, best) if best >= lowest and moves.any() else (0.0, here)
+        for whole, change in zip((weights, scores), step, strict=True):
+            change /= 2
+            whole -= change
+    return value

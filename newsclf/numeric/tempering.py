@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
-from newsclf.numeric.outputs import SOFTMAX
+from newsclf.numeric.logistic import row_sums
 
 _GAINS = (1, 1.1, 1.25, 1.4, 1.6, 1.8, 2.1, 2.4, 2.8, 3.3)
 _DAMPINGS = (0, 0.025, 0.05, 0.1, 0.2, 0.3)
@@ -15,16 +15,24 @@ _FEWEST, _ENOUGH = 500, 4000  # documents
 def tempered(scores: Floats, gain: float, damping: float) -> Floats:
     """Scale each row, the less the further its winner stands out. The labels keep their order."""
     centred = scores - scores.mean(axis=1, keepdims=True)
-    centred *= gain / (1 + damping * centred.max(axis=1, keepdims=True))
+    centred *= _factors(centred.max(axis=1, keepdims=True), gain, damping)
     return np.asarray(centred)
 
 
 def fit_tempering(scores: Floats, answers: Integers) -> tuple[float, float]:
     """Give the gain and damping under which these held-out answers are likeliest."""
+    if len(answers) < _FEWEST:
+        return 1, 0
     scores, answers = scores[:_ENOUGH].astype(np.float32), answers[:_ENOUGH]
+    behind = scores - scores.max(axis=1, keepdims=True)
+    leads, own = -behind.mean(axis=1), behind[np.arange(len(answers)), answers]
 
     def likelihood(choice: tuple[float, float]) -> float:
-        changed = tempered(scores, *choice)
-        return float((changed[np.arange(len(answers)), answers] - SOFTMAX.log_partition(changed)).sum())
+        factors = _factors(leads, *choice)
+        return float(factors @ own - np.log(row_sums(np.exp(factors[:, None] * behind))).sum())
 
-    return max(product(_GAINS, _DAMPINGS), key=likelihood) if len(answers) >= _FEWEST else (1, 0)
+    return max(product(_GAINS, _DAMPINGS), key=likelihood)
+
+
+def _factors(leads: Floats, gain: float, damping: float) -> Floats:
+    return gain / (1 + damping * leads)

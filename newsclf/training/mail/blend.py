@@ -17,11 +17,9 @@ from newsclf.training.text.design import Block
 from newsclf.training.text.features import Rows, TextFeatures
 from newsclf.training.text.fitting import Objective, Opinions
 from newsclf.training.text.scaling import Statistics
-from newsclf.training.trainer import run_solver
 
 # All were chosen on older mail, fitted to one period and tried on another.
 _LOGISTIC_SHARE, _BAYES_SHARE = 0.16, 0.027
-_EFFORT = 0.02, 4
 _MARK_SCALE = 3.0
 
 # How far Bayes trusts each kind of term. Anyone can append innocent words, so those count least. A route, a
@@ -38,22 +36,16 @@ class MailboxObjective(Objective):
 
     def fit(self, blocks: list[Block]) -> Opinions:
         counted = Statistics.of(self.design, blocks)
-        used = self._used(counted)
-        weighed = used.astype(np.float32)
-        weighed[0] = 0  # the edge
-        is_marked, trust = self._kinds
+        weighed, (is_marked, trust) = counted.weighed, self._kinds
         scale, lengths = counted.scaled(np.where(is_marked, _MARK_SCALE * weighed, weighed), blocks[0])
-        prior = self.design.examples.output.prior(counted.shares)
         features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
-        solution = run_solver(self._likelihood(features, prior), self.settings, *_EFFORT)
+        solution = self._ascend(features, counted, counted.prior)
+
 
         trust = np.where(is_marked, trust, np.where(counted.common_ratios[:, 0] > 0, _SPAM_WORD, _HAM_WORD))
         bayes = counted.bayes((weighed * trust * counted.idf / counted.idf.max()).astype(np.float32))
-        weights = _LOGISTIC_SHARE * solution.weights * scale + _BAYES_SHARE * bayes
-        no_meaning = np.zeros((1, 1), np.float32)
-        return Opinions(
-            solution, weights[None], no_meaning, counted.layout, lengths, counted.frequencies, used
-        )
+        weights = _LOGISTIC_SHARE * solution.weights + _BAYES_SHARE * bayes
+        return Opinions(solution, [weights], counted.layout, lengths)
 
     @cached_property
     def _kinds(self) -> tuple[Flags, Floats]:

@@ -70,5 +70,5 @@ class MailboxTrainer(MailTrainer):
         """Known headers are evidence enough, or gibberish would get spam through."""
         return replace(super()._usual_lines(held_out), plenty_of_phrases=BinaryThresholds().plenty_of_phrases)
 
-    def _objective_of(self, design: Design, least_count: int, cost: int) -> Objective:
-        return MailboxObjective(design, self.settings, self.penalty, least_count, cost, self._vocabulary)
+    def _objective_of(self, design: Design, cost: int) -> Objective:
+        return MailboxObjective(design, self.settings, self.penalty, cost, self._vocabulary)

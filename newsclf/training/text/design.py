@@ -39,10 +39,8 @@ class Block:
     common: Sparse
     rare: Sparse
     sample: Sample
-    common_holders: Floats
-    """Common columns × labels, then all: how many of these documents hold the column."""
-    rare_holders: Sparse
-    """Labels, then all × rare columns."""
+    holders: Sparse
+    """Labels, then all × the common columns, then the rare: how many of these documents hold the column."""
 
 
 @dataclass(frozen=True)
@@ -53,14 +51,22 @@ class Design:
     """Words × pieces."""
     meanings: Meanings
     is_common: Flags
+    least_count: int
+    """A pair or a piece that fewer of a fit's documents hold has no weight."""
 
     @classmethod
     def of(
-        cls, examples: Examples, pieces: Pieces, meanings: Meanings, frequencies: Floats, common_from: int
+        cls,
+        examples: Examples,
+        pieces: Pieces,
+        meanings: Meanings,
+        frequencies: Floats,
+        common_from: int,
+        least_count: int,
     ) -> "Design":
         """`frequencies` says how many documents hold each term."""
         frequencies = np.append(frequencies, pieces.counts.T @ frequencies[: pieces.counts.shape[0]])
-        return cls(examples, *pieces, meanings, frequencies >= common_from)
+        return cls(examples, *pieces, meanings, frequencies >= common_from, least_count)
 
     @property
     def terms(self) -> int:
@@ -76,14 +82,13 @@ class Design:
 
     def block(self, rows: Integers, amounts: Sparse) -> Block:
         common, rare = self._divided(amounts)
-        members = np.pad(self.examples.members[rows], ((0, 0), (0, 1)), constant_values=True).astype(
-            np.float32
+        members = sparse.csr_array(
+            np.vstack([self.examples.members[rows].T, np.ones(len(rows), np.bool_)]), dtype=np.float32
         )
         if self.examples.weights is not None:
-            members *= self.examples.weights[rows, None]
-        holders = self.gathered(np.asarray(presence(common).T @ members))
-        rare_holders = sparse.csr_array(members.T) @ presence(rare)
-        return Block(rows, amounts, common, rare, self._sample(rows, amounts), holders, rare_holders)
+            members.data *= self.examples.weights[rows][members.indices]
+        holders = sparse.hstack([members @ presence(common), members @ presence(rare)], format="csr")
+        return Block(rows, amounts, common, rare, self._sample(rows, amounts), holders)
 
     def folded(self, weights: Floats) -> Floats:
         """Add each piece's weight to those of the common words that hold it, in place."""

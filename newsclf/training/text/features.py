@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from newsclf.core.arrays import Floats, Integers, Sparse
+from newsclf.core.arrays import Flags, Floats, Integers, Sparse
 from newsclf.numeric.likelihood import Matrix
 from newsclf.training.text.design import Block, Design, squared
 
@@ -19,12 +19,22 @@ class Layout:
 
     design: Design
     scores: int
+    frequencies: Floats
+    """How many of the fit's documents hold each column."""
     loose_columns: Integers
     """For each loose weight, its place among the rare columns."""
     loose_scores: Integers
 
-    def joined(self, common: Floats, loose: Floats, bias: float) -> Floats:
-        whole = np.zeros((len(common) + -(-len(loose) // self.scores) + 1, self.scores), common.dtype)
+    @cached_property
+    def used(self) -> Flags:
+        """Which columns were seen often enough to have a weight."""
+        used, words = self.frequencies > self.design.least_count - 1, self.design.pieces.shape[0]
+        used[:words] = self.frequencies[:words] > 0
+        return used
+
+    def joined(self, common: Floats | float, loose: Floats | float, bias: Floats | float) -> Floats:
+        loose_rows = -(-len(self.loose_scores) // self.scores)
+        whole = np.zeros((len(self.design.common) + loose_rows + 1, self.scores), np.float32)
         for part, values in zip(self.parts(whole), (common, loose), strict=True):
             part[...] = values
         whole[-1] = bias
@@ -69,12 +79,10 @@ class Rows:
         sums += weights[-1]
         return sums
 
-    def meaning_scores(self, coefficients: Floats) -> Floats:
-        meanings = self.layout.design.meanings
-        return (
-            np.concatenate([meanings.of(block.amounts, coefficients) for block in self.blocks])
-            * self.shrinkage
-        )
+    def meaning_scores(self, meaning: Floats) -> Floats:
+        """`meaning` is a coefficient for each of the lexicon's dimensions, and then a bias."""
+        sums = self.layout.design.meanings.times([block.amounts for block in self.blocks], meaning[:-1])
+        return sums * self.shrinkage + meaning[-1]
 
     def totals(self, residuals: Floats, weights: Floats) -> Floats:
         """Multiply by the transpose. The product is shaped like the weights."""
@@ -86,7 +94,7 @@ class Rows:
             common += np.asarray(block.common.T @ part)
         self.layout.design.gathered(common)
         loose += np.asarray(self._loose.T @ shrunk.ravel())
-        product[-1] = residuals.sum(axis=0)
+        product[-1] = np.einsum("ik->k", residuals)
         return product
 
     @cached_property

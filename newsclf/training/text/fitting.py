@@ -1,10 +1,10 @@
 """One fit to term counts: their scaling, the ascent, and the opinions that come of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from newsclf.core.arrays import Flags, Floats
+from newsclf.core.arrays import Floats
 from newsclf.core.settings import Settings
 from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.calibration import Calibration
@@ -15,16 +15,12 @@ from newsclf.training.text.features import Layout, Lengths, Rows, TextFeatures
 from newsclf.training.text.scaling import Statistics
 from newsclf.training.trainer import run_solver
 
-# What one pass over the counts costs, in multiplications.
-_CHEAP, _DEAR = 1_000_000, 10_000_000
-
-# The tolerance, and Newton's inner steps. Where a pass is dear, a rough fit makes no more errors.
-_THOROUGH = 0.005, 100
-_ROUGH = 0.02, 4
-_ROUGHEST, _MANY_LABELS = (0.05, 3), 30
+_CHEAP = 1_000_000  # multiplications in one pass over the counts
+_THOROUGH, _ROUGHEST = 0.02, 0.2  # tolerances
+_EASE = 0.5
 
 _MEANING_PENALTY = 0.5
-_MEANING_ASCENT = Ascent(tolerance=0.01, inner_steps=10)
+_MEANING_ASCENT = Ascent(tolerance=0.05, inner_steps=1)
 _HEAD_START = 0.5
 """The terms are fitted on top of this much of the meaning's score, so they learn what the lexicon lacks."""
 _USUAL_SLOPES = 1.2, 2.5
@@ -36,20 +32,20 @@ class Opinions:
     """Weights that err in different places, so that the calibration gains by blending them."""
 
     solution: Solution
-    weights: Floats
-    """Opinions × weights, which already hold their scale."""
-    meaning: Floats
-    """The last opinion: a coefficient for each of the lexicon's dimensions, and a bias."""
+    weights: list[Floats]
+    """Each opinion's, which already hold their scale."""
     layout: Layout
     lengths: Lengths
-    frequencies: Floats
-    used: Flags
-    """Which columns were seen often enough to have a weight."""
+    meaning: Floats = field(default_factory=lambda: np.zeros((1, 1), np.float32))
+    """The last opinion: a coefficient for each of the lexicon's dimensions, and a bias."""
 
     def of(self, block: Block) -> Floats:
         rows = Rows([block], self.layout, self.lengths)
-        meaning = rows.meaning_scores(self.meaning[:-1]) + self.meaning[-1]
-        return np.stack([*(rows.scores(weights.copy()) for weights in self.weights), meaning])
+        scores = [
+            *(rows.scores(weights.copy()) for weights in self.weights),
+            rows.meaning_scores(self.meaning),
+        ]
+        return np.stack(np.broadcast_arrays(*scores))
 
 
 @dataclass(frozen=True)
@@ -59,47 +55,42 @@ class Objective:
     design: Design
     settings: Settings
     penalty: float
-    least_count: int
     cost: int
     """Of one pass over the whole corpus, in multiplications."""
 
     @property
     def usual(self) -> Calibration:
-        return Calibration(np.array([_USUAL_SLOPES[0], 0, *[0] * (self.cost <= _CHEAP), _USUAL_SLOPES[1]]))
+        return Calibration(np.array([0, _USUAL_SLOPES[0], *[0] * (self.cost <= _CHEAP), _USUAL_SLOPES[1]]))
 
     def fit(self, blocks: list[Block]) -> Opinions:
-        design, counted = self.design, Statistics.of(self.design, blocks)
-        used = self._used(counted)
-        factors = used.astype(np.float32)
-        factors[0] = 0  # the edge is in every document, so it says nothing
-        scale, lengths = counted.scaled(factors, blocks[0])
-        features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
-        prior = design.examples.output.prior(counted.shares)
-
-        meaning = self._fit_meaning(features.documents, prior)
-        head_start = _HEAD_START * (features.documents.meaning_scores(meaning[:-1]) + meaning[-1])
-
-        def fitted(scale: Floats, offset: Floats) -> tuple[Solution, Floats]:
-            likelihood = self._likelihood(replace(features, scale=scale), offset)
-            solution = run_solver(likelihood, self.settings, *self._effort(counted.layout.scores))
-            weights = solution.weights * scale
-            weights[-1] += prior
-            return solution, weights
-
-        solution, weights = fitted(scale, prior + head_start)
-        opinions = [weights, counted.bayes(factors)]
+        counted = Statistics.of(self.design, blocks)
+        scale, lengths = counted.scaled(counted.weighed, blocks[0])
+        documents = Rows(blocks, counted.layout, lengths)
+        meaning = self._fit_meaning(documents, counted.prior)
+        offset = counted.prior + _HEAD_START * documents.meaning_scores(meaning)
+        solution = self._ascend(TextFeatures(documents, scale), counted, offset)
+        fitted = [solution.weights]
         if self.cost <= _CHEAP:  # words and pairs alone, with the common ones counting as much as the rare
-            flat = counted.idf.mean() / counted.idf * (np.arange(len(used)) < design.terms)
-            ones = np.ones_like(counted.common_ratios), np.ones_like(counted.loose_ratios)
-            opinions.append(fitted(scale * counted.spread(flat, *ones, bias=1), prior)[1])
-        return Opinions(
-            solution, np.stack(opinions), meaning, counted.layout, lengths, counted.frequencies, used
-        )
+            flat = counted.idf.mean() / counted.idf * (np.arange(len(counted.idf)) < self.design.terms)
+            features = TextFeatures(documents, scale * counted.spread(flat, 1, 1, bias=1))
+            fitted.append(self._ascend(features, counted, counted.prior).weights)
+        for weights in fitted:
+            weights[-1] += counted.prior
+        opinions = [counted.bayes(counted.weighed), *fitted]
+        return Opinions(solution, opinions, counted.layout, lengths, meaning)
 
-    def _used(self, counted: Statistics) -> Flags:
-        used, words = counted.frequencies > self.least_count - 1, self.design.pieces.shape[0]
-        used[:words] = counted.frequencies[:words] > 0
-        return used
+    def _ascend(self, features: TextFeatures, counted: Statistics, offset: Floats) -> Solution:
+        """Give weights that hold their scale."""
+        ease = counted.curvature(float(np.mean(features.documents.shrinkage**2)))
+        ease *= _EASE * features.scale**2
+        ease = 1 / (1 + ease)
+        # Where a pass is dear, a rough fit makes no more errors. Two labels need their scores' far tail.
+        dearness = (self.cost / _CHEAP) ** 0.5 * (counted.layout.scores > 1)
+        tolerance = min(_THOROUGH * max(1.5 * dearness, 1), _ROUGHEST)
+        solution = run_solver(
+            replace(self._likelihood(features, offset), ease=ease), self.settings, tolerance, 1
+        )
+        return replace(solution, weights=solution.weights * features.scale)
 
     def _fit_meaning(self, documents: Rows, prior: Floats) -> Floats:
         """Give the coefficients, and a bias that leaves out the prior."""
@@ -128,17 +119,8 @@ class Objective:
     def _likelihood(self, features: TextFeatures, offset: Floats | float) -> Likelihood:
         examples = self.design.examples
         rows = np.concatenate([block.rows for block in features.documents.blocks])
-        targets = examples.targets(rows).astype(features.scale.dtype)
+        targets = examples.targets(rows).astype(features.scale.dtype, copy=False)
         return Likelihood(features, targets, examples.output, self.penalty, offset, examples.weights_of(rows))
-
-    def _effort(self, scores: int) -> tuple[float, int]:
-        return (
-            _THOROUGH
-            if scores == 1 or self.cost <= _DEAR
-            else _ROUGH
-            if scores <= _MANY_LABELS
-            else _ROUGHEST
-        )
 
 
 class PlainObjective(Objective):
@@ -147,19 +129,10 @@ class PlainObjective(Objective):
     usual = Calibration(np.eye(2)[0])
 
     def fit(self, blocks: list[Block]) -> Opinions:
-        counted = Statistics.of(self.design, blocks)
-        scale = counted.layout.joined(np.ones(counted.common_ratios.shape), np.ones(0), 1)
+        layout = Statistics.of(self.design, blocks).layout
+        scale = layout.joined(1.0, 1.0, 1.0).astype(float)
         scale[0] = 0  # the edge is in every document once, and the bias already is that column
-        lengths = Lengths(np.zeros(len(counted.idf)), 1.0, 0.0)
-        features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
+        lengths = Lengths(np.zeros(len(layout.frequencies)), 1.0, 0.0)
+        features = TextFeatures(Rows(blocks, layout, lengths), scale)
         solution = run_solver(self._likelihood(features, 0.0), self.settings, 1e-6)
-        weights = (solution.weights * scale)[None]
-        return Opinions(
-            solution,
-            weights,
-            weights[0, -1:] * 0,
-            counted.layout,
-            lengths,
-            counted.frequencies,
-            counted.frequencies > 0,
-        )
+        return Opinions(solution, [solution.weights * scale], layout, lengths)

@@ -1,6 +1,8 @@
 """Folds a fit's weights, its pieces' and the lexicon's into one weight for each term."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -19,11 +21,12 @@ from newsclf.training.text.fitting import Opinions
 def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, plain: bool) -> TextWeights:
     """Keep every word, and the pairs and pieces that were used."""
     design, words = opinions.layout.design, len(vocabulary.words)
-    blend = Calibration(calibration.slopes[:-1]).apply(opinions.weights)
-    meaning = calibration.slopes[-1] * opinions.meaning
+    slopes = calibration.slopes.tolist()
+    blend = reduce(add, map(np.multiply, slopes, opinions.weights))
+    meaning = slopes[-1] * opinions.meaning
     bias = blend[-1] + meaning[-1] + calibration.bias
     columns = _table(opinions.layout, *opinions.layout.parts(blend))
-    kept = np.flatnonzero(opinions.used | (np.arange(len(columns)) < words))
+    kept = np.flatnonzero(opinions.layout.used | (np.arange(len(columns)) < words))
     terms, pieces = np.split(kept, [kept.searchsorted(design.terms)])
 
     table, piece_table = columns.take(terms), columns.take(pieces)
@@ -41,7 +44,7 @@ def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, p
         lengths=lengths[terms],
         piece_weights=piece_table,
         piece_lengths=lengths[pieces],
-        frequencies=np.ceil(opinions.frequencies[terms]).astype(np.int32),
+        frequencies=np.ceil(opinions.layout.frequencies[terms]).astype(np.int32),
         base=opinions.lengths.base,
         plain=plain,
     )

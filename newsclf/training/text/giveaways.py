@@ -1,6 +1,8 @@
 """Finds terms that give a label away, such as a site's name in all of one folder's pages."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -15,10 +17,12 @@ _MOST_OF_A_LABEL = 5
 
 def giveaways(blocks: list[Block], common: Integers, vocabulary: Vocabulary) -> Iterator[Giveaway]:
     terms = common[common < len(vocabulary)]
-    holders = np.sum([block.common_holders[: len(terms)] for block in blocks], axis=0)
-    for label in range(holders.shape[1] - 1):
+    holders = reduce(add, (block.holders[:, : len(terms)] for block in blocks))
+    everyone = holders[[-1]].toarray()[0]
+    usual = 0.4 if holders.shape[0] == 3 else 0.8  # a narrow topic rightly has words of its own
+    for label in range(holders.shape[0] - 1):
         taken: set[str] = set()
-        for place, share in _telling(holders, label):
+        for place, share in _telling(holders[[label]].toarray()[0], everyone, usual):
             words = vocabulary.words_of(terms[place])
             # A word and its pairs are one finding. A mark isn't in the text, so no user could remove it.
             if len(taken) < _MOST_OF_A_LABEL and taken.isdisjoint(words) and not any(map(is_mark, words)):
@@ -26,15 +30,14 @@ def giveaways(blocks: list[Block], common: Integers, vocabulary: Vocabulary) -> 
                 yield Giveaway(readable(words), label, share, _first_holder(blocks, terms[place]))
 
 
-def _telling(holders: Floats, label: int) -> list[tuple[int, float]]:
+def _telling(own: Floats, everyone: Floats, least_share: float) -> list[tuple[int, float]]:
     """Give the places of the terms, and their shares of the label's documents, the largest first."""
-    total, documents = holders[0, label], holders[0, -1]  # every document holds the edge
-    usual = 0.4 if holders.shape[1] == 3 else 0.8  # a narrow topic rightly has words of its own
+    total, documents = own[0], everyone[0]  # every document holds the edge
     # Among so many terms, some fall wholly within one label by chance.
-    past_chance = np.log(1000 * len(holders)) / np.log((documents + 1) / total)
-    places = np.flatnonzero(holders[:, label] >= max(usual * total, past_chance, 10))
-    inside = holders[places, label] / total
-    outside = (holders[places, -1] - holders[places, label]) / max(documents - total, 1)
+    past_chance = np.log(1000 * len(own)) / np.log((documents + 1) / total)
+    places = np.flatnonzero(own >= max(least_share * total, past_chance, 10))
+    inside = own[places] / total
+    outside = (everyone[places] - own[places]) / max(documents - total, 1)
     telling = (outside <= 0.005 * inside) & (total < documents)
     return sorted(
         zip(places[telling].tolist(), inside[telling].tolist(), strict=True), key=lambda one: -one[1]

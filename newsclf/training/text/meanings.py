@@ -27,30 +27,29 @@ class Meanings:
     lexicon: Lexicon
     rarity: Floats
     """For each term of the corpus; 0 for one that the lexicon lacks."""
-    places: Integers
-    """Each term's row of `vectors`. Those that the lexicon lacks share the first, of zeros."""
+    uses: Sparse
+    """Terms × vectors: each term's rarity, at its vector."""
     vectors: Floats
-    """Already multiplied by the rarity."""
 
     @classmethod
     def find(cls, part: Lexicon, vocabulary: Vocabulary) -> "Meanings":
         entries = part.find(vocabulary)
         rarity = np.append(part.rarity, np.float32(0)).take(entries)
-        known = np.append(0, np.flatnonzero(rarity))
-        vectors = part.vectors(entries[known])
-        vectors *= rarity[known, None]
-        places = (rarity > 0).cumsum(dtype=np.int32) * (rarity > 0)
-        return cls(part, rarity, places, vectors[:, : lexicon.DIMENSIONS if part.languages else 0])
+        known = np.flatnonzero(rarity)
+        _, examples, columns = np.unique(part.rows[entries[known]], return_index=True, return_inverse=True)
+        cells = known.astype(np.int32), columns.astype(np.int32)
+        uses = sparse.csr_array((rarity[known], cells), (len(rarity), len(examples)))
+        vectors = part.vectors(entries[known[examples]])
+        return cls(part, rarity, uses, vectors[:, : lexicon.DIMENSIONS if part.languages else 0])
 
-    def of(self, amounts: Sparse, coefficients: Floats | None = None) -> Floats:
-        """Give the documents' sums of vectors or, with less work, those sums times some coefficients."""
-        places = self.places.take(amounts.indices)
-        known = np.flatnonzero(places)
-        bounds = known.searchsorted(amounts.indptr).astype(np.int32)
-        counts = sparse.csr_array(
-            (amounts.data[known], places[known], bounds), (len(bounds) - 1, len(self.vectors))
-        )
-        return np.asarray(counts @ (self.vectors if coefficients is None else self.vectors @ coefficients))
+    def of(self, amounts: Sparse) -> Floats:
+        """Give the documents' sums of vectors."""
+        return np.asarray(amounts @ self.uses @ self.vectors)
+
+    def times(self, blocks: list[Sparse], coefficients: Floats) -> Floats:
+        """Give those sums times some coefficients, with less work than making them."""
+        products = self.vectors @ coefficients
+        return np.concatenate([amounts @ self.uses @ products for amounts in blocks])
 
     def added_to(self, weights: TextWeights, coefficients: Floats, length: float) -> TextWeights:
         """Give a model the lexicon's terms that matter most, and add to each its weight and its length."""

@@ -23,11 +23,11 @@ class Statistics:
     """What some documents say of each column, by counting alone."""
 
     layout: Layout
-    frequencies: Floats
-    """How many of them hold each column."""
     shares: Floats
     """Each label's share of them."""
     idf: Floats
+    holders: Floats
+    """Laid out like the weights: how many of the label's documents hold the column."""
     common_ratios: Floats
     loose_ratios: Floats
     absent_ratios: Floats
@@ -36,30 +36,55 @@ class Statistics:
     @classmethod
     def of(cls, design: Design, blocks: list[Block]) -> "Statistics":
         scored = design.examples.output.scored
-        holders = reduce(add, (block.common_holders for block in blocks))
-        rare_holders = reduce(add, (block.rare_holders for block in blocks))
+        holders = reduce(add, (block.holders for block in blocks))
+        inside, rare_inside = holders[:-1][scored], holders[:-1][scored][:, len(design.common) :]
+        inside = design.gathered(inside[:, : len(design.common)].T.toarray(order="C"))
+        either, rare = np.split(holders[[-1]].toarray()[0], [len(design.common)])
         frequencies = np.empty(len(design.is_common), np.float32)
-        frequencies[design.common], frequencies[design.rare] = holders[:, -1], rare_holders[[-1]].toarray()[0]
-        documents = holders[0, -1]  # every document holds the edge
-        shares = (holders[0, :-1] + 0.5) / (documents + 1)
+        frequencies[design.common], frequencies[design.rare] = design.gathered(either), rare
+        documents = either[0]  # every document holds the edge
+        shares = (holders[:-1, [0]].toarray()[:, 0] + 0.5) / (documents + 1)
 
-        loose = rare_holders[:-1][scored].T.tocsr().tocoo()
-        rare = frequencies[design.rare]
+        loose, share = rare_inside.T.tocsr().tocoo(), shares[scored]
+        layout = Layout(design, len(share), frequencies, loose.row, loose.col)
         return cls(
-            Layout(design, len(shares[scored]), loose.row, loose.col),
-            frequencies,
+            layout,
             shares,
             rarity(frequencies, documents),
-            log_count_ratios(holders[:, :-1][:, scored], holders[:, -1:], shares[scored]),
-            log_count_ratios(loose.data, rare[loose.row], shares[scored][loose.col]),
-            log_count_ratios(np.zeros_like(rare), rare, np.median(shares[scored])),
+            layout.joined(inside, loose.data, 0),
+            log_count_ratios(inside, either[:, None], share),
+            log_count_ratios(loose.data, rare[loose.row], share[loose.col]),
+            log_count_ratios(np.zeros_like(rare), rare, np.median(share)),
         )
 
-    def spread(self, by_column: Floats, common: Floats, loose: Floats, bias: float = 0) -> Floats:
+    @property
+    def prior(self) -> Floats:
+        return self.layout.design.examples.output.prior(self.shares)
+
+    @property
+    def weighed(self) -> Floats:
+        """1 for each column that gets a weight. The edge is in every document, so it says nothing."""
+        return np.append(0, self.layout.used[1:]).astype(np.float32)
+
+    def spread(
+        self, by_column: Floats, common: Floats | float, loose: Floats | float, bias: float = 0
+    ) -> Floats:
         """Lay out values for each column and score, times a factor for each column."""
         layout, design = self.layout, self.layout.design
         common = common * by_column[design.common, None]
         return layout.joined(common, loose * by_column[design.rare][layout.loose_columns], bias)
+
+    def curvature(self, square: float) -> Floats:
+        """Guess each unscaled weight's curvature, where a term's entry in a row has about this square.
+
+        It comes from the documents that hold the column and have the label, or might be taken to.
+        """
+        layout, shares = self.layout, self.shares[self.layout.design.examples.output.scored]
+        curvature = self.spread(layout.frequencies, shares, shares[layout.loose_scores])
+        curvature += self.holders
+        curvature *= square
+        curvature[-1] = layout.frequencies[0] * shares
+        return curvature
 
     def bayes(self, factors: Floats) -> Floats:
         """Give naive Bayes' weights for words and pairs, with the rare ones trusted most."""

@@ -82,12 +82,12 @@ class TextTrainer(Trainer):
         meanings = Meanings.find(known, corpus.vocabulary)
         common_from = min(_COMMON_FROM, len(examples)) * is_sparse
         self._design = design = Design.of(
-            examples, corpus.pieces.result(), meanings, frequencies, common_from
+            examples, corpus.pieces.result(), meanings, frequencies, common_from, 1 if settings.plain else least_count
         )
         self._blocks = list(threads.map(design.block, self.folds, amounts))
 
         cost = sum(part.nnz for part in amounts) * scores
-        self._objective = self._objective_of(design, least_count, cost)
+        self._objective = self._objective_of(design, cost)
         self.usual = self._objective.usual
 
     def fit(self, without: int | None = None) -> _TextFit:
@@ -105,9 +105,9 @@ class TextTrainer(Trainer):
     def _split(self, corpus: Corpus) -> list[Integers]:
         return split(self.examples.strata, corpus.contents, corpus.copies, fold_count(len(self.examples)))
 
-    def _objective_of(self, design: Design, least_count: int, cost: int) -> Objective:
+    def _objective_of(self, design: Design, cost: int) -> Objective:
         kind = PlainObjective if self.settings.plain else Objective
-        return kind(design, self.settings, self.penalty, least_count, cost)
+        return kind(design, self.settings, self.penalty, cost)
 
     def _block(self, places: Integers) -> Block:
         """Make a block of documents, by their places in the folds put end to end."""
@@ -116,7 +116,7 @@ class TextTrainer(Trainer):
 
     def _trial(self, opinions: Opinions, block: Block) -> Trial:
         word_counts, design = self._vocabulary.word_counts, self._design
-        known, known_pieces = np.split(opinions.used, [design.terms])
+        known, known_pieces = np.split(opinions.layout.used, [design.terms])
         known = known | (design.meanings.rarity > 0)
         has_known_piece = np.pad(design.pieces @ known_pieces > 0, (0, len(known) - design.pieces.shape[0]))
         is_word = word_counts == 1
