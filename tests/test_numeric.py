@@ -44,7 +44,9 @@ def label_scores(scores):
 
 def calibrated(opinions, answers, labels):
     usual = Calibration(np.eye(len(opinions))[0])
-    return calibrate(opinions, targets_of(answers, labels), output_of(labels), usual)
+    return calibrate(
+        opinions, targets_of(answers, labels), output_of(labels), usual, np.zeros(opinions.shape[2])
+    )
 
 
 def text_features(random, answers, labels, common_from=0):

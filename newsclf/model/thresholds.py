@@ -25,6 +25,7 @@ _SURE_LEAD = logit(SURE)
 _WIDEST_LEAD = 36.0  # past this, a probability would round to exactly 1
 _RARELY = 0.005
 _ENOUGH_WORDS = 4
+_SELDOM_UNTAGGED = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,12 +171,16 @@ class TagThresholds(Thresholds):
 
     cuts: tuple[float, ...] = (0.35,)
     """The probability from which each tag is given, or one for them all."""
+    lone_cut: float = 1.0
+    """The likeliest tag is given from here, where training's documents had a tag almost without fail."""
 
     def at(self, threshold: float) -> Self:
-        return replace(self, cuts=(threshold,))
+        return replace(self, cuts=(threshold,), lone_cut=1.0)
 
     def fitted(self, scores: Floats, answers: Answers) -> Self:
-        return replace(self, cuts=tuple(cuts_for_f1(sigmoid(scores), answers).round(3).tolist()))
+        cuts = tuple(cuts_for_f1(sigmoid(scores), answers).round(3).tolist())
+        always_tagged = (np.count_nonzero(~answers.any(axis=1)) + 1) / len(answers) < _SELDOM_UNTAGGED
+        return replace(self, cuts=cuts, lone_cut=1 - SURE if always_tagged else 1.0)
 
     def margins(self, scores: Floats) -> Floats:
         return np.asarray(np.abs(scores - list(map(logit, self.cuts))).min(axis=1))
@@ -187,6 +192,8 @@ class TagThresholds(Thresholds):
     def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
         probabilities = sigmoid(np.minimum(scores, _WIDEST_LEAD))
         passed = probabilities >= self.cuts
+        lone = np.flatnonzero(~passed.any(axis=1) & (probabilities.max(axis=1) >= self.lone_cut))
+        passed[lone, scores[lone].argmax(axis=1)] = True
         choices = np.where(passed.any(axis=1), (probabilities * passed).argmax(axis=1), NO_LABEL)
         results = TagResults(
             labels, scores, probabilities, choices, [], passed, np.zeros(len(scores), np.bool_)

@@ -37,7 +37,7 @@ class HeldOut:
     """Each is from a fit and a calibration that never saw the document."""
     evidence: Evidence | None
     calibration: Calibration
-    """For the saved model: fitted to all these documents."""
+    """For the saved model: the mean of those calibrations."""
 
     @classmethod
     def of(cls, examples: Examples, trials: list[Trial], usual: Calibration, calibrated: bool) -> "HeldOut":
@@ -54,15 +54,24 @@ class HeldOut:
                 return usual
             own = rows[chosen]
             return calibrate(
-                opinions[:, chosen], examples.targets(own), examples.output, usual, examples.weights_of(own)
+                opinions[:, chosen],
+                examples.targets(own),
+                examples.output,
+                usual,
+                prior,
+                examples.weights_of(own),
             )
 
-        scores = np.empty(opinions.shape[1:])
+        prior = examples.output.prior(
+            (examples.members.sum(axis=0, dtype=np.float32) + 0.5) / (len(examples) + 1)
+        )
+        scores, calibrations = np.empty(opinions.shape[1:]), []
         part = np.arange(len(rows)) % (_PARTS if scores.size < _MANY_SCORES else _PARTS_OF_MANY)
         for number in np.unique(part):
-            scores[part == number] = fitted(is_fair & (part != number)).apply(opinions[:, part == number])
+            calibrations.append(fitted(is_fair & (part != number)))
+            scores[part == number] = calibrations[-1].apply(opinions[:, part == number])
         scores = np.where(unseen, np.minimum(scores.min(axis=1, keepdims=True), 0) - _NEVER, scores)
-        return cls(examples, rows, scores, evidence, fitted(is_fair))
+        return cls(examples, rows, scores, evidence, Calibration.mean(calibrations))
 
     @property
     def answers(self) -> Answers:

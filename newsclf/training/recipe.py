@@ -1,7 +1,7 @@
 """The recipe: settle the labels, fit the folds and the whole, calibrate, and draw the lines."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -29,7 +29,7 @@ from newsclf.training.heldout import HeldOut, Trial
 from newsclf.training.mail.mail_trainer import mail_trainer
 from newsclf.training.table_trainer import TableTrainer
 from newsclf.training.text.text_trainer import TextTrainer
-from newsclf.training.trainer import Fit, Giveaway, Trainer
+from newsclf.training.trainer import Giveaway, Trainer
 
 _FEW_EXAMPLES = 10
 _FEWEST_TO_HOLD_OUT = 20
@@ -84,17 +84,21 @@ def train(
     with threadpool_limits(1), _threads(jobs) as threads:
         progress(f"Counting the terms of {counted(len(examples), 'document')}")
         trainer = _trainer(examples, settings, threads, notes)
-        whole, trials = _fit(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
+        fitting = threads.submit(trainer.fit)
+        trials = _trials(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
 
-        progress("Calibrating")
-        unseen = HeldOut.of(examples, trials, trainer.usual, trainer.needs_calibration) if trials else None
-        thresholds, rehearsal = (
-            trainer.draw_lines(unseen) if unseen else (thresholds_for(examples.output), None)
+        progress("Calibrating")  # beside the fit to the whole, which takes longer than a fold's
+        unseen = (
+            threads.submit(HeldOut.of, examples, trials, trainer.usual, trainer.needs_calibration).result()
+            if trials
+            else None
         )
-        trained, giveaways = (
-            whole.weights(unseen.calibration if unseen else trainer.usual),
-            trainer.giveaways(),
-        )
+        del trials
+        drawing = threads.submit(trainer.draw_lines, unseen) if unseen else None
+        finding, whole = threads.submit(trainer.giveaways), fitting.result()
+        trained = threads.submit(whole.weights, unseen.calibration if unseen else trainer.usual).result()
+        thresholds, rehearsal = drawing.result() if drawing else (thresholds_for(examples.output), None)
+        giveaways = finding.result()
 
     held_out = unseen.under(thresholds, settings.max_false_positives) if unseen else None
     about = {
@@ -179,14 +183,13 @@ def _folds_to_hold_out(trainer: Trainer, every_fold: bool) -> int:
     return len(sizes) if every_fold else min(int(sizes.searchsorted(enough)) + 1, len(sizes))
 
 
-def _fit(trainer: Trainer, folds: int, threads: Executor, progress: Progress) -> tuple[Fit, list[Trial]]:
-    whole = threads.submit(trainer.fit)
-    trials = [threads.submit(trainer.hold_out, fold) for fold in range(folds)]
-    fits: list[Future[Any]] = [whole, *trials]
-    for done, fit in enumerate(fits):
-        progress(f"Fitting ({done} of {folds + 1} done)")
-        fit.result()
-    return whole.result(), [trial.result() for trial in trials]
+def _trials(trainer: Trainer, folds: int, threads: Executor, progress: Progress) -> list[Trial]:
+    trials = []
+    progress("Fitting")
+    for trial in threads.map(trainer.hold_out, range(folds)):
+        trials.append(trial)
+        progress(f"Fitting ({len(trials)} of {folds + 1} done)")
+    return trials
 
 
 def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Explainer:

@@ -41,7 +41,6 @@ class MailboxObjective(Objective):
         features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
         solution = self._ascend(features, counted, counted.prior)
 
-
         trust = np.where(is_marked, trust, np.where(counted.common_ratios[:, 0] > 0, _SPAM_WORD, _HAM_WORD))
         bayes = counted.bayes((weighed * trust * counted.idf / counted.idf.max()).astype(np.float32))
         weights = _LOGISTIC_SHARE * solution.weights + _BAYES_SHARE * bayes

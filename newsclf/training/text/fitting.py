@@ -10,6 +10,7 @@ from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.newton import newton
+from newsclf.numeric.outputs import SOFTMAX
 from newsclf.training.text.design import Block, Design
 from newsclf.training.text.features import Layout, Lengths, Rows, TextFeatures
 from newsclf.training.text.scaling import Statistics
@@ -84,9 +85,9 @@ class Objective:
         ease = counted.curvature(float(np.mean(features.documents.shrinkage**2)))
         ease *= _EASE * features.scale**2
         ease = 1 / (1 + ease)
-        # Where a pass is dear, a rough fit makes no more errors. Two labels need their scores' far tail.
-        dearness = (self.cost / _CHEAP) ** 0.5 * (counted.layout.scores > 1)
-        tolerance = min(_THOROUGH * max(1.5 * dearness, 1), _ROUGHEST)
+        # Where a pass is dear, a rough fit picks as many winners. A threshold needs the scores themselves.
+        rough = 1.5 * (self.cost / _CHEAP) ** 0.5 if self.design.examples.output is SOFTMAX else 1
+        tolerance = min(_THOROUGH * max(rough, 1), _ROUGHEST)
         solution = run_solver(
             replace(self._likelihood(features, offset), ease=ease), self.settings, tolerance, 1
         )

@@ -82,7 +82,12 @@ class TextTrainer(Trainer):
         meanings = Meanings.find(known, corpus.vocabulary)
         common_from = min(_COMMON_FROM, len(examples)) * is_sparse
         self._design = design = Design.of(
-            examples, corpus.pieces.result(), meanings, frequencies, common_from, 1 if settings.plain else least_count
+            examples,
+            corpus.pieces.result(),
+            meanings,
+            frequencies,
+            common_from,
+            1 if settings.plain else least_count,
         )
         self._blocks = list(threads.map(design.block, self.folds, amounts))
 
