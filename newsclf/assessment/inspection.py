@@ -53,7 +53,11 @@ def _lines(model: LinearModel) -> dict[str, Any]:
             return {"positive": model.labels[1], **asdict(lines), "budget": budget, "filters_mail": filters}
         case TagThresholds():
             cuts = np.broadcast_to(lines.cuts, len(model.labels)).tolist()
-            return {"positive": None, "tag_thresholds": dict(zip(model.labels, cuts, strict=True))}
+            return {
+                "positive": None,
+                "tag_thresholds": dict(zip(model.labels, cuts, strict=True)),
+                "lone_tag_from": lines.lone_cut if lines.lone_cut < 1 else None,
+            }
     return {"positive": None}
 
 

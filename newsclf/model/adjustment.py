@@ -16,7 +16,7 @@ class Lesson:
     bias: Floats
 
     def added_to(self, weights: TextWeights) -> TextWeights:
-        table = weights.weights.plus(self.terms, self.changes.astype("f4"))
+        table = weights.weights.plus([(self.terms, self.changes)])
         return replace(weights, weights=table, bias=weights.bias + self.bias)
 
 
@@ -42,4 +42,4 @@ class Adjustment:
         weights = trained.extended(self.words, self.pairs)
         if self.lesson:
             weights = self.lesson.added_to(weights)
-        return replace(weights, weights=weights.weights.plus(self.terms, self.changes))
+        return replace(weights, weights=weights.weights.plus([(self.terms, self.changes)]))

@@ -118,7 +118,7 @@ class TextWeights:
         return replace(
             self,
             vocabulary=old.extended(words, pairs),
-            weights=self.weights.take(terms).plus(new_words, self.piece_weights.times(pieces, pieces.counts)),
+            weights=self.weights.take(terms).plus(self.piece_weights.sums_for(new_words, pieces)),
             lengths=lengths,
             frequencies=np.append(self.frequencies, np.int32(0)).take(terms),
         )

@@ -1,6 +1,7 @@
 """Terms × scores: every weight while labels are few, and only those that matter once they are many."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,7 +14,10 @@ from newsclf.terms.tally import Tally
 
 MOST_DENSE_SCORES = 24
 _KEPT_OF_A_ROW = 12
-_WEIGHTS_AT_ONCE = 2_000_000
+_WEIGHTS_AT_ONCE = 250_000
+
+Changes = Iterable[tuple[Integers, Floats]]
+"""Some terms at a time, each with a row of changes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +41,14 @@ class WeightTable(ABC):
         """Give a table of these terms. Term -1 is a new one, with no weight."""
 
     @abstractmethod
-    def plus(self, terms: Integers, changes: Floats) -> Self:
-        """Add a row of changes to each of these distinct terms."""
+    def plus(self, parts: Changes) -> Self:
+        """Add changes to distinct terms."""
+
+    def sums_for(self, terms: Integers, tally: Tally) -> Changes:
+        """Give each of these terms its row of the counts, times the table."""
+        for part in in_parts(len(terms), self.full.shape[1]):
+            some = tally.rows_in(part)
+            yield terms[part], self.times(some, some.counts)
 
     def column(self, score: int) -> Floats:
         return self.cells(np.arange(len(self)), np.full(len(self), score))
@@ -70,9 +80,10 @@ class DenseTable(WeightTable):
     def take(self, terms: Integers) -> Self:
         return replace(self, full=np.pad(self.full, ((0, 1), (0, 0))).take(terms, axis=0))
 
-    def plus(self, terms: Integers, changes: Floats) -> Self:
+    def plus(self, parts: Changes) -> Self:
         full = self.wide.copy()
-        full[terms] += changes
+        for terms, changes in parts:
+            full[terms] += changes
         return replace(self, full=full)
 
 
@@ -102,11 +113,11 @@ class SparseTable(WeightTable):
         return len(self.places)
 
     def times(self, tally: Tally, factors: Floats | Integers) -> Floats:
-        counts = _compressed(factors, tally.columns, tally.bounds, len(self))
+        counts = Tally(tally.bounds, tally.columns, factors).matrix(len(self))
         places = self.places.take(tally.columns)
         is_full = places >= 0
         bounds = np.append(0, is_full.cumsum()).take(tally.bounds)
-        sums = _compressed(factors[is_full], places[is_full], bounds, len(self.full)) @ self.wide
+        sums = Tally(bounds, places[is_full], factors[is_full]).matrix(len(self.full)) @ self.wide
         sums += (counts @ self._matrix).toarray()
         return np.asarray(sums)
 
@@ -117,48 +128,43 @@ class SparseTable(WeightTable):
         return weights
 
     def take(self, terms: Integers) -> Self:
-        matrix = self._matrix
-        padded = _compressed(
-            matrix.data, matrix.indices, np.append(matrix.indptr, matrix.nnz), matrix.shape[1]
-        )
+        padded = self._matrix.copy()
+        padded.resize(len(self) + 1, padded.shape[1])
         places = np.append(self.places, -1).take(terms)
         is_full = places >= 0
         return self.of(self.full[places[is_full]], np.where(is_full, is_full.cumsum() - 1, -1), padded[terms])
 
-    def plus(self, terms: Integers, changes: Floats) -> Self:
+    def plus(self, parts: Changes) -> Self:
         """A term with no full row takes only the largest of its changes."""
         from scipy import sparse
 
-        places, full = self.places.take(terms), self.wide.copy()
-        full[places[places >= 0]] += changes[places >= 0]
-        terms, changes = terms[places < 0], changes[places < 0]
-        scores = np.argpartition(-np.abs(changes), _KEPT_OF_A_ROW, axis=1)[:, :_KEPT_OF_A_ROW]
-        cells = terms.repeat(_KEPT_OF_A_ROW), scores.ravel()
-        added = sparse.csr_array((np.take_along_axis(changes, scores, 1).ravel(), cells), self._matrix.shape)
-        return self.of(full, self.places, self._matrix + added.astype(np.float32))
+        full, kept = self.wide.copy(), []
+        for terms, changes in parts:
+            places = self.places.take(terms)
+            full[places[places >= 0]] += changes[places >= 0]
+            kept.append(_largest(terms[places < 0], changes[places < 0]))
+        loose, *cells = map(np.concatenate, zip(*kept, strict=True))
+        return self.of(full, self.places, self._matrix + sparse.csr_array((loose, cells), self._matrix.shape))
 
     def rounded(self) -> Self:
         return replace(self, full=_halved(self.full), loose=_halved(self.loose))
 
     @cached_property
     def _matrix(self) -> Sparse:
-        return _compressed(self.loose, self.scores, np.append(0, self.sizes.cumsum()), self.full.shape[1])
+        return Tally(np.append(0, self.sizes.cumsum()), self.scores, self.loose).matrix(self.full.shape[1])
 
 
-def in_parts(terms: int, scores: int) -> list[Integers]:
-    """Divide terms into runs whose dense rows take little memory."""
-    return np.array_split(np.arange(terms), terms * scores // _WEIGHTS_AT_ONCE + 1)
+def in_parts(terms: int, scores: int) -> list[slice]:
+    """Divide terms into one run or more, whose dense rows stay in the processor's cache."""
+    step = _WEIGHTS_AT_ONCE // scores + 1
+    return [slice(start, min(start + step, terms)) for start in range(0, terms + 1, step)]
 
 
-def _compressed(values: Floats | Integers, columns: Integers, bounds: Integers, width: int) -> Sparse:
-    from scipy import sparse
-
-    parts = (
-        values.astype(np.float32, copy=False),
-        columns.astype(np.int32, copy=False),
-        bounds.astype(np.int32),
-    )
-    return sparse.csr_array(parts, shape=(len(bounds) - 1, width))
+def _largest(terms: Integers, changes: Floats) -> tuple[Floats, Integers, Integers]:
+    """Give each term's largest changes, with the term and the score of each."""
+    sizes = np.abs(changes)
+    rows, scores = (sizes > np.sort(sizes)[:, -_KEPT_OF_A_ROW - 1, None]).nonzero()
+    return changes[rows, scores].astype(np.float32), terms[rows].astype(np.int32), scores.astype(np.int32)
 
 
 def _halved(weights: Floats) -> Floats:

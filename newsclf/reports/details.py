@@ -114,6 +114,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         )
     if cuts := model.get("tag_thresholds"):
         yield "Verdict", "any number of tags, each from a probability of its own"
+        if lone := model["lone_tag_from"]:
+            yield "If none passes", f"the likeliest, from {chance(lone)}"
         yield "Thresholds", listed(f"{tag} ({chance(cut)})" for tag, cut in cuts.items())
     if "vocabulary" in model:
         yield "Terms", listed(f"{count:,} {name}" for name, count in model["vocabulary"].items())

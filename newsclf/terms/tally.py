@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.core.arrays import Flags, Floats, Integers
+from newsclf.core.arrays import Flags, Floats, Integers, Sparse
 from newsclf.terms.runs import ranges, run_lengths, run_starts
 
 _BLOCK = 16
@@ -17,7 +17,7 @@ class Tally:
 
     bounds: Integers
     columns: Integers
-    counts: Integers
+    counts: Integers | Floats
 
     @classmethod
     def of(cls, rows: Integers, columns: Integers, shape: tuple[int, int]) -> "Tally":
@@ -50,6 +50,23 @@ class Tally:
     def rows(self) -> Integers:
         """The row of each entry."""
         return np.arange(len(self.bounds) - 1).repeat(self.sizes)
+
+    def rows_in(self, part: slice) -> "Tally":
+        bounds = self.bounds[part.start : part.stop + 1]
+        entries = slice(bounds[0], bounds[-1])
+        return Tally(bounds - bounds[0], self.columns[entries], self.counts[entries])
+
+    def matrix(self, width: int) -> Sparse:
+        """Hand the counts to scipy, for work that repays its import."""
+        from scipy import sparse
+
+        counts, columns = (
+            self.counts.astype(np.float32, copy=False),
+            self.columns.astype(np.int32, copy=False),
+        )
+        return sparse.csr_array(
+            (counts, columns, self.bounds.astype(np.int32)), (len(self.bounds) - 1, width)
+        )
 
     def entries_at(self, rows: Integers, columns: Integers) -> Integers:
         """Give the entries that hold these cells, and -1 for column -1."""

@@ -17,7 +17,6 @@ from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of
 from newsclf.terms.index import HashTable
 from newsclf.terms.ngrams import pair_keys, pair_words, pieces
 from newsclf.terms.runs import ranges, run_starts
-from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary, unread_disguises
 from newsclf.terms.words import EDGE, Words, batches, cut
 from newsclf.terms.written import written_forms
@@ -75,7 +74,7 @@ class Corpus:
     def _count(self, rows: Integers) -> Sparse:
         lengths = self.edges[rows + 1] - self.edges[rows]
         numbers = np.append(self.numbers.take(ranges(self.edges[rows], lengths)), np.int32(0))
-        return _matrix(self.vocabulary.tally(numbers, np.append(0, lengths.cumsum())), len(self.vocabulary))
+        return self.vocabulary.tally(numbers, np.append(0, lengths.cumsum())).matrix(len(self.vocabulary))
 
 
 @dataclass
@@ -192,15 +191,10 @@ def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
     names = vectorizer.get_feature_names_out()
     known = Vocabulary([EDGE], np.zeros((0, 2), np.int32), names.tolist() if rare else [])
     for start in range(0, len(rare), _RARE_WORDS_AT_ONCE):
-        parts.append(_matrix(known.pieces_of(rare[start : start + _RARE_WORDS_AT_ONCE]), len(names)))
+        parts.append(known.pieces_of(rare[start : start + _RARE_WORDS_AT_ONCE]).matrix(len(names)))
     counts = sparse.vstack(parts, format="csr")
     chosen = _commonest(np.bincount(counts.indices), most, least_count)
     return Pieces(names[chosen].tolist(), counts[:, chosen])
-
-
-def _matrix(tally: Tally, width: int) -> Sparse:
-    arrays = tally.counts.astype(np.float32), tally.columns.astype(np.int32), tally.bounds.astype(np.int32)
-    return sparse.csr_array(arrays, shape=(len(tally.bounds) - 1, width))
 
 
 def _commonest(counts: Integers, most: int, least_count: int) -> Integers:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from newsclf.core.arrays import Floats
 from newsclf.model.text_weights import TextWeights
-from newsclf.model.weight_tables import MOST_DENSE_SCORES, DenseTable, SparseTable, WeightTable, in_parts
+from newsclf.model.weight_tables import MOST_DENSE_SCORES, DenseTable, SparseTable, WeightTable
 from newsclf.numeric.calibration import Calibration
 from newsclf.terms.spellings import Spellings
 from newsclf.terms.tally import Tally
@@ -31,9 +31,8 @@ def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, p
 
     table, piece_table = columns.take(terms), columns.take(pieces)
     word_pieces = design.pieces[:, pieces - design.terms]
-    for some in in_parts(words, len(bias)):
-        part = word_pieces[some]
-        table = table.plus(some, piece_table.times(Tally(part.indptr, part.indices, part.data), part.data))
+    counts = Tally(word_pieces.indptr, word_pieces.indices, word_pieces.data)
+    table = table.plus(piece_table.sums_for(np.arange(words), counts))
 
     lengths = np.sqrt(opinions.lengths.squares)
     piece_names = [design.piece_names[piece] for piece in (pieces - design.terms).tolist()]

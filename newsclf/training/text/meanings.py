@@ -62,9 +62,11 @@ class Meanings:
         )
         words, pairs, terms = matching.lacking(weights.vocabulary, chosen)
         weights = weights.extended(words, pairs)
-        rarity, table = part.rarity.take(entries), weights.weights
-        for some in in_parts(len(terms), coefficients.shape[1]):
-            table = table.plus(terms[some], part.project(coefficients, entries[some]) * rarity[some, None])
+        rarity = part.rarity.take(entries)
+        table = weights.weights.plus(
+            (terms[some], part.project(coefficients, entries[some]) * rarity[some, None])
+            for some in in_parts(len(terms), coefficients.shape[1])
+        )
         lengths = weights.lengths.copy()
         lengths[terms] = np.hypot(lengths[terms], length * rarity)
         return replace(weights, weights=table, lengths=lengths)

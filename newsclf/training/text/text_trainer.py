@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 from scipy import sparse
@@ -80,7 +81,8 @@ class TextTrainer(Trainer):
         has_lexicon = self.generalises and not settings.plain
         known = lexicon.select(corpus.vocabulary, frequencies) if has_lexicon else lexicon.load(())
         meanings = Meanings.find(known, corpus.vocabulary)
-        common_from = min(_COMMON_FROM, len(examples)) * is_sparse
+        # A rare term costs its documents times their labels, and a common one all the labels.
+        common_from = min(max(_COMMON_FROM, 2 * isqrt(scores)), len(examples)) * is_sparse
         self._design = design = Design.of(
             examples,
             corpus.pieces.result(),
