@@ -10,7 +10,7 @@ import numpy as np
 
 from newsclf.core.arrays import Floats, Integers, Sparse
 from newsclf.core.checks import all_below, require
-from newsclf.terms.tally import Tally
+from newsclf.terms.tally import Tally, compressed
 
 MOST_DENSE_SCORES = 24
 _KEPT_OF_A_ROW = 12
@@ -113,11 +113,11 @@ class SparseTable(WeightTable):
         return len(self.places)
 
     def times(self, tally: Tally, factors: Floats | Integers) -> Floats:
-        counts = Tally(tally.bounds, tally.columns, factors).matrix(len(self))
+        counts = compressed(factors, tally.columns, tally.bounds, len(self))
         places = self.places.take(tally.columns)
         is_full = places >= 0
         bounds = np.append(0, is_full.cumsum()).take(tally.bounds)
-        sums = Tally(bounds, places[is_full], factors[is_full]).matrix(len(self.full)) @ self.wide
+        sums = compressed(factors[is_full], places[is_full], bounds, len(self.full)) @ self.wide
         sums += (counts @ self._matrix).toarray()
         return np.asarray(sums)
 
@@ -128,8 +128,7 @@ class SparseTable(WeightTable):
         return weights
 
     def take(self, terms: Integers) -> Self:
-        padded = self._matrix.copy()
-        padded.resize(len(self) + 1, padded.shape[1])
+        padded = compressed(self.loose, self.scores, np.cumsum(np.pad(self.sizes, 1)), self.full.shape[1])
         places = np.append(self.places, -1).take(terms)
         is_full = places >= 0
         return self.of(self.full[places[is_full]], np.where(is_full, is_full.cumsum() - 1, -1), padded[terms])
@@ -143,15 +142,16 @@ class SparseTable(WeightTable):
             places = self.places.take(terms)
             full[places[places >= 0]] += changes[places >= 0]
             kept.append(_largest(terms[places < 0], changes[places < 0]))
-        loose, *cells = map(np.concatenate, zip(*kept, strict=True))
-        return self.of(full, self.places, self._matrix + sparse.csr_array((loose, cells), self._matrix.shape))
+        loose, rows, scores = map(np.concatenate, zip(*kept, strict=True))
+        added: Sparse = sparse.csr_array((loose, (rows, scores)), self._matrix.shape)
+        return self.of(full, self.places, self._matrix + added)
 
     def rounded(self) -> Self:
         return replace(self, full=_halved(self.full), loose=_halved(self.loose))
 
     @cached_property
     def _matrix(self) -> Sparse:
-        return Tally(np.append(0, self.sizes.cumsum()), self.scores, self.loose).matrix(self.full.shape[1])
+        return compressed(self.loose, self.scores, np.append(0, self.sizes.cumsum()), self.full.shape[1])
 
 
 def in_parts(terms: int, scores: int) -> list[slice]:

@@ -17,7 +17,7 @@ class Tally:
 
     bounds: Integers
     columns: Integers
-    counts: Integers | Floats
+    counts: Integers
 
     @classmethod
     def of(cls, rows: Integers, columns: Integers, shape: tuple[int, int]) -> "Tally":
@@ -57,16 +57,7 @@ class Tally:
         return Tally(bounds - bounds[0], self.columns[entries], self.counts[entries])
 
     def matrix(self, width: int) -> Sparse:
-        """Hand the counts to scipy, for work that repays its import."""
-        from scipy import sparse
-
-        counts, columns = (
-            self.counts.astype(np.float32, copy=False),
-            self.columns.astype(np.int32, copy=False),
-        )
-        return sparse.csr_array(
-            (counts, columns, self.bounds.astype(np.int32)), (len(self.bounds) - 1, width)
-        )
+        return compressed(self.counts, self.columns, self.bounds, width)
 
     def entries_at(self, rows: Integers, columns: Integers) -> Integers:
         """Give the entries that hold these cells, and -1 for column -1."""
@@ -104,6 +95,14 @@ class Tally:
             part = slice(start, start + step)
             np.matmul(padded[part], table.take(columns[part], axis=0), out=blocks[part])
         return _run_sums(blocks[:, 0], bounds)
+
+
+def compressed(values: Floats | Integers, columns: Integers, bounds: Integers, width: int) -> Sparse:
+    """Hand such rows to scipy, for work that repays its import."""
+    from scipy import sparse
+
+    parts = values.astype("f4", copy=False), columns.astype("i4", copy=False), bounds.astype("i4")
+    return sparse.csr_array(parts, shape=(len(bounds) - 1, width))
 
 
 def _run_sums(values: Floats, bounds: Integers) -> Floats:

@@ -87,7 +87,9 @@ class Design:
         )
         if self.examples.weights is not None:
             members.data *= self.examples.weights[rows][members.indices]
-        holders = sparse.hstack([members @ presence(common), members @ presence(rare)], format="csr")
+        holders = sparse.hstack(
+            [sparse.csr_array(members @ presence(part)) for part in (common, rare)], "csr"
+        )
         return Block(rows, amounts, common, rare, self._sample(rows, amounts), holders)
 
     def folded(self, weights: Floats) -> Floats:

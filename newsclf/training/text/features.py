@@ -82,7 +82,7 @@ class Rows:
     def meaning_scores(self, meaning: Floats) -> Floats:
         """`meaning` is a coefficient for each of the lexicon's dimensions, and then a bias."""
         sums = self.layout.design.meanings.times([block.amounts for block in self.blocks], meaning[:-1])
-        return sums * self.shrinkage + meaning[-1]
+        return np.asarray(sums * self.shrinkage + meaning[-1])
 
     def totals(self, residuals: Floats, weights: Floats) -> Floats:
         """Multiply by the transpose. The product is shaped like the weights."""

@@ -17,11 +17,11 @@ from newsclf.training.text.scaling import Statistics
 from newsclf.training.trainer import run_solver
 
 _CHEAP = 1_000_000  # multiplications in one pass over the counts
-_THOROUGH, _ROUGHEST = 0.02, 0.2  # tolerances
+_TOLERANCE, _FINEST, _ROUGHEST, _ROUGHEST_FOR_THRESHOLDS = 0.03, 0.005, 0.2, 0.02
 _EASE = 0.5
 
 _MEANING_PENALTY = 0.5
-_MEANING_ASCENT = Ascent(tolerance=0.05, inner_steps=1)
+_ROUGHEST_FOR_MEANING = 0.05
 _HEAD_START = 0.5
 """The terms are fitted on top of this much of the meaning's score, so they learn what the lexicon lacks."""
 _USUAL_SLOPES = 1.2, 2.5
@@ -85,9 +85,10 @@ class Objective:
         ease = counted.curvature(float(np.mean(features.documents.shrinkage**2)))
         ease *= _EASE * features.scale**2
         ease = 1 / (1 + ease)
-        # Where a pass is dear, a rough fit picks as many winners. A threshold needs the scores themselves.
-        rough = 1.5 * (self.cost / _CHEAP) ** 0.5 if self.design.examples.output is SOFTMAX else 1
-        tolerance = min(_THOROUGH * max(rough, 1), _ROUGHEST)
+        # A softmax only has to pick the winner, but a threshold needs the scores themselves.
+        tolerance = self._tolerance(
+            _ROUGHEST if self.design.examples.output is SOFTMAX else _ROUGHEST_FOR_THRESHOLDS
+        )
         solution = run_solver(
             replace(self._likelihood(features, offset), ease=ease), self.settings, tolerance, 1
         )
@@ -113,9 +114,15 @@ class Objective:
         likelihood = Likelihood(
             Matrix(meanings, size / 5), targets, examples.output, _MEANING_PENALTY * size**2, prior, counts
         )
-        weights = newton(likelihood, _MEANING_ASCENT).weights
+        weights = newton(
+            likelihood, Ascent(tolerance=self._tolerance(_ROUGHEST_FOR_MEANING), inner_steps=1)
+        ).weights
         weights[-1] = weights[-1] * size / 5 - centre @ weights[:-1]
         return weights
+
+    def _tolerance(self, roughest: float) -> float:
+        """The more data there is, the dearer a pass, and the rougher a fit may be with no more errors."""
+        return float(np.clip(_TOLERANCE * (self.cost / _CHEAP) ** 0.5, _FINEST, roughest))
 
     def _likelihood(self, features: TextFeatures, offset: Floats | float) -> Likelihood:
         examples = self.design.examples

@@ -37,15 +37,15 @@ class Statistics:
     def of(cls, design: Design, blocks: list[Block]) -> "Statistics":
         scored = design.examples.output.scored
         holders = reduce(add, (block.holders for block in blocks))
-        inside, rare_inside = holders[:-1][scored], holders[:-1][scored][:, len(design.common) :]
-        inside = design.gathered(inside[:, : len(design.common)].T.toarray(order="C"))
+        by_score = holders[:-1][scored].T.tocsr()
+        inside = design.gathered(by_score[: len(design.common)].toarray())
         either, rare = np.split(holders[[-1]].toarray()[0], [len(design.common)])
         frequencies = np.empty(len(design.is_common), np.float32)
         frequencies[design.common], frequencies[design.rare] = design.gathered(either), rare
         documents = either[0]  # every document holds the edge
         shares = (holders[:-1, [0]].toarray()[:, 0] + 0.5) / (documents + 1)
 
-        loose, share = rare_inside.T.tocsr().tocoo(), shares[scored]
+        loose, share = by_score[len(design.common) :].tocoo(), shares[scored]
         layout = Layout(design, len(share), frequencies, loose.row, loose.col)
         return cls(
             layout,
