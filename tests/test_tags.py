@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from itertools import combinations
 
 import pytest
 from conftest import ROOT, run, run_json, run_jsonl
@@ -56,6 +57,18 @@ def tags_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tags")
     run("train", write(folder / "news.jsonl", stories()), "-o", folder / "news.model")
     return folder / "news.model"
+
+
+def test_where_every_example_has_a_tag_the_likeliest_is_given_as_a_close_call(tmp_path):
+    vague = [(f"market {one} {other}", [tag]) for one, other in combinations(FILLER, 2) for tag in "abcdef"]
+    rows = [*(story for story in stories(400) if story[1]), *vague]
+    run("train", write(tmp_path / "all.jsonl", rows), "-o", tmp_path / "all.model")
+    lines = run_json("inspect", "-m", tmp_path / "all.model")
+    classify = "classify", "-m", tmp_path / "all.model", "--text=market said on"
+    (result,) = run_jsonl(*classify)
+    assert (len(result["labels"]), result["note"]) == (1, "close call")
+    assert lines["lone_tag_from"] < result["probability"] < lines["tag_thresholds"][result["label"]]
+    assert run_jsonl(*classify, "--threshold", "0.5")[0]["labels"] == []
 
 
 def test_a_document_gets_each_of_its_tags_or_none(tags_model):

@@ -155,6 +155,7 @@ def test_a_term_that_gives_the_label_away_is_named(table, model):
     assert {
         "kind": "giveaway",
         "source": f"{data}:1",
+        "index": 0,
         "term": "sportsfeed",
         "label": "sports",
         "share": 1,
