@@ -7,6 +7,7 @@ import shutil
 from math import comb
 
 import mailbag
+import numpy as np
 import pytest
 from conftest import ROOT, run, run_json, run_jsonl
 from hypothesis import given
@@ -16,8 +17,12 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from test_report import BANK, GOAL, NEWS, read, table, texts
 
 import newsclf
+from newsclf.core.document import Documents
+from newsclf.core.settings import Settings
 from newsclf.core.wording import chance, percent
+from newsclf.numeric.folds import split
 from newsclf.numeric.metrics import interval
+from newsclf.training.examples import Examples
 
 WHEN = "today again here there now then soon twice"
 TOPICS = {
@@ -230,6 +235,14 @@ def test_a_damaged_row_is_not_a_document_that_rightly_got_no_tag(tag_model, save
     rows = [json.dumps({"text": GOAL, "labels": newsclf.load(tag_model).labels[:1]})] * 3
     found = run_json("evaluate", "-m", tag_model, save("a.jsonl", "\n".join([*rows, "{oops"])), status=3)
     assert found["documents"] == 3 and "at a.jsonl:4" in found["notes"][0]
+
+
+def test_a_rare_tag_is_spread_over_the_folds_however_many_documents_have_none():
+    labels = ["rare|grain"] * 5 + ["grain", "oil"] * 20 + [""] * 500
+    documents = Documents([f"story {number}" for number in range(len(labels))], labels=labels)
+    strata = Examples.of(documents, Settings(), None, []).strata
+    contents = np.random.default_rng(0).permutation(len(labels)).astype(np.uint64)
+    assert [(rows < 5).sum() for rows in split(strata, contents, contents, 5)] == [1] * 5
 
 
 def test_a_started_model_claims_no_accuracy_and_shows_the_users_own_words(tmp_path):

@@ -295,6 +295,8 @@ def test_sorted_folders_are_examples_of_tags(save):
             save(f"sorted/{tag}/{number}.txt", text)
     table, folders = (run_json("evaluate", "-m", "a.model", given) for given in ("a.jsonl", "sorted"))
     assert folders["documents"] == 12 and folders["micro_f1"] == table["micro_f1"]
+    packed = tarred({str(path): path.read_bytes() for path in sorted(Path("sorted").glob("*/*"))})
+    assert labelled(save("sorted.tgz", packed)).labels == labelled("sorted").labels
     save("b.txt", "Pies at half time"), save("c.txt", "Nothing of note")
     run("learn", "-m", "a.model", "sport=b.txt", "food=b.txt", "=c.txt")
     results = run_jsonl("classify", "-m", "a.model", "b.txt", "c.txt")

@@ -4,7 +4,7 @@
 # ruff: noqa: PTH110, PTH111, PTH112, PTH116
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from operator import call
@@ -110,10 +110,16 @@ def _labelled_paths(label: str | None, path: str, tell: Tell) -> list[tuple[str 
     if not folders or is_maildir(path):
         raise _no_subfolders(path)
     _tell_of_loose(path, [entry.name for entry in entries if not os.path.isdir(entry)], tell)
-    labelled = {_checked(folder.name, path, "rename that folder"): folder.path for folder in folders}
-    if unsure := labelled.pop(UNSURE_FOLDER, None):
-        tell(f"{unsure}: passed over, as its files have no label yet; to use it, write LABEL={unsure}")
-    return [("" if name == UNTAGGED_FOLDER else name, folder) for name, folder in labelled.items()]
+    labels = _labels_of([folder.name for folder in folders], path, "rename that folder", tell)
+    return [(labels[folder.name], folder.path) for folder in folders if folder.name in labels]
+
+
+def _labels_of(folders: Collection[str], path: str, remedy: str, tell: Tell) -> dict[str, str]:
+    """Each folder's label is its name, but for the two that sorting makes."""
+    if UNSURE_FOLDER in folders:
+        tell(f"{path}: passed over {UNSURE_FOLDER}, which has no label yet; to use it, write LABEL=FOLDER")
+    named = {name: _checked(name, path, remedy) for name in folders if name != UNSURE_FOLDER}
+    return {name: "" if name == UNTAGGED_FOLDER else label for name, label in named.items()}
 
 
 def _listed(label: str | None, path: str, options: ReadOptions) -> _Input:
@@ -163,13 +169,14 @@ def _self_labelled(file: File, options: ReadOptions, tell: Tell) -> Iterator[Fil
         yield from (member._replace(named=True, has_labels=True) for member in unpack([file], options))
         return
     depth = _label_depth(paths)
-    labels = {parts[depth] for parts in paths if len(parts) > depth + 1}
-    if not labels or labels >= {"cur", "new"}:
+    folders = {parts[depth] for parts in paths if len(parts) > depth + 1}
+    if not folders or folders >= {"cur", "new"}:
         raise _no_subfolders(file.path)
     _tell_of_loose(file.path, ["/".join(parts) for parts in paths if len(parts) <= depth + 1], tell)
+    labels = _labels_of(folders, file.path, "unpack it and rename that folder", tell)
     for member, parts in zip(unpack([file], options), paths, strict=False):
-        if len(parts) > depth + 1:
-            yield member._replace(label=_checked(parts[depth], file.path, "unpack it and rename that folder"))
+        if len(parts) > depth + 1 and parts[depth] in labels:
+            yield member._replace(label=labels[parts[depth]])
 
 
 def _label_depth(paths: Iterable[list[str]]) -> int:

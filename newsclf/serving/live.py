@@ -1,16 +1,14 @@
 """A model that follows its file, so that a server needs no restart."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from threading import Lock
 
 from newsclf.core.atomic import Location
-from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
-from newsclf.training import corrections
 
 _log = logging.getLogger(__name__)
 
@@ -37,12 +35,6 @@ class LiveModel:
                         _log.warning("Still serving the last good model. %s", visible(str(error)))
                     self._loaded_stamp = stamp
         return self.latest
-
-    def learn(self, documents: Documents) -> tuple[LinearModel, LinearModel]:
-        return self.change(lambda model: corrections.learn(model, documents))
-
-    def forget(self, keys: Iterable[str]) -> tuple[LinearModel, LinearModel]:
-        return self.change(lambda model: corrections.forget(model, keys))
 
     def change(self, how: Callable[[LinearModel], LinearModel]) -> tuple[LinearModel, LinearModel]:
         notes: list[str] = []

@@ -64,9 +64,9 @@ class Examples:
 
     @cached_property
     def strata(self) -> Integers:
-        """Each document's rarest label, which the folds must share evenly."""
+        """Each document's rarest label, which the folds must share evenly. Those with no tag go apart."""
         order = np.argsort(self.members.sum(axis=0), kind="stable")
-        return np.asarray(order[self.members[:, order].argmax(axis=1)])
+        return np.where(self.members.any(axis=1), order[self.members[:, order].argmax(axis=1)], len(order))
 
     def targets(self, rows: Integers) -> Floats:
         return self.output.targets(self.answers[rows], len(self.labelling.names))

@@ -18,6 +18,7 @@ from newsclf.serving.live import LiveModel
 from newsclf.serving.mail import judging
 from newsclf.serving.mail.headers import REQUIRED, Ruling, head_of, marked
 from newsclf.serving.mail.protocol import CHUNK_BYTES, Refusal, Request, Status, read_request, reply
+from newsclf.training import corrections
 
 _SMALL_BYTES = 50_000
 _LARGE_BYTES = 1_000_000
@@ -93,7 +94,9 @@ class _Spamd:
         message = judging.read(request.message(), keep=["date"])
         keys = keys_of(message)
         message.sources, message.labels = [f"spamd:{keys[0][:12]}"], [model.labels[kind == "spam"]]
-        before, after = self._live.learn(message) if learn else self._live.forget(keys)
+        before, after = self._live.change(
+            lambda held: corrections.learn(held, message) if learn else corrections.forget(held, keys)
+        )
         return reply([] if after is before else ["DidSet: local" if learn else "DidRemove: local"])
 
 
