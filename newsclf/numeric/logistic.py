@@ -11,7 +11,8 @@ def sigmoid(scores: Floats) -> Floats:
 
 
 def softmax(scores: Floats) -> Floats:
-    odds: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    behind = scores - scores.max(axis=-1, keepdims=True)
+    odds: Floats = np.exp(behind, out=behind)
     odds /= row_sums(odds)[..., None]
     return odds
 

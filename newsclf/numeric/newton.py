@@ -14,7 +14,6 @@ from newsclf.numeric.likelihood import Likelihood, penalised_dot
 
 _STEPS = 100
 _INNER_TOLERANCE = 0.3
-_MOST_HALVINGS = 30
 
 
 class _Direction(NamedTuple):
@@ -22,6 +21,14 @@ class _Direction(NamedTuple):
 
     weights: Floats
     scores: Floats
+
+    def scale(self, factor: float) -> None:
+        for part in self:
+            part *= factor
+
+    def add_to(self, weights: Floats, scores: Floats) -> None:
+        weights += self.weights
+        scores += self.scores
 
 
 def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
@@ -39,12 +46,16 @@ def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
         goal = max(_INNER_TOLERANCE * steepness, enough / 2)
         last += _directions(likelihood, probabilities, gradient, goal, ascent.inner_steps)
         step = _newton_step(likelihood, probabilities, gradient, last)
+        del probabilities  # with many labels, each of these arrays counts
         if not np.vdot(gradient, step.weights) > rounding**2 * abs(history[-1]):
             break  # as high as the arithmetic can tell
+        while (value := likelihood.value(weights + step.weights, scores + step.scores)) < history[-1] * (
+            1 + rounding
+        ):
+            step.scale(0.5)
+        step.add_to(weights, scores)
+        history.append(value)
         last = [step]
-        weights += step.weights
-        scores += step.scores
-        history.append(_settled(likelihood, weights, scores, step, history[-1] * (1 + rounding)))
         if steepness <= enough:
             break
     else:
@@ -66,7 +77,7 @@ def _directions(
         if bend <= 0:
             break
         size = remaining / bend
-        found = [_blend([*found, _Direction(search, moves)], [*[1] * len(found), size])]
+        found = [_sum([*found, _Direction(size * search, size * moves)])]
         residual = residual - size * product
         if np.linalg.norm(residual) <= goal:
             return found
@@ -79,36 +90,34 @@ def _directions(
 def _newton_step(
     likelihood: Likelihood, probabilities: Floats, gradient: Floats, directions: list[_Direction]
 ) -> _Direction:
-    """Give the blend of these directions that leads to the top of the likelihood's parabola."""
+    """Give the blend of these directions that tops the likelihood's parabola. They are spoilt."""
     bends = np.empty((len(directions), len(directions)))
     for row, one in enumerate(directions):
-        response = likelihood.weighted(likelihood.output.response(probabilities, one.scores))
-        for column, other in enumerate(directions[: row + 1]):
-            penalty = likelihood.penalty * penalised_dot(one.weights, other.weights)
-            bends[row, column] = bends[column, row] = np.vdot(response, other.scores) + penalty
+        bends[row, row:] = bends[row:, row] = _bends(likelihood, probabilities, one, directions[row:])
     slopes = np.array([np.vdot(gradient, one.weights) for one in directions], float)
     # Directions differ hugely in length, and may be parallel.
     units = np.where(bends.diagonal() > 0, bends.diagonal(), np.inf) ** -0.5
     sizes = units * (np.linalg.pinv(np.nan_to_num(bends * units * units[:, None]), 1e-4) @ (slopes * units))
-    return _blend(directions, sizes.tolist())
+    for one, size in zip(directions, sizes.tolist(), strict=True):
+        one.scale(size)
+    return _sum(directions)
 
 
-def _blend(directions: list[_Direction], sizes: list[float]) -> _Direction:
-    weights, scores = sizes[0] * directions[0].weights, sizes[0] * directions[0].scores
-    for one, size in zip(directions[1:], sizes[1:], strict=True):
-        weights += size * one.weights
-        scores += size * one.scores
-    return _Direction(weights, scores)
+def _bends(
+    likelihood: Likelihood, probabilities: Floats, one: _Direction, others: list[_Direction]
+) -> list[float]:
+    """Give one · −∇²L · other for each, from their changes in the scores, with no product of the features."""
+    response = likelihood.weighted(likelihood.output.response(probabilities, one.scores))
+    return [
+        float(np.vdot(response, other.scores))
+        + likelihood.penalty * penalised_dot(one.weights, other.weights)
+        for other in others
+    ]
 
 
-def _settled(
-    likelihood: Likelihood, weights: Floats, scores: Floats, step: _Direction, least: float
-) -> float:
-    """Take back half of the step just made, in place, until it doesn't overshoot. Give the value there."""
-    for _ in range(_MOST_HALVINGS):
-        if (value := likelihood.value(weights, scores)) >= least:
-            break
-        for whole, change in zip((weights, scores), step, strict=True):
-            change /= 2
-            whole -= change
-    return value
+def _sum(directions: list[_Direction]) -> _Direction:
+    """Add the others to the first, in place."""
+    first, *others = directions
+    for other in others:
+        other.add_to(*first)
+    return first

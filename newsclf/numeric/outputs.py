@@ -57,7 +57,7 @@ class _Sigmoids(Output):
         return sigmoid(scores)
 
     def log_partition(self, scores: Floats) -> Floats:
-        each = np.log(1 + np.exp(-np.abs(scores)))  # log1p takes six times as long
+        each = np.log(np.exp(-np.abs(scores)) + 1)  # log1p takes six times as long
         each += np.maximum(scores, 0)
         return row_sums(each)
 
@@ -95,11 +95,12 @@ class Softmax(Output):
 
     def log_partition(self, scores: Floats) -> Floats:
         top = scores.max(axis=1, keepdims=True)
-        return np.asarray(top[:, 0] + np.log(row_sums(np.exp(scores - top))))
+        behind = scores - top
+        return np.asarray(top[:, 0] + np.log(row_sums(np.exp(behind, out=behind))))
 
     def response(self, probabilities: Floats, moves: Floats) -> Floats:
         mean: Floats = np.einsum("ik,ik->i", probabilities, moves)
-        return probabilities * (moves - mean[:, None])
+        return (moves - mean[:, None]) * probabilities
 
     def log_odds(self, scores: Floats, label: int) -> Floats:
         return scores[:, label] - self.log_partition(np.delete(scores, label, axis=1))

@@ -22,7 +22,7 @@ from newsclf.terms.words import EDGE, Words, batches, cut
 from newsclf.terms.written import written_forms
 
 _BATCH_CHARACTERS = 1_000_000
-_WORDS_AT_ONCE = 400_000
+_WORDS_AT_ONCE = 150_000
 _RARE_WORDS_AT_ONCE = 20_000
 
 # Rarer words only count the pieces that these have. Spelling theirs out too made no fewer errors.
@@ -65,8 +65,11 @@ class Corpus:
 
     def counts(self, rows: Integers, threads: Executor) -> Sparse:
         """Give these documents × words and pairs."""
-        parts = np.array_split(rows, len(self.numbers) // _WORDS_AT_ONCE + 1)
+        parts = np.array_split(rows, self.words_in(rows) // _WORDS_AT_ONCE + 1)
         return sparse.vstack(list(threads.map(self._count, parts)), format="csr")
+
+    def words_in(self, rows: Integers) -> int:
+        return int((self.edges[rows + 1] - self.edges[rows]).sum())
 
     def dropped_words(self) -> Integers:
         return np.diff(np.flatnonzero(self.numbers < 0).searchsorted(self.edges))

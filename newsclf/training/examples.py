@@ -68,6 +68,11 @@ class Examples:
         order = np.argsort(self.members.sum(axis=0), kind="stable")
         return np.where(self.members.any(axis=1), order[self.members[:, order].argmax(axis=1)], len(order))
 
+    @cached_property
+    def prior(self) -> Floats:
+        """The scores that go with the labels' shares."""
+        return self.output.prior((self.members.sum(axis=0, dtype=np.float32) + 0.5) / (len(self) + 1))
+
     def targets(self, rows: Integers) -> Floats:
         return self.output.targets(self.answers[rows], len(self.labelling.names))
 

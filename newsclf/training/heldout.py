@@ -1,6 +1,7 @@
 """What is learnt from documents that a fit never saw: the calibration, the lines, and an honest score."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,14 +19,22 @@ _PARTS, _PARTS_OF_MANY, _MANY_SCORES = 5, 2, 2000
 _NEVER = 20.0  # how far below a document's other scores a label lies that its fit never saw
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     """How a fit that never saw some documents scores them."""
 
     rows: Integers
     opinions: Floats
     """Opinions × documents × scores."""
     evidence: Evidence | None
+
+    @classmethod
+    def joined(cls, trials: list["Trial"]) -> "Trial":
+        parts = [trial.evidence for trial in trials if trial.evidence is not None]
+        return cls(
+            np.concatenate([trial.rows for trial in trials]),
+            np.concatenate([trial.opinions for trial in trials], axis=1),
+            Evidence(*np.concatenate(parts, axis=1)) if parts else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, examples: Examples, trials: list[Trial], usual: Calibration, calibrated: bool) -> "HeldOut":
-        rows = np.concatenate([trial.rows for trial in trials])
-        opinions = np.concatenate([trial.opinions for trial in trials], axis=1)
-        parts = [trial.evidence for trial in trials if trial.evidence is not None]
-        evidence = Evidence(*np.concatenate(parts, axis=1)) if parts else None
+        rows, opinions, evidence = Trial.joined(trials)
         unseen = np.concatenate([_unseen_labels(examples, trial.rows) for trial in trials])
         # A fit scores a label that it never saw unlike any other, and a calibration would learn to read that.
         is_fair = ~np.asarray((unseen & examples.members[rows, examples.output.scored]).any(axis=1))
@@ -53,18 +59,9 @@ class HeldOut:
             if not calibrated or not chosen.any():
                 return usual
             own = rows[chosen]
-            return calibrate(
-                opinions[:, chosen],
-                examples.targets(own),
-                examples.output,
-                usual,
-                prior,
-                examples.weights_of(own),
-            )
+            targets, weights = examples.targets(own), examples.weights_of(own)
+            return calibrate(opinions[:, chosen], targets, examples.output, usual, examples.prior, weights)
 
-        prior = examples.output.prior(
-            (examples.members.sum(axis=0, dtype=np.float32) + 0.5) / (len(examples) + 1)
-        )
         scores, calibrations = np.empty(opinions.shape[1:]), []
         part = np.arange(len(rows)) % (_PARTS if scores.size < _MANY_SCORES else _PARTS_OF_MANY)
         for number in np.unique(part):

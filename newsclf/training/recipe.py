@@ -179,7 +179,7 @@ def _folds_to_hold_out(trainer: Trainer, every_fold: bool) -> int:
     if sizes[-1] < _FEWEST_TO_HOLD_OUT or counts[-2] < 5 or len(sizes) < 3:
         return 0
     # A threshold in the far tail needs many held-out scores.
-    enough = 100_000 if trainer.examples.output is BINARY else max(3000, min(50 * len(counts), 5000))
+    enough = 100_000 if trainer.examples.output is BINARY else 3000
     return len(sizes) if every_fold else min(int(sizes.searchsorted(enough)) + 1, len(sizes))
 
 

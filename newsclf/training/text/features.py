@@ -73,8 +73,9 @@ class Rows:
         """Multiply by weights that already hold their scale. They are spoilt."""
         common, loose = self.layout.parts(weights)
         self.layout.design.folded(common)
-        sums = np.concatenate([block.common @ common for block in self.blocks])
-        sums += (self._loose @ loose).reshape(sums.shape)
+        sums: Floats = (self._loose @ loose).reshape(-1, self.layout.scores)
+        for block, part in zip(self.blocks, self._by_block(sums), strict=True):
+            part += block.common @ common
         sums *= self.shrinkage
         sums += weights[-1]
         return sums
@@ -88,14 +89,16 @@ class Rows:
         """Multiply by the transpose. The product is shaped like the weights."""
         product = np.zeros_like(weights, residuals.dtype)
         common, loose = self.layout.parts(product)
-        shrunk, start = residuals * self.shrinkage, 0
-        for block in self.blocks:
-            part = shrunk[start : (start := start + len(block.rows))]
+        shrunk = residuals * self.shrinkage
+        for block, part in zip(self.blocks, self._by_block(shrunk), strict=True):
             common += np.asarray(block.common.T @ part)
         self.layout.design.gathered(common)
         loose += np.asarray(self._loose.T @ shrunk.ravel())
         product[-1] = np.einsum("ik->k", residuals)
         return product
+
+    def _by_block(self, rows: Floats) -> list[Floats]:
+        return np.split(rows, np.cumsum([len(block.rows) for block in self.blocks[:-1]], dtype=int))
 
     @cached_property
     def shrinkage(self) -> Floats:

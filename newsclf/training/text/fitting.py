@@ -18,7 +18,6 @@ from newsclf.training.trainer import run_solver
 
 _CHEAP = 1_000_000  # multiplications in one pass over the counts
 _TOLERANCE, _FINEST, _ROUGHEST, _ROUGHEST_FOR_THRESHOLDS = 0.03, 0.005, 0.2, 0.02
-_EASE = 0.5
 
 _MEANING_PENALTY = 0.5
 _ROUGHEST_FOR_MEANING = 0.05
@@ -82,16 +81,11 @@ class Objective:
 
     def _ascend(self, features: TextFeatures, counted: Statistics, offset: Floats) -> Solution:
         """Give weights that hold their scale."""
-        ease = counted.curvature(float(np.mean(features.documents.shrinkage**2)))
-        ease *= _EASE * features.scale**2
-        ease = 1 / (1 + ease)
+        ease = counted.ease(features.scale, features.documents.shrinkage)
         # A softmax only has to pick the winner, but a threshold needs the scores themselves.
-        tolerance = self._tolerance(
-            _ROUGHEST if self.design.examples.output is SOFTMAX else _ROUGHEST_FOR_THRESHOLDS
-        )
-        solution = run_solver(
-            replace(self._likelihood(features, offset), ease=ease), self.settings, tolerance, 1
-        )
+        roughest = _ROUGHEST if self.design.examples.output is SOFTMAX else _ROUGHEST_FOR_THRESHOLDS
+        likelihood = replace(self._likelihood(features, offset), ease=ease)
+        solution = run_solver(likelihood, self.settings, self._tolerance(roughest), inner_steps=1)
         return replace(solution, weights=solution.weights * features.scale)
 
     def _fit_meaning(self, documents: Rows, prior: Floats) -> Floats:

@@ -7,6 +7,7 @@ from operator import add
 import numpy as np
 
 from newsclf.core.arrays import Floats
+from newsclf.numeric.logistic import sigmoid
 from newsclf.training.text.design import Block, Design, squared
 from newsclf.training.text.features import Layout, Lengths
 
@@ -14,6 +15,7 @@ _SMOOTHING = 0.5
 _FLOOR = 0.75
 _PIECE_SCALE = 0.8
 _BASE = 0.1
+_EASE = 0.5
 _BIAS_COLUMN = 0.1  # about as large as a term's share of a unit row, which keeps the ascent well conditioned
 _LEXICON_SHARE = 0.4  # of a typical row's squared length
 
@@ -26,8 +28,6 @@ class Statistics:
     shares: Floats
     """Each label's share of them."""
     idf: Floats
-    holders: Floats
-    """Laid out like the weights: how many of the label's documents hold the column."""
     common_ratios: Floats
     loose_ratios: Floats
     absent_ratios: Floats
@@ -51,7 +51,6 @@ class Statistics:
             layout,
             shares,
             rarity(frequencies, documents),
-            layout.joined(inside, loose.data, 0),
             log_count_ratios(inside, either[:, None], share),
             log_count_ratios(loose.data, rare[loose.row], share[loose.col]),
             log_count_ratios(np.zeros_like(rare), rare, np.median(share)),
@@ -74,17 +73,19 @@ class Statistics:
         common = common * by_column[design.common, None]
         return layout.joined(common, loose * by_column[design.rare][layout.loose_columns], bias)
 
-    def curvature(self, square: float) -> Floats:
-        """Guess each unscaled weight's curvature, where a term's entry in a row has about this square.
+    def ease(self, scale: Floats, shrinkage: Floats) -> Floats:
+        """Guess one over each weight's curvature, from the documents that hold its column.
 
-        It comes from the documents that hold the column and have the label, or might be taken to.
+        Those count that have the label, or might be taken to. Rare columns all get about 1, as telling them
+        apart would only slow the ascent.
         """
         layout, shares = self.layout, self.shares[self.layout.design.examples.output.scored]
-        curvature = self.spread(layout.frequencies, shares, shares[layout.loose_scores])
-        curvature += self.holders
-        curvature *= square
+        odds = np.log(shares / (1 - shares))
+        common = sigmoid(self.common_ratios + odds) + shares
+        loose = sigmoid(self.loose_ratios + odds[layout.loose_scores]) + shares[layout.loose_scores]
+        curvature = self.spread(layout.frequencies * np.mean(shrinkage**2), common, loose)
         curvature[-1] = layout.frequencies[0] * shares
-        return curvature
+        return 1 / (1 + _EASE * curvature * scale**2)
 
     def bayes(self, factors: Floats) -> Floats:
         """Give naive Bayes' weights for words and pairs, with the rare ones trusted most."""

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import chain
 from math import isqrt
 
 import numpy as np
@@ -32,6 +33,7 @@ _MOST_WEIGHTS = 4_000_000
 _FEWEST_TERMS = 200_000
 _SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
 _PENALTY, _PENALTY_OF_SOFTMAX = 0.02, 0.05
+_WORDS_A_BLOCK = 4_000_000
 _FEW_SCORES, _COMMON_FROM = 4, 20
 
 
@@ -74,15 +76,18 @@ class TextTrainer(Trainer):
         )
         self.penalty = usual_penalty if settings.penalty is None else settings.penalty
 
-        amounts = [corpus.counts(rows, threads) for rows in self.folds]
+        # A large fold is several blocks, so that the copies made in working on one stay small.
+        runs = [np.array_split(rows, corpus.words_in(rows) // _WORDS_A_BLOCK + 1) for rows in self.folds]
+        self._fold_of = [fold for fold, own in enumerate(runs) for _ in own]
+        amounts = [corpus.counts(rows, threads) for rows in chain(*runs)]
         for counts in [] if settings.plain else amounts:
             counts.data = saturate(counts.data)
-        frequencies = np.sum([np.bincount(part.indices, minlength=part.shape[1]) for part in amounts], axis=0)
+        frequencies = sum(np.bincount(part.indices, minlength=part.shape[1]) for part in amounts)
         has_lexicon = self.generalises and not settings.plain
         known = lexicon.select(corpus.vocabulary, frequencies) if has_lexicon else lexicon.load(())
         meanings = Meanings.find(known, corpus.vocabulary)
         # A rare term costs its documents times their labels, and a common one all the labels.
-        common_from = min(max(_COMMON_FROM, 2 * isqrt(scores)), len(examples)) * is_sparse
+        common_from = min(max(_COMMON_FROM, isqrt(2 * scores)), len(examples)) * is_sparse
         self._design = design = Design.of(
             examples,
             corpus.pieces.result(),
@@ -91,20 +96,21 @@ class TextTrainer(Trainer):
             common_from,
             1 if settings.plain else least_count,
         )
-        self._blocks = list(threads.map(design.block, self.folds, amounts))
+        self._blocks = list(threads.map(design.block, chain(*runs), amounts))
 
         cost = sum(part.nnz for part in amounts) * scores
         self._objective = self._objective_of(design, cost)
         self.usual = self._objective.usual
 
     def fit(self, without: int | None = None) -> _TextFit:
-        blocks = [block for number, block in enumerate(self._blocks) if number != without]
+        blocks = [block for fold, block in zip(self._fold_of, self._blocks, strict=True) if fold != without]
         if self.settings.plain and without is None:
             blocks = [self._block(np.argsort(self.rows_without(None)))]
         return _TextFit(self._objective.fit(blocks), self._vocabulary, self.settings.plain)
 
     def hold_out(self, fold: int) -> Trial:
-        return self._trial(self.fit(fold).opinions, self._blocks[fold])
+        opinions, blocks = self.fit(fold).opinions, zip(self._fold_of, self._blocks, strict=True)
+        return Trial.joined([self._trial(opinions, block) for own, block in blocks if own == fold])
 
     def giveaways(self) -> list[Giveaway]:
         return list(giveaways(self._blocks, self._design.common, self._vocabulary))
