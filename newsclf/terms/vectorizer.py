@@ -4,7 +4,7 @@ Python never runs once for each word of the corpus, only once for each distinct 
 """
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple
@@ -21,12 +21,13 @@ from newsclf.terms.vocabulary import Vocabulary, unread_disguises
 from newsclf.terms.words import EDGE, Words, batches, cut
 from newsclf.terms.written import written_forms
 
-_BATCH_CHARACTERS = 1_000_000
+_BATCH_CHARACTERS = 500_000
 _WORDS_AT_ONCE = 150_000
 _RARE_WORDS_AT_ONCE = 20_000
 
 # Rarer words only count the pieces that these have. Spelling theirs out too made no fewer errors.
 _WORDS_THAT_ADD_PIECES = 12_000
+_LEAST_WITH_PIECES = 0.05  # of the words
 
 # More pairs than this made no fewer errors, and a larger table is slower to load and to search.
 _PAIRS_FOR_ANY_CORPUS = 200_000
@@ -91,6 +92,8 @@ class _Batch:
     contents: Fingerprints
     copies: Fingerprints
     disguised: Floats
+    longer_words: int
+    """Those of more than one character."""
 
 
 def vectorize(
@@ -102,14 +105,16 @@ def vectorize(
     with_pieces: bool = True,
 ) -> Corpus:
     """Find the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
-    if with_pieces:
-        threads.submit(import_module, "sklearn.feature_extraction.text")  # half a second, best spent early
-    parts = list(
-        threads.map(lambda part: _digest(texts[part], marks[part]), batches(texts, _BATCH_CHARACTERS))
-    )
+    speller, parts = ThreadPoolExecutor(1), []
+    for part in threads.map(lambda run: _digest(texts[run], marks[run]), batches(texts, _BATCH_CHARACTERS)):
+        if with_pieces and not parts and _needs_pieces([part]):
+            speller.submit(import_module, "sklearn.feature_extraction.text")  # slow, so best begun early
+        parts.append(part)
     finding_forms = threads.submit(written_forms, texts)
     words = _number_words(parts, most_terms * 2 // 3)
-    counting_pieces = threads.submit(_count_pieces, words, most_terms // 2 * with_pieces, least_count)
+    most_pieces = most_terms // 2 if with_pieces and _needs_pieces(parts) else 0
+    counting_pieces = speller.submit(_count_pieces, words, most_pieces, least_count)
+    speller.shutdown(wait=False)
     useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
     pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
     return Corpus(
@@ -134,7 +139,13 @@ def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
         words.fingerprints ^ (words.fingerprints >> 29), words.edges[:-1], words.edges[1:]
     )
     spellings, disguised = " ".join(words.spellings(examples)), unread_disguises(words, numbers)
-    return _Batch(numbers, words.edges, keys, spellings, contents, _copies(words), disguised)
+    longer_words = int(np.count_nonzero(words.stops - words.starts > 1))
+    return _Batch(numbers, words.edges, keys, spellings, contents, _copies(words), disguised, longer_words)
+
+
+def _needs_pieces(parts: list[_Batch]) -> bool:
+    """Chinese and Japanese have hardly a word with pieces. They would spare one error in a hundred."""
+    return sum(part.longer_words - _LEAST_WITH_PIECES * len(part.numbers) for part in parts) > 0
 
 
 def _copies(words: Words) -> Fingerprints:
@@ -185,7 +196,7 @@ def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
 
 def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
     common, rare = words[:_WORDS_THAT_ADD_PIECES], words[_WORDS_THAT_ADD_PIECES:]
-    if not most or not any(map(pieces, common)):  # as in Chinese; CountVectorizer refuses an empty vocabulary
+    if not most or not any(map(pieces, common)):  # CountVectorizer refuses an empty vocabulary
         return Pieces([], sparse.csr_array(np.zeros((len(words), 0), np.float32)))
     from sklearn.feature_extraction.text import CountVectorizer
 
