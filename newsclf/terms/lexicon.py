@@ -29,6 +29,7 @@ _HALF_RARE = 3e-4
 _ROWS_AT_ONCE = 512
 _LEAST_SHARE = 0.05
 _LEAST_SUPPORT = 2.0
+_LEAST_OF_THE_MAIN = 0.01  # each language adds about a megabyte to a model
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +88,7 @@ def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tupl
     if shares.max() < _LEAST_SHARE:
         return ()
     chosen = shares / shares.sum() * np.bincount(owners, counts > 0) ** 1.25 >= _LEAST_SUPPORT
+    chosen &= shares >= _LEAST_OF_THE_MAIN * shares.max()
     chosen[shares.argmax()] = True
     return tuple(names[place] for place in np.argsort(-shares, kind="stable") if chosen[place])
 
