@@ -1,6 +1,7 @@
 """The likelihood and what stands on it, against slower and independent ways to the same numbers."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,7 +24,7 @@ from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX
 from newsclf.terms.vectorizer import Pieces
 from newsclf.training.examples import Examples
 from newsclf.training.text.design import Design
-from newsclf.training.text.features import Rows, TextFeatures
+from newsclf.training.text.features import TextFeatures, UnitRows
 from newsclf.training.text.meanings import Meanings
 from newsclf.training.text.scaling import Statistics
 
@@ -62,7 +63,7 @@ def text_features(random, answers, labels, common_from=0):
     blocks = [design.block(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
     counted = Statistics.of(design, blocks)
     scale, lengths = counted.scaled(np.arange(12.0).clip(0, 1), blocks[0])
-    return TextFeatures(Rows(blocks, counted.layout, lengths), scale.astype(float))
+    return TextFeatures(UnitRows(blocks, counted.layout, lengths), scale.astype(float))
 
 
 @pytest.fixture(params=[2, 4], ids=["sigmoid", "softmax"])
@@ -155,6 +156,37 @@ def test_newton_finds_the_optimum_that_scikit_learn_does(labels):
     assert fit.weights[:-1] == pytest.approx(peer.coef_.T, abs=1e-5)
     probabilities = softmax(label_scores(likelihood.scores(fit.weights)))
     assert probabilities == pytest.approx(peer.predict_proba(values), abs=1e-5)
+
+
+@pytest.mark.parametrize("inner_steps", [1, 3])
+def test_few_inner_steps_and_any_guess_at_the_curvature_reach_the_same_top(problem, inner_steps):
+    likelihood, noise = problem
+    likelihood = replace(likelihood, penalty=3.0)
+    fit = newton(replace(likelihood, ease=np.exp(noise / 2)), Ascent(2000, inner_steps=inner_steps))
+    assert (np.diff(fit.history) > -1e-9).all()
+    assert value_at(likelihood, fit.weights) == pytest.approx(
+        newton(likelihood, Ascent()).history[-1], abs=1e-6
+    )
+
+
+def test_newton_recovers_from_a_start_that_is_sure_and_wrong():
+    values = np.random.default_rng(4).normal(size=(50, 2))
+    targets = targets_of((values[:, 0] > 0).astype(int), 2)
+    likelihood = Likelihood(Matrix(values), targets, BINARY, 0.01, offset=40 - 80 * targets)
+    assert np.abs(gradient_at(likelihood, newton(likelihood, Ascent()).weights)).max() < 1e-5
+
+
+def test_rare_tags_share_what_calibration_learns_of_their_rarity():
+    """The scores of the rare half are 2 too low, and no one of those tags has the examples to show it."""
+    random = np.random.default_rng(5)
+    prior = np.repeat([-2, -7], 40).astype(np.float32)
+    truth = (prior + 2 * random.normal(size=(600, 80))).astype(np.float32)
+    targets = (random.random(truth.shape) < sigmoid(truth)).astype(np.float32)
+    shy = (truth - 2 * (prior < -5)).astype(np.float32)[None]
+    misses = (calibrate(shy, targets, MULTILABEL, Calibration(np.ones(1)), prior).apply(shy) - truth).mean(
+        axis=0
+    )
+    assert np.abs(misses[40:]).mean() < 0.3
 
 
 def test_a_sample_weight_is_so_many_repeats():

@@ -69,7 +69,14 @@ def test_counts_equal_those_of_a_plain_count_vectorizer_on_whole_documents():
 @given(texts)
 @example([""])
 def test_counts_equal_those_of_a_plain_count_vectorizer_on_any_text(documents):
-    check_against_count_vectorizer(documents)
+    enough_for_pieces = "long words " * (sum(map(len, documents)) + 1)
+    check_against_count_vectorizer([*documents, enough_for_pieces])
+
+
+def test_text_with_hardly_a_word_of_several_letters_gets_no_pieces_in_any_order():
+    documents = ["球队在最后一分钟进球，赢得了比赛"] * 40_000 + ["NBA"]
+    assert not counted(documents)[0].pieces.result().names
+    assert "<nba>" in counted(documents + ["NBA"] * 60_000)[0].pieces.result().names
 
 
 @given(texts, texts)

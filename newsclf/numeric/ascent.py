@@ -7,7 +7,7 @@ from newsclf.core.arrays import Floats
 
 @dataclass(frozen=True)
 class Ascent:
-    """How to climb. Whatever is None, the solver chooses."""
+    """How to ascend. Whatever is None, the solver chooses."""
 
     steps: int | None = None
     step_size: float | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Sparse
+from newsclf.core.arrays import Floats
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood
 from newsclf.numeric.newton import newton
@@ -64,9 +64,6 @@ class _Blend:
         product[:-2] = shared[:, None] / len(own) ** 0.5
         product[-2] = own
         return product
-
-    def rows(self) -> tuple[Sparse, Floats]:
-        raise TypeError("Labels that share their slopes have no rows of their own.")
 
 
 def calibrate(

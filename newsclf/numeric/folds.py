@@ -1,4 +1,4 @@
-"""Deals rows into folds by their content, so that the order of the data changes nothing."""
+"""Splits rows into folds by their content, so that the order of the data changes nothing."""
 
 import numpy as np
 

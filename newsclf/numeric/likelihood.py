@@ -1,4 +1,4 @@
-"""The one objective that every solver climbs."""
+"""The one objective that every solver maximises."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -19,6 +19,10 @@ class Features(Protocol):
     def times(self, weights: Floats) -> Floats: ...
 
     def transposed_times(self, residuals: Floats) -> Floats: ...
+
+
+class FeaturesWithRows(Features, Protocol):
+    """What a solver needs that visits one row at a time."""
 
     def rows(self) -> tuple[Sparse, Floats]:
         """Spell X out, as a matrix and a scale for each of its columns and each score."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from threading import Lock
+from typing import cast
 
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
 from newsclf.numeric.ascent import Ascent, Solution
-from newsclf.numeric.likelihood import Likelihood
+from newsclf.numeric.likelihood import FeaturesWithRows, Likelihood
 
 STEPS = 500
 CONSTANT_STEP = 0.01
@@ -78,7 +79,7 @@ class _Rows:
     """
 
     def __init__(self, likelihood: Likelihood) -> None:
-        matrix, scale = likelihood.features.rows()
+        matrix, scale = cast(FeaturesWithRows, likelihood.features).rows()
         kind = likelihood.targets.dtype
         shared = np.sqrt(np.square(scale).mean(axis=1, keepdims=True))
         self.units: Floats = np.divide(scale, shared, out=np.ones_like(scale), where=scale > 0).astype(kind)

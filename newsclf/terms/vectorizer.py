@@ -105,7 +105,7 @@ def vectorize(
     with_pieces: bool = True,
 ) -> Corpus:
     """Find the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
-    speller, parts = ThreadPoolExecutor(1), []
+    speller, parts = ThreadPoolExecutor(1), list[_Batch]()
     for part in threads.map(lambda run: _digest(texts[run], marks[run]), batches(texts, _BATCH_CHARACTERS)):
         if with_pieces and not parts and _needs_pieces([part]):
             speller.submit(import_module, "sklearn.feature_extraction.text")  # slow, so best begun early

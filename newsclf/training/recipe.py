@@ -25,7 +25,7 @@ from newsclf.model.thresholds import thresholds_for
 from newsclf.numeric.outputs import BINARY
 from newsclf.numeric.solvers import check_settled
 from newsclf.training.examples import Examples
-from newsclf.training.heldout import HeldOut, Trial
+from newsclf.training.heldout import HeldOut
 from newsclf.training.mail.mail_trainer import mail_trainer
 from newsclf.training.table_trainer import TableTrainer
 from newsclf.training.text.text_trainer import TextTrainer
@@ -84,21 +84,13 @@ def train(
     with threadpool_limits(1), _threads(jobs) as threads:
         progress(f"Counting the terms of {counted(len(examples), 'document')}")
         trainer = _trainer(examples, settings, threads, notes)
-        fitting = threads.submit(trainer.fit)
-        trials = _trials(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
-
-        progress("Calibrating")  # beside the fit to the whole, which takes longer than a fold's
-        unseen = (
-            threads.submit(HeldOut.of, examples, trials, trainer.usual, trainer.needs_calibration).result()
-            if trials
-            else None
+        fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' are weighed up beside it
+        unseen = _hold_out(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
+        thresholds, rehearsal = (
+            trainer.draw_lines(unseen) if unseen else (thresholds_for(examples.output), None)
         )
-        del trials
-        drawing = threads.submit(trainer.draw_lines, unseen) if unseen else None
-        finding, whole = threads.submit(trainer.giveaways), fitting.result()
-        trained = threads.submit(whole.weights, unseen.calibration if unseen else trainer.usual).result()
-        thresholds, rehearsal = drawing.result() if drawing else (thresholds_for(examples.output), None)
-        giveaways = finding.result()
+        giveaways, whole = trainer.giveaways(), fitting.result()
+        trained = whole.weights(unseen.calibration if unseen else trainer.usual)
 
     held_out = unseen.under(thresholds, settings.max_false_positives) if unseen else None
     about = {
@@ -183,13 +175,13 @@ def _folds_to_hold_out(trainer: Trainer, every_fold: bool) -> int:
     return len(sizes) if every_fold else min(int(sizes.searchsorted(enough)) + 1, len(sizes))
 
 
-def _trials(trainer: Trainer, folds: int, threads: Executor, progress: Progress) -> list[Trial]:
+def _hold_out(trainer: Trainer, folds: int, threads: Executor, progress: Progress) -> HeldOut | None:
     trials = []
     progress("Fitting")
     for trial in threads.map(trainer.hold_out, range(folds)):
         trials.append(trial)
         progress(f"Fitting ({len(trials)} of {folds + 1} done)")
-    return trials
+    return HeldOut.of(trainer.examples, trials, trainer.usual, trainer.needs_calibration) if trials else None
 
 
 def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Explainer:

@@ -14,7 +14,7 @@ from newsclf.numeric.calibration import Calibration
 from newsclf.terms.ngrams import is_mark
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.text.design import Block
-from newsclf.training.text.features import Rows, TextFeatures
+from newsclf.training.text.features import TextFeatures, UnitRows
 from newsclf.training.text.fitting import Objective, Opinions
 from newsclf.training.text.scaling import Statistics
 
@@ -38,7 +38,7 @@ class MailboxObjective(Objective):
         counted = Statistics.of(self.design, blocks)
         weighed, (is_marked, trust) = counted.weighed, self._kinds
         scale, lengths = counted.scaled(np.where(is_marked, _MARK_SCALE * weighed, weighed), blocks[0])
-        features = TextFeatures(Rows(blocks, counted.layout, lengths), scale)
+        features = TextFeatures(UnitRows(blocks, counted.layout, lengths), scale)
         solution = self._ascend(features, counted, counted.prior)
 
         trust = np.where(is_marked, trust, np.where(counted.common_ratios[:, 0] > 0, _SPAM_WORD, _HAM_WORD))

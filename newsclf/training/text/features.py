@@ -13,7 +13,7 @@ from newsclf.training.text.design import Block, Design, squared
 
 
 @dataclass(frozen=True)
-class Layout:
+class WeightLayout:
     """Where things lie in one fit's weights: a row for each common column, then the rare columns' loose
     weights packed into rows, and last the bias."""
 
@@ -62,11 +62,11 @@ class Lengths:
 
 
 @dataclass(frozen=True)
-class Rows:
+class UnitRows:
     """Some documents, each divided by its length."""
 
     blocks: list[Block]
-    layout: Layout
+    layout: WeightLayout
     lengths: Lengths
 
     def scores(self, weights: Floats) -> Floats:
@@ -121,7 +121,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class TextFeatures:
-    documents: Rows
+    documents: UnitRows
     scale: Floats
     """Shaped like the weights: with many labels, each has its own scale for a column."""
 

@@ -12,7 +12,7 @@ from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import SOFTMAX
 from newsclf.training.text.design import Block, Design
-from newsclf.training.text.features import Layout, Lengths, Rows, TextFeatures
+from newsclf.training.text.features import Lengths, TextFeatures, UnitRows, WeightLayout
 from newsclf.training.text.scaling import Statistics
 from newsclf.training.trainer import run_solver
 
@@ -34,13 +34,13 @@ class Opinions:
     solution: Solution
     weights: list[Floats]
     """Each opinion's, which already hold their scale."""
-    layout: Layout
+    layout: WeightLayout
     lengths: Lengths
     meaning: Floats = field(default_factory=lambda: np.zeros((1, 1), np.float32))
     """The last opinion: a coefficient for each of the lexicon's dimensions, and a bias."""
 
     def of(self, block: Block) -> Floats:
-        rows = Rows([block], self.layout, self.lengths)
+        rows = UnitRows([block], self.layout, self.lengths)
         scores = [
             *(rows.scores(weights.copy()) for weights in self.weights),
             rows.meaning_scores(self.meaning),
@@ -65,7 +65,7 @@ class Objective:
     def fit(self, blocks: list[Block]) -> Opinions:
         counted = Statistics.of(self.design, blocks)
         scale, lengths = counted.scaled(counted.weighed, blocks[0])
-        documents = Rows(blocks, counted.layout, lengths)
+        documents = UnitRows(blocks, counted.layout, lengths)
         meaning = self._fit_meaning(documents, counted.prior)
         offset = counted.prior + _HEAD_START * documents.meaning_scores(meaning)
         solution = self._ascend(TextFeatures(documents, scale), counted, offset)
@@ -88,7 +88,7 @@ class Objective:
         solution = run_solver(likelihood, self.settings, self._tolerance(roughest), inner_steps=1)
         return replace(solution, weights=solution.weights * features.scale)
 
-    def _fit_meaning(self, documents: Rows, prior: Floats) -> Floats:
+    def _fit_meaning(self, documents: UnitRows, prior: Floats) -> Floats:
         """Give the coefficients, and a bias that leaves out the prior."""
         examples, blocks = self.design.examples, documents.blocks
         if not self.design.meanings.lexicon.languages:  # a bias alone would tell the calibration the fold
@@ -135,6 +135,6 @@ class PlainObjective(Objective):
         scale = layout.joined(1.0, 1.0, 1.0).astype(float)
         scale[0] = 0  # the edge is in every document once, and the bias already is that column
         lengths = Lengths(np.zeros(len(layout.frequencies)), 1.0, 0.0)
-        features = TextFeatures(Rows(blocks, layout, lengths), scale)
+        features = TextFeatures(UnitRows(blocks, layout, lengths), scale)
         solution = run_solver(self._likelihood(features, 0.0), self.settings, 1e-6)
         return Opinions(solution, [solution.weights * scale], layout, lengths)

@@ -14,7 +14,7 @@ from newsclf.numeric.calibration import Calibration
 from newsclf.terms.spellings import Spellings
 from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary
-from newsclf.training.text.features import Layout
+from newsclf.training.text.features import WeightLayout
 from newsclf.training.text.fitting import Opinions
 
 
@@ -54,7 +54,7 @@ def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, p
     )
 
 
-def _table(layout: Layout, common: Floats, loose: Floats) -> WeightTable:
+def _table(layout: WeightLayout, common: Floats, loose: Floats) -> WeightTable:
     design = layout.design
     cells, shape = (
         (design.rare[layout.loose_columns], layout.loose_scores),

@@ -9,7 +9,7 @@ import numpy as np
 from newsclf.core.arrays import Floats
 from newsclf.numeric.logistic import sigmoid
 from newsclf.training.text.design import Block, Design, squared
-from newsclf.training.text.features import Layout, Lengths
+from newsclf.training.text.features import Lengths, WeightLayout
 
 _SMOOTHING = 0.5
 _FLOOR = 0.75
@@ -24,7 +24,7 @@ _LEXICON_SHARE = 0.4  # of a typical row's squared length
 class Statistics:
     """What some documents say of each column, by counting alone."""
 
-    layout: Layout
+    layout: WeightLayout
     shares: Floats
     """Each label's share of them."""
     idf: Floats
@@ -46,7 +46,7 @@ class Statistics:
         shares = (holders[:-1, [0]].toarray()[:, 0] + 0.5) / (documents + 1)
 
         loose, share = by_score[len(design.common) :].tocoo(), shares[scored]
-        layout = Layout(design, len(share), frequencies, loose.row, loose.col)
+        layout = WeightLayout(design, len(share), frequencies, loose.row, loose.col)
         return cls(
             layout,
             shares,
@@ -85,7 +85,7 @@ class Statistics:
         loose = sigmoid(self.loose_ratios + odds[layout.loose_scores]) + shares[layout.loose_scores]
         curvature = self.spread(layout.frequencies * np.mean(shrinkage**2), common, loose)
         curvature[-1] = layout.frequencies[0] * shares
-        return 1 / (1 + _EASE * curvature * scale**2)
+        return np.asarray(1 / (1 + _EASE * curvature * scale**2))
 
     def bayes(self, factors: Floats) -> Floats:
         """Give naive Bayes' weights for words and pairs, with the rare ones trusted most."""

@@ -4,6 +4,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import chain
 from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -37,6 +38,29 @@ _WORDS_A_BLOCK = 4_000_000
 _FEW_SCORES, _COMMON_FROM = 4, 20
 
 
+class _Limits(NamedTuple):
+    """What keeps the number of weights in step with the size of the data."""
+
+    scores: int
+    most_terms: int
+    least_count: int
+    """Of a pair or a piece that is kept."""
+    common_from: int
+    """How many documents must hold a term for it to have a weight for every label."""
+
+    @classmethod
+    def of(cls, examples: Examples, settings: Settings) -> "_Limits":
+        documents, scores = examples.documents, len(examples.prior)
+        least_count = 1 if sum(map(len, documents.texts + documents.marks)) < _SMALL_CORPUS else 2
+        most_terms = min(_MOST_WEIGHTS // scores, _MOST_TERMS)
+        # Only Newton's method takes rare terms without a weight for every label.
+        if scores <= _FEW_SCORES or settings.solver != "newton" or settings.plain:
+            return cls(scores, max(most_terms, _FEWEST_TERMS // 4), least_count, 0)
+        # A rare term costs its documents times their labels, and a common one all the labels.
+        common_from = min(max(_COMMON_FROM, isqrt(2 * scores)), len(examples))
+        return cls(scores, max(most_terms, _FEWEST_TERMS), least_count, common_from)
+
+
 @dataclass(frozen=True)
 class _TextFit:
     opinions: Opinions
@@ -57,15 +81,9 @@ class TextTrainer(Trainer):
 
     def __init__(self, examples: Examples, settings: Settings, threads: Executor) -> None:
         self.examples, self.settings = examples, settings
-        documents, scores = examples.documents, len(examples.labelling.names[examples.output.scored])
-        least_count = 1 if sum(map(len, documents.texts + documents.marks)) < _SMALL_CORPUS else 2
-        # Only Newton's method takes rare terms without a weight for every label.
-        is_sparse = scores > _FEW_SCORES and settings.solver == "newton" and not settings.plain
-        most_terms = min(
-            max(_MOST_WEIGHTS // scores, _FEWEST_TERMS if is_sparse else _FEWEST_TERMS // 4), _MOST_TERMS
-        )
+        documents, limits = examples.documents, _Limits.of(examples, settings)
         corpus = vectorize(
-            documents.texts, documents.marks, most_terms, least_count, threads, self.generalises
+            documents.texts, documents.marks, limits.most_terms, limits.least_count, threads, self.generalises
         )
         self._vocabulary, self._dropped = corpus.vocabulary, corpus.dropped_words()
         self.copies, self._disguised = corpus.copies, corpus.disguised
@@ -82,24 +100,17 @@ class TextTrainer(Trainer):
         amounts = [corpus.counts(rows, threads) for rows in chain(*runs)]
         for counts in [] if settings.plain else amounts:
             counts.data = saturate(counts.data)
-        frequencies = sum(np.bincount(part.indices, minlength=part.shape[1]) for part in amounts)
+        frequencies = np.sum([np.bincount(part.indices, minlength=part.shape[1]) for part in amounts], axis=0)
         has_lexicon = self.generalises and not settings.plain
         known = lexicon.select(corpus.vocabulary, frequencies) if has_lexicon else lexicon.load(())
         meanings = Meanings.find(known, corpus.vocabulary)
-        # A rare term costs its documents times their labels, and a common one all the labels.
-        common_from = min(max(_COMMON_FROM, isqrt(2 * scores)), len(examples)) * is_sparse
+        least_holders = 1 if settings.plain else limits.least_count
         self._design = design = Design.of(
-            examples,
-            corpus.pieces.result(),
-            meanings,
-            frequencies,
-            common_from,
-            1 if settings.plain else least_count,
+            examples, corpus.pieces.result(), meanings, frequencies, limits.common_from, least_holders
         )
         self._blocks = list(threads.map(design.block, chain(*runs), amounts))
 
-        cost = sum(part.nnz for part in amounts) * scores
-        self._objective = self._objective_of(design, cost)
+        self._objective = self._objective_of(design, sum(part.nnz for part in amounts) * limits.scores)
         self.usual = self._objective.usual
 
     def fit(self, without: int | None = None) -> _TextFit:
