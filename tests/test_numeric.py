@@ -21,6 +21,7 @@ from newsclf.numeric.logistic import sigmoid, softmax
 from newsclf.numeric.metrics import area_under_curve, calibration_error, cut_for_budget, interval
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX
+from newsclf.terms import lexicon
 from newsclf.terms.vectorizer import Pieces
 from newsclf.training.examples import Examples
 from newsclf.training.text.design import Design
@@ -58,7 +59,7 @@ def text_features(random, answers, labels, common_from=0):
     examples = Examples(
         Documents([""] * ROWS), answers, (Tags if answers.ndim > 1 else Labels)(tuple("abcd"[:labels]))
     )
-    meanings = Meanings(None, np.zeros(8), sparse.csr_array((8, 0)), np.zeros((0, 0)))
+    meanings = Meanings(lexicon.load(()), np.zeros(8), sparse.csr_array((8, 0)), np.zeros(0, int))
     design = Design.of(examples, pieces, meanings, (counts > 0).sum(axis=0), common_from, 1)
     blocks = [design.block(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
     counted = Statistics.of(design, blocks)

@@ -13,7 +13,7 @@ from newsclf.core.checks import all_below, require
 from newsclf.terms.tally import Tally, compressed
 
 MOST_DENSE_SCORES = 24
-_KEPT_OF_A_ROW = 12
+_KEPT_OF_A_ROW = 8
 _WEIGHTS_AT_ONCE = 250_000
 
 Changes = Iterable[tuple[Integers, Floats]]
@@ -135,15 +135,12 @@ class SparseTable(WeightTable):
 
     def plus(self, parts: Changes) -> Self:
         """A term with no full row takes only the largest of its changes."""
-        from scipy import sparse
-
         full, kept = self.wide.copy(), []
         for terms, changes in parts:
             places = self.places.take(terms)
             full[places[places >= 0]] += changes[places >= 0]
             kept.append(_largest(terms[places < 0], changes[places < 0]))
-        loose, rows, scores = map(np.concatenate, zip(*kept, strict=True))
-        added: Sparse = sparse.csr_array((loose, (rows, scores)), self._matrix.shape)
+        added = _gathered(kept, self._matrix.shape)
         return self.of(full, self.places, self._matrix + added)
 
     def rounded(self) -> Self:
@@ -165,6 +162,15 @@ def _largest(terms: Integers, changes: Floats) -> tuple[Floats, Integers, Intege
     sizes = np.abs(changes)
     rows, scores = (sizes > np.sort(sizes)[:, -_KEPT_OF_A_ROW - 1, None]).nonzero()
     return changes[rows, scores].astype(np.float32), terms[rows].astype(np.int32), scores.astype(np.int32)
+
+
+def _gathered(parts: list[tuple[Floats, Integers, Integers]], shape: tuple[int, int]) -> Sparse:
+    """Make a matrix of such changes. The list is emptied, as it is the larger of the two."""
+    from scipy import sparse
+
+    changes, terms, scores = map(np.concatenate, zip(*parts, strict=True))
+    parts.clear()
+    return sparse.csr_array((changes, (terms, scores)), shape)
 
 
 def _halved(weights: Floats) -> Floats:

@@ -37,6 +37,13 @@ class Tally:
     def empty(cls, rows: int) -> "Tally":
         return cls(np.zeros(rows + 1, np.intp), *np.zeros((2, 0), np.intp))
 
+    @classmethod
+    def stacked(cls, parts: list["Tally"]) -> "Tally":
+        sizes, columns, counts = map(
+            np.concatenate, zip(*((one.sizes, one.columns, one.counts) for one in parts), strict=True)
+        )
+        return cls(np.append(0, sizes.cumsum()), columns, counts)
+
     @staticmethod
     def most_rows(columns: int) -> int:
         """Say how many rows can be counted with keys of 32 bits, which sort three times as fast."""

@@ -23,7 +23,6 @@ from newsclf.terms.written import written_forms
 
 _BATCH_CHARACTERS = 500_000
 _WORDS_AT_ONCE = 150_000
-_RARE_WORDS_AT_ONCE = 20_000
 
 # Rarer words only count the pieces that these have. Spelling theirs out too made no fewer errors.
 _WORDS_THAT_ADD_PIECES = 12_000
@@ -201,12 +200,10 @@ def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
     from sklearn.feature_extraction.text import CountVectorizer
 
     vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)
-    parts: list[Sparse] = [sparse.csr_array(vectorizer.fit_transform(common))]
+    of_common = sparse.csr_array(vectorizer.fit_transform(common))
     names = vectorizer.get_feature_names_out()
     known = Vocabulary([EDGE], np.zeros((0, 2), np.int32), names.tolist() if rare else [])
-    for start in range(0, len(rare), _RARE_WORDS_AT_ONCE):
-        parts.append(known.pieces_of(rare[start : start + _RARE_WORDS_AT_ONCE]).matrix(len(names)))
-    counts = sparse.vstack(parts, format="csr")
+    counts = sparse.vstack([of_common, known.pieces_of(rare).matrix(len(names))], format="csr")
     chosen = _commonest(np.bincount(counts.indices), most, least_count)
     return Pieces(names[chosen].tolist(), counts[:, chosen])
 

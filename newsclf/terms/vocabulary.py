@@ -22,6 +22,7 @@ from newsclf.terms.tally import Tally
 from newsclf.terms.words import WINDOW, Words, cut
 
 _LETTERS_A_WORD = 6
+_WORDS_AT_ONCE = 10_000
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -131,8 +132,9 @@ class Vocabulary:
 
     def pieces_of(self, spellings: Sequence[str]) -> Tally:
         """Give folded words × the vocabulary's pieces."""
-        alone = cut([""] * len(spellings), spellings)  # as marks, so that none is cut again
-        return self.count_pieces(alone, alone.edges[:-1] + 1)
+        runs = (spellings[at : at + _WORDS_AT_ONCE] for at in range(0, len(spellings) + 1, _WORDS_AT_ONCE))
+        alone = (cut([""] * len(run), run) for run in runs)  # as marks, so that none is cut again
+        return Tally.stacked([self.count_pieces(words, words.edges[:-1] + 1) for words in alone])
 
     def count_pieces(self, words: Words, which: Integers) -> Tally:
         if not len(self.pieces):

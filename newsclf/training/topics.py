@@ -217,7 +217,8 @@ def _found(model: LinearModel, pool: _Pool, fitted: Floats, place: int) -> Topic
     clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]
     inside = np.bincount(pool.amounts[rows].indices, minlength=len(pool.vocabulary))
     excess = inside - pool.frequencies * len(rows) / len(scores)
-    toward = model.output.log_odds(pool.known.uses @ (pool.known.vectors @ fitted[:-1]), place)
+    by_vector = pool.known.lexicon.project(fitted[:-1], pool.known.examples)
+    toward = model.output.log_odds(pool.known.uses @ by_vector, place)
     telling = excess.clip(0) ** 0.5 * toward * (pool.known.rarity > 0)
     terms = [term for term in np.argsort(-telling, kind="stable")[:_SHOWN_WORDS] if telling[term] > 0]
     words = list(map(pool.vocabulary.name, terms))

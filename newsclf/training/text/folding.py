@@ -19,12 +19,21 @@ from newsclf.training.text.fitting import Opinions
 
 
 def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, plain: bool) -> TextWeights:
+    weights = _own_terms(opinions, calibration, vocabulary, plain)
+    if plain:
+        return weights
+    meaning = float(calibration.slopes[-1]) * opinions.meaning[:-1]
+    return _rounded(opinions.layout.design.meanings.added_to(weights, meaning, opinions.lengths.lexicon))
+
+
+def _own_terms(
+    opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, plain: bool
+) -> TextWeights:
     """Keep every word, and the pairs and pieces that were used."""
     design, words = opinions.layout.design, len(vocabulary.words)
     slopes = calibration.slopes.tolist()
     blend = reduce(add, map(np.multiply, slopes, opinions.weights))
-    meaning = slopes[-1] * opinions.meaning
-    bias = blend[-1] + meaning[-1] + calibration.bias
+    bias = blend[-1] + slopes[-1] * opinions.meaning[-1] + calibration.bias
     columns = _table(opinions.layout, *opinions.layout.parts(blend))
     kept = np.flatnonzero(opinions.layout.used | (np.arange(len(columns)) < words))
     terms, pieces = np.split(kept, [kept.searchsorted(design.terms)])
@@ -36,7 +45,7 @@ def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, p
 
     lengths = np.sqrt(opinions.lengths.squares)
     piece_names = [design.piece_names[piece] for piece in (pieces - design.terms).tolist()]
-    weights = TextWeights(
+    return TextWeights(
         replace(vocabulary, pairs=vocabulary.pairs[terms[words:] - words], pieces=Spellings.of(piece_names)),
         bias=bias,
         weights=table,
@@ -46,11 +55,6 @@ def fold(opinions: Opinions, calibration: Calibration, vocabulary: Vocabulary, p
         frequencies=np.ceil(opinions.layout.frequencies[terms]).astype(np.int32),
         base=opinions.lengths.base,
         plain=plain,
-    )
-    return (
-        weights
-        if plain
-        else _rounded(design.meanings.added_to(weights, meaning[:-1], opinions.lengths.lexicon))
     )
 
 

@@ -29,7 +29,8 @@ class Meanings:
     """For each term of the corpus; 0 for one that the lexicon lacks."""
     uses: Sparse
     """Terms × vectors: each term's rarity, at its vector."""
-    vectors: Floats
+    examples: Integers
+    """For each vector, a term of the lexicon that has it. Decoded, they take sixteen times the memory."""
 
     @classmethod
     def find(cls, part: Lexicon, vocabulary: Vocabulary) -> "Meanings":
@@ -39,16 +40,18 @@ class Meanings:
         _, examples, columns = np.unique(part.rows[entries[known]], return_index=True, return_inverse=True)
         cells = known.astype(np.int32), columns.astype(np.int32)
         uses = sparse.csr_array((rarity[known], cells), (len(rarity), len(examples)))
-        vectors = part.vectors(entries[known[examples]])
-        return cls(part, rarity, uses, vectors[:, : lexicon.DIMENSIONS if part.languages else 0])
+        return cls(part, rarity, uses, entries[known[examples]])
 
     def of(self, amounts: Sparse) -> Floats:
         """Give the documents' sums of vectors."""
-        return np.asarray(amounts @ self.uses @ self.vectors)
+        vectors = self.lexicon.vectors(self.examples)[
+            :, : lexicon.DIMENSIONS if self.lexicon.languages else 0
+        ]
+        return np.asarray(amounts @ self.uses @ vectors)
 
     def times(self, blocks: list[Sparse], coefficients: Floats) -> Floats:
         """Give those sums times some coefficients, with less work than making them."""
-        products = self.vectors @ coefficients
+        products = self.lexicon.project(coefficients, self.examples) if len(coefficients) else coefficients
         return np.concatenate([amounts @ self.uses @ products for amounts in blocks])
 
     def added_to(self, weights: TextWeights, coefficients: Floats, length: float) -> TextWeights:
