@@ -3,14 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from newsclf.api.telling import warn
 from newsclf.api.values import Document, each_document
 from newsclf.core.atomic import Location
 from newsclf.core.wording import counted
 from newsclf.model.linear import LinearModel
-from newsclf.model.table_weights import TableWeights
 from newsclf.readers import Partition, ReadOptions
 from newsclf.readers.inputs import partitions
 from newsclf.readers.labelled import labelled_partitions
@@ -52,7 +50,7 @@ def read(
         keep=_names(keep),
         keep_of_mail=FIELDS,
     )
-    options = options_for(model, options)
+    options = model.suited(options) if model else options
     notes: list[str] = []
     if labelled:
         return _documents(labelled_partitions(paths, options, notes, taken=unheard), notes)
@@ -68,16 +66,6 @@ def _documents(found: Iterable[Partition], notes: list[str]) -> Iterator[Documen
         notes.clear()
         yield from each_document(documents)
     warn([*notes, *(f"Left out {counted(count, kind)}." for kind, count in left_out.items())])
-
-
-def options_for(model: LinearModel | None, options: ReadOptions) -> ReadOptions:
-    """For a model of numbers, every input is a table of its columns."""
-    if model is None or not isinstance(table := model.trained, TableWeights):
-        return options
-    names = tuple(column.name for column in table.used if table.named)
-    return replace(
-        options, numeric_width=len(table.columns), numeric_names=names, numeric_label=table.label_column
-    )
 
 
 def _names(given: str | int | Sequence[str | int]) -> tuple[str, ...]:

@@ -16,7 +16,6 @@ from newsclf.storage.modelfile import MAGIC
 from newsclf.training import corrections
 
 _FEWEST_GUARDED = 10  # a rarer label comes and goes by chance
-_DOCUMENTS_AT_ONCE = 5000
 
 
 def save(
@@ -113,7 +112,7 @@ def _takes(model: LinearModel, label: str) -> bool:
 def _disagreements(model: LinearModel, examples: Documents) -> list[str]:
     """Name the examples that a correction labels otherwise."""
     corrected = {one.key: one.label for one in model.corrections}
-    keys = [own for some in examples.in_runs(_DOCUMENTS_AT_ONCE) for own in keys_of(some)]
+    keys = keys_of(examples)
     answers = model.labelling.read(examples.labels, model.about["settings"]["blank_label"], [])[0]
     given = zip(keys, model.labelling.write(answers), examples.sources, strict=True)
     if sources := [source for own, label, source in given if corrected.get(own, label) != label]:

@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 
-from newsclf.api.reading import options_for
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
@@ -50,7 +49,8 @@ def progress() -> Iterator[Callable[[str], None]]:
 def read_options(
     model: LinearModel | None, reading: dict[str, Any], outputs: Iterable[str | None] = ()
 ) -> ReadOptions:
-    return options_for(model, ReadOptions(**reading, skip=tuple(filter(None, outputs))))
+    options = ReadOptions(**reading, skip=tuple(filter(None, outputs)))
+    return model.suited(options) if model else options
 
 
 def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions) -> Iterator[Partition]:

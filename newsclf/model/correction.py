@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 
 from newsclf.core.document import Documents
-from newsclf.terms.words import cut
+from newsclf.terms.words import Words, batches, cut
+
+_BATCH_CHARACTERS = 400_000
 
 # An id has no digit, as a spreadsheet would take some for numbers, and no vowel, so that none is a word.
 _CONSONANTS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
@@ -29,10 +32,13 @@ class Correction:
 
 def keys_of(documents: Documents) -> list[str]:
     """Name each document by its words, so that it is the same one from any file, in any case or spacing."""
-    from hashlib import sha256  # Scoring needs no OpenSSL.
-
+    texts = documents.texts
     # Newer kinds of mark stand before a message's parts, and a correction saved without them must be known.
-    words = cut(documents.texts, [marks[max(marks.find("part:"), 0) :] for marks in documents.marks])
+    marks = [marks[max(marks.find("part:"), 0) :] for marks in documents.marks]
+    return [key for part in batches(texts, _BATCH_CHARACTERS) for key in _keys(cut(texts[part], marks[part]))]
+
+
+def _keys(words: Words) -> list[str]:
     spans = zip(words.edges[:-1].tolist(), words.edges[1:].tolist(), strict=True)
     return [
         sha256(words.fingerprints[start:stop].astype("<u8").tobytes()).hexdigest()[:32]

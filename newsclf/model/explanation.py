@@ -1,14 +1,15 @@
 """Why a document got its score: exactly, term by term."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
 from newsclf.core.document import Documents
-from newsclf.model.attribution import Term, attribute
+from newsclf.model.attribution import Attribution, Term, attribute
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result
 from newsclf.terms.words import batches
@@ -79,24 +80,31 @@ class Explanation:
 
 
 def explain(model: LinearModel, documents: Documents, column: int | None = None) -> Iterator[Explanation]:
-    """Explain each document's answer, or else its score in `column`."""
-    weights = model.text_weights
-    results = model.judge(documents)
-    given = results.given[:, model.output.scored]
-    ranked = np.lexsort(
-        (-results.scores, ~given)
-    )  # a tag that passes comes before a likelier one that doesn't
-    columns = ranked[:, 0] if column is None else np.full(len(documents), column)
+    """Explain each document's answer, with any further tags, or else its score in `column`."""
+    weights, results = model.text_weights, model.judge(documents)
+    given, names = results.given[:, model.output.scored], model.labels[model.output.scored]
+    if column is not None:
+        given = np.broadcast_to(np.arange(len(names)) == column, given.shape)
+    counts = np.maximum(given.sum(axis=1), 1)
+    rows, places = (np.arange(len(names)) < counts[:, None]).nonzero()
+    # A tag that passes comes before a likelier one that doesn't.
+    columns = np.lexsort((-results.scores, ~given))[rows, places]
+    asked = documents.take(rows.tolist())
     attributions = (
         attribution
-        for part in batches(documents.texts, _BATCH_CHARACTERS)
-        for attribution in attribute(weights, columns[part], documents.texts[part], documents.marks[part])
+        for part in batches(asked.texts, _BATCH_CHARACTERS)
+        for attribution in attribute(weights, columns[part], asked.texts[part], asked.marks[part])
     )
-    for row, (result, (terms, text, spans, shares)) in enumerate(zip(results, attributions, strict=True)):
-        toward, bias = model.labels[model.output.scored][columns[row]], float(weights.bias[columns[row]])
-        further = ranked[row, 1 : given[row].sum()].tolist() if column is None else []
-        others = tuple(next(explain(model, documents.take([row]), tag)) for tag in further)
-        # Scoring adds the same terms in single precision, so its sum may differ in the seventh digit.
-        yield Explanation(
-            result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares, others
+    accounts = zip(columns.tolist(), attributions, strict=True)
+    for result, count in zip(results, counts.tolist(), strict=True):
+        first, *others = (
+            _explanation(result, names[own], float(weights.bias[own]), attribution)
+            for own, attribution in islice(accounts, count)
         )
+        yield replace(first, other_tags=tuple(others)) if others else first
+
+
+def _explanation(result: Result, toward: str, bias: float, attribution: Attribution) -> Explanation:
+    terms, text, spans, shares = attribution
+    # Scoring adds the same terms in single precision, so its sum may differ in the seventh digit.
+    return Explanation(result, toward, bias, bias + float(shares.sum()), terms, text, spans, shares)

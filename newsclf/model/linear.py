@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from newsclf.core.checks import require
 from newsclf.core.document import TAG_BREAK, Documents
@@ -17,6 +17,9 @@ from newsclf.model.table_weights import TableWeights
 from newsclf.model.text_weights import TextWeights
 from newsclf.model.thresholds import Thresholds
 from newsclf.numeric.outputs import Output, output_for
+
+if TYPE_CHECKING:
+    from newsclf.readers import ReadOptions
 
 Weights = TextWeights | TableWeights
 
@@ -72,6 +75,15 @@ class LinearModel:
         if isinstance(self.trained, TableWeights):
             raise NewsclfError("This needs a model of text, but the model was trained on a table of numbers.")
         return self
+
+    def suited(self, options: "ReadOptions") -> "ReadOptions":
+        """For a model of numbers, every input is a table of its columns."""
+        if not isinstance(table := self.trained, TableWeights):
+            return options
+        names = tuple(column.name for column in table.used if table.named)
+        return replace(
+            options, numeric_width=len(table.columns), numeric_names=names, numeric_label=table.label_column
+        )
 
     def classify(self, text: str) -> Result:
         return self.classify_many([text])[0]

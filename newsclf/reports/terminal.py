@@ -1,15 +1,19 @@
 """The pieces that terminal summaries are made of. Whatever a user wrote is shown as plain text."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
 
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
+from rich.cells import cell_len
+from rich.console import Console, NewLine
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from newsclf.core.wording import visible
 
 _QUOTED = 74  # characters
+_GAP = "  "
+_DIM = Style(dim=True)
 
 
 class Terminal:
@@ -19,7 +23,7 @@ class Terminal:
             self.console.width = 10_000  # a file or a pipe has no edge to wrap at
 
     def say(self, line: str = "", style: str = "") -> None:
-        self.console.print(Text(visible(line), style))
+        self.console.print(Text(visible(line), style) if line else NewLine())
 
     def say_each(self, lines: Iterable[str]) -> None:
         for line in lines:
@@ -39,12 +43,26 @@ class Terminal:
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:
         """`align` has `<` or `>` for each column, and its last sign serves the rest."""
-        table = Table(box=None, pad_edge=False, show_header=any(header), header_style="dim")
-        for name, sign in zip(header, align.ljust(len(header), align[-1]), strict=False):
-            table.add_column(Text(visible(name)), justify="left" if sign == "<" else "right", overflow="fold")
-        for row in rows:
-            table.add_row(*(Text(visible(cell)) for cell in row))
-        for line in self.console.render_lines(Padding.indent(table, 2), pad=False):
-            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
-            text.rstrip()
-            self.console.print(text)
+        grid = [list(map(visible, row)) for row in chain([header] * any(header), rows)]
+        widths = [max(map(cell_len, column)) for column in zip_longest(*grid, fillvalue="")]
+        room = max(self.console.width - len(_GAP) * len(widths), 2 * len(widths))
+        widths = [min(width, room) for width in widths]
+        while sum(widths) > room:
+            widths[widths.index(max(widths))] -= 1
+        signs, segments = align.ljust(len(widths), align[-1]), []
+        for number, row in enumerate(grid):
+            style = _DIM if number == 0 and any(header) else None
+            for cells in zip_longest(*map(self._wrapped, row, widths), fillvalue=""):
+                line = _GAP.join(["", *map(_padded, cells, widths, signs)])
+                segments += [Segment(line.rstrip(), style), Segment.line()]
+        self.console.print(Segments(segments))  # Rich's own tables are too slow for a table a document.
+
+    def _wrapped(self, cell: str, width: int) -> list[str]:
+        if cell_len(cell) <= width:
+            return [cell]
+        return [line.plain.rstrip() for line in Text(cell).wrap(self.console, width, overflow="fold")]
+
+
+def _padded(cell: str, width: int, sign: str) -> str:
+    padding = " " * (width - cell_len(cell))
+    return cell + padding if sign == "<" else padding + cell

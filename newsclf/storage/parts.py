@@ -7,6 +7,7 @@ A field that a file lacks takes its default. A part whose fields must agree with
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from functools import cache
 from math import isfinite
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
@@ -39,7 +40,7 @@ def take_apart(value: object, arrays: Arrays) -> Any:
 
 def put_together(stored: Any, annotation: Any, arrays: Arrays) -> Any:
     """Make a value of the annotated type, or raise `ValueError`, `TypeError` or `LookupError`."""
-    if annotation is Any:
+    if annotation is Any or _is_simply(annotation, stored):
         return stored
     for option in get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]:
         if option in _NUMBER_KINDS and isinstance(stored, dict):
@@ -75,12 +76,17 @@ def _family(kind: Any) -> Iterator[Any]:
 
 
 def _part(stored: dict[str, Any], kind: Any, arrays: Arrays) -> Any:
-    annotations = {field.name: field.type for field in fields(kind)}
+    annotations = _annotations(kind)
     given = {name: item for name, item in stored.items() if name != "part"}
     part = kind(**{name: put_together(item, annotations[name], arrays) for name, item in given.items()})
     if hasattr(part, "check"):
         part.check()
     return part
+
+
+@cache
+def _annotations(kind: Any) -> dict[str, Any]:
+    return {field.name: field.type for field in fields(kind)}
 
 
 def _sequence(stored: list[Any], annotation: Any, arrays: Arrays) -> Any:
