@@ -124,6 +124,14 @@ def test_copies_with_different_tags_are_named_with_them(tags_model, tmp_path):
     assert "copies.jsonl:1 (grain|ship) and" in run("evaluate", "-m", tags_model, data).stderr
 
 
+def test_a_ranked_table_shows_the_probability_that_it_is_ranked_by(tags_model):
+    texts = ["wheat harvest report", "the tanker left port with crude barrels"]
+    arguments = "--rank", "ship", "--format", "table", *(f"--text={text}" for text in texts)
+    header, first, second = map(str.split, run("classify", "-m", tags_model, *arguments).stdout.splitlines())
+    assert header[:3] == ["label", "probability", "p_ship"]
+    assert float(first[2].rstrip("%")) > 50 > float(second[2].rstrip("%"))
+
+
 def test_one_late_record_with_two_labels_is_not_a_new_label():
     assert choose(["a", "b"] * 50_000 + ["a|b"], None, None, []).names == ("a", "b")
 

@@ -73,21 +73,30 @@ class Table(Rows):
     """For a terminal. Columns of unknown width come last, so that rows can be shown as they come."""
 
     def header(self) -> list[str]:
-        return self._aligned([("label", "probability", "note", "source", *self.kept)])
+        return self._aligned([("label", "note", "source", *self.kept)], [self._chance_names()])
 
     def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
         (labels,) = self._tags(results) or [_chosen(self.labels, results)]
-        chances = [None if isnan(chance) else chance for chance in _confidence(results).tolist()]
+        columns = [_confidence(results), *self._shown(results)][: len(self._chance_names())]
+        chances = [[percent(None if isnan(p) else p) for p in row] for row in np.transpose(columns).tolist()]
         notes = [note or "" for note in results.notes]
-        return self._aligned(zip(labels, map(percent, chances), notes, results.sources, *kept, strict=True))
+        return self._aligned(zip(labels, notes, results.sources, *kept, strict=True), chances)
 
-    def _aligned(self, rows: Iterable[Sequence[str]]) -> list[str]:
+    def _chance_names(self) -> list[str]:
+        """Of two labels, one's probability says the other's, so it needs no column."""
+        if self.shown is None or (len(self.labels) == 2 and not self.has_tags):
+            return ["probability"]
+        return ["probability", visible(f"p_{self.labels[self.shown]}")]
+
+    def _aligned(self, rows: Iterable[Sequence[str]], chances: list[list[str]]) -> list[str]:
         width = max(_width(visible(name)) for name in ("label", *self.labels))
         width = max(width, _ROOM_FOR_TAGS * self.has_tags)
+        rooms = [max(_width(name), len("99.99%")) for name in self._chance_names()]
         lines = []
-        for label, probability, note, *rest in rows:
+        for (label, note, *rest), own in zip(rows, chances, strict=True):
             label = visible(label) or "-"
-            cells = [label + " " * (width - _width(label)), f"{probability:>11}", f"{visible(note):15}"]
+            numbers = (" " * (room - _width(cell)) + cell for cell, room in zip(own, rooms, strict=True))
+            cells = [label + " " * (width - _width(label)), *numbers, f"{visible(note):15}"]
             lines.append("  ".join(cells + [visible(" ".join(cell.split())) for cell in rest]))
         return lines
 
