@@ -46,7 +46,7 @@ def test_every_format_has_the_tags(model, news, tmp_path):
     rows = list(csv.DictReader(result.stdout.splitlines()))
     assert [row["labels"] for row in rows] == joined
     assert [row["unsure"] for row in rows] == ["false", "false", "false", "true"]
-    assert result.stderr == "4 documents: grain (1), ship (2) and no label (2).\n"
+    assert result.stderr == "4 documents: grain (1), ship (2), no tag (1) and no label (1).\n"
     table = run("classify", "-m", model, news, "--format", "table").stdout.splitlines()[1:]
     assert [line.split()[0] for line in table] == [tags or "-" for tags in joined]
     run("classify", "-m", model, news, "-o", tmp_path / "a.xlsx")

@@ -17,9 +17,6 @@ from newsclf.jobs.parallel import read_on_cores
 from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition, ReadOptions
 from newsclf.readers.documents.records import records
-from newsclf.readers.inputs import partitions
-from newsclf.readers.labelled import read_labelled
-from newsclf.readers.unheeded import check_heeded_by_texts
 
 SOME_UNREAD = 3
 """The exit status of a command that is done, but couldn't read some of its inputs."""
@@ -65,12 +62,19 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
         )
     sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
     given = [partial(records, list(texts), sources, options.keep)] if texts else []
+    if not inputs and options == ReadOptions(skip=options.skip):
+        return iter(given)  # The readers of files would add a tenth to the time for one text.
+    from newsclf.readers.inputs import partitions
+    from newsclf.readers.unheeded import check_heeded_by_texts
+
     if not inputs:
         check_heeded_by_texts(options, lambda note: tell([note]))
     return chain(given, partitions(inputs, options, lambda note: tell([note])))
 
 
 def labelled(inputs: Sequence[str], options: ReadOptions, jobs: int | None = 1) -> Documents:
+    from newsclf.readers.labelled import read_labelled
+
     found = read_labelled(inputs, options, partial(read_on_cores, jobs=jobs))
     tell(found.notes)
     return found.documents

@@ -114,7 +114,7 @@ def on_cluster(job: Callable[[Item], Outcome], items: Iterable[Item], address: s
         threads = max(sum(client.nthreads().values()), 1)
         try:
             yield from _in_order(
-                lambda item: client.submit(_call, shared, item, pure=False), iter(items), threads
+                lambda item: client.submit(call, shared, item, pure=False), iter(items), threads
             )
         except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
             raise NewsclfError(f"The Dask cluster at {address} failed: {error}") from None
@@ -167,7 +167,3 @@ def _adopt(job: Callable[[Any], Any]) -> None:
 
 def _run(item: object) -> Any:
     return _job(item)
-
-
-def _call(job: Callable[[Item], Outcome], item: Item) -> Outcome:
-    return job(item)

@@ -25,12 +25,13 @@ _MOST_NAMED = 10
 _RANKED_IN_MEMORY = 32 << 20
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Totals:
     labels: Integers
     """How many results have each."""
     documents: int = 0
-    unlabelled: int = 0
+    untagged: int = 0
+    unjudged: int = 0
     unsure: int = 0
     unread: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
@@ -44,7 +45,12 @@ class Totals:
         if len(given) > _MOST_NAMED:
             given.sort(key=lambda kind: -kind[1])
             given[_MOST_NAMED - 1 :] = [("other labels", sum(count for _, count in given[_MOST_NAMED - 1 :]))]
-        kinds = [*given, ("no label", self.unlabelled - self.unread), ("unread", self.unread)]
+        kinds = [
+            *given,
+            ("no tag", self.untagged),
+            ("no label", self.unjudged - self.unread),
+            ("unread", self.unread),
+        ]
         found = tallied({kind: count for kind, count in kinds if count})
         unsure = f" {self.unsure:,} unsure." if self.unsure else ""
         left_out = listed(counted(count, kind) for kind, count in self.left_out.items())
@@ -54,7 +60,7 @@ class Totals:
         )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Part:
     """The results of one batch."""
 
@@ -80,12 +86,13 @@ class Scoring(NamedTuple):
         if self.anchor:
             documents.sources = [source.removeprefix(self.anchor) for source in documents.sources]
         results = self.model.judge(documents)
-        unsure = np.count_nonzero(results.judged) - results.notes.count(None)
+        judged = int(np.count_nonzero(results.judged))
         totals = Totals(
             np.bincount(results.given.nonzero()[1], minlength=len(results.labels)),
             len(documents),
-            int(np.count_nonzero(results.choices == NO_LABEL)),
-            int(unsure),
+            judged - int(np.count_nonzero(results.choices != NO_LABEL)),
+            len(documents) - judged,
+            judged - results.notes.count(None),
             len(results.problems),
             Counter(documents.left_out),
         )

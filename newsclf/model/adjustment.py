@@ -7,7 +7,7 @@ from newsclf.core.checks import all_below, require
 from newsclf.model.text_weights import TextWeights
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Lesson:
     """Small changes to the bias, and to many terms that the lexicon finds alike to the corrections' own."""
 
@@ -20,7 +20,7 @@ class Lesson:
         return replace(weights, weights=table, bias=weights.bias + self.bias)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Adjustment:
     """All terms are numbered as in the vocabulary once it has the new words and pairs."""
 

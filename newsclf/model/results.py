@@ -52,7 +52,7 @@ class TagResult(Result):
     """The tags that pass their thresholds, likeliest first."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Results:
     """The answers for a run of documents, as columns."""
 
@@ -113,7 +113,7 @@ class Results:
         return self.sources or [None] * len(self.notes)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class TagResults(Results):
     """`choices` has each document's likeliest tag of those that pass, or `NO_LABEL` where none does."""
 

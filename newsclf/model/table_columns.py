@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,8 +81,7 @@ class Column:
         return np.zeros(len(cells), np.int32), np.nan_to_num(numbers, nan=self.mean), problems
 
 
-@dataclass(frozen=True)
-class Encoded:
+class Encoded(NamedTuple):
     """Rows × the columns in use. This is a sparse matrix, but scoring needn't import scipy for it."""
 
     places: Integers

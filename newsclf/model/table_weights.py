@@ -13,7 +13,7 @@ from newsclf.model.table_columns import Column, Encoded, encode
 _LARGEST_SCORE = 1e300
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TableWeights:
     """score = bias + Σ value · weight, over a row's numbers and categories."""
 

@@ -37,7 +37,7 @@ def _batches(documents: Documents, most_texts: int) -> Iterator[tuple[Integers, 
             yield rows[part], texts[part], marks[part]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TextWeights:
     """score = bias + Σ amount · weight / √(base + Σ (amount · length)²), over a document's words and pairs.
 

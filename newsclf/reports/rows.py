@@ -26,7 +26,7 @@ _ROOM_FOR_TAGS = 24
 _OUR_FIELDS = ("source", "label", "labels", "probability", "probabilities", "unsure", "note")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Rows(ABC):
     """One format of results."""
 
