@@ -38,7 +38,7 @@ def words_of(text, marks=()):
 def counted(documents):
     with ThreadPoolExecutor(2) as threads:
         corpus = vectorize(documents, [], 10**6, 1, threads)
-        return corpus, corpus.counts(np.arange(len(documents)), threads)
+        return corpus, corpus.counts(np.arange(len(documents)))
 
 
 def check_against_count_vectorizer(documents):

@@ -16,7 +16,7 @@ from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
 from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of
 from newsclf.terms.index import HashTable
 from newsclf.terms.ngrams import pair_keys, pair_words, pieces
-from newsclf.terms.runs import ranges, run_starts
+from newsclf.terms.runs import ranges, run_lengths, run_starts
 from newsclf.terms.vocabulary import Vocabulary, unread_disguises
 from newsclf.terms.words import EDGE, Words, batches, cut
 from newsclf.terms.written import written_forms
@@ -50,7 +50,7 @@ class Corpus:
     """Spelling them keeps the interpreter busy, so it goes on beside the array work."""
 
     numbers: Integers
-    """Each document's edge and words. One too rare for the vocabulary's limit is -1."""
+    """Each document's edge and words, and a last edge. One too rare for the vocabulary's limit is -1."""
 
     edges: Integers
 
@@ -63,10 +63,10 @@ class Corpus:
     disguised: Floats
     """How many of each document's words are disguised even where all words are known."""
 
-    def counts(self, rows: Integers, threads: Executor) -> Sparse:
+    def counts(self, rows: Integers) -> Sparse:
         """Give these documents × words and pairs."""
         parts = np.array_split(rows, self.words_in(rows) // _WORDS_AT_ONCE + 1)
-        return sparse.vstack(list(threads.map(self._count, parts)), format="csr")
+        return sparse.vstack(list(map(self._count, parts)), format="csr")
 
     def words_in(self, rows: Integers) -> int:
         return int((self.edges[rows + 1] - self.edges[rows]).sum())
@@ -82,7 +82,7 @@ class Corpus:
 
 @dataclass
 class _Batch:
-    """What is kept of a batch's words, in a fifth of the memory."""
+    """What is kept of a batch's words, in far less memory."""
 
     numbers: Integers
     edges: Integers
@@ -110,16 +110,16 @@ def vectorize(
             speller.submit(import_module, "sklearn.feature_extraction.text")  # slow, so best begun early
         parts.append(part)
     finding_forms = threads.submit(written_forms, texts)
-    words = _number_words(parts, most_terms * 2 // 3)
+    words, numbers = _number_words(parts, most_terms * 2 // 3)
     most_pieces = most_terms // 2 if with_pieces and _needs_pieces(parts) else 0
     counting_pieces = speller.submit(_count_pieces, words, most_pieces, least_count)
     speller.shutdown(wait=False)
-    useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, sum(len(part.numbers) for part in parts) // _WORDS_FOR_A_PAIR)
-    pairs = _common_pairs(parts, min(useful_pairs, most_terms - len(words)), least_count)
+    useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, len(numbers) // _WORDS_FOR_A_PAIR)
+    pairs = _common_pairs(numbers, min(useful_pairs, most_terms - len(words)), least_count)
     return Corpus(
         Vocabulary(words, pairs, [], finding_forms.result()),
         counting_pieces,
-        np.concatenate([part.numbers[:-1] for part in parts]),
+        numbers,
         np.concatenate([[0], *(np.diff(part.edges) for part in parts)]).cumsum(),
         np.concatenate([part.contents for part in parts]),
         np.concatenate([part.copies for part in parts]),
@@ -139,7 +139,8 @@ def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
     )
     spellings, disguised = " ".join(words.spellings(examples)), unread_disguises(words, numbers)
     longer_words = int(np.count_nonzero(words.stops - words.starts > 1))
-    return _Batch(numbers, words.edges, keys, spellings, contents, _copies(words), disguised, longer_words)
+    narrow = numbers.astype(np.min_scalar_type(len(keys)))
+    return _Batch(narrow, words.edges, keys, spellings, contents, _copies(words), disguised, longer_words)
 
 
 def _needs_pieces(parts: list[_Batch]) -> bool:
@@ -156,8 +157,8 @@ def _copies(words: Words) -> Fingerprints:
     return fingerprints(codes.take(kept), bounds[:-1], bounds[1:])
 
 
-def _number_words(parts: list[_Batch], most: int) -> list[str]:
-    """List the words, commonest first so that their weights share the cache, and renumber the batches."""
+def _number_words(parts: list[_Batch], most: int) -> tuple[list[str], Integers]:
+    """List the words, commonest first so that their weights share the cache, and number the corpus."""
     keys = np.concatenate([part.distinct for part in parts])
     examples, numbers = distinct(keys)
     counts = np.bincount(numbers, np.concatenate([np.bincount(part.numbers) for part in parts]))
@@ -169,28 +170,22 @@ def _number_words(parts: list[_Batch], most: int) -> list[str]:
     is_example = np.zeros(len(keys), np.bool_)
     is_example[examples.take(chosen)] = True
     words = np.empty(len(chosen), object)
-    start = 0
+    corpus = np.zeros(sum(len(part.numbers) - 1 for part in parts) + 1, np.int32)
+    start = written = 0
     for part in parts:
         span = slice(start, start := start + len(part.distinct))
         renumbered, wanted = ranks.take(numbers[span]), is_example[span]
         words[renumbered[wanted]] = np.array(part.spellings.split(" "), object)[wanted]
-        part.numbers = renumbered.take(part.numbers)
-    return list(words)
+        corpus[written : (written := written + len(part.numbers) - 1)] = renumbered.take(part.numbers[:-1])
+    return list(words), corpus
 
 
-def _common_pairs(parts: list[_Batch], most: int, least_count: int) -> Integers:
-    keys = np.empty(sum(len(part.numbers) - 1 for part in parts), np.int64)
-    start = 0
-    for part in parts:
-        keys[start : (start := start + len(part.numbers) - 1)] = pair_keys(
-            part.numbers[:-1], part.numbers[1:]
-        )
+def _common_pairs(numbers: Integers, most: int, least_count: int) -> Integers:
+    keys = pair_keys(numbers[:-1], numbers[1:]).view(np.int64)
     keys.sort()
     keys = keys[keys.searchsorted(0) :]  # a pair with a dropped word is negative
     firsts = run_starts(keys)
-    return pair_words(
-        keys.take(firsts.take(_commonest(np.diff(firsts, append=len(keys)), most, least_count)))
-    )
+    return pair_words(keys.take(firsts.take(_commonest(run_lengths(firsts, len(keys)), most, least_count))))
 
 
 def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:

@@ -75,7 +75,7 @@ class _Pool:
             corpus = vectorize(
                 [text[:_MOST_CHARACTERS] for text in documents.texts], [], _MOST_TERMS, 1, threads
             )
-            amounts = corpus.counts(np.arange(len(documents)), threads)
+        amounts = corpus.counts(np.arange(len(documents)))
         amounts.data = saturate(amounts.data)
         frequencies = np.bincount(amounts.indices, minlength=len(corpus.vocabulary))
         part = lexicon.select(corpus.vocabulary, frequencies)

@@ -2,14 +2,16 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import chain
 from math import isqrt
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from newsclf.core.arrays import Integers
+from newsclf.core.arrays import Integers, Sparse
 from newsclf.core.settings import Settings
 from newsclf.model.evidence import Evidence
 from newsclf.model.text_weights import TextWeights, saturate
@@ -30,11 +32,11 @@ from newsclf.training.text.meanings import Meanings
 from newsclf.training.trainer import Giveaway, Trainer, fold_count
 
 _MOST_TERMS = 1_000_000
-_MOST_WEIGHTS = 4_000_000
+_MOST_WEIGHTS = 8_000_000
 _FEWEST_TERMS = 200_000
 _SMALL_CORPUS = 2_000_000  # characters, below which a pair or piece seen once is worth keeping
 _PENALTY, _PENALTY_OF_SOFTMAX = 0.02, 0.05
-_WORDS_A_BLOCK = 4_000_000
+_WORDS_A_BLOCK = 8_000_000
 _FEW_SCORES, _COMMON_FROM = 4, 20
 
 
@@ -97,10 +99,8 @@ class TextTrainer(Trainer):
         # A large fold is several blocks, so that the copies made in working on one stay small.
         runs = [np.array_split(rows, corpus.words_in(rows) // _WORDS_A_BLOCK + 1) for rows in self.folds]
         self._fold_of = [fold for fold, own in enumerate(runs) for _ in own]
-        amounts = [corpus.counts(rows, threads) for rows in chain(*runs)]
-        for counts in [] if settings.plain else amounts:
-            counts.data = saturate(counts.data)
-        frequencies = np.sum([np.bincount(part.indices, minlength=part.shape[1]) for part in amounts], axis=0)
+        amounts = list(threads.map(partial(self._amounts, corpus), chain(*runs)))
+        frequencies = reduce(add, (np.bincount(part.indices, minlength=part.shape[1]) for part in amounts))
         has_lexicon = self.generalises and not settings.plain
         known = lexicon.select(corpus.vocabulary, frequencies) if has_lexicon else lexicon.load(())
         meanings = Meanings.find(known, corpus.vocabulary)
@@ -128,6 +128,11 @@ class TextTrainer(Trainer):
 
     def _split(self, corpus: Corpus) -> list[Integers]:
         return split(self.examples.strata, corpus.contents, corpus.copies, fold_count(len(self.examples)))
+
+    def _amounts(self, corpus: Corpus, rows: Integers) -> Sparse:
+        counts = corpus.counts(rows)
+        counts.data = counts.data if self.settings.plain else saturate(counts.data)
+        return counts
 
     def _objective_of(self, design: Design, cost: int) -> Objective:
         kind = PlainObjective if self.settings.plain else Objective
