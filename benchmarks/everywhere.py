@@ -1,15 +1,22 @@
-"""Every other path that users meet: each kind of input, each command, and the Python interface."""
+"""Every other path that users meet: each kind of input, each command, the Python interface and HTTP."""
 
 import csv
+import gzip
 import html
 import json
 import random
 import string
 import tarfile
+import tempfile
 import timeit
+import warnings
+from collections.abc import Callable
+from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
 
 import openpyxl
+from formats import FORMATS, fill
 from harness import (
     FASTTEXT_SETTINGS,
     NEWSCLF,
@@ -25,10 +32,14 @@ from harness import (
     workspace,
     write_lines,
 )
+from http_load import server
 
 import newsclf
 
 SIZE = 40e6
+SIZES = (40, 2000, 20_000)
+"""Documents in a small job, a usual one, and one of ten times that."""
+FEWER = 4
 
 
 def repeated(texts: list[str], size: float = SIZE) -> list[str]:
@@ -132,7 +143,7 @@ def inputs(corpora: Path) -> None:
         "--rank": (text_size, ["--lines", "lines.txt", "--rank", "sports"]),
     }
     for name, (size, arguments) in others.items():
-        (ours,) = race([NEWSCLF, "classify", "-m", "English.model", *arguments], rounds=3)
+        (ours,) = race([NEWSCLF, "classify", "-m", "English.model", *arguments], rounds=1)
         row(name, *speed(size, ours.seconds, pace), "", "")
 
 
@@ -140,55 +151,104 @@ def speed(size: float, seconds: float, pace: float) -> list[str]:
     return [f"{size:.0f}", f"{seconds:.2f} s", f"{size / seconds:.0f}", f"{pace * seconds / size:.1f}×"]
 
 
-def commands(corpora: Path) -> None:
-    heading("command", "10 documents", "28,470 documents (7 MB)")
+def write_samples(corpora: Path) -> None:
+    """At each size: labelled news as a table and as folders of each format, and news with tags."""
     examples = records(corpora / "ag_news/train.jsonl.gz", "sports")
-    few = [
-        example
-        for label in ("sports", "other")
-        for example in [one for one in examples if one[1] == label][:5]
-    ]
-    for name, some in (
-        ("few", few),
-        ("many", examples),
-        ("thousand", examples[:1000]),
-        ("one", examples[-1:]),
-    ):
-        write_lines(f"{name}.jsonl", (json.dumps({"text": text, "label": label}) for text, label in some))
-    model = ["-m", "English.model"]
-    for name, arguments in {
-        "classify": ["classify", *model],
-        "evaluate": ["evaluate", *model],
-        "evaluate --report": ["evaluate", *model, "--report", "report.html"],
-        "explain --format jsonl": ["explain", *model, "--format", "jsonl"],
-        "plot": ["plot", *model, "-o", "plot.png"],
-        "train": ["train", "-o", "new.model", "--allow-less-data"],
-        "audit": ["audit"],
-        "learn": ["learn", *model, "-o", "learnt.model", "--force"],
+    random.Random(0).shuffle(examples)
+    with gzip.open(corpora / "reuters_tags/train.jsonl.gz", "rt", encoding="utf-8") as file:
+        tagged = file.read().splitlines()
+    articles = [[text for text, _ in examples[start:150:10]] for start in range(10)]
+    contents = {suffix: [*map(FORMATS[suffix][0], articles)] for suffix in ("txt", "pdf", "docx")}
+    for size in SIZES:
+        Path(str(size)).mkdir()
+        rows = [json.dumps({"text": text, "label": label}) for text, label in examples[:size]]
+        write_lines(f"{size}/fewer.jsonl", rows[::FEWER])
+        write_lines(f"{size}/news.jsonl", rows)
+        write_lines(f"{size}/tags.jsonl", tagged[: size // FEWER])
+        for suffix, some in contents.items():
+            fill(Path(f"{size}/{suffix}"), suffix, some, size // FEWER)
+
+
+def sized(name: str) -> None:
+    heading(f"{name}; a quarter as many where starred", *(f"{size:,} documents" for size in SIZES))
+
+
+def commands() -> None:
+    sized("command")
+    for name, command in {
+        "classify": "classify {}/news.jsonl",
+        "evaluate": "evaluate -m sports {}/news.jsonl",
+        "evaluate --report": "evaluate -m sports {}/news.jsonl --report report.html",
+        "explain *": "explain {}/fewer.jsonl",
+        "explain --format jsonl": "explain {}/news.jsonl --format jsonl",
+        "plot": "plot -m sports {}/news.jsonl -o plot.png",
+        "train": "train {0}/news.jsonl -o {0}/new.model",
+        "audit": "audit {}/news.jsonl",
+        "learn": "learn -m sports {0}/news.jsonl -o {0}/learnt.model",
+        "then classify --text": "classify -m {}/learnt.model --text Goal",
+        "then learn one more": "learn -m {}/learnt.model sports=40/txt/00000.txt",
+        "start": "start {0}/news.jsonl --topic sports --topic business -o {0}/started.model",
+        "train tags *": "train {}/tags.jsonl -o tags.model",
+        "classify tags *": "classify -m tags.model {}/tags.jsonl",
+        "explain tags --format jsonl *": "explain -m tags.model {}/tags.jsonl --format jsonl",
+        "classify PDF files *": "classify {}/pdf",
+        "classify Word files *": "classify {}/docx",
+        "sort text files *": "sort {0}/txt --to {0}/sorted",
+        "sort them again *": "sort {0}/txt --to {0}/sorted",
     }.items():
-        timings = race(*([NEWSCLF, *arguments, data] for data in ("few.jsonl", "many.jsonl")), rounds=3)
-        row(name, *(f"{timing.seconds:.2f} s" for timing in timings))
-
-    heading("with 1,000 corrections held", "time")
-    once([NEWSCLF, "learn", "-m", "sports", "thousand.jsonl", "-o", "held.model"])
-    steps = {name: [NEWSCLF, name, "-m", "held.model", "one.jsonl"] for name in ("learn", "forget")}
-    steps["inspect"] = [NEWSCLF, "inspect", "-m", "held.model"]
-    for name, timing in zip(steps, race(*steps.values()), strict=True):
-        row(name, f"{timing.seconds:.2f} s")
+        row(name, *(f"{once([NEWSCLF, *command.format(size).split()]).seconds:.2f} s" for size in SIZES))
 
 
-def library(corpora: Path) -> None:
-    heading("Python, one thread", "classify, one short text", "classify_many")
-    texts = [text for text, _ in records(corpora / "ag_news/train.jsonl.gz")]
-    size = sum(map(len, texts)) / 1e6
-    for name in ("sports", "100 labels.model"):
-        model = newsclf.load(name)
-        one = min(timeit.repeat(lambda: model.classify("Late goal by Zzyzx wins the derby"), number=500))  # noqa: B023
-        many = min(timeit.repeat(lambda: model.classify_many(texts), number=1))  # noqa: B023
-        row(f"{len(model.labels)} labels", f"{one / 500 * 1e6:.0f} µs", f"{size / many:.0f} MB/s")
+def milliseconds(call: Callable[[int], object]) -> list[str]:
+    """Time a call at each size, once it has loaded whatever it needs."""
+    call(SIZES[0])
+    return [f"{timeit.timeit(partial(call, size), number=1) * 1000:,.1f} ms" for size in SIZES]
+
+
+def library() -> None:
+    sports, tags = newsclf.load("sports"), newsclf.load("tags.model")
+    many = newsclf.load("100 labels.model")
+    news, tagged = (
+        {size: list(newsclf.read(f"{size}/{name}.jsonl", labelled=True)) for size in SIZES}
+        for name in ("news", "tags")
+    )
+    texts = {size: [document.text for document in news[size]] for size in SIZES}
+    calls: dict[str, Callable[[int], object]] = {
+        "classify_many": lambda size: sports.classify_many(texts[size]),
+        "classify_many, 100 labels": lambda size: many.classify_many(texts[size]),
+        "classify_many, tags *": lambda size: tags.classify_many(tagged[size]),
+        "classify, one at a time *": lambda size: [*map(sports.classify, texts[size][::FEWER])],
+        "explain, one at a time *": lambda size: [*map(sports.explain, texts[size][::FEWER])],
+        "evaluate": lambda size: sports.evaluate(news[size]),
+        "learn": lambda size: sports.learn(news[size]),
+        "start": lambda size: newsclf.start(texts[size], ["sports", "business"]),
+        "read Word files *": lambda size: list(newsclf.read(f"{size}/docx")),
+        "sort text files *": lambda size: sports.sort(f"{size}/txt", to=tempfile.mkdtemp(dir=".")),
+    }
+    warnings.filterwarnings("ignore", "With only")  # the smallest size is too small to start from
+    sized("Python, on one core")
+    for name, call in calls.items():
+        row(name, *milliseconds(call))
+
+
+def post(connection: HTTPConnection, bodies: dict[int, bytes], size: int) -> None:
+    connection.request("POST", "/classify", bodies[size])
+    if connection.getresponse().read().count(b'"unsure":') != size:
+        raise RuntimeError("The server did not answer for each text.")
+
+
+def http() -> None:
+    heading("one POST /classify", *(f"{size:,} documents" for size in SIZES))
+    texts = [document.text for document in newsclf.read(f"{SIZES[-1]}/news.jsonl")]
+    bodies = {size: json.dumps({"texts": texts[:size]}).encode() for size in SIZES}
+    for name, model in {"2 labels": "sports", "100 labels": "100 labels.model", "tags": "tags.model"}.items():
+        with server("-m", model, pattern=r"127\.0\.0\.1:(\d+)") as (port, _):
+            row(name, *milliseconds(partial(post, HTTPConnection("127.0.0.1", int(port)), bodies)))
 
 
 if __name__ == "__main__":
     with workspace(__doc__) as folder:
-        for benchmark in (training, inputs, commands, library):
-            benchmark(folder)
+        for step in (training, inputs, write_samples):
+            step(folder)
+        for benchmark in (commands, library, http):
+            benchmark()
