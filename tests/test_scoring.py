@@ -51,6 +51,16 @@ def test_a_text_scores_the_same_alone_and_in_any_batch(sports, texts):
     assert sports.classify_many(iter(texts)) == [sports.classify(text) for text in texts]
 
 
+def test_long_files_of_mixed_lines_keep_each_score_with_its_line(sports, tmp_path):
+    kinds = [TEXT, SPAM, "", "球队赢了比赛", "the t e a m won the g a m e", "Late goal " * 3000]
+    lines = random.Random(0).choices(kinds, [50, 50, 5, 50, 50, 1], k=8000)
+    (path := tmp_path / "a, b.txt").write_text("\n".join([*lines, ""]), "utf-8")
+    alone = {text: sports.classify(text).probability for text in kinds}
+    rows = run_jsonl("classify", "--lines", path, "--jobs", "1")
+    assert [row["source"] for row in rows] == [f"{path}:{number + 1}" for number in range(len(lines))]
+    assert [row["probability"] for row in rows] == pytest.approx([alone[line] for line in lines])
+
+
 def test_the_command_and_the_library_agree(sports):
     (row,) = run_jsonl("classify", "--text", TEXT)
     assert row == vars(sports.classify(TEXT)) | {"source": "text"}

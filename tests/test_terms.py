@@ -134,6 +134,17 @@ def test_an_index_finds_what_a_dict_would(keys, others):
     assert found.tolist() == [places.get(key, -1) for key in wanted]
 
 
+@pytest.mark.parametrize("count", [0, 1, 200, 50_000])
+def test_an_index_tells_many_keys_from_those_that_differ_in_one_bit(count):
+    chance = np.random.default_rng(count)
+    pairs = chance.integers(0, 400, (2, count), np.uint64)
+    keys = chance.permutation(np.unique(pairs[0] << 32 | pairs[1]))
+    flipped = keys ^ (1 << chance.integers(0, 64, len(keys), np.uint64))
+    wanted = np.concatenate([keys, flipped, np.arange(200, dtype=np.uint64)])
+    places = {key: place for place, key in enumerate(keys.tolist())}
+    assert Index.of(keys).find(wanted).tolist() == [places.get(key, -1) for key in wanted.tolist()]
+
+
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(-1, 60)), max_size=200), st.sampled_from([1, 3]))
 def test_a_tally_multiplies_as_a_dense_matrix_would(cells, width):
     rows, columns = np.array(cells, np.int32).reshape(-1, 2).T

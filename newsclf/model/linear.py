@@ -99,8 +99,10 @@ class LinearModel:
             (scores, evidence), unusable = self.text_weights.score(documents), {}
         results = self.thresholds.judge(self.labels, scores, evidence)
         results.sources, results.problems = documents.sources, unusable | documents.problems
-        if results.problems or not results.judged.all():
-            results.withhold(unusable | documents.faults())
+        if unjudged := (~results.judged).nonzero()[0].tolist():  # only those can be blank
+            results.withhold({unjudged[row]: why for row, why in documents.take(unjudged).faults().items()})
+        if results.problems:
+            results.withhold(results.problems)
         return results
 
     def at_threshold(self, threshold: float) -> "LinearModel":

@@ -113,12 +113,16 @@ class SparseTable(WeightTable):
         return len(self.places)
 
     def times(self, tally: Tally, factors: Floats | Integers) -> Floats:
-        counts = compressed(factors, tally.columns, tally.bounds, len(self))
         places = self.places.take(tally.columns)
-        is_full = places >= 0
-        bounds = np.append(0, is_full.cumsum()).take(tally.bounds)
-        sums = compressed(factors[is_full], places[is_full], bounds, len(self.full)) @ self.wide
-        sums += (counts @ self._matrix).toarray()
+        common = (places >= 0).nonzero()[0]
+        bounds = common.searchsorted(tally.bounds)
+        sums = compressed(factors.take(common), places.take(common), bounds, len(self.full)) @ self.wide
+        # Each document's loose weights, one term after another: making that dense adds them up.
+        loose = self._matrix[tally.columns]
+        loose.data *= factors.repeat(np.diff(loose.indptr))
+        sums += compressed(
+            loose.data, loose.indices, loose.indptr.take(tally.bounds), sums.shape[1]
+        ).toarray()
         return np.asarray(sums)
 
     def cells(self, terms: Integers, scores: Integers) -> Floats:

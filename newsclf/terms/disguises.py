@@ -102,8 +102,7 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     lone = solid[1:-1] > (solid[:-2] | solid[2:])
     links = lone[:-2] & lone[2:]
     chains = (links[:-4] & links[4:]).nonzero()[0] + 3
-    chains = chains[kinds.take(chains) != Kind.DIGIT]
-    if not len(chains):
+    if not len(chains := chains[kinds.take(chains) != Kind.DIGIT]):
         return _NOWHERE
     edges = (kinds == Kind.EDGE).nonzero()[0]
     texts = edges.searchsorted(chains) - 1
@@ -120,4 +119,5 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     is_long = follows[:-1] & follows[1:] & (kinds.take(gaps[2:] + 1) != Kind.DIGIT)
 
     # One chain of four letters shows how its text is spaced, so that "t o" and "2 5" are closed up too.
-    return gaps[np.isin(styles, styles[2:][is_long])] if np.count_nonzero(is_long) else _NOWHERE
+    shown = np.sort(styles[2:][is_long])
+    return gaps[shown.take(shown.searchsorted(styles), mode="clip") == styles] if len(shown) else _NOWHERE

@@ -90,7 +90,8 @@ class HashTable:
         found >>= 1
         found *= hits  # a choice that the processor can't predict would cost five times as much
         found -= 1
-        found[further] = self._ousted_positions.take(self._ousted.find(keys.take(further) * _SCRAMBLE))
+        if len(further):
+            found[further] = self._ousted_positions.take(self._ousted.find(keys.take(further) * _SCRAMBLE))
         return found
 
     def _hashed(self, keys: Fingerprints) -> tuple[Integers, Fingerprints]:

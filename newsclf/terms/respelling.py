@@ -73,14 +73,18 @@ def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
     in_unknown_pair = (terms[1].take(firsts) < 0) | (terms[1].take(lasts - 1) < 0)
     is_unknown = np.where(firsts == lasts, terms[0].take(firsts) < 0, in_unknown_pair)
     chosen = (is_whole & is_unknown).nonzero()[0]
+    if not len(chosen):
+        return _NONE
     lengths = (stops - starts).take(chosen)
     ends = lengths.cumsum()
     written = words.codes.take(ranges(starts.take(chosen), lengths))
     readings = _LETTERS_FOR.take(written, axis=1, mode="clip")
-    one, other = (known.find(fingerprints(codes, ends - lengths, ends)) for codes in readings)
-    numbers = np.where(one < 0, other, one)
-    if numbers.max(initial=-1) < 0:
+    both = np.concatenate([ends, ends + len(written)])
+    found = known.find(fingerprints(readings.ravel(), both - np.concatenate([lengths, lengths]), both))
+    if not np.count_nonzero(found >= 0):
         return _NONE
+    one, other = found.reshape(2, -1)
+    numbers = np.where(one < 0, other, one)
     replaced = np.add.reduceat(readings[0] != written, ends - lengths, dtype=int)
     is_word = (numbers >= 0) & (2 * replaced <= lengths)
     texts = words.edges.searchsorted(firsts.take(chosen))

@@ -75,7 +75,7 @@ class Tally:
         """Put in each entry's place the row of `inner` that it names. Also say which entry each was."""
         sizes = inner.sizes.take(self.columns)
         places = ranges(inner.bounds.take(self.columns), sizes)
-        bounds = np.append(0, sizes.cumsum()).take(self.bounds)
+        bounds = np.concatenate([[0], sizes.cumsum()]).take(self.bounds)
         entries = np.arange(len(sizes)).repeat(sizes)
         return Tally(bounds, inner.columns.take(places), inner.counts.take(places)), entries
 
