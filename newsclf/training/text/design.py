@@ -60,13 +60,13 @@ class Design:
         examples: Examples,
         pieces: Pieces,
         meanings: Meanings,
-        frequencies: Floats,
+        frequencies: Integers,
         common_from: int,
         least_count: int,
     ) -> "Design":
         """`frequencies` says how many documents hold each term."""
-        frequencies = np.append(frequencies, pieces.counts.T @ frequencies[: pieces.counts.shape[0]])
-        return cls(examples, *pieces, meanings, frequencies >= common_from, least_count)
+        holders = np.append(frequencies, pieces.counts.T @ frequencies[: pieces.counts.shape[0]])
+        return cls(examples, *pieces, meanings, holders >= common_from, least_count)
 
     @property
     def terms(self) -> int:
