@@ -28,9 +28,9 @@ ENOUGH_SPORTS = 700
 PRIOR, PENALTY = 0.7, 0.2
 DROPPED_WORDS = 50_000
 
-# Of the terms, naive Bayes and the lexicon. Held-out scores would trust the lexicon too little for other
+# Of naive Bayes, the terms and the lexicon. Held-out scores would trust the lexicon too little for other
 # people's news: they come from the same sources, and the long texts repeat the short ones.
-BLEND = Calibration(np.array([1.4, 0.08, 0.4]))
+BLEND = Calibration(np.array([0.08, 1.4, 0.4]))
 
 Part = tuple[Documents, float, float]
 """Documents, and how much each counts if it is sports, and if it is not."""

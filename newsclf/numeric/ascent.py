@@ -15,7 +15,8 @@ class Ascent:
     plain: bool = False
     """Follow the textbook rule: start at 1, and make every pass."""
     tolerance: float = 1e-8
-    """Newton and batch ascent stop when the gradient has shrunk to this share of its first length."""
+    """Newton and batch ascent stop when the gradient has shrunk to this share of its first length.
+    Newton's last gain must also be under half this share of the likelihood."""
     inner_steps: int = 100
     """The most rounds of conjugate gradients that go into one Newton step."""
 

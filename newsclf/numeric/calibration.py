@@ -1,6 +1,5 @@
 """Blends several opinions into scores whose probabilities come true, by the same likelihood."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,12 +25,6 @@ class Calibration:
     def apply(self, opinions: Floats) -> Floats:
         scores: Floats = np.tensordot(self.slopes.astype(opinions.dtype), opinions, 1) + self.bias
         return scores
-
-    @classmethod
-    def mean(cls, parts: Sequence["Calibration"]) -> "Calibration":
-        return cls(
-            np.mean([one.slopes for one in parts], axis=0), sum(one.bias for one in parts) / len(parts)
-        )
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,8 @@ def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
         step.add_to(weights, scores)
         history.append(value)
         last = [step]
-        if steepness <= enough:
+        # A few steep directions can make the first gradient huge, so the gain must have dwindled too.
+        if steepness <= enough and value - history[-2] <= ascent.tolerance / 2 * (abs(value) + 1):
             break
     else:
         return Solution(weights, history, converged=False)

@@ -1,6 +1,7 @@
 """64-bit fingerprints of many spans of text at once."""
 
 from collections.abc import Sequence
+from math import isqrt
 
 import numpy as np
 
@@ -53,8 +54,12 @@ def _powers(count: int) -> Fingerprints:
     global _known_powers
     powers = _known_powers
     if powers.shape[1] < count:
-        powers = np.array([[_BASE], [pow(_BASE, -1, 1 << 64)]], np.uint64).repeat(count + count // 8, axis=1)
-        powers.cumprod(axis=1, out=powers)
+        # A running product of them all takes six times as long as this table of products.
+        side = isqrt(count + count // 8) + 1
+        low = np.array([[_BASE], [pow(_BASE, -1, 1 << 64)]], np.uint64).repeat(side, axis=1).cumprod(axis=1)
+        high = low[:, -1:].repeat(side, axis=1)
+        high[:, 0] = 1
+        powers = (high.cumprod(axis=1)[:, :, None] * low[:, None]).reshape(2, -1)
         if count <= _MOST_POWERS_KEPT:  # one huge text must not hold a server's memory for good
             _known_powers = powers
     return powers

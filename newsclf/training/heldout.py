@@ -46,7 +46,7 @@ class HeldOut:
     """Each is from a fit and a calibration that never saw the document."""
     evidence: Evidence | None
     calibration: Calibration
-    """For the saved model: the mean of those calibrations."""
+    """For the saved model: fitted to all these documents."""
 
     @classmethod
     def of(cls, examples: Examples, trials: list[Trial], usual: Calibration, calibrated: bool) -> "HeldOut":
@@ -62,13 +62,12 @@ class HeldOut:
             targets, weights = examples.targets(own), examples.weights_of(own)
             return calibrate(opinions[:, chosen], targets, examples.output, usual, examples.prior, weights)
 
-        scores, calibrations = np.empty(opinions.shape[1:]), []
+        scores = np.empty(opinions.shape[1:])
         part = np.arange(len(rows)) % (_PARTS if scores.size < _MANY_SCORES else _PARTS_OF_MANY)
         for number in np.unique(part):
-            calibrations.append(fitted(is_fair & (part != number)))
-            scores[part == number] = calibrations[-1].apply(opinions[:, part == number])
+            scores[part == number] = fitted(is_fair & (part != number)).apply(opinions[:, part == number])
         scores = np.where(unseen, np.minimum(scores.min(axis=1, keepdims=True), 0) - _NEVER, scores)
-        return cls(examples, rows, scores, evidence, Calibration.mean(calibrations))
+        return cls(examples, rows, scores, evidence, fitted(is_fair))
 
     @property
     def answers(self) -> Answers:

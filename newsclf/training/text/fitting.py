@@ -10,14 +10,16 @@ from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.calibration import Calibration
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.newton import newton
-from newsclf.numeric.outputs import SOFTMAX
+from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX
 from newsclf.training.text.design import Block, Design
 from newsclf.training.text.features import Lengths, TextFeatures, UnitRows, WeightLayout
 from newsclf.training.text.scaling import Statistics
 from newsclf.training.trainer import run_solver
 
 _CHEAP = 1_000_000  # multiplications in one pass over the counts
-_TOLERANCE, _FINEST, _ROUGHEST, _ROUGHEST_FOR_THRESHOLDS = 0.03, 0.005, 0.2, 0.02
+_TOLERANCE, _FINEST = 0.03, 0.005
+# A softmax only has to pick the winner. Thresholds need the scores themselves, and a budget their far tail.
+_ROUGHEST = {SOFTMAX: 0.15, MULTILABEL: 0.02, BINARY: 0.01}
 
 _MEANING_PENALTY = 0.5
 _ROUGHEST_FOR_MEANING = 0.05
@@ -82,8 +84,7 @@ class Objective:
     def _ascend(self, features: TextFeatures, counted: Statistics, offset: Floats) -> Solution:
         """Give weights that hold their scale."""
         ease = counted.ease(features.scale, features.documents.shrinkage)
-        # A softmax only has to pick the winner, but a threshold needs the scores themselves.
-        roughest = _ROUGHEST if self.design.examples.output is SOFTMAX else _ROUGHEST_FOR_THRESHOLDS
+        roughest = _ROUGHEST[self.design.examples.output]
         likelihood = replace(self._likelihood(features, offset), ease=ease)
         solution = run_solver(likelihood, self.settings, self._tolerance(roughest), inner_steps=1)
         return replace(solution, weights=solution.weights * features.scale)
