@@ -61,7 +61,7 @@ def lay_out(folder: str, messages: dict[str, list[Path]]) -> None:
     for label, paths in messages.items():
         Path(folder, label).mkdir(parents=True)
         for number, path in enumerate(paths):
-            Path(folder, label, f"{number}.eml").hardlink_to(path)
+            Path(folder, label, f"{number}.eml").write_bytes(path.read_bytes())
 
 
 def disguise_spam() -> None:

@@ -33,6 +33,7 @@ class MailboxObjective(Objective):
     vocabulary: Vocabulary
 
     usual = Calibration(np.eye(2)[0])
+    _roughest = 0.05  # as the logistic fit is the lesser part
 
     def fit(self, blocks: list[Block]) -> Opinions:
         counted = Statistics.of(self.design, blocks)

@@ -39,8 +39,9 @@ class Block:
     common: Sparse
     rare: Sparse
     sample: Sample
-    holders: Sparse
-    """Labels, then all × the common columns, then the rare: how many of these documents hold the column."""
+    common_holders: Sparse
+    """Labels, then all × columns: how many of these documents hold the column."""
+    rare_holders: Sparse
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,8 @@ class Design:
         )
         if self.examples.weights is not None:
             members.data *= self.examples.weights[rows][members.indices]
-        holders = sparse.hstack(
-            [sparse.csr_array(members @ presence(part)) for part in (common, rare)], "csr"
-        )
-        return Block(rows, amounts, common, rare, self._sample(rows, amounts), holders)
+        holders = (sparse.csr_array(members @ presence(part)) for part in (common, rare))
+        return Block(rows, amounts, common, rare, self._sample(rows, amounts), *holders)
 
     def folded(self, weights: Floats) -> Floats:
         """Add each piece's weight to those of the common words that hold it, in place."""
@@ -136,6 +135,14 @@ class Design:
         rare_words = self.rare[self.rare < words]
         columns = sparse.hstack([amounts, amounts[:, rare_words] @ self.pieces[rare_words]], format="csr")
         return columns[:, self.common], columns[:, self.rare]
+
+
+def common_holders(blocks: list[Block]) -> Floats:
+    """Give the common columns × labels, then all."""
+    total: Floats = blocks[0].common_holders.T.toarray(order="C")
+    for block in blocks[1:]:
+        total += block.common_holders.T.toarray(order="C")
+    return total
 
 
 def squared(block: Sparse) -> Sparse:

@@ -19,10 +19,10 @@ from newsclf.training.trainer import run_solver
 _CHEAP = 1_000_000  # multiplications in one pass over the counts
 _TOLERANCE, _FINEST = 0.03, 0.005
 # A softmax only has to pick the winner. Thresholds need the scores themselves, and a budget their far tail.
-_ROUGHEST = {SOFTMAX: 0.15, MULTILABEL: 0.02, BINARY: 0.01}
+_ROUGHEST = {SOFTMAX: 0.15, MULTILABEL: 0.03, BINARY: 0.01}
 
 _MEANING_PENALTY = 0.5
-_ROUGHEST_FOR_MEANING = 0.05
+_ROUGHEST_FOR_MEANING = 0.1
 _HEAD_START = 0.5
 """The terms are fitted on top of this much of the meaning's score, so they learn what the lexicon lacks."""
 _USUAL_SLOPES = 1.2, 2.5
@@ -84,9 +84,8 @@ class Objective:
     def _ascend(self, features: TextFeatures, counted: Statistics, offset: Floats) -> Solution:
         """Give weights that hold their scale."""
         ease = counted.ease(features.scale, features.documents.shrinkage)
-        roughest = _ROUGHEST[self.design.examples.output]
         likelihood = replace(self._likelihood(features, offset), ease=ease)
-        solution = run_solver(likelihood, self.settings, self._tolerance(roughest), inner_steps=1)
+        solution = run_solver(likelihood, self.settings, self._tolerance(self._roughest), inner_steps=1)
         return replace(solution, weights=solution.weights * features.scale)
 
     def _fit_meaning(self, documents: UnitRows, prior: Floats) -> Floats:
@@ -114,6 +113,10 @@ class Objective:
         ).weights
         weights[-1] = weights[-1] * size / 5 - centre @ weights[:-1]
         return weights
+
+    @property
+    def _roughest(self) -> float:
+        return _ROUGHEST[self.design.examples.output]
 
     def _tolerance(self, roughest: float) -> float:
         """The more data there is, the dearer a pass, and the rougher a fit may be with no more errors."""

@@ -1,15 +1,13 @@
 """Finds terms that give a label away, such as a site's name in all of one folder's pages."""
 
 from collections.abc import Iterator
-from functools import reduce
-from operator import add
 
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
 from newsclf.terms.ngrams import is_mark, readable
 from newsclf.terms.vocabulary import Vocabulary
-from newsclf.training.text.design import Block
+from newsclf.training.text.design import Block, common_holders
 from newsclf.training.trainer import Giveaway
 
 _MOST_OF_A_LABEL = 5
@@ -17,12 +15,11 @@ _MOST_OF_A_LABEL = 5
 
 def giveaways(blocks: list[Block], common: Integers, vocabulary: Vocabulary) -> Iterator[Giveaway]:
     terms = common[common < len(vocabulary)]
-    holders = reduce(add, (block.holders[:, : len(terms)] for block in blocks))
-    everyone = holders[[-1]].toarray()[0]
-    usual = 0.4 if holders.shape[0] == 3 else 0.8  # a narrow topic rightly has words of its own
-    for label in range(holders.shape[0] - 1):
+    *of_labels, everyone = common_holders(blocks)[: len(terms)].T
+    usual = 0.4 if len(of_labels) == 2 else 0.8  # a narrow topic rightly has words of its own
+    for label, own in enumerate(of_labels):
         taken: set[str] = set()
-        for place, share in _telling(holders[[label]].toarray()[0], everyone, usual):
+        for place, share in _telling(own, everyone, usual):
             words = vocabulary.words_of(terms[place])
             # A word and its pairs are one finding. A mark isn't in the text, so no user could remove it.
             if len(taken) < _MOST_OF_A_LABEL and taken.isdisjoint(words) and not any(map(is_mark, words)):

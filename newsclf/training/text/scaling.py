@@ -8,7 +8,7 @@ import numpy as np
 
 from newsclf.core.arrays import Floats
 from newsclf.numeric.logistic import sigmoid
-from newsclf.training.text.design import Block, Design, squared
+from newsclf.training.text.design import Block, Design, common_holders, squared
 from newsclf.training.text.features import Lengths, WeightLayout
 
 _SMOOTHING = 0.5
@@ -36,22 +36,20 @@ class Statistics:
     @classmethod
     def of(cls, design: Design, blocks: list[Block]) -> "Statistics":
         scored = design.examples.output.scored
-        holders = reduce(add, (block.holders for block in blocks))
-        by_score = holders[:-1][scored].T.tocsr()
-        inside = design.gathered(by_score[: len(design.common)].toarray())
-        either, rare = np.split(holders[[-1]].toarray()[0], [len(design.common)])
-        frequencies = np.empty(len(design.is_common), np.float32)
-        frequencies[design.common], frequencies[design.rare] = design.gathered(either), rare
-        documents = either[0]  # every document holds the edge
-        shares = (holders[:-1, [0]].toarray()[:, 0] + 0.5) / (documents + 1)
+        holders = design.gathered(common_holders(blocks))
+        rare_holders = reduce(add, (block.rare_holders for block in blocks))
+        rare, frequencies = rare_holders[[-1]].toarray()[0], np.empty(len(design.is_common), np.float32)
+        frequencies[design.common], frequencies[design.rare] = holders[:, -1], rare
+        documents = holders[0, -1]  # every document holds the edge
+        shares = (holders[0, :-1] + 0.5) / (documents + 1)
 
-        loose, share = by_score[len(design.common) :].tocoo(), shares[scored]
+        loose, share = rare_holders[:-1][scored].T.tocsr().tocoo(), shares[scored]
         layout = WeightLayout(design, len(share), frequencies, loose.row, loose.col)
         return cls(
             layout,
             shares,
             rarity(frequencies, documents),
-            log_count_ratios(inside, either[:, None], share),
+            log_count_ratios(holders[:, :-1][:, scored], holders[:, -1:], share),
             log_count_ratios(loose.data, rare[loose.row], share[loose.col]),
             log_count_ratios(np.zeros_like(rare), rare, np.median(share)),
         )
