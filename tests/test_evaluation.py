@@ -66,9 +66,10 @@ def said_everywhere(tmp_path, *command):
 
 def test_mail_is_measured_where_the_filter_flags(mail_model, tmp_path):
     (tmp_path / "spam").mkdir()
-    for number, message in enumerate(mailbag.shades()):
+    messages = [*mailbag.shades(), mailbag.message("spam")]
+    for number, message in enumerate(messages):
         (tmp_path / "spam" / f"{number}.eml").write_bytes(message)
-    marked = [run("filter", "-m", mail_model, input=message).stdout for message in mailbag.shades()]
+    marked = [run("filter", "-m", mail_model, input=message).stdout for message in messages]
     flagged = sum("X-Spam-Flag: YES" in message for message in marked)
     command = "evaluate", "-m", mail_model, f"spam={tmp_path / 'spam'}"
 

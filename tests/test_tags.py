@@ -60,7 +60,7 @@ def tags_model(tmp_path_factory):
 
 
 def test_where_every_example_has_a_tag_the_likeliest_is_given_as_a_close_call(tmp_path):
-    vague = [(f"market {one} {other}", [tag]) for one, other in combinations(FILLER, 2) for tag in "abcdef"]
+    vague = [(f"market {one} {other}", [tag]) for one, other in combinations(FILLER, 2) for tag in "abcdefg"]
     rows = [*(story for story in stories(400) if story[1]), *vague]
     run("train", write(tmp_path / "all.jsonl", rows), "-o", tmp_path / "all.model")
     lines = run_json("inspect", "-m", tmp_path / "all.model")

@@ -31,7 +31,7 @@ class _BoundedHead(HttpToolsProtocol):
 
     _bytes_since_progress = 0
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._bytes_since_progress += len(data)
         super().data_received(data)
         if self._bytes_since_progress > _HEAD_BYTES and not self.transport.is_closing():
