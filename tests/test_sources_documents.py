@@ -93,6 +93,11 @@ def test_banners_teasers_and_rows_of_links_are_no_part_of_an_article(save, layou
     assert read(save("a.html", markup)).texts == ["\n".join(ARTICLES["zh"])]
 
 
+def test_a_page_with_thousands_of_links_is_read(save):
+    notes = "".join(f"<p>Note {n} is about the match, says <a href=/{n}>its source</a>." for n in range(8000))
+    assert read(save("a.html", notes)).texts[0].count("about the match") == 8000
+
+
 def test_a_page_that_is_no_article_gives_all_that_it_shows(save):
     text = read(save("a.html", f"<title>Index</title><ul>{MENU}</ul>")).texts[0]
     assert text.startswith("Index\nFootball 足球\nBudget")

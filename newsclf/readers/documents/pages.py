@@ -61,7 +61,8 @@ def _without_leftovers(lines: list[str], page: Any) -> list[str]:
         inside = [line for line in lines[:_MOST_LINES] if line.replace(" ", "") in marked]
         if 2 * sum(map(len, inside)) > size:
             return inside + lines[_MOST_LINES:]
-    links = page.body.query_selector_all("a[href]") if page.body else ()
+    # A slice is made in one pass, whereas a loop over the list itself makes all of it again for each link.
+    links = page.body.query_selector_all("a[href]")[:] if page.body else ()
     linked = set(_WORD.findall(" ".join(link.text for link in links)))
     return [line for line in lines if not linked.issuperset(_WORD.findall(line))]
 
