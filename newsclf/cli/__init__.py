@@ -91,9 +91,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and batches make many objects but few cycles, so searching for them often is wasted time.
     gc.set_threshold(200_000)
-    # Once glibc has freed a block this large, it reuses smaller ones. Otherwise it returns each batch's
-    # arrays to the system, and faulting them in again costs a third of the time.
-    bytes(31 << 20)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")

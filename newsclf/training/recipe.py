@@ -16,6 +16,7 @@ from newsclf.core.arrays import Answers, Fingerprints, Floats
 from newsclf.core.cores import available_cores
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice, option
+from newsclf.core.heap import prepare_heap
 from newsclf.core.labels import finds_spam
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed, percent, tallied
@@ -33,6 +34,7 @@ from newsclf.training.trainer import Giveaway, Trainer
 
 _FEW_EXAMPLES = 10
 _FEWEST_TO_HOLD_OUT = 20
+_MOST_LABELS_SIDE_BY_SIDE = 500  # with more, each fit holds hundreds of megabytes, so they take turns
 
 Progress = Callable[[str], None]
 
@@ -76,9 +78,12 @@ def train(
     weights: Sequence[float] | Floats | None = None,
 ) -> Training:
     """Train on labelled documents. Large data holds out only as many folds as the estimates need."""
+    prepare_heap()
     notes: list[str] = []
     examples = Examples.of(documents, settings, weights, notes)
     warnings = _check_counts(examples, settings)
+    if jobs is None and len(examples.counts) > _MOST_LABELS_SIDE_BY_SIDE:
+        jobs = 1
 
     # BLAS's own threads would compete with ours, and make sums depend on their number.
     with threadpool_limits(1), _threads(jobs) as threads:
@@ -86,13 +91,14 @@ def train(
         trainer = _trainer(examples, settings, threads, notes)
         fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' are weighed up beside it
         unseen = _hold_out(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
+        # On one of the same threads, this reuses the memory that the fits have freed.
+        folding = threads.submit(fitting.result().weights, unseen.calibration if unseen else trainer.usual)
         thresholds, rehearsal = (
             trainer.draw_lines(unseen) if unseen else (thresholds_for(examples.output), None)
         )
-        giveaways, whole = trainer.giveaways(), fitting.result()
-        trained = whole.weights(unseen.calibration if unseen else trainer.usual)
+        held_out = unseen.under(thresholds, settings.max_false_positives) if unseen else None
+        giveaways, whole, trained = trainer.giveaways(), fitting.result(), folding.result()
 
-    held_out = unseen.under(thresholds, settings.max_false_positives) if unseen else None
     about = {
         "documents": len(examples),
         "labels": examples.counts,

@@ -28,6 +28,18 @@ class Sample:
     """How many documents each stands for."""
     meanings: Floats
 
+    @classmethod
+    def of(cls, examples: Examples, meanings: Meanings, rows: Integers, amounts: Sparse) -> "Sample":
+        """Take the first so many of each label, so a rare one keeps all. The folds' order is by a hash."""
+        strata = examples.strata[rows]
+        order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
+        kept = np.minimum(sizes, max(_SAMPLED_OF_A_BLOCK // len(sizes), _LEAST_OF_A_LABEL))
+        places = np.sort(order[ranges(sizes.cumsum() - sizes, kept)])
+        weights = (sizes / np.maximum(kept, 1)).astype(np.float32)[strata[places]]
+        if examples.weights is not None:
+            weights *= examples.weights[rows[places]]
+        return cls(places, weights, meanings.of(amounts[places]))
+
 
 @dataclass(frozen=True)
 class Block:
@@ -81,7 +93,7 @@ class Design:
     def rare(self) -> Integers:
         return np.flatnonzero(~self.is_common)
 
-    def block(self, rows: Integers, amounts: Sparse) -> Block:
+    def block(self, rows: Integers, amounts: Sparse, sample: Sample) -> Block:
         common, rare = self._divided(amounts)
         members = sparse.csr_array(
             np.vstack([self.examples.members[rows].T, np.ones(len(rows), np.bool_)]), dtype=np.float32
@@ -89,7 +101,7 @@ class Design:
         if self.examples.weights is not None:
             members.data *= self.examples.weights[rows][members.indices]
         holders = (sparse.csr_array(members @ presence(part)) for part in (common, rare))
-        return Block(rows, amounts, common, rare, self._sample(rows, amounts), *holders)
+        return Block(rows, amounts, common, rare, sample, *holders)
 
     def folded(self, weights: Floats) -> Floats:
         """Add each piece's weight to those of the common words that hold it, in place."""
@@ -113,17 +125,6 @@ class Design:
     def _common_pieces(self) -> Sparse:
         """A common word's pieces are common too. Their columns stay empty, as `folded` does their work."""
         return self.pieces[self.is_common[: self.pieces.shape[0]]][:, self.is_common[self.terms :]]
-
-    def _sample(self, rows: Integers, amounts: Sparse) -> Sample:
-        """Take the first so many of each label, so a rare one keeps all. The folds' order is by a hash."""
-        strata = self.examples.strata[rows]
-        order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
-        kept = np.minimum(sizes, max(_SAMPLED_OF_A_BLOCK // len(sizes), _LEAST_OF_A_LABEL))
-        places = np.sort(order[ranges(sizes.cumsum() - sizes, kept)])
-        weights = (sizes / np.maximum(kept, 1)).astype(np.float32)[strata[places]]
-        if self.examples.weights is not None:
-            weights *= self.examples.weights[rows[places]]
-        return Sample(places, weights, self.meanings.of(amounts[places]))
 
     def _divided(self, amounts: Sparse) -> tuple[Sparse, Sparse]:
         documents, words = amounts.shape[0], self.pieces.shape[0]

@@ -24,7 +24,7 @@ from newsclf.terms.vectorizer import Corpus, vectorize
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.examples import Examples
 from newsclf.training.heldout import Trial
-from newsclf.training.text.design import Block, Design, presence
+from newsclf.training.text.design import Block, Design, Sample, presence
 from newsclf.training.text.fitting import Objective, Opinions, PlainObjective
 from newsclf.training.text.folding import fold
 from newsclf.training.text.giveaways import giveaways
@@ -104,11 +104,13 @@ class TextTrainer(Trainer):
         has_lexicon = self.generalises and not settings.plain
         known = lexicon.select(corpus.vocabulary, frequencies) if has_lexicon else lexicon.load(())
         meanings = Meanings.find(known, corpus.vocabulary)
+        samples = list(threads.map(partial(Sample.of, examples, meanings), chain(*runs), amounts))
+        # All that needs no pieces is done by now, as they are the last to be ready.
         least_holders = 1 if settings.plain else limits.least_count
         self._design = design = Design.of(
             examples, corpus.pieces.result(), meanings, frequencies, limits.common_from, least_holders
         )
-        self._blocks = list(threads.map(design.block, chain(*runs), amounts))
+        self._blocks = list(threads.map(design.block, chain(*runs), amounts, samples))
 
         self._objective = self._objective_of(design, sum(part.nnz for part in amounts) * limits.scores)
         self.usual = self._objective.usual
@@ -140,8 +142,9 @@ class TextTrainer(Trainer):
 
     def _block(self, places: Integers) -> Block:
         """Make a block of documents, by their places in the folds put end to end."""
-        amounts = sparse.vstack([block.amounts for block in self._blocks], format="csr")
-        return self._design.block(self.rows_without(None)[places], amounts[places])
+        amounts = sparse.vstack([block.amounts for block in self._blocks], format="csr")[places]
+        rows, design = self.rows_without(None)[places], self._design
+        return design.block(rows, amounts, Sample.of(self.examples, design.meanings, rows, amounts))
 
     def _trial(self, opinions: Opinions, block: Block) -> Trial:
         word_counts, design = self._vocabulary.word_counts, self._design
