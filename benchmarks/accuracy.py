@@ -20,42 +20,39 @@ def train_and_test(corpora: Path, task: str, *options: str) -> tuple[dict, dict]
     return trained, newsclf_json("evaluate", "-m", "model", corpora / name / "test.jsonl.gz")
 
 
+def by_task(path: Path) -> dict[str, dict[str, str]]:
+    with path.open() as table:
+        return {cells["task"]: cells for cells in csv.DictReader(table, delimiter="\t")}
+
+
 def against_peers(corpora: Path) -> None:
-    heading(
-        "task",
-        "errors",
-        "tuned SVM",
-        "fastText",
-        "best peer",
-        "ratio",
-        "ECE",
-        "unsure",
-        "errors unsure",
-        "MB",
-    )
-    ratios = []
-    with (corpora / "peers.tsv").open() as table:
-        for peers in csv.DictReader(table, delimiter="\t"):
-            _, test = train_and_test(corpora, peers["task"])
-            best = min(int(peers[peer]) for peer in PEERS)
-            ratios.append((test["errors"] + 5) / (best + 5))
-            row(
-                peers["task"],
-                test["errors"],
-                peers["tuned_svm"],
-                peers["fasttext_long"],
-                best,
-                f"{ratios[-1]:.2f}",
-                f"{test['calibration_error']:.4f}" if test["documents"] >= 5000 else "",
+    heading("test errors", "newsclf", "tuned SVM", "fastText", "best peer", "ratio", "fine-tuned transformer")
+    transformers, ratios, honesty = by_task(corpora / "transformers.tsv"), [], []
+    for task, peers in by_task(corpora / "peers.tsv").items():
+        _, test = train_and_test(corpora, task)
+        ours, tuned = test["errors"], int(transformers[task]["fine_tuned_errors"])
+        best = min(int(peers[peer]) for peer in PEERS)
+        ratios.append([(errors + 5) / (best + 5) for errors in (ours, tuned)])
+        cells = ours, peers["tuned_svm"], peers["fasttext_long"], best, f"{ratios[-1][0]:.2f}"
+        row(task, *cells, f"**{tuned}**" if tuned < ours else tuned)
+        honesty.append(
+            [
+                task,
                 f"{test['unsure'] / test['documents']:.1%}",
-                f"{test['unsure_errors'] / max(test['errors'], 1):.0%}",
-                f"{megabytes('model'):.1f}",
-            )
-    print(f"\nError ratio: {geometric_mean(ratios):.3f}. Worst task: {max(ratios):.2f}.")
+                f"{test['unsure_errors'] / max(ours, 1):.0%}",
+                f"{test['calibration_error']:.1%}" if test["documents"] >= 5000 else "",
+                f"{megabytes('model'):.1f} MB",
+            ]
+        )
+    ours, tuned = (f"**{geometric_mean(column):.3f}**" for column in zip(*ratios, strict=True))
+    row("**ratio, over all**", "", "", "", "", ours, tuned)
+    heading("task", "unsure", "share of the errors that are unsure", "calibration error", "model")
+    for cells in honesty:
+        row(*cells)
 
 
 def budgets(corpora: Path) -> None:
-    heading("task", "budget", "false positives", "allowed", "recall promised", "recall")
+    heading("task", "budget", "false positives", "the budget allows", "caught, as promised", "caught")
     for task in ("ag_news:sports", "thucnews_titles:sports", "enron_spam"):
         for budget in (0.001, 0.01):
             trained, test = train_and_test(corpora, task, "--max-false-positives", str(budget))
@@ -95,30 +92,7 @@ def audits(corpora: Path) -> None:
         )
 
 
-def corrections(corpora: Path) -> None:
-    heading("after learning 50 test errors", "of them still wrong", "other errors before", "after")
-    for task in ("ag_news:sports", "thucnews_titles:sports", "ag_news", "mr"):
-        name, _, positive = task.partition(":")
-        _, before = train_and_test(corpora, task)
-        test = corpora / name / "test.jsonl.gz"
-        printed = subprocess.run(
-            [NEWSCLF, "classify", "-m", "model", test], capture_output=True, text=True, check=True
-        )
-        answers = csv.DictReader(printed.stdout.splitlines(), delimiter="\t")
-        pairs = zip(records(test, positive or None), answers, strict=True)
-        wrong = [
-            {"text": text, "label": label} for (text, label), answer in pairs if answer["label"] != label
-        ]
-        write_lines("fixes.jsonl", map(json.dumps, random.Random(0).sample(wrong, 50)))
-        subprocess.run([NEWSCLF, "learn", "-m", "model", "fixes.jsonl"], capture_output=True, check=True)
-        unfixed, after = (
-            newsclf_json("evaluate", "-m", "model", data)["errors"] for data in ("fixes.jsonl", test)
-        )
-        row(task, unfixed, before["errors"] - 50, after - unfixed)
-        Path("model").unlink()
-
-
 if __name__ == "__main__":
     with workspace(__doc__) as folder:
-        for benchmark in (against_peers, budgets, audits, corrections):
+        for benchmark in (against_peers, budgets, audits):
             benchmark(folder)

@@ -49,8 +49,11 @@ def repeated(texts: list[str], size: float = SIZE) -> list[str]:
 def train_both(name: str, examples: list[tuple[str, str]]) -> None:
     write_lines(f"{name}.jsonl", (json.dumps({"text": text, "label": label}) for text, label in examples))
     write_lines("train.cut", (f"{fasttext_label(label)} {precut(text)}" for text, label in examples))
-    ours = once([NEWSCLF, "train", f"{name}.jsonl", "-o", f"{name}.model"])
-    theirs = once(["fasttext", "supervised", "-input", "train.cut", "-output", name, *FASTTEXT_SETTINGS])
+    ours, theirs = race(
+        [NEWSCLF, "train", f"{name}.jsonl", "-o", f"{name}.model"],
+        ["fasttext", "supervised", "-input", "train.cut", "-output", name, *FASTTEXT_SETTINGS],
+        rounds=3,
+    )
     row(name, f"{len(examples):,}", f"{ours.seconds:.2f} s", f"{theirs.seconds:.2f} s")
 
 

@@ -39,7 +39,7 @@ def tags(corpora: Path) -> None:
         "train.cut", (" ".join([*map(fasttext_label, one["labels"]), precut(one["text"])]) for one in stories)
     )
     command = [NEWSCLF, "train", data, "-o", "tags.model"]
-    ours, theirs = race(command, [*FASTTEXT, "-loss", "ova", "-dim", "50"], rounds=1)
+    ours, theirs = race(command, [*FASTTEXT, "-loss", "ova", "-dim", "50"], rounds=3)
     found = newsclf_json("evaluate", "-m", "tags.model", test)
     row(
         "reuters_tags, 90 tags",
@@ -62,7 +62,7 @@ def labels(corpora: Path) -> None:
         write("test.jsonl", test)
         write_lines("train.cut", (f"{fasttext_label(label)} {precut(text)}" for text, label in train))
         Path("ours.model").unlink(missing_ok=True)
-        ours, theirs = race(TRAIN, FASTTEXT, rounds=3)
+        ours, theirs = race(TRAIN, FASTTEXT)
         row(
             name,
             len({label for _, label in train}),

@@ -34,8 +34,8 @@ def spam(corpora: Path) -> None:
         "spam, on test files",
         "spam labelled spam",
         "ham labelled spam",
-        "spam, and sure",
-        "ham, and sure it is spam",
+        "spam that is a sure spam",
+        "ham that is a sure spam",
     )
     with tarfile.open(corpora / "spamassassin.tar.xz") as archive:
         archive.extractall(filter="data")
