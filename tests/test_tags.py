@@ -181,3 +181,16 @@ def test_many_labels_keep_few_weights_and_are_explained_exactly(tmp_path):
     why = model.explain(f"Unheardof strikers {texts[3]}")
     scores = model.trained.score(newsclf.api.values.documents_of([why.text]))[0]
     assert why.bias + sum(amount for _, amount in why.terms) == pytest.approx(scores.max(), abs=1e-4)
+
+
+def test_training_one_tag_onto_the_model_does_not_flatten_its_corrections(tags_model, tmp_path):
+    model, data = tmp_path / "m.model", tags_model.with_suffix(".jsonl")
+    run("learn", "-m", tags_model, "oil=-", "-o", model, input="The well ran dry")
+    before = model.read_bytes()
+    assert "Kept the 1 correction" in run("train", data, "--positive", "oil", "-o", model).stderr
+    model.write_bytes(before)
+    run("learn", "-m", model, "oil|ship=-", input="A slick follows the wreck")
+    before = model.read_bytes()
+    said = run("train", data, "--positive", "oil", "-o", model, status=1).stderr
+    assert "1 correction labelled oil|ship" in said
+    assert model.read_bytes() == before

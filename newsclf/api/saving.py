@@ -7,7 +7,7 @@ from pathlib import Path
 from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, advice, option
-from newsclf.core.labels import key
+from newsclf.core.labels import Tags, key
 from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction, documents_in, keys_of
 from newsclf.model.linear import LinearModel
@@ -43,7 +43,7 @@ def save(
             ]
             if not allow_less_data:
                 _check_data(old.about["labels"], model.about["labels"], name)
-            model = _with_corrections(model, kept, name)
+            model = _with_corrections(model, kept, name, isinstance(old.labelling, Tags))
         store.write(model, path, private=private or model.holds_mail, notes=notes)
     if kept:
         notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
@@ -83,11 +83,11 @@ def _check_data(old: Mapping[str, int], new: Mapping[str, int], name: str) -> No
         )
 
 
-def _with_corrections(model: LinearModel, kept: list[Correction], name: str) -> LinearModel:
+def _with_corrections(model: LinearModel, kept: list[Correction], name: str, are_tags: bool) -> LinearModel:
     if not kept:
         return model
     labels = sorted({one.label for one in kept})
-    if refused := [label for label in labels if not _takes(model, label)]:
+    if refused := [label for label in labels if not _takes(model, label, are_tags)]:
         count = counted(sum(one.label in refused for one in kept), "correction")
         shown = listed(label.replace(TAG_BREAK, "|") or "no tag" for label in refused)
         drop = advice(
@@ -101,7 +101,9 @@ def _with_corrections(model: LinearModel, kept: list[Correction], name: str) -> 
     return corrections.learn(model, documents_in(kept))
 
 
-def _takes(model: LinearModel, label: str) -> bool:
+def _takes(model: LinearModel, label: str, are_tags: bool) -> bool:
+    if are_tags and model.labelling.folded:  # one tag against the rest would drop all the others for good
+        return key(label) == key(model.labels[1])
     try:
         labelling = model.of_text().labelling
         return bool(labelling.labelled(labelling.read_exactly([label])))
