@@ -194,3 +194,14 @@ def test_training_one_tag_onto_the_model_does_not_flatten_its_corrections(tags_m
     said = run("train", data, "--positive", "oil", "-o", model, status=1).stderr
     assert "1 correction labelled oil|ship" in said
     assert model.read_bytes() == before
+
+
+def test_a_model_of_one_tag_joins_the_copies_in_a_sorted_folder(tags_model, tmp_path):
+    model = tmp_path / "oil.model"
+    run("train", tags_model.with_suffix(".jsonl"), "--positive", "oil", "-o", model)
+    for tag, text in [("oil", "crude tanker"), ("ship", "crude tanker"), ("grain", "wheat harvest")]:
+        (tmp_path / "sorted" / tag).mkdir(parents=True)
+        (tmp_path / "sorted" / tag / "story.txt").write_text(text)
+    assert run_json("evaluate", "-m", model, tmp_path / "sorted")["labels"] == {"other": 1, "oil": 1}
+    run("learn", "-m", model, tmp_path / "sorted")
+    assert sorted(one.label for one in newsclf.load(model).corrections) == ["oil", "other"]

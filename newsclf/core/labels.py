@@ -100,8 +100,23 @@ class Labels:
         return self.read(written, None, [])[0]
 
     def pooled(self, documents: Documents, notes: list[str]) -> Documents:
-        """Give one record for each document. Copies with different labels stay, as they contradict."""
-        return documents
+        """A document may be given once for each of its tags, as in the folders that sorting makes."""
+        single = set(filter(self._is_one_tag, set(documents.labels)))
+        if not single:
+            return documents
+        copies: dict[str, list[int]] = defaultdict(list)
+        for row, (text, label) in enumerate(zip(documents.texts, documents.labels, strict=False)):
+            if text and label in single:
+                copies[text].append(row)
+        labels, merged, gone = documents.labels.copy(), 0, set[int]()
+        for first, *others in copies.values():
+            if len(tags := dict.fromkeys(labels[row] for row in (first, *others))) > 1:
+                labels[first], merged = TAG_BREAK.join(tags), merged + 1
+                gone.update(others)
+        if not merged:
+            return documents
+        notes.append(f"Joined the tags of {counted(merged, 'document')} that came once for each tag.")
+        return replace(documents, labels=labels).take([row for row in range(len(labels)) if row not in gone])
 
     def labelled(self, answers: Answers) -> list[int]:
         """Give the rows that have an answer."""
@@ -118,6 +133,11 @@ class Labels:
     @property
     def _has_rest(self) -> bool:
         return self.one_against_rest and key(self.names[0]) in _REST
+
+    def _is_one_tag(self, label: str) -> bool:
+        """Only a model that was trained on tags knows any, and `other` is not among them."""
+        is_rest = key(label) == key(self.names[0])
+        return bool(self.separators) and self._has_rest and not is_rest and len(self._names_in(label)) == 1
 
     def _names_in(self, label: str) -> list[str]:
         """Tags may be separated otherwise than in training: any sign serves that yields known names."""
@@ -172,23 +192,6 @@ class Labels:
 class Tags(Labels):
     """Those of a model that gives each document any number. A blank is a document with no tag."""
 
-    def pooled(self, documents: Documents, notes: list[str]) -> Documents:
-        """A document may be given once for each of its tags, as in the folders that sorting makes."""
-        single = {label for label in set(documents.labels) if len(self._names_in(label)) == 1}
-        copies: dict[str, list[int]] = defaultdict(list)
-        for row, (text, label) in enumerate(zip(documents.texts, documents.labels, strict=False)):
-            if text and label in single:
-                copies[text].append(row)
-        labels, merged, gone = documents.labels.copy(), 0, set[int]()
-        for first, *others in copies.values():
-            if len(tags := dict.fromkeys(labels[row] for row in (first, *others))) > 1:
-                labels[first], merged = TAG_BREAK.join(tags), merged + 1
-                gone.update(others)
-        if not merged:
-            return documents
-        notes.append(f"Joined the tags of {counted(merged, 'document')} that came once for each tag.")
-        return replace(documents, labels=labels).take([row for row in range(len(labels)) if row not in gone])
-
     def labelled(self, answers: Answers) -> list[int]:
         return list(range(len(answers)))
 
@@ -197,6 +200,9 @@ class Tags(Labels):
 
     def for_programs(self, written: str) -> str | list[str]:
         return tagging.split(written)
+
+    def _is_one_tag(self, label: str) -> bool:
+        return len(self._names_in(label)) == 1
 
     def _answers(self, numbers: dict[str, set[int]], labels: int) -> Answers:
         answers = np.zeros((len(numbers), labels), np.bool_)
