@@ -5,6 +5,7 @@ import json
 import random
 from itertools import combinations
 
+import pandas as pd
 import pytest
 from conftest import ROOT, run, run_json, run_jsonl
 from hypothesis import given
@@ -205,3 +206,12 @@ def test_a_model_of_one_tag_joins_the_copies_in_a_sorted_folder(tags_model, tmp_
     assert run_json("evaluate", "-m", model, tmp_path / "sorted")["labels"] == {"other": 1, "oil": 1}
     run("learn", "-m", model, tmp_path / "sorted")
     assert sorted(one.label for one in newsclf.load(model).corrections) == ["oil", "other"]
+
+
+def test_in_a_frame_of_tags_a_blank_is_0_and_another_value_is_refused(tags_model):
+    model, (texts, tags) = newsclf.load(tags_model), zip(*stories(40), strict=True)
+    ones = pd.DataFrame([dict.fromkeys(own, 1) for own in tags])
+    for frame in (ones, ones.astype("Int64"), pd.DataFrame(tags)):
+        assert model.evaluate(texts, frame).scores == model.evaluate(texts, tags).scores
+    with pytest.raises(newsclf.NewsclfError, match="column id holds 2"):
+        newsclf.train(texts, ones.fillna(0).assign(id=range(40)))

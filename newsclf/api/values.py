@@ -67,7 +67,7 @@ def examples_of(texts: Texts, labels: GivenLabels | None) -> Documents:
         raise NewsclfError("Give the labels too, or documents that were read with labelled=True.")
     if len(documents.labels) != len(documents):
         have = counted(len(documents), "text")
-        raise NewsclfError(f"There are {have} but {counted(len(documents.labels), 'label')}.")
+        raise NewsclfError(f"Got {have} but {counted(len(documents.labels), 'label')}.")
     return documents
 
 
@@ -80,7 +80,7 @@ def labels_of(labels: GivenLabels) -> list[str]:
     """Give each record's label, or its tags, as a file would hold them."""
     if isinstance(labels, str | bytes | Mapping | set | frozenset):
         raise TypeError(f"Give a label for each text, in order, not one {type(labels).__name__}.")
-    items = np.asarray(labels, object).tolist() if _is_grid(labels) else list(labels)
+    items = _rows_of_labels(labels) if _is_grid(labels) else list(labels)
     if _are_indicators(items):
         names = _column_names(labels) or range(len(items[0]))
         items = [[name for name, is_on in zip(names, row, strict=True) if is_on] for row in items]
@@ -129,6 +129,20 @@ def _column_names(table: object) -> list[str]:
     """A DataFrame's, unless it merely numbers its columns."""
     names = list(getattr(table, "columns", ())) if _is_grid(table) else []
     return [] if names == list(range(len(names))) else list(map(str, names))
+
+
+def _rows_of_labels(grid: object) -> list[Any]:
+    """Among columns of 0 and 1, a blank is a 0. Any other value there would be taken for a tag's name."""
+    rows: list[list[Any]] = np.asarray(grid, object).tolist()
+    filled = [[cell for cell in column if not is_missing(cell)] for column in zip(*rows, strict=True)]
+    odd = [[cell for cell in column if cell not in (0, 1)] for column in filled]
+    flags = sum(bool(column) and not others for column, others in zip(filled, odd, strict=True))
+    if len(filled) < 2 or not flags or flags < sum(map(bool, odd)):
+        return rows
+    for name, others in zip(_column_names(grid) or range(len(odd)), odd, strict=True):
+        if others:
+            raise NewsclfError(f"Tags come as columns of 0 and 1, but column {name} holds {others[0]!r:.40}.")
+    return [[0 if is_missing(cell) else cell for cell in row] for row in rows]
 
 
 def _are_indicators(items: list[Any]) -> bool:
