@@ -225,3 +225,16 @@ def test_the_answers_come_in_pages_and_can_be_searched(model, tmp_path):
         pages = [tab.ask("rows", kind="answers", words="", start=start) for start in (0, 100)]
         assert [(page["rows"].count("<li"), page["more"]) for page in pages] == [(100, 100), (31, None)]
         assert tab.ask("rows", kind="answers", words="GAMBIT sports", start=0)["rows"].count("<button") == 1
+
+
+def test_after_an_undo_the_guess_is_not_the_undone_answer(model, inbox):
+    with tab_on(model, *inbox([CHESS])) as tab:
+        first = tab.ask("next")["document"]
+        key, slip = first["key"], "other" if first["guess"] == "sports" else "sports"
+        tab.answer(first, slip)
+        assert tab.fate(key, slip)["state"] == "saved"
+        with ThreadPoolExecutor(1) as browser, lock_on(model) as lock:
+            undone = browser.submit(tab.answer, first | {"label": slip}, None)
+            time.sleep(0.2)
+            lock.release()
+            assert undone.result()["document"]["guess"] == first["guess"]

@@ -48,6 +48,12 @@ class AnswerBook:
         """Return once the answers so far are settled."""
         self._saver.submit(self._save).result()
 
+    def wait_until_forgotten(self, key: str) -> None:
+        """Give the model a moment to unlearn an answer that was just taken away."""
+        if key not in self.given():
+            with self._settled:
+                self._settled.wait_for(lambda: key not in self._unsaved, _SECONDS_TO_WAIT)
+
     def close(self) -> None:
         """Save what is still waiting."""
         self._saver.shutdown()

@@ -62,6 +62,7 @@ class Page:
         return self.open(key) if key else self._state() | {"document": None}
 
     def open(self, key: str) -> Reply:
+        self._review.answers.wait_until_forgotten(key)  # or its guess would be the answer that was undone
         return self._state() | {"document": self._shown(self._review.document(key))}
 
     def explain(self, text: str) -> Reply:
