@@ -215,3 +215,12 @@ def test_in_a_frame_of_tags_a_blank_is_0_and_another_value_is_refused(tags_model
         assert model.evaluate(texts, frame).scores == model.evaluate(texts, tags).scores
     with pytest.raises(newsclf.NewsclfError, match="column id holds 2"):
         newsclf.train(texts, ones.fillna(0).assign(id=range(40)))
+
+
+def test_learn_says_how_to_write_tags_and_which_it_removed(tags_model, tmp_path):
+    model, story = tmp_path / "m.model", tmp_path / "story.txt"
+    story.write_text("A slick follows the wreck")
+    run("learn", "-m", tags_model, f"oil={story}", "-o", model)
+    assert f"Removed oil from {story}" in run("learn", "-m", model, f"ship={story}").stderr
+    assert "Removed" not in run("learn", "-m", model, f"oil|ship={story}").stderr
+    assert "with | between" in run("learn", "-m", model, f"oil ship={story}", status=1).stderr

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from newsclf.api.saving import save
+from newsclf.core import tagging
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
+from newsclf.core.labels import Tags
 from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.correction import keys_of
 from newsclf.model.linear import LinearModel
@@ -68,8 +70,22 @@ def learn_in_file(
             overruled=set(keys_of(documents)),
             private=store.holds_private_text(before, location),
         )
+    notes += _dropped_tags(before, taught)
     new = len(set(taught.corrections) - set(before.corrections))
     return saved, new, len(documents) - new
+
+
+def _dropped_tags(before: LinearModel, after: LinearModel) -> list[str]:
+    """Someone who teaches a document's tags one at a time would lose all but the last, unawares."""
+    if not isinstance(after.labelling, Tags):
+        return []
+    earlier = {one.key: set(tagging.split(one.label)) for one in before.corrections}
+    lost = [
+        f"{'|'.join(sorted(tags))} from {one.source}"
+        for one in after.corrections
+        if (tags := earlier.get(one.key, set()).difference(tagging.split(one.label)))
+    ]
+    return [f"Removed {listed(lost)}, as the tags that you give replace the earlier ones."] if lost else []
 
 
 def keys_to_forget(

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -49,6 +50,8 @@ class Labels:
 
     separators: str = ""
     """The signs that stood between tags in the training data."""
+
+    _CHOICE: ClassVar[str] = "one of those"
 
     def find(self, label: str) -> int:
         """Give the place of a label that a user names."""
@@ -95,7 +98,7 @@ class Labels:
             self._check_spelling(strangers, (), rest_needs_positive=False)
             raise NewsclfError(
                 f"The model has no label {listed(strangers)}: its labels are {listed(self.names)}. "
-                "Use one of those or, to add a label, train again."
+                f"Use {self._CHOICE} or, to add a label, train again."
             )
         return self.read(written, None, [])[0]
 
@@ -191,6 +194,8 @@ class Labels:
 @dataclass(frozen=True)
 class Tags(Labels):
     """Those of a model that gives each document any number. A blank is a document with no tag."""
+
+    _CHOICE: ClassVar[str] = "any of those with | between them, a blank for no tag"
 
     def labelled(self, answers: Answers) -> list[int]:
         return list(range(len(answers)))
