@@ -211,7 +211,7 @@ def test_a_model_of_one_tag_joins_the_copies_in_a_sorted_folder(tags_model, tmp_
 def test_in_a_frame_of_tags_a_blank_is_0_and_another_value_is_refused(tags_model):
     model, (texts, tags) = newsclf.load(tags_model), zip(*stories(40), strict=True)
     ones = pd.DataFrame([dict.fromkeys(own, 1) for own in tags])
-    for frame in (ones, ones.astype("Int64"), pd.DataFrame(tags)):
+    for frame in (ones, ones.astype("Int64"), pd.DataFrame(dict(enumerate(own)) for own in tags)):
         assert model.evaluate(texts, frame).scores == model.evaluate(texts, tags).scores
     with pytest.raises(newsclf.NewsclfError, match="column id holds 2"):
         newsclf.train(texts, ones.fillna(0).assign(id=range(40)))
