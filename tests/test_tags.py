@@ -99,6 +99,32 @@ def test_any_way_of_writing_tags_gives_the_same_scores(tags_model, tmp_path, joi
     assert run_json("evaluate", "-m", tags_model, data)["micro_f1"] > 0.98
 
 
+@pytest.mark.parametrize("marks", [("No", "Yes"), ("", "x"), ("FALSE", "TRUE")])
+@pytest.mark.parametrize("named", [(), ("--label-column", "grain,oil,ship")])
+def test_a_column_for_each_tag_may_be_ticked_in_words(tags_model, tmp_path, marks, named):
+    names = ["grain", "oil", "ship"]
+    rows = [[text, *(marks[name in tags] for name in names)] for text, tags in stories()]
+    (data := tmp_path / "ticks.csv").write_text("\n".join(map(",".join, [["text", *names], *rows])))
+    run("train", data, *named, "-o", tmp_path / "new.model")
+    text = "a cargo of wheat"
+    assert newsclf.load(tmp_path / "new.model").classify(text) == newsclf.load(tags_model).classify(text)
+
+
+def test_a_spam_column_of_yes_and_no_is_the_label_beside_other_such_columns(tmp_path):
+    rows = [
+        f"note {n} to you,{'yes' if n % 2 else 'no'},{'yes' if n % 3 else 'no'},{n % 5 < 2}"
+        for n in range(30)
+    ]
+    (data := tmp_path / "mail.csv").write_text("\n".join(["text,spam,read,starred", *rows]))
+    assert {one.label for one in newsclf.read(data, labelled=True)} == {"yes", "no"}
+
+
+def test_the_same_tags_written_two_ways_are_no_conflict(tags_model, tmp_path):
+    table = write(tmp_path / "a.csv", [("wheat cargo", "ship|grain")])
+    listed = write(tmp_path / "b.jsonl", [("wheat cargo", ["grain", "ship"])])
+    assert "a.csv:2" not in run("evaluate", "-m", tags_model, table, listed).stderr
+
+
 @pytest.mark.parametrize(
     "labels",
     [

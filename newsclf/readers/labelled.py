@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import call
 
+from newsclf.core import tagging
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
@@ -211,6 +212,10 @@ def _tell_of_loose(path: str, names: list[str], tell: Tell) -> None:
         tell(f"{path}: passed over {names[0]}{more}, not in a label's folder")
 
 
+def _names_in(label: str) -> set[str]:
+    return {name.strip().casefold() for name in tagging.split(label, tagging.SEPARATORS)}
+
+
 def _conflicts(documents: Documents) -> list[str]:
     """A note on the texts that come again with another label."""
     first: dict[str, int] = {}
@@ -218,7 +223,7 @@ def _conflicts(documents: Documents) -> list[str]:
     labels = documents.labels
     for row, (text, label) in enumerate(zip(documents.texts, labels, strict=False)):
         earlier = first.setdefault(text, row) if text and label else row
-        if labels[earlier] != label and labels[earlier].strip().casefold() != label.strip().casefold():
+        if labels[earlier] != label and _names_in(labels[earlier]) != _names_in(label):
             pairs.setdefault(earlier, row)
     if not pairs:
         return []

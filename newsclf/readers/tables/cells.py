@@ -18,7 +18,7 @@ NO_CATEGORY = frozenset(
 MISSING = NO_CATEGORY | {"none", "missing", "unknown"}
 """Among numbers these words are gaps too, though each can be a category."""
 
-_FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
+_FLAGS = dict.fromkeys(("1", "true", "yes", "x", "✓"), True) | dict.fromkeys(("0", "false", "no", ""), False)
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,'\s]\d+)*\.?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d*)?|[-+]?\d*\.\d+(?:[eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.'\s]\d{3})+(?:,\d*)?|[-+]?\d*,\d+(?:[eE][-+]?\d+)?")

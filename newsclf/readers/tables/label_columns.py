@@ -118,10 +118,11 @@ def label_columns(
     plausible = [i for i in filled if not is_bookkeeping(names[i]) or "class" in plain_name(names[i])]
     flags = _distinct([i for i in plausible if columns[i].is_flags], columns, alike=_same_cells)
     flags = flags if len(flags) > 1 else []
-    # Among a column for each label, "spam" is one of the labels.
+    # Among a column of digits for each label, "spam" is one of the labels.
     lesser = [i for i in filled if plain_name(names[i]) in LESSER_LABELS]
     if len(flags) > 2 or (flags and _say_the_same(*(columns[i] for i in flags))):
-        lesser = [i for i in lesser if not (i in flags and plain_name(names[i]) == "spam")]
+        digits = [i for i in flags if columns[i].is_numeric]
+        lesser = [i for i in lesser if not (i in digits and plain_name(names[i]) == "spam")]
     # A table may be sorted by label, so a column that is constant in its first part can't be ruled out.
     repeating = [
         i
