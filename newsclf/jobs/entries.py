@@ -38,9 +38,6 @@ class Entry:
     def digest(self) -> bytes:
         return _digest(self.file.chunks())
 
-    def is_same_as(self, path: Path) -> bool:
-        return path.is_file() and _digest(read_chunks(str(path))) == self.digest
-
     def belongings(self) -> Iterator["Entry"]:
         """The pictures and styles that a browser saves beside a page, and which must go where it goes."""
         page = Path(self.file.path)
@@ -49,6 +46,24 @@ class Entry:
                 if not file.problem:
                     below = PurePath(file.path).relative_to(page.parent)
                     yield Entry(file, Place(self.place.path.parent / below), self.answers)
+
+
+@dataclass
+class Namesakes:
+    """What was found among the files that share a name, so that each new one needn't read them all again."""
+
+    passed: dict[str, int] = field(default_factory=dict)
+    """How many, by the name."""
+    firsts: dict[tuple[str, bytes], int] = field(default_factory=dict)
+    """Where each digest first stood among those."""
+
+    def start(self, name: str, entry: Entry) -> int:
+        """How many of them are known to differ from the entry, before any that may not."""
+        return self.firsts.get((name, entry.digest), self.passed[name]) if name in self.passed else 0
+
+    def pass_over(self, name: str, position: int, digest: bytes) -> None:
+        self.firsts.setdefault((name, digest), position)
+        self.passed[name] = max(position + 1, self.passed.get(name, 0))
 
 
 def entries_of(inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[Entry]:
@@ -72,6 +87,11 @@ def _entry(file: File, given: str) -> Entry:
     if file.size > MAX_RECORD_BYTES:
         file = file._replace(content=(), problem="too large to sort from an archive; unpack it first")
     return Entry(file.loaded(), place)
+
+
+def digest_at(path: Path) -> bytes:
+    """Empty for anything but a file."""
+    return _digest(read_chunks(str(path))) if path.is_file() else b""
 
 
 def _digest(chunks: Iterable[bytes]) -> bytes:

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted, tallied
 from newsclf.jobs.batches import batches
-from newsclf.jobs.entries import Entry, entries_of
+from newsclf.jobs.entries import Entry, Namesakes, digest_at, entries_of
 from newsclf.jobs.filing import Original, draft_name, publish
 from newsclf.jobs.parallel import on_cores
 from newsclf.jobs.targets import UNSURE, UNTAGGED, Target, target_at
@@ -122,6 +123,7 @@ class _Judge:
     options: ReadOptions
     tag: int | None
     """The only one that is asked for, of a model of tags."""
+    namesakes: Namesakes = field(default_factory=Namesakes)
 
     def __call__(self, entries: list[Entry]) -> list[Entry]:
         waiting: list[tuple[Entry, Documents]] = []
@@ -150,10 +152,14 @@ class _Judge:
         """Under any label: its owner may have moved it. But what is in the target may be sorted again."""
         if self.target.drafts and draft_name(entry.file.path) in self.target.drafts:
             return False
-        return any(
-            entry.is_same_as(path) and not _is_itself(entry, path)
-            for path in map(Path, self.target.held.get(entry.place.key, ()))
-        )
+        key = entry.place.key
+        held = self.target.held.get(key, ())
+        for position in range(self.namesakes.start(key, entry), len(held)):
+            path = Path(held[position])
+            if (digest := digest_at(path)) == entry.digest and not _is_itself(entry, path):
+                return True
+            self.namesakes.pass_over(key, position, digest)
+        return False
 
     def _judge(self, waiting: list[tuple[Entry, Documents]]) -> None:
         owners = (entry for entry, documents in waiting for _ in documents.texts)
@@ -185,6 +191,11 @@ class _Clerk:
     only: int | None
     planned: dict[Path, bytes] = field(default_factory=dict)
     """In a dry run, the names that would be taken by now, with the digests of their files."""
+    namesakes: Namesakes = field(default_factory=Namesakes)
+
+    @cached_property
+    def real_folders(self) -> set[Path]:
+        return {folder.resolve() for folder in self.target.folders.values()}
 
     def plan(self, entry: Entry) -> None:
         for folder in self._folders(entry):
@@ -216,6 +227,8 @@ class _Clerk:
                     entry.filed[folder.name] = path
             if move and len(entry.filed) == len(folders):
                 original.remove(entry.filed.values())
+                if not self.real_folders.isdisjoint(original.path.resolve().parents):
+                    self.namesakes = Namesakes()  # A name in the target is free again.
         except Exception:
             _remove(drafts)
             raise
@@ -228,15 +241,14 @@ class _Clerk:
 
     def _name(self, entry: Entry, folder: Path) -> tuple[Path, bool]:
         """The first name that is free or that the same bytes have, and whether it is the latter."""
-        for path in (folder / entry.place.path.parent / name for name in entry.place.names()):
-            if earlier := self.planned.get(path):
-                if earlier == entry.digest:
-                    break
-            elif not os.path.lexists(path):
-                return path, False
-            elif entry.is_same_as(path):
-                break
-        return path, True
+        wanted = folder / entry.place.path
+        taken = self.namesakes.start(str(wanted), entry)
+        while (path := wanted.parent / entry.place.name(taken)) in self.planned or os.path.lexists(path):
+            if (digest := self.planned.get(path) or digest_at(path)) == entry.digest:
+                return path, True
+            self.namesakes.pass_over(str(wanted), taken, digest)
+            taken += 1
+        return path, False
 
 
 def _is_itself(entry: Entry, path: Path) -> bool:

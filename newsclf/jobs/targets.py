@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -47,10 +47,9 @@ class Place:
         """What the file is known by, once it is there."""
         return _folded(str(self.path))
 
-    def names(self) -> Iterator[str]:
-        """Its name, and then those to try while each is another file's."""
-        yield self.path.name
-        yield from (f"{self.path.stem} ({number}){self.path.suffix}" for number in count(2))
+    def name(self, taken: int) -> str:
+        """The name to try once so many have turned out to be other files'."""
+        return f"{self.path.stem} ({taken + 1}){self.path.suffix}" if taken else self.path.name
 
     def prepare(self, folder: Path, original: Original) -> None:
         original.make_folder(folder / self.path.parent)
@@ -67,10 +66,9 @@ class MessagePlace(Place):
         """Reading a message moves it to `cur`, and changes its flags."""
         return _folded(str(self.path.parent.parent / "cur" / _MESSAGE_DETAILS.sub("", self.path.name)))
 
-    def names(self) -> Iterator[str]:
+    def name(self, taken: int) -> str:
         name = _SERVER_FIELDS.sub("", self.path.name)
-        yield name
-        yield from (_MESSAGE_DETAILS.sub(rf"_{number}\g<0>", name, count=1) for number in count(2))
+        return _MESSAGE_DETAILS.sub(rf"_{taken + 1}\g<0>", name, count=1) if taken else name
 
     def prepare(self, folder: Path, original: Original) -> None:
         for name in _MAILDIR_FOLDERS:
@@ -151,7 +149,8 @@ def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | Non
     special = [(UNSURE, UNSURE_FOLDER), *[(UNTAGGED, UNTAGGED_FOLDER)] * has_tags]
     for number, label in [*special, *enumerate(labels)]:
         # Two labels may come to one name, at least on a disk that ignores case.
-        name = next(name for name in Place(PurePath(safe_name(label))).names() if _folded(name) not in taken)
+        names = map(Place(PurePath(safe_name(label))).name, count())
+        name = next(name for name in names if _folded(name) not in taken)
         taken.add(_folded(name))
         folders[number] = root / name
     return Target(root, folders)
