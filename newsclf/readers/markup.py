@@ -23,6 +23,8 @@ _BLOCK_EDGE = re.compile(
 _FORMATTING = re.compile(
     r"</?(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.IGNORECASE
 )
+# At each option of a menu, the parser looks through them all for the chosen one, unless several may be.
+_MENU = re.compile(r"<select(?=[\s/>])", re.IGNORECASE | re.ASCII)
 _NOT_TEXT = "title, script, style, template, iframe"
 _LINKS = ("a", "plain-a")
 _STYLED = "[style], [color], [bgcolor], [background], [hidden], body"
@@ -174,7 +176,7 @@ def within_limits(markup: str) -> str:
     if markup.count("<") <= _FEW_TAGS and len(markup) <= 100 * _FEW_TAGS:
         return markup
     _check_size(markup)
-    return _FORMATTING.sub(lambda start: f"{start[0]}plain-", markup)
+    return _FORMATTING.sub(lambda start: f"{start[0]}plain-", _MENU.sub(r"\g<0> multiple", markup))
 
 
 def _check_size(markup: str) -> None:
