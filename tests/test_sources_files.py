@@ -9,11 +9,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import run
 from reading import read
 
 from newsclf.core.document import MAX_CHARACTERS
 from newsclf.core.errors import NewsclfError
-from newsclf.readers import ReadOptions, join
+from newsclf.readers import ReadOptions, batching, join
 from newsclf.readers.inputs import partitions
 from newsclf.readers.labelled import labelled_partitions, read_labelled
 
@@ -145,6 +146,24 @@ def test_input_past_a_limit_is_a_problem(save):
 def test_unclosed_formatting_does_not_multiply(save):
     page = "".join(f"<p><b id={n}>x" for n in range(2000)) + "<p>x" * 50_000
     assert read(save("a.html", page)).texts == ["\n".join("x" * 52_000)]
+
+
+@pytest.mark.parametrize("menu", ["<select>", "<SELECT name=town>", "<select multiple>"])
+def test_a_long_menu_reads_like_a_short_one(save, menu):
+    page = menu + "".join(f"<option>town {n}" for n in range(6000)) + "</select>Go"
+    assert read(save("a.html", page)).texts[0].split("\n") == [
+        *(f"town {n}" for n in range(5999)),
+        "town 5999Go",
+    ]
+
+
+def test_small_files_that_unpack_to_much_are_not_all_held_at_once(save, monkeypatch):
+    monkeypatch.setattr(batching, "MAX_CHARACTERS", 1000)
+    paths = [save(f"in/{n}.txt", gzip.compress(b"late goal " * 60)) for n in range(5)]
+    [batch] = partitions(["in"], ReadOptions())
+    first, rest = batching.read_some(batch)
+    assert (first.sources, rest().sources) == (paths[:2], paths[2:])
+    assert [line.split("\t")[0] for line in run("classify", "in").stdout.splitlines()[1:]] == paths
 
 
 def test_labels_come_from_folders_and_from_arguments(save):

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from newsclf.core.document import Documents
 from newsclf.jobs.parallel import Cluster, Cores
 from newsclf.readers import Partition
+from newsclf.readers.batching import read_some
 
 _SCORES_AT_ONCE = 100_000
 """Documents times labels. In JSON Lines, each takes about 200 bytes on its way out."""
@@ -38,16 +39,21 @@ def in_batches(
     job: Callable[[Documents], Part], partitions: Iterable[Partition], labels: int, workers: Cores | Cluster
 ) -> Iterator[Part]:
     """A short line may have a row a thousand times its size. What a worker can't hold is done here."""
-    for done, left in workers.map(partial(_while_there_is_room, job, labels), partitions):
+    begin = partial(_while_there_is_room, job, labels)
+    for done, left, unread in workers.map(begin, partitions):
         yield from chain(done, map(job, left))
+        while unread:
+            done, left, unread = begin(unread)
+            yield from chain(done, map(job, left))
 
 
 def _while_there_is_room(
     job: Callable[[Documents], Part], labels: int, partition: Partition
-) -> tuple[list[Part], list[Documents]]:
-    done, size, remaining = [], 0, iter(batches(partition(), labels))
+) -> tuple[list[Part], list[Documents], Partition | None]:
+    read, unread = read_some(partition)
+    done, size, remaining = [], 0, iter(batches(read, labels))
     for documents in remaining:
         done.append(job(documents))
         if (size := size + len(done[-1].rows)) > _MOST_HELD:
             break
-    return done, list(remaining)
+    return done, list(remaining), unread

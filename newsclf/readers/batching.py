@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
-from newsclf.core.document import Documents
+from newsclf.core.document import MAX_CHARACTERS, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
@@ -17,13 +18,37 @@ _PARTITION_FILES = 500
 _BATCH_SECONDS = 10
 
 
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """A partition of small files. Any may be compressed whatever its name, so it can be read in parts."""
+
+    files: list[File]
+    options: ReadOptions
+
+    def __call__(self) -> Documents:
+        parts: list[Documents] = []
+        rest: Partition | None = self
+        while rest:
+            documents, rest = read_some(rest)
+            parts.append(documents)
+        return join(parts)
+
+
+def read_some(partition: Partition) -> tuple[Documents, Partition | None]:
+    """A partition's records or, if its files hold far more than their size, the first ones and the rest."""
+    if not isinstance(partition, Batch):
+        return partition(), None
+    documents, done = _read_files(partition.files, partition.options)
+    return documents, Batch(rest, partition.options) if (rest := partition.files[done:]) else None
+
+
 def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterator[Partition]:
     batch: list[File] = []
     size = 0
     for file in found:
         streamed = _is_streamed(file, options)
         if batch and (streamed or size + file.size > PARTITION_BYTES or len(batch) == _PARTITION_FILES):
-            yield partial(_read_files, batch, options)
+            yield Batch(batch, options)
             batch, size = [], 0
         if streamed:
             yield from file_partitions(
@@ -33,7 +58,7 @@ def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterat
             batch.append(file)
             size += file.size
     if batch:
-        yield partial(_read_files, batch, options)
+        yield Batch(batch, options)
 
 
 def _is_streamed(file: File, options: ReadOptions) -> bool:
@@ -47,20 +72,27 @@ def _is_streamed(file: File, options: ReadOptions) -> bool:
     )
 
 
-def _read_files(batch: list[File], options: ReadOptions) -> Documents:
+def _read_files(batch: list[File], options: ReadOptions) -> tuple[Documents, int]:
     """Asking a helper process costs as much as parsing a small file, so it is first asked for them all."""
     formats = (BY_SUFFIX.get(file.suffix) for file in batch)
     if len(batch) > 1 and any(format_ and format_.is_isolated for format_ in formats):
         from newsclf.readers.isolation import isolated
 
         with suppress(Unreadable):
-            return join(isolated("a batch", _read_each, batch, options, seconds=_BATCH_SECONDS))
+            [read] = isolated("a batch", _read_each, batch, options, seconds=_BATCH_SECONDS)
+            return read
     return next(_read_each(batch, options))
 
 
-def _read_each(batch: list[File], options: ReadOptions) -> Iterator[Documents]:
-    notes = Notes()
-    yield join(partition() for file in batch for partition in file_partitions(file, options, notes))
+def _read_each(batch: list[File], options: ReadOptions) -> Iterator[tuple[Documents, int]]:
+    """The records of files until they hold as much as one document may, and how many files that took."""
+    notes, parts, size, done = Notes(), [], 0, 0
+    while done < len(batch) and size < MAX_CHARACTERS:
+        for partition in file_partitions(batch[done], options, notes):
+            parts.append(documents := partition())
+            size += len(documents) + sum(map(len, documents.texts))
+        done += 1
+    yield join(parts), done
 
 
 def file_partitions(file: File, options: ReadOptions, notes: Notes | None = None) -> Iterator[Partition]:
