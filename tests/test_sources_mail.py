@@ -242,6 +242,15 @@ def test_an_oversized_message_does_not_stop_a_mailbox(tmp_path, monkeypatch):
     assert (documents.texts, list(documents.problems)) == ([TEXT, "", TEXT], [1])
 
 
+def test_a_long_message_is_not_searched_again_for_each_chunk(monkeypatch):
+    monkeypatch.setattr(streams, "PARTITION_BYTES", 700)
+    searched, last_start = [], mailbox._last_start
+    monkeypatch.setattr(mailbox, "_last_start", lambda data: searched.append(len(data)) or last_start(data))
+    chunks = [ENVELOPE + MESSAGE, *[b"more and more\n" * 50] * 100, ENVELOPE + MESSAGE]
+    assert len(join(read() for read in mailbox.mailbox_partitions(iter(chunks), "a", ()))) == 2
+    assert sum(searched) < 2 * sum(map(len, chunks))
+
+
 def test_an_empty_file_is_no_message():
     assert read_message(b"\r\n").faults() == {0: "empty"}
 

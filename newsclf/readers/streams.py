@@ -114,16 +114,24 @@ def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     return whole_records(chunks, lambda data: data.rfind(b"\n") + 1)
 
 
-def whole_records(chunks: Iterable[bytes], boundary: Callable[[bytes], int]) -> Iterator[bytes]:
-    """Blocks of whole records. `boundary` says where the last whole record in some data ends."""
-    rest = b""
+def whole_records(
+    chunks: Iterable[bytes], boundary: Callable[[bytes], int], sign: bytes = b"\n"
+) -> Iterator[bytes]:
+    """Blocks of whole records. `boundary` says where the last one in some data ends, which is at a `sign`."""
+    parts, size = [], 0
     for chunk in chunks:
-        rest += chunk
+        parts.append(chunk)
+        size += len(chunk)
+        if PARTITION_BYTES < size <= MAX_RECORD_BYTES and sign not in chunk:
+            continue  # Or a long record would be copied and searched again for each of its chunks.
+        rest, parts = b"".join(parts), []
         if end := boundary(rest):
             yield rest[:end]
             rest = rest[end:]
         if len(rest) > MAX_RECORD_BYTES:
             raise Unreadable(f"{too_large()}; the rest of the file was not read")
+        parts, size = [rest], len(rest)
+    rest, parts = b"".join(parts), []
     if rest:
         yield rest
 

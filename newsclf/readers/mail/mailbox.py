@@ -41,7 +41,7 @@ def is_message(head: bytes) -> bool:
 
 
 def mailbox_partitions(chunks: Iterator[bytes], path: str, keep: Sequence[str]) -> Iterator[Partition]:
-    for line, block in numbered(whole_records(chunks, _last_start)):
+    for line, block in numbered(whole_records(chunks, _last_start, b"From ")):
         yield partial(_read_messages, block, line, path, keep)
 
 
