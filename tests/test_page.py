@@ -135,7 +135,9 @@ def test_each_line_runs_in_its_own_direction(page, address):
     page.goto(address)
     page.fill("#text", "Subject: goal\nהקבוצה ניצחה במשחק!")
     expect(page.locator("#answer .text")).to_contain_text("במשחק")
-    latin, first, last = page.locator("#answer .text").evaluate("""text => ["S", "ק", "!"].map(letter => {
+    # The answer may be drawn again at any moment, so it is found and measured in one go.
+    latin, first, last = page.evaluate("""["S", "ק", "!"].map(letter => {
+        const text = document.querySelector("#answer .text");
         const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT), range = new Range();
         while (!walker.nextNode().data.includes(letter));
         range.setStart(walker.currentNode, walker.currentNode.data.indexOf(letter));
