@@ -97,7 +97,7 @@ def all_languages() -> tuple[str, ...]:
     return _telltales()[0]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)  # `start` tries a rare word in every language
 def load(languages: tuple[str, ...]) -> Lexicon:
     """Give the part for these languages. For none, it holds just the edge, which counts for nothing."""
     if languages:

@@ -1,6 +1,6 @@
 """A model from the names of topics, or a few words for each, and documents that have no labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 
@@ -113,10 +113,8 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
         "held_out_accuracy": None,
     }
     model = LinearModel(labelling, weights, thresholds, about)
-    found = [
-        _found(model, pool, solution.weights, place) for place in range(len(labelling.names))[-len(topics) :]
-    ]
-    return Start(model, found, warnings)
+    places = range(len(labelling.names))[-len(topics) :]
+    return Start(model, list(_found(model, pool, solution.weights, places)), warnings)
 
 
 def labels_for(names: Sequence[str]) -> Labels:
@@ -209,17 +207,21 @@ def _weights(pool: _Pool, fitted: Floats) -> TextWeights:
     return replace(weights, weights=weights.weights.rounded(), lengths=weights.lengths.astype(np.float16))
 
 
-def _found(model: LinearModel, pool: _Pool, fitted: Floats, place: int) -> Topic:
-    """Its words are those that its documents use more than the rest, and that count toward it."""
+def _found(model: LinearModel, pool: _Pool, fitted: Floats, places: range) -> Iterator[Topic]:
+    """A topic's words are those that its documents use more than the rest, and that count toward it."""
     scores = pool.meanings @ fitted[:-1] + fitted[-1]
     odds = np.column_stack([model.output.log_odds(scores, label) for label in range(len(model.labels))])
-    rows = np.flatnonzero(odds.argmax(axis=1) == place)
-    clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]
-    inside = np.bincount(pool.amounts[rows].indices, minlength=len(pool.vocabulary))
-    excess = inside - pool.frequencies * len(rows) / len(scores)
-    by_vector = pool.known.lexicon.project(fitted[:-1], pool.known.examples)
-    toward = model.output.log_odds(pool.known.uses @ by_vector, place)
-    telling = excess.clip(0) ** 0.5 * toward * (pool.known.rarity > 0)
-    terms = [term for term in np.argsort(-telling, kind="stable")[:_SHOWN_WORDS] if telling[term] > 0]
-    words = list(map(pool.vocabulary.name, terms))
-    return Topic(model.labels[place], len(rows) / len(scores), words, pool.documents.take(clearest.tolist()))
+    answers, known = odds.argmax(axis=1), np.flatnonzero(pool.known.rarity)
+    by_term = pool.known.uses[known] @ pool.known.lexicon.project(fitted[:-1], pool.known.examples)
+    for place in places:
+        rows = np.flatnonzero(answers == place)
+        clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]
+        inside = np.bincount(pool.amounts[rows].indices, minlength=len(pool.vocabulary))
+        excess = (inside - pool.frequencies * len(rows) / len(scores))[known]
+        own = np.flatnonzero(excess > 0)
+        telling = excess[own] ** 0.5 * model.output.log_odds(by_term[own], place)
+        best = np.argsort(-telling, kind="stable")[:_SHOWN_WORDS]
+        words = list(map(pool.vocabulary.name, known[own[best[telling[best] > 0]]]))
+        yield Topic(
+            model.labels[place], len(rows) / len(scores), words, pool.documents.take(clearest.tolist())
+        )
