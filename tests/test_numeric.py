@@ -24,7 +24,7 @@ from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX
 from newsclf.terms import lexicon
 from newsclf.terms.vectorizer import Pieces
 from newsclf.training.examples import Examples
-from newsclf.training.text.design import Design
+from newsclf.training.text.design import Design, Sample
 from newsclf.training.text.features import TextFeatures, UnitRows
 from newsclf.training.text.meanings import Meanings
 from newsclf.training.text.scaling import Statistics
@@ -61,7 +61,8 @@ def text_features(random, answers, labels, common_from=0):
     )
     meanings = Meanings(lexicon.load(()), np.zeros(8), sparse.csr_array((8, 0)), np.zeros(0, int))
     design = Design.of(examples, pieces, meanings, (counts > 0).sum(axis=0), common_from, 1)
-    blocks = [design.block(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
+    runs = [(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
+    blocks = [design.block(*run, Sample.of(design.examples, design.meanings, *run)) for run in runs]
     counted = Statistics.of(design, blocks)
     scale, lengths = counted.scaled(np.arange(12.0).clip(0, 1), blocks[0])
     return TextFeatures(UnitRows(blocks, counted.layout, lengths), scale.astype(float))

@@ -27,8 +27,9 @@ class Adjustment:
     words: list[str]
     pairs: Integers
     terms: Integers
-    """The corrections' own terms, whose changes make sure that each gets its label."""
+    scores: Integers
     changes: Floats
+    """Each is to one weight of the corrections' own terms. They make sure that each gets its label."""
     lesson: Lesson | None = None
 
     def check_against(self, trained: TextWeights) -> None:
@@ -36,10 +37,11 @@ class Adjustment:
         require(*(word.encode() and " " not in word for word in self.words))
         require(self.pairs.shape[1:] == (2,), all_below(self.pairs, words))
         require(all_below(self.terms, words + len(trained.vocabulary.pairs) + len(self.pairs)))
-        require(self.terms.ndim == 1, self.changes.shape == (len(self.terms), len(trained.bias)))
+        require(self.terms.shape == self.scores.shape == self.changes.shape == (self.terms.size,))
+        require(all_below(self.scores, len(trained.bias)))
 
     def added_to(self, trained: TextWeights) -> TextWeights:
         weights = trained.extended(self.words, self.pairs)
         if self.lesson:
             weights = self.lesson.added_to(weights)
-        return replace(weights, weights=weights.weights.plus([(self.terms, self.changes)]))
+        return replace(weights, weights=weights.weights.plus_cells(self.terms, self.scores, self.changes))

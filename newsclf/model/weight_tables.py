@@ -44,6 +44,10 @@ class WeightTable(ABC):
     def plus(self, parts: Changes) -> Self:
         """Add changes to distinct terms."""
 
+    @abstractmethod
+    def plus_cells(self, terms: Integers, scores: Integers, changes: Floats) -> Self:
+        """Add each change, exactly, to the one weight that the term and the score beside it name."""
+
     def sums_for(self, terms: Integers, tally: Tally) -> Changes:
         """Give each of these terms its row of the counts, times the table."""
         for part in in_parts(len(terms), self.full.shape[1]):
@@ -84,6 +88,11 @@ class DenseTable(WeightTable):
         full = self.wide.copy()
         for terms, changes in parts:
             full[terms] += changes
+        return replace(self, full=full)
+
+    def plus_cells(self, terms: Integers, scores: Integers, changes: Floats) -> Self:
+        full = self.wide.copy()
+        full[terms, scores] += changes
         return replace(self, full=full)
 
 
@@ -146,6 +155,10 @@ class SparseTable(WeightTable):
             kept.append(_largest(terms[places < 0], changes[places < 0]))
         added = _gathered(kept, self._matrix.shape)
         return self.of(full, self.places, self._matrix + added)
+
+    def plus_cells(self, terms: Integers, scores: Integers, changes: Floats) -> Self:
+        added = _gathered([(changes, terms, scores)], self._matrix.shape)
+        return self.of(self.full, self.places, self._matrix + added)
 
     def rounded(self) -> Self:
         return replace(self, full=_halved(self.full), loose=_halved(self.loose))

@@ -13,6 +13,7 @@ from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.likelihood import Likelihood, penalised_dot
 
 _STEPS = 100
+_HALVINGS = 60  # of a step that goes down, after which nothing is left of it
 _INNER_TOLERANCE = 0.3
 
 
@@ -49,9 +50,10 @@ def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
         del probabilities  # with many labels, each of these arrays counts
         if not np.vdot(gradient, step.weights) > rounding**2 * abs(history[-1]):
             break  # as high as the arithmetic can tell
-        while (value := likelihood.value(weights + step.weights, scores + step.scores)) < history[-1] * (
-            1 + rounding
-        ):
+        for _ in range(_HALVINGS):
+            value = likelihood.value(weights + step.weights, scores + step.scores)
+            if value >= history[-1] * (1 + rounding):
+                break
             step.scale(0.5)
         step.add_to(weights, scores)
         history.append(value)

@@ -95,7 +95,10 @@ def _adjustment(
     require(all_below(arrays["changed_terms"], len(renumbered)))
     terms, rows = np.unique(renumbered[arrays["changed_terms"]], return_inverse=True)
     changes = _sums(arrays["changes"], rows).astype(np.float32)
-    return Adjustment(words[len(trained.words) :], pairs[is_new], terms, changes)
+    changed, scores = changes.nonzero()
+    return Adjustment(
+        words[len(trained.words) :], pairs[is_new], terms[changed], scores, changes[changed, scores]
+    )
 
 
 def _corrections(arrays: Arrays) -> tuple[Correction, ...]:

@@ -15,8 +15,10 @@ from newsclf.core.document import Documents
 from newsclf.model.adjustment import Adjustment, Lesson
 from newsclf.model.linear import LinearModel
 from newsclf.model.text_weights import TextWeights
+from newsclf.model.weight_tables import in_parts
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood, Matrix
+from newsclf.numeric.loose import LooseWeights
 from newsclf.numeric.newton import newton
 from newsclf.terms import lexicon, matching
 from newsclf.terms.lexicon import Lexicon
@@ -36,6 +38,7 @@ _LEAST_CHANGE = 0.005
 _PENALTY = 0.03
 _RARITY_POWER = 3  # with the idf itself, fifty corrections raised the other errors by a tenth or more
 _TRIES, _INSISTENCE = 4, 8
+_SCORES_A_TERM = 8  # in each try, so that the changes grow with the terms alone
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,7 @@ def adjust(model: LinearModel, documents: Documents, answers: Answers) -> Adjust
     rows = _Rows.of(weights, documents)
     targets = model.output.targets(answers, len(model.labels)).astype(float)
     lesson = _lesson(model, weights, part, rows, targets)
-    changes = _push(model, lesson.added_to(weights), rows, targets)
-    return Adjustment(words, pairs, rows.terms, changes, lesson)
+    return Adjustment(words, pairs, *_push(model, lesson.added_to(weights), rows, targets), lesson)
 
 
 def _lexicon_for(trained: TextWeights, own: Vocabulary, uses: Integers) -> Lexicon:
@@ -113,19 +115,41 @@ def _lesson(model: LinearModel, weights: TextWeights, part: Lexicon, rows: _Rows
     return Lesson(terms[felt].astype(np.int32), changes[felt].astype(np.float16), bias)
 
 
-def _push(model: LinearModel, weights: TextWeights, rows: _Rows, targets: Floats) -> Floats:
-    """Give the changes to the documents' own terms. One that falls short counts for more in the next try."""
+def _push(
+    model: LinearModel, weights: TextWeights, rows: _Rows, targets: Floats
+) -> tuple[Integers, Integers, Floats]:
+    """Give changes to the documents' own terms, with the term and the score of each.
+
+    A document that falls short counts for more in the next try, and its terms may move more scores.
+    """
     frequencies = weights.frequencies.astype(float)
     scale = rarity(frequencies[rows.terms], int(frequencies[0])) ** _RARITY_POWER * (rows.terms > 0)
     scale = scale / np.sqrt((squared(rows.matrix) @ scale**2).min())  # the shortest row gets length 1
-    matrix = Matrix(sparse.csr_array(rows.matrix * scale), constant=0)
+    matrix = sparse.csr_array(rows.matrix * scale)
     offset = rows.scores(weights) - model.thresholds.sure_scores(targets)
-    insistence = np.ones(len(targets))
+    insistence, residuals = np.ones(len(targets)), targets - model.output.expected(offset)
+    chosen = np.zeros(0, np.intp)
     for _ in range(_TRIES):
-        likelihood = Likelihood(matrix, targets, model.output, _PENALTY, offset, insistence)
+        chosen = np.union1d(chosen, _steepest(matrix, residuals * insistence[:, None]))
+        columns, scores = np.divmod(chosen, targets.shape[1])
+        loose = LooseWeights(matrix, columns, scores, targets.shape[1])
+        likelihood = Likelihood(loose, targets, model.output, _PENALTY, offset, insistence)
         fitted = newton(likelihood, Ascent(tolerance=1e-3)).weights
-        falls_short = (np.abs(targets - model.output.expected(likelihood.scores(fitted))) > 0.5).any(axis=1)
+        residuals = targets - model.output.expected(likelihood.scores(fitted))
+        falls_short = (np.abs(residuals) > 0.5).any(axis=1)
         if not falls_short.any():
             break
         insistence[falls_short] *= _INSISTENCE
-    return np.asarray(fitted[:-1] * scale[:, None], np.float32)
+    changes = loose.unpacked(fitted) * scale[columns]
+    return rows.terms[columns].astype(np.int32), scores.astype(np.int16), changes.astype(np.float32)
+
+
+def _steepest(matrix: Sparse, residuals: Floats) -> Integers:
+    """Choose each column's few scores with the largest gradient, as places in a table of columns × scores."""
+    by_column, scores = matrix.T.tocsr(), residuals.shape[1]
+    kept = min(_SCORES_A_TERM, scores)
+    chosen = [
+        np.abs(by_column[part] @ residuals).argpartition(-kept)[:, -kept:].astype(np.int16)
+        for part in in_parts(matrix.shape[1], scores)
+    ]
+    return np.ravel(np.concatenate(chosen) + scores * np.arange(matrix.shape[1])[:, None])

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from newsclf.core.arrays import Flags, Floats, Integers, Sparse
 from newsclf.numeric.likelihood import Matrix
+from newsclf.numeric.loose import LooseWeights
 from newsclf.training.text.design import Block, Design, squared
 
 
@@ -73,7 +73,7 @@ class UnitRows:
         """Multiply by weights that already hold their scale. They are spoilt."""
         common, loose = self.layout.parts(weights)
         self.layout.design.folded(common)
-        sums: Floats = (self._loose @ loose).reshape(-1, self.layout.scores)
+        sums = self._loose.times(loose)
         for block, part in zip(self.blocks, self._by_block(sums), strict=True):
             part += block.common @ common
         sums *= self.shrinkage
@@ -93,7 +93,7 @@ class UnitRows:
         for block, part in zip(self.blocks, self._by_block(shrunk), strict=True):
             common += np.asarray(block.common.T @ part)
         self.layout.design.gathered(common)
-        loose += np.asarray(self._loose.T @ shrunk.ravel())
+        loose += np.asarray(self._loose.matrix.T @ shrunk.ravel())
         product[-1] = np.einsum("ik->k", residuals)
         return product
 
@@ -109,14 +109,9 @@ class UnitRows:
         return np.asarray((sums + lengths.base)[:, None] ** -0.5)
 
     @cached_property
-    def _loose(self) -> "sparse.csc_array[np.float32]":
-        """(Documents × scores) × loose weights: each adds to one score of the documents that hold it."""
-        layout = self.layout
-        held = sparse.vstack([block.rare for block in self.blocks]).tocsc()[:, layout.loose_columns]
-        shape = held.shape[0] * layout.scores, held.shape[1]
-        cells: Any = held.indices.astype(np.int32 if shape[0] < 2**31 else np.int64) * layout.scores
-        cells += layout.loose_scores.repeat(np.diff(held.indptr))
-        return sparse.csc_array((held.data, cells, held.indptr), shape)
+    def _loose(self) -> LooseWeights:
+        layout, rare = self.layout, sparse.vstack([block.rare for block in self.blocks], format="csr")
+        return LooseWeights(rare, layout.loose_columns, layout.loose_scores, layout.scores)
 
 
 @dataclass(frozen=True)
