@@ -17,6 +17,7 @@ from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, batching, join
 from newsclf.readers.inputs import partitions
 from newsclf.readers.labelled import labelled_partitions, read_labelled
+from newsclf.readers.partition import read_some
 
 CHINESE = "中国队在奥运会上获得金牌，全场观众起立欢呼。"
 
@@ -161,7 +162,7 @@ def test_small_files_that_unpack_to_much_are_not_all_held_at_once(save, monkeypa
     monkeypatch.setattr(batching, "MAX_CHARACTERS", 1000)
     paths = [save(f"in/{n}.txt", gzip.compress(b"late goal " * 60)) for n in range(5)]
     [batch] = partitions(["in"], ReadOptions())
-    first, rest = batching.read_some(batch)
+    first, rest = read_some(batch)
     assert (first.sources, rest().sources) == (paths[:2], paths[2:])
     assert [line.split("\t")[0] for line in run("classify", "in").stdout.splitlines()[1:]] == paths
 

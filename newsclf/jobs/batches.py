@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from newsclf.core.document import Documents
 from newsclf.jobs.parallel import Cluster, Cores
 from newsclf.readers import Partition
-from newsclf.readers.batching import read_some
+from newsclf.readers.partition import read_some
 
 _SCORES_AT_ONCE = 100_000
 """Documents times labels. In JSON Lines, each takes about 200 bytes on its way out."""

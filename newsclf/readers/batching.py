@@ -11,35 +11,23 @@ from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import Notes, ReadOptions, unheard
-from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
+from newsclf.readers.partition import PARTITION_BYTES, Divisible, Partition, join, unread
 from newsclf.readers.request import File
 
 _PARTITION_FILES = 500
 _BATCH_SECONDS = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Batch:
-    """A partition of small files. Any may be compressed whatever its name, so it can be read in parts."""
+@dataclass(frozen=True)
+class _Files(Divisible):
+    """Small files. Any may be compressed whatever its name, and so hold far more than its size."""
 
     files: list[File]
     options: ReadOptions
 
-    def __call__(self) -> Documents:
-        parts: list[Documents] = []
-        rest: Partition | None = self
-        while rest:
-            documents, rest = read_some(rest)
-            parts.append(documents)
-        return join(parts)
-
-
-def read_some(partition: Partition) -> tuple[Documents, Partition | None]:
-    """A partition's records or, if its files hold far more than their size, the first ones and the rest."""
-    if not isinstance(partition, Batch):
-        return partition(), None
-    documents, done = _read_files(partition.files, partition.options)
-    return documents, Batch(rest, partition.options) if (rest := partition.files[done:]) else None
+    def some(self) -> tuple[Documents, Divisible | None]:
+        documents, done = _read_files(self.files, self.options)
+        return documents, _Files(rest, self.options) if (rest := self.files[done:]) else None
 
 
 def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterator[Partition]:
@@ -48,7 +36,7 @@ def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterat
     for file in found:
         streamed = _is_streamed(file, options)
         if batch and (streamed or size + file.size > PARTITION_BYTES or len(batch) == _PARTITION_FILES):
-            yield Batch(batch, options)
+            yield _Files(batch, options)
             batch, size = [], 0
         if streamed:
             yield from file_partitions(
@@ -58,7 +46,7 @@ def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterat
             batch.append(file)
             size += file.size
     if batch:
-        yield Batch(batch, options)
+        yield _Files(batch, options)
 
 
 def _is_streamed(file: File, options: ReadOptions) -> bool:
