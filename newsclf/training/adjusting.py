@@ -22,6 +22,7 @@ from newsclf.numeric.loose import LooseWeights
 from newsclf.numeric.newton import newton
 from newsclf.terms import lexicon, matching
 from newsclf.terms.lexicon import Lexicon
+from newsclf.terms.runs import run_starts
 from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.text.design import squared
@@ -130,8 +131,8 @@ def _push(
     insistence, residuals = np.ones(len(targets)), targets - model.output.expected(offset)
     chosen = np.zeros(0, np.intp)
     for _ in range(_TRIES):
-        chosen = np.union1d(chosen, _steepest(matrix, residuals * insistence[:, None]))
-        columns, scores = np.divmod(chosen, targets.shape[1])
+        chosen = np.sort(np.append(chosen, _steepest(matrix, residuals * insistence[:, None])))
+        columns, scores = np.divmod(chosen.take(run_starts(chosen)), targets.shape[1])
         loose = LooseWeights(matrix, columns, scores, targets.shape[1])
         likelihood = Likelihood(loose, targets, model.output, _PENALTY, offset, insistence)
         fitted = newton(likelihood, Ascent(tolerance=1e-3)).weights
