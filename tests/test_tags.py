@@ -210,11 +210,12 @@ def test_many_labels_keep_few_weights_and_are_explained_exactly(tmp_path):
     assert why.bias + sum(amount for _, amount in why.terms) == pytest.approx(scores.max(), abs=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore:.*gives the label")
 def test_a_correction_among_many_tags_holds_and_changes_few_weights(tmp_path):
     names = [f"topic{first}{second}" for first in "abcdefghijkl" for second in "mnopq"]
     pairs = [[names[n % 60], names[n * 7 % 59]] for n in range(600)]
-    model = newsclf.train([f"news of {one} and {other}" for one, other in pairs], pairs)
+    with pytest.warns(UserWarning, match="'topicam' for topicam") as warned:
+        model = newsclf.train([f"news of {one} and {other}" for one, other in pairs], pairs)
+    assert sum("hardly any other" in str(warning.message) for warning in warned) == 1
     taught = {"A digest of everything that happened": names[:20], f"Not {names[0]} at all": [names[59]]}
     model.learn(list(taught), list(taught.values())).save(tmp_path / "taught.model")
     loaded = newsclf.load(tmp_path / "taught.model")

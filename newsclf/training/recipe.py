@@ -34,6 +34,7 @@ from newsclf.training.trainer import Giveaway, Trainer
 
 _FEW_EXAMPLES = 10
 _FEWEST_TO_HOLD_OUT = 20
+_MOST_GIVEN_AWAY = 3  # labels that get warnings of their own
 _MOST_LABELS_SIDE_BY_SIDE = 500  # with more, each fit holds hundreds of megabytes, so they take turns
 
 Progress = Callable[[str], None]
@@ -121,7 +122,7 @@ def train(
         warnings += tried.cautions
     elif budget := settings.max_false_positives:
         warnings.append(f"There is too little data to promise at most {budget * 100:g}% false positives.")
-    warnings += [_warning_of(giveaway, model.labels) for giveaway in giveaways]
+    warnings += _warnings_of(giveaways, model.labels)
     return Training(
         model,
         examples.documents,
@@ -205,9 +206,17 @@ def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Explain
     return explained
 
 
-def _warning_of(giveaway: Giveaway, labels: tuple[str, ...]) -> str:
-    return (
-        f"{giveaway.term!r} gives the label {labels[giveaway.label]} away: it is in "
-        f"{percent(giveaway.share)} of those documents, and in hardly any other. "
+def _warnings_of(giveaways: list[Giveaway], labels: tuple[str, ...]) -> list[str]:
+    """Narrow labels often have a word of their own, and a warning for each would bury the summary."""
+    if len({one.label for one in giveaways}) > _MOST_GIVEN_AWAY:
+        terms = listed(f"{one.term!r} for {labels[one.label]}" for one in giveaways)
+        return [
+            f"Some terms are in most of one label's documents, and in hardly any other: {terms}. "
+            "If any comes from how they were collected, remove it."
+        ]
+    return [
+        f"{one.term!r} gives the label {labels[one.label]} away: it is in "
+        f"{percent(one.share)} of those documents, and in hardly any other. "
         "If that comes from how they were collected, remove it."
-    )
+        for one in giveaways
+    ]
