@@ -39,12 +39,11 @@ def in_batches(
     job: Callable[[Documents], Part], partitions: Iterable[Partition], labels: int, workers: Cores | Cluster
 ) -> Iterator[Part]:
     """A short line may have a row a thousand times its size. What a worker can't hold is done here."""
-    begin = partial(_while_there_is_room, job, labels)
-    for done, left, unread in workers.map(begin, partitions):
+    for done, left, unread in workers.map(partial(_while_there_is_room, job, labels), partitions):
         yield from chain(done, map(job, left))
         while unread:
-            done, left, unread = begin(unread)
-            yield from chain(done, map(job, left))
+            read, unread = read_some(unread)
+            yield from map(job, batches(read, labels))
 
 
 def _while_there_is_room(

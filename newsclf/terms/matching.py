@@ -7,7 +7,7 @@ import numpy as np
 from newsclf.core.arrays import Integers
 from newsclf.terms.fingerprints import distinct
 from newsclf.terms.ngrams import pair_keys, pair_words
-from newsclf.terms.runs import run_starts
+from newsclf.terms.runs import sorted_distinct
 from newsclf.terms.spellings import Spellings
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.terms.words import Words
@@ -25,8 +25,7 @@ def terms_of(words: Words) -> tuple[Vocabulary, Integers]:
     examples, numbers = distinct(words.fingerprints)
     order = np.roll(np.arange(len(examples)), -numbers[0])  # the edge first
     numbers = order.argsort().take(numbers)
-    keys = np.sort(pair_keys(numbers[:-1], numbers[1:]))
-    pairs = pair_words(keys.take(run_starts(keys)))
+    pairs = pair_words(sorted_distinct(pair_keys(numbers[:-1], numbers[1:])))
     return Vocabulary(words.spellings(examples[order]), pairs, []), np.bincount(numbers)
 
 

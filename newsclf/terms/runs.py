@@ -1,8 +1,13 @@
 """Runs within arrays: of equal values, and of positions."""
 
+from typing import Any, TypeVar
+
 import numpy as np
+from numpy.typing import NDArray
 
 from newsclf.core.arrays import Flags, Integers
+
+_Whole = TypeVar("_Whole", bound=np.integer[Any])
 
 
 def run_starts(ordered: Integers) -> Integers:
@@ -11,6 +16,12 @@ def run_starts(ordered: Integers) -> Integers:
     changes[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
     return changes.nonzero()[0]
+
+
+def sorted_distinct(values: NDArray[_Whole]) -> NDArray[_Whole]:
+    """As `np.unique`, whose hashing is slower than a sort."""
+    ordered = np.sort(values)
+    return ordered.take(run_starts(ordered))
 
 
 def run_lengths(starts: Integers, end: int) -> Integers:

@@ -16,7 +16,7 @@ from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
 from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of
 from newsclf.terms.index import HashTable
 from newsclf.terms.ngrams import pair_keys, pair_words, pieces
-from newsclf.terms.runs import ranges, run_lengths, run_starts
+from newsclf.terms.runs import ranges, run_lengths, run_starts, sorted_distinct
 from newsclf.terms.vocabulary import Vocabulary, unread_disguises
 from newsclf.terms.words import EDGE, Words, batches, cut
 from newsclf.terms.written import written_forms
@@ -129,8 +129,7 @@ def vectorize(
 
 def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
     words = cut(texts, marks)
-    keys = np.sort(words.fingerprints)
-    keys = keys.take(run_starts(keys))
+    keys = sorted_distinct(words.fingerprints)
     numbers = HashTable(keys).find(words.fingerprints)
     examples = np.empty(len(keys), np.intp)
     examples[numbers] = np.arange(len(numbers))

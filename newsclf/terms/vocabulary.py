@@ -15,7 +15,7 @@ from newsclf.terms.index import Index
 from newsclf.terms.kinds import Kind
 from newsclf.terms.ngrams import pair_keys, piece_fingerprints, readable
 from newsclf.terms.respelling import guess_spellings, respelt
-from newsclf.terms.runs import run_starts
+from newsclf.terms.runs import sorted_distinct
 from newsclf.terms.segmenting import segmented
 from newsclf.terms.spellings import Spellings, Strings
 from newsclf.terms.tally import Tally
@@ -188,5 +188,4 @@ def unread_disguises(words: Words, numbers: Integers) -> Floats:
 
 def _words_at(words: Words, places: Integers) -> Integers:
     """Give the distinct words that hold these characters, in order."""
-    which = np.sort(words.starts.searchsorted(places, "right")) - 1
-    return which.take(run_starts(which))
+    return sorted_distinct(words.starts.searchsorted(places, "right") - 1)

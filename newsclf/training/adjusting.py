@@ -22,7 +22,7 @@ from newsclf.numeric.loose import LooseWeights
 from newsclf.numeric.newton import newton
 from newsclf.terms import lexicon, matching
 from newsclf.terms.lexicon import Lexicon
-from newsclf.terms.runs import run_starts
+from newsclf.terms.runs import sorted_distinct
 from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.text.design import squared
@@ -129,10 +129,10 @@ def _push(
     matrix = sparse.csr_array(rows.matrix * scale)
     offset = rows.scores(weights) - model.thresholds.sure_scores(targets)
     insistence, residuals = np.ones(len(targets)), targets - model.output.expected(offset)
-    chosen = np.zeros(0, np.intp)
+    chosen: Integers = np.zeros(0, np.intp)
     for _ in range(_TRIES):
-        chosen = np.sort(np.append(chosen, _steepest(matrix, residuals * insistence[:, None])))
-        columns, scores = np.divmod(chosen.take(run_starts(chosen)), targets.shape[1])
+        chosen = sorted_distinct(np.append(chosen, _steepest(matrix, residuals * insistence[:, None])))
+        columns, scores = np.divmod(chosen, targets.shape[1])
         loose = LooseWeights(matrix, columns, scores, targets.shape[1])
         likelihood = Likelihood(loose, targets, model.output, _PENALTY, offset, insistence)
         fitted = newton(likelihood, Ascent(tolerance=1e-3)).weights

@@ -92,13 +92,14 @@ def train(
         trainer = _trainer(examples, settings, threads, notes)
         fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' are weighed up beside it
         unseen = _hold_out(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
+        whole = fitting.result()
         # On one of the same threads, this reuses the memory that the fits have freed.
-        folding = threads.submit(fitting.result().weights, unseen.calibration if unseen else trainer.usual)
+        folding = threads.submit(whole.weights, unseen.calibration if unseen else trainer.usual)
         thresholds, rehearsal = (
             trainer.draw_lines(unseen) if unseen else (thresholds_for(examples.output), None)
         )
         held_out = unseen.under(thresholds, settings.max_false_positives) if unseen else None
-        giveaways, whole, trained = trainer.giveaways(), fitting.result(), folding.result()
+        giveaways, trained = trainer.giveaways(), folding.result()
 
     about = {
         "documents": len(examples),
