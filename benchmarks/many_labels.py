@@ -83,12 +83,15 @@ def a_thousand(corpora: Path) -> None:
     write_lines("short.txt", (chance.choice(text.split()) for text in news), times=5)
     write_lines("unknown.txt", ["".join(chance.choices("abcdefghijklmnop  ", k=1_000_000))])
     write_lines("news.txt", news)
+    posts = " ".join(text for text, _ in records(corpora / "20ng/test.jsonl.gz"))
+    write_lines("long.txt", (posts[start : start + 10**6] for start in range(0, len(posts), 10**6)), times=3)
     classify = [NEWSCLF, "classify", "-m", "ours.model", "--lines"]
     for name, command in {
         "train": TRAIN,
         "classify 7 MB of news": [*classify, "news.txt"],
         "classify 1 MB of one-word lines": [*classify, "short.txt"],
         "classify a 1 MB document of unknown words": [*classify, "unknown.txt"],
+        "classify 40 MB of 1 MB documents": [*classify, "long.txt"],
     }.items():
         row(name, f"{race(command, rounds=1)[0].seconds:.1f} s", f"{peak_megabytes(command):.0f} MB")
 
