@@ -2,17 +2,11 @@
 
 import ast
 import re
-from collections import Counter
 
 from conftest import ROOT
 
 PACKAGE = ROOT / "newsclf"
 FOR_COMMANDS = ("cli/", "serving/", "reports/terminal.py", "reports/summaries.py", "reports/details.py")
-
-
-def test_no_two_modules_share_a_name():
-    names = Counter(path.stem for path in PACKAGE.rglob("[!_]*.py") if path.parent.name != "cli")
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def messages(node):

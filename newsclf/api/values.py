@@ -32,6 +32,8 @@ class Document:
     """For a table of numbers: the cells, without the label."""
     header: Sequence[str] = field(default=(), repr=False, hash=False)
     label_column: tuple[int, str] = field(default=(-1, ""), repr=False)
+    partly_read: str | None = field(default=None, repr=False)
+    """Why part of its text is missing or may be wrong. Its result is then unsure."""
 
 
 Text = str | Document | Correction | None
@@ -118,6 +120,7 @@ def each_document(documents: Documents) -> Iterator[Document]:
             documents.rows[row] if documents.rows else (),
             documents.header,
             documents.label_column,
+            documents.partly_read.get(row),
         )
 
 
@@ -199,6 +202,7 @@ def _gathered(each: list[Document]) -> Documents:
         rows=[list(one.row) or [""] * len(first_row.row) for one in each] if first_row.row else [],
         header=list(first_row.header),
         label_column=first_row.label_column,
+        partly_read={row: one.partly_read for row, one in enumerate(each) if one.partly_read},
     )
 
 

@@ -54,6 +54,9 @@ class Documents:
     left_out: dict[str, int] = field(default_factory=dict)
     """How many of each kind of thing were no records, such as `{"deleted message": 2}`."""
 
+    partly_read: dict[int, str] = field(default_factory=dict)
+    """Why part of a record's text is missing or may be wrong, by its position. Its result is never sure."""
+
     def __len__(self) -> int:
         return len(self.texts)
 
@@ -96,14 +99,18 @@ class Documents:
         def pick(column: list[_Cell]) -> list[_Cell]:
             return [column[position] for position in positions] if column else []
 
+        def among(causes: dict[int, str]) -> dict[int, str]:
+            return {new: causes[old] for new, old in enumerate(positions) if old in causes} if causes else {}
+
         return Documents(
             pick(self.texts),
             pick(self.sources),
             pick(self.labels),
             pick(self.marks),
             {name: pick(column) for name, column in self.fields.items()},
-            {new: self.problems[old] for new, old in enumerate(positions) if old in self.problems},
+            among(self.problems),
             pick(self.rows),
             self.header,
             self.label_column,
+            partly_read=among(self.partly_read),
         )

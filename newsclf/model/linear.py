@@ -101,6 +101,8 @@ class LinearModel:
         results.sources, results.problems = documents.sources, unusable | documents.problems
         if unjudged := (~results.judged).nonzero()[0].tolist():  # only those can be blank
             results.withhold({unjudged[row]: why for row, why in documents.take(unjudged).faults().items()})
+        for row, cause in documents.partly_read.items():
+            results.notes[row] = f"partly read: {cause}"
         if results.problems:
             results.withhold(results.problems)
         return results

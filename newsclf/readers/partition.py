@@ -51,6 +51,8 @@ def join(batches: Iterable[Documents]) -> Documents:
             _extend(whole.fields.setdefault(name, []), start, values)
         for position, problem in batch.problems.items():
             whole.problems[start + position] = problem
+        for position, cause in batch.partly_read.items():
+            whole.partly_read[start + position] = cause
     for column in (whole.labels, whole.marks, *whole.fields.values()):
         if column:
             _extend(column, len(whole), [])

@@ -44,6 +44,7 @@ class Examples:
         labelled = labelling.labelled(answers)
         rows = [rows[place] for place in labelled]
         kept = documents if len(rows) == len(documents) else documents.take(rows)
+        notes += kept.told("Learnt from only part of", kept.partly_read)
         return cls(kept, answers[labelled], labelling, None if (shares == 1).all() else shares[rows])
 
     def __len__(self) -> int:
