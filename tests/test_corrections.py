@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 import newsclf
 from newsclf.core.document import Documents
-from newsclf.model.correction import keys_of
 from newsclf.model.explanation import explain
 from newsclf.storage import store
 from newsclf.storage.modelfile import encode
@@ -127,7 +126,7 @@ def test_a_model_depends_only_on_the_set_of_its_corrections(models, order, which
     model = start = models[which]
     for text in order:
         model = corrections.learn(model, Documents([text], labels=["other"]))
-    model = corrections.forget(model, keys_of(Documents([CUP])))
+    model = corrections.forget(model, model.identities.keys(Documents([CUP])))
     kept = [text for text in POOL if text != CUP]
     assert encode(model) == encode(corrections.learn(start, Documents(kept, labels=["other"] * len(kept))))
     assert {result.label for result in model.classify_many(kept)} == {"other"}

@@ -11,14 +11,13 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Tags
 from newsclf.core.wording import counted, excerpt, listed
-from newsclf.model.correction import keys_of
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
 from newsclf.training import corrections
 
 
 def learnable(model: LinearModel, found: Documents, blank_label: str | None, notes: list[str]) -> Documents:
-    """Keep the documents that have a label and something to learn, labelled as the model spells it."""
+    """Keep the documents that have a label and something to learn."""
     if found.rows:
         raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")
     labelling = model.of_text().labelling
@@ -35,7 +34,7 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None, not
         raise NewsclfError(" ".join(["There is no document to learn from.", *left_out[:1]]))
     notes += left_out
     labelling.read([written[row] for row in rows], None, notes)  # to tell how the labels were taken
-    return replace(found, labels=labelling.write(answers)).take(rows)
+    return replace(found, labels=written).take(rows)
 
 
 def learn_in_file(
@@ -67,25 +66,30 @@ def learn_in_file(
             notes,
             force=force,
             allow_less_data=allow_less_data,
-            overruled=set(keys_of(documents)),
-            private=store.holds_private_text(before, location),
+            overruled=set(taught.identities.keys(documents)),
         )
-    notes += _dropped_tags(before, taught)
+    notes += consequences(before, taught)
     new = len(set(taught.corrections) - set(before.corrections))
     return saved, new, len(documents) - new
 
 
-def _dropped_tags(before: LinearModel, after: LinearModel) -> list[str]:
-    """Someone who teaches a document's tags one at a time would lose all but the last, unawares."""
-    if not isinstance(after.labelling, Tags):
-        return []
-    earlier = {one.key: set(tagging.split(one.label)) for one in before.corrections}
+def consequences(before: LinearModel, after: LinearModel) -> list[str]:
+    """Tell of what learning did that its teacher may not expect."""
+    earlier, told = {one.key: one for one in before.corrections}, []
+    changed = [(old, new) for new in after.corrections if (old := earlier.get(new.key, new)) != new]
+    # Someone who teaches a document's tags one at a time would lose all but the last.
     lost = [
-        f"{'|'.join(sorted(tags))} from {one.source}"
-        for one in after.corrections
-        if (tags := earlier.get(one.key, set()).difference(tagging.split(one.label)))
+        f"{'|'.join(sorted(tags))} from {new.source}"
+        for old, new in changed
+        if (tags := set(tagging.split(old.label)).difference(tagging.split(new.label)))
     ]
-    return [f"Removed {listed(lost)}, as the tags that you give replace the earlier ones."] if lost else []
+    if lost and isinstance(after.labelling, Tags):
+        told.append(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
+    if anew := [old.source for old, new in changed if new.digest and old.text != new.text]:
+        told.append(f"Read again, in place of what was learnt before: {listed(anew)}.")
+    if before.promised_budget and not after.promised_budget:
+        told.append("The budget of false positives is no longer promised, as corrections move the scores.")
+    return told
 
 
 def keys_to_forget(
@@ -98,15 +102,17 @@ def keys_to_forget(
     everything: bool = False,
 ) -> set[str]:
     """Find the corrections that are meant. An id or a source must name exactly one."""
-    held = {one.key for one in model.of_text().corrections}
-    keys = set()
-    for row, (key, source) in enumerate(zip(keys_of(documents), documents.sources, strict=True)):
+    held, keys = {one.key for one in model.of_text().corrections}, set()
+    by_source = {one.source: one.id for one in model.corrections}
+    for row, (key, source) in enumerate(
+        zip(model.identities.keys(documents), documents.sources, strict=True)
+    ):
         if key in held and row not in documents.problems:
             keys.add(key)
-        else:
-            notes.append(
-                f"{source}: {documents.problems.get(row, 'never learnt, so there is nothing to forget')}."
-            )
+            continue
+        cause = documents.problems.get(row, "never learnt, so there is nothing to forget")
+        other = source in by_source and f" Another text came from there: {option('id', by_source[source])}."
+        notes.append(f"{source}: {cause}.{other or ''}")
     by_id = {one.id: one.key for one in model.corrections}
     if unknown := [name for name in ids if name.strip().lower() not in by_id]:
         raise NewsclfError(f"No correction has the id {listed(unknown)}, so nothing was forgotten.")

@@ -8,10 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from newsclf.core.atomic import Location, is_stream, replacing
+from newsclf.core.atomic import Location
 from newsclf.core.errors import NewsclfError
-from newsclf.core.wording import listed
+from newsclf.core.outputs import EXPORT
+from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
+from newsclf.readers import ReadOptions, join
+from newsclf.readers.inputs import partitions
 from newsclf.readers.tables.layout import EXPORTED
 from newsclf.reports.rows import encoded, json_line
 
@@ -32,16 +35,26 @@ def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     return encoded([json_line(records, indent=True)] if format_ == "json" else list(map(json_line, records)))
 
 
-def export(model: LinearModel, path: Location, notes: list[str], *, private: bool) -> None:
+def export(model: LinearModel, path: Location, notes: list[str]) -> None:
     """Write the table in the format of the file's extension."""
     format_ = Path(path).suffix.lower().removeprefix(".") or "jsonl"
     if format_ not in FORMATS:
         raise NewsclfError(f"Corrections can't be written as .{format_}. Use one of .{', .'.join(FORMATS)}.")
-    if not model.corrections and not is_stream(path) and Path(path).exists():
-        raise NewsclfError(f"The model holds no corrections, so {os.fspath(path)} is left as it was.")
+    if EXPORT.check(path):
+        _check_nothing_lost(model, os.fspath(path))
     table = exported(model, format_)
-    with replacing(path, private=private, notes=notes) as stream:
+    with EXPORT.writing(path, model.privacy, notes) as stream:
         stream.write(table)
+
+
+def _check_nothing_lost(model: LinearModel, path: str) -> None:
+    """An earlier export may be the only copy of corrections that have since been forgotten."""
+    earlier = join(partition() for partition in partitions([path], ReadOptions()))
+    if lost := set(model.identities.keys(earlier)).difference(one.key for one in model.corrections):
+        raise NewsclfError(
+            f"{path} holds {counted(len(lost), 'correction')} that the model doesn't, "
+            "so it is left as it was. Choose another name, or remove it first."
+        )
 
 
 def _delimited(dialect: str, names: list[str], rows: list[list[str]]) -> bytes:

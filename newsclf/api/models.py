@@ -24,9 +24,9 @@ from newsclf.core import notebook
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.outputs import REPORT
 from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import counted, listed, percent
-from newsclf.model.correction import keys_of
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result, Results
 from newsclf.model.table_weights import TableWeights
@@ -35,6 +35,7 @@ from newsclf.training import corrections
 
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
+    from newsclf.training.recipe import Training
 
 _TEXTS_AT_ONCE, _SCORES_AT_ONCE = 10_000, 200_000
 
@@ -43,14 +44,21 @@ _TEXTS_AT_ONCE, _SCORES_AT_ONCE = 10_000, 200_000
 class Model(LinearModel):
     """Made by `train`, `start` or `load`. It is immutable, safe to share between threads, and pickles."""
 
-    held_out: Evaluation | None = None
-    """How the training documents fared with fits that never saw them. A file keeps only the `accuracy`."""
     notes: tuple[str, ...] = ()
     """What training said of how it took the data."""
-    _examples: Documents | None = None
+    _held_out: Evaluation | None = None
+    _training: "Training | None" = None
     _overruled: frozenset[str] = frozenset()
-    _private: bool = False
-    """These three are for saving: see `saving.save`."""
+    """The keys of the documents that it has learnt or forgotten since it was last saved."""
+
+    @property
+    def held_out(self) -> Evaluation | None:
+        """How the training documents fared with fits that never saw them, while that describes this model.
+
+        A file keeps only the `accuracy`.
+        """
+        accuracy = self.held_out_accuracy
+        return None if accuracy is None else self._held_out or Evaluation({"accuracy": accuracy})
 
     @classmethod
     def of(cls, model: LinearModel, **more: Any) -> Self:
@@ -90,7 +98,8 @@ class Model(LinearModel):
         """
         from newsclf.assessment.measuring import evaluate
 
-        saving.check_spares_models(report)
+        if report is not None:
+            REPORT.check(report)
         documents, notes = self._fitting(numbered(examples_of(texts, labels))), list[str]()
         evaluation = evaluate(self, documents, label_of(blank_label) or None, notes)
         scored = evaluation.documents
@@ -99,7 +108,7 @@ class Model(LinearModel):
         if report is not None:
             from newsclf.reports.html_report import write_evaluation
 
-            write_evaluation(os.fspath(report), evaluation, self, "the model", [], notes)
+            warn(write_evaluation(os.fspath(report), evaluation, self, "the model", [], notes))
         return Evaluation(evaluation.summary() | {"notes": notes})
 
     def compare(
@@ -150,8 +159,14 @@ class Model(LinearModel):
         return describe(self)
 
     def at_threshold(self, threshold: float) -> Self:
-        """Give the same model, but giving its positive label from this probability."""
-        return cast(Self, super().at_threshold(threshold))
+        """Give the same model, but with its threshold at this probability."""
+        moved = cast(Self, super().at_threshold(threshold))
+        if not (self._training and self._held_out):
+            return replace(moved, _held_out=None)
+        held_out = Evaluation(self._training.summary_under(moved.thresholds))
+        return replace(
+            moved, _held_out=held_out, about={**moved.about, "held_out_accuracy": held_out.accuracy}
+        )
 
     def learn(self, texts: Texts, labels: GivenLabels | None = None, *, blank_label: object = None) -> Self:
         """Give a new model that has learnt these texts' right labels, and holds them in `corrections`."""
@@ -162,9 +177,10 @@ class Model(LinearModel):
         taught = corrections.learn(self, documents)
         warn(
             (notes if len(documents) < len(found) else [])
+            + correcting.consequences(self, taught)
             + corrections.shortfalls(taught, taught.corrections)
         )
-        return replace(taught, _overruled=self._overruled.union(keys_of(documents)))
+        return replace(taught, _overruled=self._overruled.union(taught.identities.keys(documents)))
 
     def forget(self, texts: Texts = (), *, id: str | Collection[str] = (), all: bool = False) -> Self:
         """Give a new model that is exactly as if it had never learnt some corrections.
@@ -184,8 +200,7 @@ class Model(LinearModel):
         """Write the corrections as a labelled table: .jsonl, .json, .csv, .tsv or .xlsx."""
         from newsclf.api.exporting import export
 
-        saving.check_spares_models(path)
-        export(self, path, notes := list[str](), private=self._private or self.holds_mail)
+        export(self, path, notes := list[str]())
         warn(notes)
 
     def save(self, path: Location, *, force: bool = False, allow_less_data: bool = False) -> Self:
@@ -194,7 +209,7 @@ class Model(LinearModel):
         If the file holds a model, its corrections are kept, except those that this one learnt anew or forgot.
 
         Args:
-            force: Replace a file that is no model.
+            force: Replace a file that is no model, or a model with a budget that this one lacks.
             allow_less_data: Replace a model even if this one's data has lost most of one of its labels.
         """
         if path in store.SHIPPED:
@@ -207,13 +222,11 @@ class Model(LinearModel):
             notes := list[str](),
             force=force,
             allow_less_data=allow_less_data,
-            examples=self._examples,
+            examples=self._training.documents if self._training else None,
             overruled=self._overruled,
-            private=self._private,
         )
         warn(notes)
-        private = self._private or store.holds_private_text(saved, path)
-        return replace(cast(Self, saved), _overruled=frozenset(), _private=private)
+        return replace(cast(Self, saved), _overruled=frozenset())
 
     def _fitting(self, documents: Documents) -> Documents:
         """Refuse a table where texts are wanted, and rows of another width."""
@@ -230,7 +243,7 @@ class Model(LinearModel):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must not carry the training texts along."""
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_examples": None}
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {"_training": None}
 
     def __repr__(self) -> str:
         return f"<newsclf.Model of {', '.join(self.labels)}>"
@@ -250,6 +263,6 @@ class Model(LinearModel):
 def load(model: Location) -> Model:
     """Open a model's file, or a shipped model: `"sports"` or `"spam"`."""
     found = store.load(model)
-    accuracy = found.about["held_out_accuracy"]
-    held_out = None if accuracy is None else Evaluation({"accuracy": accuracy})
-    return Model.of(found, held_out=held_out, _private=store.holds_private_text(found, model))
+    # A program may hand these on, apart from the model.
+    own = tuple(replace(one, privacy=found.privacy) for one in found.corrections)
+    return Model.of(replace(found, corrections=own))

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Collection, Mapping
-from pathlib import Path
+from dataclasses import replace
 
 from newsclf.core.atomic import Location
-from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice, option
-from newsclf.core.labels import Tags, key
+from newsclf.core.labels import OTHER, key
 from newsclf.core.wording import counted, listed
-from newsclf.model.correction import Correction, documents_in, keys_of
+from newsclf.model.correction import Correction, documents_in
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
-from newsclf.storage.modelfile import MAGIC
 from newsclf.training import corrections
 
 _FEWEST_GUARDED = 10  # a rarer label comes and goes by chance
@@ -27,26 +26,25 @@ def save(
     allow_less_data: bool = False,
     examples: Documents | None = None,
     overruled: Collection[str] = (),
-    private: bool = False,
 ) -> LinearModel:
     """Save the model with the corrections of the one that it replaces, and give it as it was saved.
 
     `examples` are what it was trained on. `overruled` has the keys of documents that were just learnt or
-    forgotten, on which the old file has no say. A `private` model, like one of mail, is kept from others.
+    forgotten, on which the old file has no say.
     """
     name, kept = os.fspath(path), list[Correction]()
     with store.locked(path):  # so that what was learnt while this model was trained is kept too
         if old := store.check_replaceable(path, force=force):
-            own = {(one.key, one.label) for one in model.corrections}
-            kept = [
-                one for one in old.corrections if one.key not in overruled and (one.key, one.label) not in own
-            ]
-            if not allow_less_data:
-                _check_data(old.about["labels"], model.about["labels"], name)
-            model = _with_corrections(model, kept, name, isinstance(old.labelling, Tags))
-        store.write(model, path, private=private or model.holds_mail, notes=notes)
+            if not (force or "threshold" in model.about["settings"]):
+                check_budget(old, model.budget, name)
+            model = replace(model, most_examples={} if allow_less_data else _most_examples(old, model, name))
+            model, kept = _with_corrections(model, old, overruled, name)
+        store.write(model, path, notes)
+    if old and old.budget and not model.budget:
+        notes.append(f"{name} no longer has a budget of false positives.")
     if kept:
-        notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
+        unmeasured = ", which the held-out figures don't allow for" if examples else ""
+        notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held{unmeasured}.")
         # This tells of any whose label is now one of the rest.
         model.labelling.read([one.label for one in kept if one.label], None, notes)
         notes += _disagreements(model, examples) if examples else []
@@ -54,69 +52,82 @@ def save(
     return model
 
 
-def check_spares_models(path: Location | None) -> None:
-    """Results, a report or a table must not take the place of a model, and of the corrections in it."""
-    if path and Path(path).is_file():
-        with Path(path).open("rb") as file:
-            if file.read(len(MAGIC)) == MAGIC:
-                name = os.fspath(path)
-                raise NewsclfError(f"{name} is a model, which only a model may replace. Choose another name.")
-
-
-def _check_data(old: Mapping[str, int], new: Mapping[str, int], name: str) -> None:
-    """Refuse data that has lost most of a label, as when a folder of junk was just emptied."""
-    before, now = ({key(label): count for label, count in counts.items()} for counts in (old, new))
-    if not any(now.values()) or not before.keys() & now.keys() - {"other"}:
-        return  # it was made from no examples, or for another task
-    # Examples that were renamed, or divided among new labels, are not lost.
-    arrived = sum(now[label] for label in now.keys() - before)
-    renamed = arrived >= sum(before[label] for label in before.keys() - now) / 2
-    lost = [
-        f"{label} fell from {counted(count, 'example')} to {now.get(key(label), 0):,}"
-        for label, count in old.items()
-        if count >= _FEWEST_GUARDED and now.get(key(label), count if renamed else 0) < count / 2
-    ]
-    if lost:
+def check_budget(old: LinearModel | None, budget: float | None, name: str) -> None:
+    if old and old.budget and not budget:
+        again = advice(
+            command=f"--max-false-positives {old.budget * 100:g}%",
+            python=f"max_false_positives={old.budget:g}",
+        )
         raise NewsclfError(
-            f"{name} is kept as it was, as the new data has lost most of a label: {listed(lost)}. "
-            f"To replace it all the same, give {option('allow_less_data', True)}."
+            f"{name} is kept as it was, as it has a budget of false positives and the new model has none. "
+            f"Train with {again} or, to drop the budget, give {option('force', True)}."
         )
 
 
-def _with_corrections(model: LinearModel, kept: list[Correction], name: str, are_tags: bool) -> LinearModel:
+def _most_examples(old: LinearModel, new: LinearModel, name: str) -> dict[str, int]:
+    """Refuse data that has lost most of a label, even a little each night, as when junk is cleared away."""
+    most = {**old.about["labels"], **old.most_examples}
+    before, now = ({key(label): count for label, count in own.items()} for own in (most, new.about["labels"]))
+    if any(before.values()) and not any(now.values()):
+        cause = f"it was trained on {counted(old.about['documents'], 'example')}, and the new model on none"
+    elif not before.keys() & now.keys() - {OTHER}:
+        return {}  # it is for another task
+    elif lost := _losses(most, before, now):
+        cause = f"the new data has lost most of a label: {listed(lost)}"
+    else:
+        return {
+            label: before[key(label)] for label in new.labels if before.get(key(label), 0) > now[key(label)]
+        }
+    raise NewsclfError(
+        f"{name} is kept as it was, as {cause}. "
+        f"To replace it all the same, give {option('allow_less_data', True)}."
+    )
+
+
+def _losses(most: Mapping[str, int], before: Mapping[str, int], now: Mapping[str, int]) -> list[str]:
+    # Examples that were renamed, or divided among new labels, are not lost.
+    arrived = sum(now[label] for label in now.keys() - before)
+    renamed = arrived >= sum(before[label] for label in before.keys() - now) / 2
+    return [
+        f"{label} fell from {counted(count, 'example')} to {now.get(key(label), 0):,}"
+        for label, count in most.items()
+        if count >= _FEWEST_GUARDED and now.get(key(label), count if renamed else 0) < count / 2
+    ]
+
+
+def _with_corrections(
+    model: LinearModel, old: LinearModel, overruled: Collection[str], name: str
+) -> tuple[LinearModel, list[Correction]]:
+    """Give the model with the old one's corrections, and those that it lacked."""
+    own = dict(zip(old.identities.keys(documents_in(model.corrections)), model.corrections, strict=True))
+    kept = []
+    for one in old.corrections:
+        same = own.get(one.key, one)
+        if same.key not in overruled and (same is one or same.label != one.label):
+            kept.append(replace(one, key=same.key))
     if not kept:
-        return model
-    labels = sorted({one.label for one in kept})
-    if refused := [label for label in labels if not _takes(model, label, are_tags)]:
-        count = counted(sum(one.label in refused for one in kept), "correction")
-        shown = listed(label.replace(TAG_BREAK, "|") or "no tag" for label in refused)
+        return model, kept
+    try:
+        taught = corrections.carry_over(replace(model, privacy=model.privacy | old.privacy), old, kept)
+    except NewsclfError as error:
         drop = advice(
             command=f"newsclf forget -m {store.as_argument(name)} --all",
             python=f"newsclf.load({name!r}).forget(all=True).save({name!r})",
         )
         raise NewsclfError(
-            f"{name} holds {count} labelled {shown}, which the new model can't take. "
+            f"{name} is kept as it was. {error} "
             f"Save under another name, or export the corrections and then drop them: {drop}"
-        )
-    return corrections.learn(model, documents_in(kept))
-
-
-def _takes(model: LinearModel, label: str, are_tags: bool) -> bool:
-    if are_tags and model.labelling.folded:  # one tag against the rest would drop all the others for good
-        return key(label) == key(model.labels[1])
-    try:
-        labelling = model.of_text().labelling
-        return bool(labelling.labelled(labelling.read_exactly([label])))
-    except NewsclfError:
-        return False
+        ) from None
+    return taught, kept
 
 
 def _disagreements(model: LinearModel, examples: Documents) -> list[str]:
     """Name the examples that a correction labels otherwise."""
-    corrected = {one.key: one.label for one in model.corrections}
-    keys = keys_of(examples)
-    answers = model.labelling.read(examples.labels, model.about["settings"]["blank_label"], [])[0]
-    given = zip(keys, model.labelling.write(answers), examples.sources, strict=True)
+    labelling = model.labelling
+    taught = labelling.write(labelling.read_exactly([one.label for one in model.corrections]))
+    corrected = dict(zip((one.key for one in model.corrections), taught, strict=True))
+    answers = labelling.read(examples.labels, model.about["settings"]["blank_label"], [])[0]
+    given = zip(model.identities.keys(examples), labelling.write(answers), examples.sources, strict=True)
     if sources := [source for own, label, source in given if corrected.get(own, label) != label]:
         count = counted(len(sources), "document")
         return [f"The data labels {count} otherwise, and the correction wins: {listed(sources)}."]

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from newsclf.api.measures import Evaluation
 from newsclf.api.models import Model
-from newsclf.api.saving import check_spares_models
 from newsclf.api.telling import warn
 from newsclf.api.values import GivenLabels, Texts, examples_of, label_of, numbered
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.outputs import REPORT
 from newsclf.core.settings import Settings
 
 
@@ -64,7 +65,8 @@ def train(
         penalty=penalty,
         plain=plain,
     )
-    check_spares_models(report)
+    if report is not None:
+        REPORT.check(report)
     documents = _examples(texts, labels)
     shares: Any = list(weights) if isinstance(weights, Iterator) else weights
     training = recipe.train(documents, settings, jobs, weights=shares)
@@ -72,11 +74,10 @@ def train(
     if report is not None:
         from newsclf.reports.html_report import write_training
 
-        write_training(os.fspath(report), training, "the model", [])
+        warn(write_training(os.fspath(report), training, "the model", []))
     held_out = Evaluation(training.summary()) if training.held_out else None
-    return Model.of(
-        training.model, held_out=held_out, notes=tuple(training.notes), _examples=training.documents
-    )
+    kept = replace(training, held_out=None)  # whose explanations would keep all the counts in memory
+    return Model.of(training.model, notes=tuple(training.notes), _held_out=held_out, _training=kept)
 
 
 def audit(

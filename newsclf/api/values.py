@@ -9,8 +9,9 @@ import numpy as np
 
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.privacy import PUBLIC, Privacy
 from newsclf.core.wording import counted, listed
-from newsclf.model.correction import Correction
+from newsclf.model.correction import EXCLUDES, Correction
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class Document:
     label_column: tuple[int, str] = field(default=(-1, ""), repr=False)
     partly_read: str | None = field(default=None, repr=False)
     """Why part of its text is missing or may be wrong. Its result is then unsure."""
+    digest: str = field(default="", repr=False)
+    privacy: Privacy = field(default=PUBLIC, repr=False, compare=False)
 
 
 Text = str | Document | Correction | None
@@ -121,6 +124,8 @@ def each_document(documents: Documents) -> Iterator[Document]:
             documents.header,
             documents.label_column,
             documents.partly_read.get(row),
+            documents.digests[row] if documents.digests else "",
+            documents.privacy,
         )
 
 
@@ -170,7 +175,9 @@ def _documents(items: list[Any], header: list[str]) -> Documents:
 
 def _document(item: object) -> Document:
     if isinstance(item, Correction):
-        return Document(item.source, item.text, item.label, marks=item.marks, fields={"date": item.date})
+        fields = {"date": item.date, EXCLUDES: TAG_BREAK.join(item.excludes)}
+        own = Document(item.source, item.text, item.label, marks=item.marks, fields=fields)
+        return replace(own, digest=item.digest, privacy=item.privacy)
     return item if isinstance(item, Document) else Document("text", _text(item))
 
 
@@ -203,6 +210,8 @@ def _gathered(each: list[Document]) -> Documents:
         header=list(first_row.header),
         label_column=first_row.label_column,
         partly_read={row: one.partly_read for row, one in enumerate(each) if one.partly_read},
+        digests=[one.digest for one in each],
+        privacy=PUBLIC.union(*(one.privacy for one in each)),
     )
 
 

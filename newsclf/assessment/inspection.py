@@ -35,6 +35,7 @@ def describe(model: LinearModel) -> dict[str, Any]:
         contents = _terms(model)
     return {
         **model.about,
+        "held_out_accuracy": model.held_out_accuracy,
         **_lines(model),
         "bias": by_label(model.weights.bias),
         "corrections": [
@@ -48,7 +49,7 @@ def describe(model: LinearModel) -> dict[str, Any]:
 def _lines(model: LinearModel) -> dict[str, Any]:
     match lines := model.thresholds:
         case BinaryThresholds():
-            budget = model.about["settings"]["max_false_positives"]
+            budget = model.promised_budget
             filters = model.about["mail"] and finds_spam(model.labelling)
             return {"positive": model.labels[1], **asdict(lines), "budget": budget, "filters_mail": filters}
         case TagThresholds():

@@ -13,7 +13,6 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Labels, finds_spam
 from newsclf.core.wording import counted, listed
-from newsclf.model.correction import keys_of
 from newsclf.model.explanation import Explanation, explain
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
@@ -59,7 +58,7 @@ def evaluate(
         judged(),
         model.labelling,
         model.thresholds,
-        model.about["settings"]["max_false_positives"],
+        model.budget,
         strangers,
         filters=threshold is None,
     )
@@ -111,4 +110,4 @@ def _without_lost_labels(documents: Documents, notes: list[str]) -> Documents:
 def _taught(model: LinearModel, documents: Documents) -> int:
     corrected = {correction.key for correction in model.corrections}
     runs = documents.in_runs(_MOST_AT_ONCE) if corrected else ()
-    return sum(key in corrected for some in runs for key in keys_of(some))
+    return sum(key in corrected for some in runs for key in model.identities.keys(some))

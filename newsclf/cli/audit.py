@@ -22,11 +22,13 @@ def command(
 ) -> None:
     """List likely wrong labels, copies with conflicting labels, and terms that give the label away."""
     from newsclf.cli import common
+    from newsclf.cli.heap import prepare_heap
     from newsclf.reports.details import show_findings
     from newsclf.reports.rows import json_line
     from newsclf.reports.terminal import Terminal
     from newsclf.training.auditing import audit
 
+    prepare_heap()
     notes: list[str] = []
     with common.progress() as progress:
         documents = common.labelled(labelled, common.read_options(None, reading))

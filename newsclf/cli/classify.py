@@ -21,7 +21,7 @@ from newsclf.cli import options
 @click.option("--only", metavar="LABEL", help="Print just the results with this label.")
 @options.threshold
 @click.option(
-    "--keep", metavar="FIELD,...", default="", help="Add a table's columns, or from, subject, date, title."
+    "--keep", metavar="FIELD,...", multiple=True, help="Add a table's columns, or from, subject, date, title."
 )
 @options.reading
 @options.jobs
@@ -37,7 +37,7 @@ def command(
     rank: str | None,
     only: str | None,
     threshold: float | None,
-    keep: str,
+    keep: tuple[str, ...],
     jobs: int | None,
     cluster: str | None,
     **reading: Any,
@@ -47,7 +47,9 @@ def command(
     INPUT is a file, a folder, or - for standard input. A table or a mailbox holds a document a record.
     """
     from newsclf.cli import common
+    from newsclf.cli.loading import load
     from newsclf.cli.outputs import check_outputs
+    from newsclf.core.outputs import RESULTS
     from newsclf.jobs.parallel import Cluster, Cores
     from newsclf.jobs.scoring import classify
     from newsclf.storage import store
@@ -55,10 +57,9 @@ def command(
     if jobs and cluster:
         raise click.UsageError("Give --jobs or --cluster, not both: a cluster uses all its workers.")
     output = None if output == "-" else output
-    check_outputs([*inputs, store.locate(model_name)], output)
-    model = store.load(model_name)
-    model = model if threshold is None else model.at_threshold(threshold)
-    kept = tuple(dict.fromkeys(filter(None, map(str.strip, keep.split(",")))))
+    check_outputs([*inputs, store.locate(model_name)], output, RESULTS)
+    model = load(model_name, threshold)
+    kept = tuple(dict.fromkeys(filter(None, map(str.strip, ",".join(keep).split(",")))))
     workers = Cluster(cluster) if cluster else Cores(jobs)
     how = common.read_options(model, reading | {"keep": kept}, [output])
 

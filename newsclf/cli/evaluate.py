@@ -29,12 +29,13 @@ def command(
     from newsclf.assessment.comparison import Comparison, attributed
     from newsclf.assessment.measuring import evaluate
     from newsclf.cli import common
+    from newsclf.cli.loading import load
     from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import json_line
     from newsclf.storage import store
 
     check_outputs([*labelled, *map(store.locate, model_names)], report)
-    models = [store.load(name) for name in model_names]
+    models = [load(name) for name in model_names]
     # Two models of tables may each need other columns.
     ways = [common.read_options(model, reading, [report]) for model in models]
     evaluations, own_notes = [], []
@@ -51,7 +52,7 @@ def command(
         if report:
             from newsclf.reports.html_report import write_evaluation
 
-            write_evaluation(report, found, models[-1], model_names[-1], labelled, notes)
+            common.tell(write_evaluation(report, found, models[-1], model_names[-1], labelled, notes))
     common.tell(notes)
     if format_ == "json":
         click.echo(json_line(found.summary() | {"notes": notes}, indent=True))

@@ -23,12 +23,12 @@ def command(
 ) -> None:
     """Show which words led to each label. The bias and the terms add up to the score, exactly."""
     from newsclf.cli import common
+    from newsclf.cli.loading import load
     from newsclf.jobs.batches import batches
     from newsclf.jobs.explaining import explained
     from newsclf.model.explanation import explain
-    from newsclf.storage import store
 
-    model = store.load(model_name).of_text()
+    model = load(model_name).of_text()
     partitions = common.unlabelled(inputs, texts, common.read_options(model, reading))
     unread = 0
     if format_ == "jsonl":

@@ -10,16 +10,18 @@ def command(model_name: str, output: str | None) -> None:
     """Write a model's corrections as a table that `train` and `learn` read: JSON Lines by default."""
     from newsclf.api.exporting import export, exported
     from newsclf.cli import common
+    from newsclf.cli.loading import load
     from newsclf.cli.outputs import check_outputs
+    from newsclf.core.outputs import EXPORT
     from newsclf.core.wording import counted
     from newsclf.storage import store
 
-    model, notes = store.load(model_name), list[str]()
+    model, notes = load(model_name), list[str]()
     count = counted(len(model.corrections), "correction")
     if output in (None, "-"):
         click.echo(exported(model), nl=False)
         common.tell([] if model.corrections else ["The model holds no corrections."])
     else:
-        check_outputs([store.locate(model_name)], output)
-        export(model, output, notes, private=store.holds_private_text(model, model_name))
+        check_outputs([store.locate(model_name)], output, EXPORT)
+        export(model, output, notes)
         common.tell([*notes, f"Wrote {count} to {output}."])

@@ -9,12 +9,12 @@ from newsclf.cli import options
 def command(model_name: str, format_: str) -> None:
     """Show a model's labels, data, settings, corrections, and strongest terms or weights."""
     from newsclf.assessment.inspection import describe
+    from newsclf.cli.loading import load
     from newsclf.reports.details import show_model
     from newsclf.reports.rows import json_line
     from newsclf.reports.terminal import Terminal
-    from newsclf.storage import store
 
-    description = describe(store.load(model_name))
+    description = describe(load(model_name))
     if format_ == "json":
         click.echo(json_line(description, indent=True))
     else:

@@ -48,14 +48,16 @@ threshold = click.option(
     "--threshold",
     type=click.FloatRange(0, 1),
     metavar="P",
-    help="Give the positive label from this probability.",
+    help="Give the positive label from this probability or, of many labels, be unsure below it.",
 )
 blank_label = click.option("--blank-label", metavar="LABEL", help="The label of rows that have none.")
-force = click.option("--force", is_flag=True, help="Replace the output even if it is not a model.")
+force = click.option(
+    "--force", is_flag=True, help="Replace a file that is no model, or drop a model's budget."
+)
 allow_less_data = click.option(
     "--allow-less-data",
     is_flag=True,
-    help="Replace a model even if most examples of one of its labels are gone.",
+    help="Replace a model even if most of its examples of a label are gone.",
 )
 report = click.option(
     "--report", metavar="FILE.html", help="Also write a page of scores, charts and mistakes."

@@ -37,15 +37,18 @@ def command(
 
     from newsclf.assessment.measuring import evaluate
     from newsclf.cli import common
+    from newsclf.cli.loading import load
     from newsclf.cli.outputs import check_outputs
+    from newsclf.core.outputs import PICTURE
+    from newsclf.core.privacy import PUBLIC
     from newsclf.reports import canvas, plots
     from newsclf.storage import store
 
-    check_outputs([*labelled, *map(store.locate, model_names)], output)
-    models = {name: store.load(name) for name in model_names}
+    check_outputs([*labelled, *map(store.locate, model_names)], output, PICTURE)
+    models = {name: load(name) for name in model_names}
     notes: list[str] = []
     if ascent:
-        with canvas.picture(output, notes) as axes:
+        with canvas.picture(output, PUBLIC, notes) as axes:
             plots.draw_ascents(axes, models)
         common.tell(notes)
         return
@@ -53,7 +56,7 @@ def command(
     with common.progress():
         documents = common.labelled(labelled, common.read_options(model, reading, [output]))
         evaluation = evaluate(model, documents, blank_label, notes)
-        with canvas.picture(output, notes) as axes:
+        with canvas.picture(output, documents.privacy, notes) as axes:
             plots.draw_decision(axes, model, evaluation)
     common.tell(notes)
     common.finish(documents, evaluation.documents)

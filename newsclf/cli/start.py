@@ -32,9 +32,15 @@ def _topics(
 )
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
 @options.reading
+@options.allow_less_data
 @options.force
 def command(
-    inputs: tuple[str, ...], topics: list[tuple[str, list[str]]], output: str, force: bool, **reading: Any
+    inputs: tuple[str, ...],
+    topics: list[tuple[str, list[str]]],
+    output: str,
+    allow_less_data: bool,
+    force: bool,
+    **reading: Any,
 ) -> None:
     """Make a first model from topics and unlabelled documents.
 
@@ -56,7 +62,7 @@ def command(
     from newsclf.training.topics import labels_for, start
 
     labels_for([name for name, _ in topics])
-    check_outputs(inputs, None, model=output)
+    check_outputs(inputs, model=output)
     store.check_replaceable(output, force=force)
     notes: list[str] = []
     with common.progress() as progress:
@@ -66,7 +72,7 @@ def command(
         common.tell(documents.told("Left out", documents.problems))
         progress("Finding the topics")
         started = start(documents, topics)
-        save(started.model, output, notes, force=force)
+        save(started.model, output, notes, force=force, allow_less_data=allow_less_data)
     common.tell(notes)
     terminal = Terminal()
     show_topics(terminal, started)

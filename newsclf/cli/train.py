@@ -68,16 +68,19 @@ def command(
     except NewsclfError as error:
         raise click.UsageError(str(error)) from None
 
-    from newsclf.api.saving import save
+    from newsclf.api.saving import check_budget, save
     from newsclf.assessment.rehearsal import FIELDS
     from newsclf.cli import common
+    from newsclf.cli.heap import prepare_heap
     from newsclf.cli.outputs import check_outputs
     from newsclf.reports.rows import json_line
     from newsclf.storage import store
     from newsclf.training.recipe import train
 
+    prepare_heap()
     check_outputs(labelled, report, model=output)
-    store.check_replaceable(output, force=force)
+    if not force:
+        check_budget(store.check_replaceable(output), settings.max_false_positives, output)
     # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
     reading = common.read_options(None, rest | {"keep_of_mail": FIELDS}, [output, report])
     documents = common.labelled(labelled, reading, jobs)
@@ -95,7 +98,7 @@ def command(
         if report:
             from newsclf.reports.html_report import write_training
 
-            write_training(report, training, output, labelled)
+            common.tell(write_training(report, training, output, labelled))
     common.tell(training.notes)
     if format_ == "json":
         click.echo(json_line(training.summary(), indent=True))

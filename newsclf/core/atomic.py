@@ -1,23 +1,25 @@
-"""Writes a file so that it is either wholly new or wholly as it was, and open to the same people."""
+"""Writes a file so that it is either wholly new or wholly as it was, and open to nobody new."""
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from newsclf.core.errors import NewsclfError
+from newsclf.core.privacy import is_exposed
 from newsclf.core.signals import unwinding_on_stop
 
 Location = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: Location, *, private: bool = False, notes: list[str] | None = None) -> Iterator[BinaryIO]:
-    """Write beside the file, then rename. It keeps its owner, group and mode.
+def replacing(path: Location, privacy: Collection[str], notes: list[str]) -> Iterator[BinaryIO]:
+    """Write beside the file, then rename. `privacy` is that of its text, and may grow while it is written.
 
-    A `private` file is its owner's alone if it is new, or if everyone could read it, which `notes` tells.
+    A file keeps its owner, group and mode. But if it is new, or everyone may read it, private text makes it
+    its owner's alone.
     """
     if Path(path).is_dir():
         raise NewsclfError(f"Can't write {os.fspath(path)}: it is a folder.")
@@ -26,20 +28,23 @@ def replacing(path: Location, *, private: bool = False, notes: list[str] | None 
             yield stream
         return
     name, target = os.fspath(path), Path(path).resolve()
-    exists = target.exists()
-    if exists and not os.access(target, os.W_OK):
+    if target.exists() and not os.access(target, os.W_OK):
         raise NewsclfError(f"Can't write {name}: it is read-only.")
-    tightens = private and exists and not is_private(target)
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
-    mode = 0o600 if private or exists else 0o666
     with unwinding_on_stop():
         try:
-            with open(draft, "xb", opener=lambda file, flags: os.open(file, flags, mode)) as stream:
-                if exists:
-                    _inherit(draft, target, tightens)
+            usual = _usual_mode(draft)
+            with open(draft, "xb", opener=lambda file, flags: os.open(file, flags, 0o600)) as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
+            private = is_exposed(privacy, target)
+            tightens = private and target.exists() and bool(target.stat().st_mode & stat.S_IROTH)
+            if target.exists():
+                _inherit(draft, target, tightens)
+            elif not private:
+                with suppress(PermissionError):  # a memory stick has no permissions to set
+                    draft.chmod(usual)
             draft.replace(target)
         except OSError as error:
             if error.filename not in (None, draft, str(draft)):
@@ -47,7 +52,7 @@ def replacing(path: Location, *, private: bool = False, notes: list[str] | None 
             raise NewsclfError(f"Can't write {name}: {error.strerror}.") from None
         finally:
             draft.unlink(missing_ok=True)
-    if tightens and notes is not None:
+    if tightens:
         notes.append(
             f"Everyone could read {name}, which now holds private text, so it is now its owner's alone. "
             "To let another account read it, give it that account's group and mode 640, which are kept."
@@ -60,9 +65,12 @@ def is_stream(path: Location) -> bool:
     return opened or (Path(path).exists() and not Path(path).is_file())
 
 
-def is_private(path: Location) -> bool:
-    """Whether some account is kept from reading the file."""
-    return not Path(path).stat().st_mode & stat.S_IROTH
+def _usual_mode(free_name: Path) -> int:
+    """What a new file gets here. The umask can't be read without changing it for every thread."""
+    free_name.touch(exist_ok=False)
+    mode = stat.S_IMODE(free_name.stat().st_mode)
+    free_name.unlink()
+    return mode
 
 
 def _inherit(draft: Path, target: Path, tightens: bool) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from newsclf.core.privacy import PUBLIC, Privacy
 from newsclf.core.wording import counted
 
 MAX_CHARACTERS = 10_000_000
@@ -56,6 +57,12 @@ class Documents:
 
     partly_read: dict[int, str] = field(default_factory=dict)
     """Why part of a record's text is missing or may be wrong, by its position. Its result is never sure."""
+
+    digests: list[str] = field(default_factory=list)
+    """Of a message or a parsed file as it came: the same, whatever a later release reads in it."""
+
+    privacy: Privacy = PUBLIC
+    """What keeps other accounts from these records, and so must keep them from any output."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -113,4 +120,6 @@ class Documents:
             self.header,
             self.label_column,
             partly_read=among(self.partly_read),
+            digests=pick(self.digests),
+            privacy=self.privacy,
         )

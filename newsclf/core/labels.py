@@ -21,7 +21,8 @@ LEFT_OUT = -1
 NAMES_FOR_SPAM = ("spam", "junk", "1")
 
 _USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports", "true", "yes")
-_REST = ("other", "not other")
+OTHER = "other"
+_REST = (OTHER, "not other")
 _DIGITS = re.compile(r"\d+")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 
@@ -72,10 +73,10 @@ class Labels:
             key(name): place for place, name in enumerate(self.names)
         }
         strangers = [name for own, name in present.items() if own not in places]
-        if not self._has_rest:
+        if not self.has_rest:
             _check_number(len(strangers))
         self._check_spelling(strangers, present)
-        if self._has_rest:
+        if self.has_rest:
             own = set(map(key, self.names))
             if rest := [name for other, name in present.items() if other not in own]:
                 notes.append(f"Counted {listed(rest)} as {self.names[0]}.")
@@ -101,6 +102,15 @@ class Labels:
                 f"Use {self._CHOICE} or, to add a label, train again."
             )
         return self.read(written, None, [])[0]
+
+    def respelt(self, label: str) -> str:
+        """Spell a label or tags as training did, without making any of them `other`."""
+        given = set(map(key, self._names_in(label)))
+        return TAG_BREAK.join(name for name in self.names + self.folded if key(name) in given)
+
+    def excluded_by(self, label: str) -> tuple[str, ...]:
+        """`other` has no meaning of its own: it stands for none of these."""
+        return tuple(name for name in self.names if key(name) not in _REST) if key(label) == OTHER else ()
 
     def pooled(self, documents: Documents, notes: list[str]) -> Documents:
         """A document may be given once for each of its tags, as in the folders that sorting makes."""
@@ -134,13 +144,13 @@ class Labels:
         return written
 
     @property
-    def _has_rest(self) -> bool:
+    def has_rest(self) -> bool:
         return self.one_against_rest and key(self.names[0]) in _REST
 
     def _is_one_tag(self, label: str) -> bool:
         """Only a model that was trained on tags knows any, and `other` is not among them."""
         is_rest = key(label) == key(self.names[0])
-        return bool(self.separators) and self._has_rest and not is_rest and len(self._names_in(label)) == 1
+        return bool(self.separators) and self.has_rest and not is_rest and len(self._names_in(label)) == 1
 
     def _names_in(self, label: str) -> list[str]:
         """Tags may be separated otherwise than in training: any sign serves that yields known names."""
@@ -155,14 +165,14 @@ class Labels:
 
     def _answers(self, numbers: dict[str, set[int]], labels: int) -> Answers:
         for label, places in numbers.items():
-            if len(places) > 1 and not self._has_rest:
+            if len(places) > 1 and not self.has_rest:
                 several = listed(map(spelling, self._names_in(label)))
                 raise NewsclfError(f"A record has several labels ({several}), but this model gives only one.")
-        no_label = 0 if self.separators and self._has_rest else LEFT_OUT  # among tags, a blank is "no tag"
+        no_label = 0 if self.separators and self.has_rest else LEFT_OUT  # among tags, a blank is "no tag"
         return np.array([max(places, default=no_label) for places in numbers.values()], np.intp)
 
     def _of_blanks(self, records: str) -> str:
-        if self.separators and self._has_rest:
+        if self.separators and self.has_rest:
             return f"Counted {records} with no tag as {self.names[0]}."
         return f"Left out {records} with no label. To use them, give {option('blank_label')}."
 
@@ -173,7 +183,7 @@ class Labels:
         from difflib import get_close_matches
 
         wanted = (
-            self.names[1:] if self._has_rest else [name for name in self.names if key(name) not in present]
+            self.names[1:] if self.has_rest else [name for name in self.names if key(name) not in present]
         )
         names = {key(name): name for name in wanted} if strangers else {}
         for stranger in strangers:
@@ -184,7 +194,7 @@ class Labels:
             for name in alike:
                 if _DIGITS.findall(name) == _DIGITS.findall(own):  # class1 and class2 are meant to differ
                     raise NewsclfError(f"The model has no label {stranger}. Did you mean {names[name]}?")
-        if strangers and rest_needs_positive and self._has_rest and key(self.names[1]) not in present:
+        if strangers and rest_needs_positive and self.has_rest and key(self.names[1]) not in present:
             raise NewsclfError(
                 f"No record is labelled {self.names[1]}, and the model has no label {listed(strangers)}. "
                 f"Call them {self.names[1]} or {self.names[0]}."

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
-from newsclf.core.atomic import is_stream, replacing
+from newsclf.core.atomic import is_stream
 from newsclf.core.document import Documents
+from newsclf.core.outputs import RESULTS
+from newsclf.core.privacy import Privacy
 from newsclf.core.wording import counted, listed, tallied
 from newsclf.jobs.batches import in_batches
 from newsclf.jobs.parallel import Cluster, Cores
@@ -66,6 +68,7 @@ class Part:
 
     totals: Totals
     rows: bytes
+    privacy: Privacy
     unshown: list[str] = field(default_factory=list)
     """Each record that couldn't be read, with the cause, if it has no row to say so."""
     ranks: Floats = field(default_factory=lambda: np.zeros(0))
@@ -103,7 +106,7 @@ class Scoring(NamedTuple):
             chosen = np.flatnonzero(results.given[:, self.only])
             results, kept = results.take(chosen), [[column[row] for row in chosen] for column in kept]
         lines = self.rows.lines(results, kept)
-        part = Part(totals, encoded(lines), unshown)
+        part = Part(totals, encoded(lines), documents.privacy, unshown)
         if self.rank is not None:
             part.ranks = np.where(
                 results.judged, self.model.output.log_odds(results.scores, self.rank), -np.inf
@@ -135,17 +138,21 @@ def classify(
     kind = format_of(format_, output if output and not is_stream(output) else None)
     job = Scoring(model, kind(model.labels, has_tags, shown, tuple(keep)), only_at, rank_at, workers.anchor)
     totals = Totals(np.zeros(len(model.labels), np.intp))
+    privacy, notes = set[str](), list[str]()
 
     def scored() -> Iterator[Part]:
         for part in in_batches(job.score, partitions, len(model.labels), workers):
             totals.add(part.totals)
+            privacy.update(part.privacy)
             for problem in part.unshown:
                 tell(problem)
             progress(totals.documents)
             yield part
 
-    with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
+    with RESULTS.writing(output, privacy, notes) if output else nullcontext(sys.stdout.buffer) as stream:
         job.rows.write(stream, (part.rows for part in scored()) if rank is None else _ranked(scored()))
+    for note in notes:
+        tell(note)
     return totals
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from newsclf.core.arrays import Floats, Integers
 from newsclf.model.text_weights import TextWeights
+from newsclf.model.weight_tables import WeightTable, in_parts
 from newsclf.terms.fingerprints import distinct
+from newsclf.terms.tally import Tally
 from newsclf.terms.vocabulary import Counts
 from newsclf.terms.words import composed
 
@@ -38,12 +40,12 @@ class _Places(NamedTuple):
 
 
 def attribute(
-    weights: TextWeights, columns: Integers, texts: list[str], marks: list[str]
+    weights: TextWeights, slopes: Floats, texts: list[str], marks: list[str]
 ) -> Iterator[Attribution]:
-    """Account for the score of each text in its column of the weights."""
+    """Account for each text's scores times its row of slopes."""
     counts = weights.vocabulary.count(weights.vocabulary.cut(texts, marks))
     words = counts.words
-    contributions, places = _contributions(weights, counts, columns), _places(counts)
+    contributions, places = _contributions(weights, counts, slopes), _places(counts)
     _give_edges_to_words(contributions, places, words.edges)
     shares = _shares(contributions, places)
     starts, stops = words.written_spans()
@@ -55,16 +57,14 @@ def attribute(
         yield Attribution(terms, text, apart[own] - (spans[edge, 0] + 1), shares[own])
 
 
-def _contributions(weights: TextWeights, counts: Counts, columns: Integers) -> Floats:
+def _contributions(weights: TextWeights, counts: Counts, slopes: Floats) -> Floats:
     """Give what each entry of the known counts adds to its score, then each of the novel, then a zero."""
     known, novel, pieces = counts.known, counts.novel, counts.novel_pieces
     amounts = weights.amounts(known.counts), weights.amounts(novel.counts)
     own_pieces, entries = novel.through(pieces)
-    piece_weights = (
-        weights.piece_weights.cells(own_pieces.columns, columns[own_pieces.rows]) * own_pieces.counts
-    )
+    piece_weights = _entry_weights(weights.piece_weights, own_pieces, slopes) * own_pieces.counts
     chosen = (
-        weights.weights.cells(known.columns, columns[known.rows]),
+        _entry_weights(weights.weights, known, slopes),
         np.bincount(entries, piece_weights, len(novel.columns)),
     )
     lengths = weights.document_lengths(counts, *amounts)[:, 0]
@@ -73,6 +73,12 @@ def _contributions(weights: TextWeights, counts: Counts, columns: Integers) -> F
         for tally, amount, weight in zip((known, novel), amounts, chosen, strict=True)
     ]
     return np.concatenate([*parts, [0.0]])
+
+
+def _entry_weights(table: WeightTable, tally: Tally, slopes: Floats) -> Floats:
+    """Give each entry's row of weights, times its document's slopes."""
+    rows, parts = tally.rows, in_parts(len(tally.columns), slopes.shape[1])
+    return np.concatenate([np.vecdot(table.rows(tally.columns[part]), slopes[rows[part]]) for part in parts])
 
 
 def _places(counts: Counts) -> _Places:

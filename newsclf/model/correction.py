@@ -1,13 +1,13 @@
-"""A document that a user taught a model, and the key by which it is known again."""
+"""A document that a user taught a model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from hashlib import sha256
+from dataclasses import dataclass, field
 
 from newsclf.core.document import Documents
-from newsclf.terms.words import Words, batches, cut
+from newsclf.core.privacy import PUBLIC, Privacy
 
-_BATCH_CHARACTERS = 400_000
+EXCLUDES = "excludes"
+"""The field in which a document that was a correction keeps what its `other` meant."""
 
 # An id has no digit, as a spreadsheet would take some for numbers, and no vowel, so that none is a word.
 _CONSONANTS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
@@ -16,34 +16,23 @@ _CONSONANTS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 @dataclass(frozen=True)
 class Correction:
     key: str
-    """The same for all documents that the model can't tell apart."""
+    """Given when the document is first learnt, and never changed. `identity` finds it again."""
     label: str
+    """As it was given, even where the model counts that label as `other`."""
     source: str
     text: str
     marks: str
     date: str = ""
     """When a message came. Training tries a mail filter on the newest."""
+    digest: str = field(default="", repr=False)
+    """Of the message or file, if its text and marks depend on how that is read."""
+    excludes: tuple[str, ...] = ()
+    """For the label `other`: the labels that the document was said not to have."""
+    privacy: Privacy = field(default=PUBLIC, repr=False, compare=False, metadata={"stored": False})
 
     @property
     def id(self) -> str:
-        """A short name that is the document's own, in any model."""
         return self.key[:10].translate(_CONSONANTS)
-
-
-def keys_of(documents: Documents) -> list[str]:
-    """Name each document by its words, so that it is the same one from any file, in any case or spacing."""
-    texts = documents.texts
-    # Newer kinds of mark stand before a message's parts, and a correction saved without them must be known.
-    marks = [marks[max(marks.find("part:"), 0) :] for marks in documents.marks]
-    return [key for part in batches(texts, _BATCH_CHARACTERS) for key in _keys(cut(texts[part], marks[part]))]
-
-
-def _keys(words: Words) -> list[str]:
-    spans = zip(words.edges[:-1].tolist(), words.edges[1:].tolist(), strict=True)
-    return [
-        sha256(words.fingerprints[start:stop].astype("<u8").tobytes()).hexdigest()[:32]
-        for start, stop in spans
-    ]
 
 
 def documents_in(corrections: Iterable[Correction]) -> Documents:
@@ -53,5 +42,7 @@ def documents_in(corrections: Iterable[Correction]) -> Documents:
         documents.sources.append(correction.source)
         documents.labels.append(correction.label)
         documents.marks.append(correction.marks)
+        documents.digests.append(correction.digest)
         documents.fields["date"].append(correction.date)
+        documents.privacy |= correction.privacy
     return documents

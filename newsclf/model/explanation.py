@@ -32,6 +32,7 @@ class Explanation:
     """The label that positive contributions favour: the positive one of two, or else the winner."""
     bias: float
     score: float
+    """The log-odds of `toward`, so its sigmoid is that label's probability."""
     terms: list[Term]
     """Strongest first. With the bias, they add up to the score."""
     text: str
@@ -90,16 +91,17 @@ def explain(model: LinearModel, documents: Documents, column: int | None = None)
     # A tag that passes comes before a likelier one that doesn't.
     columns = np.lexsort((-results.scores, ~given))[rows, places]
     asked = documents.take(rows.tolist())
+    slopes, intercepts = model.thresholds.log_odds(results.scores[rows], columns)
     attributions = (
         attribution
         for part in batches(asked.texts, _BATCH_CHARACTERS)
-        for attribution in attribute(weights, columns[part], asked.texts[part], asked.marks[part])
+        for attribution in attribute(weights, slopes[part], asked.texts[part], asked.marks[part])
     )
-    accounts = zip(columns.tolist(), attributions, strict=True)
+    accounts = zip(columns.tolist(), (slopes @ weights.bias + intercepts).tolist(), attributions, strict=True)
     for result, count in zip(results, counts.tolist(), strict=True):
         first, *others = (
-            _explanation(result, names[own], float(weights.bias[own]), attribution)
-            for own, attribution in islice(accounts, count)
+            _explanation(result, names[own], bias, attribution)
+            for own, bias, attribution in islice(accounts, count)
         )
         yield replace(first, other_tags=tuple(others)) if others else first
 

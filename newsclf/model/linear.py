@@ -1,7 +1,7 @@
 """A trained model: immutable, and safe to share between threads."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -9,6 +9,7 @@ from newsclf.core.checks import require
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels
+from newsclf.core.privacy import PUBLIC, Privacy
 from newsclf.model.about import check_about
 from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction
@@ -19,6 +20,7 @@ from newsclf.model.thresholds import Thresholds
 from newsclf.numeric.outputs import Output, output_for
 
 if TYPE_CHECKING:
+    from newsclf.model.identity import Identities
     from newsclf.readers import ReadOptions
 
 Weights = TextWeights | TableWeights
@@ -35,6 +37,10 @@ class LinearModel:
     corrections: tuple[Correction, ...] = ()
     adjustment: Adjustment | None = None
     """What the corrections add to the trained weights."""
+    most_examples: Mapping[str, int] = field(default_factory=dict)
+    """For each label that had more in a model that this one replaced: the most that it has had."""
+    privacy: Privacy = field(default=PUBLIC, metadata={"stored": False})
+    """Of all the text that it holds. Once it is saved, its file's permissions take over."""
 
     def check(self) -> None:
         require(len(set(self.labels)) == len(self.labels) > 1, self.output is output_for(self.labelling))
@@ -42,7 +48,7 @@ class LinearModel:
         self.thresholds.margins(self.trained.bias[None])  # which raises if they are for other labels
         check_about(self.about, self.labels)
         taught = {label for correction in self.corrections for label in correction.label.split(TAG_BREAK)}
-        require(taught <= {"", *self.labels})
+        require(taught <= {"", *self.labels, *self.labelling.folded})
         if self.adjustment is not None:
             require(isinstance(self.trained, TextWeights))
             self.adjustment.check_against(cast(TextWeights, self.trained))
@@ -57,8 +63,24 @@ class LinearModel:
         return self.thresholds.output
 
     @property
-    def holds_mail(self) -> bool:
-        return self.about["mail"] or any(correction.marks for correction in self.corrections)
+    def held_out_accuracy(self) -> float | None:
+        """Training measured this and the next. Corrections make another model, which nobody has measured."""
+        return None if self.corrections else self.about["held_out_accuracy"]
+
+    @property
+    def promised_budget(self) -> float | None:
+        return None if self.corrections else self.budget
+
+    @property
+    def budget(self) -> float | None:
+        """The share of false positives that the user asked for."""
+        return cast(float | None, self.about["settings"]["max_false_positives"])
+
+    @cached_property
+    def identities(self) -> "Identities":
+        from newsclf.model.identity import Identities
+
+        return Identities(self.corrections)
 
     @cached_property
     def weights(self) -> Weights:
@@ -110,6 +132,6 @@ class LinearModel:
     def at_threshold(self, threshold: float) -> "LinearModel":
         if not 0 <= threshold <= 1:
             raise NewsclfError("A threshold is a probability, from 0 to 1.")
-        settings = {**self.about["settings"], "max_false_positives": None}  # it no longer holds
-        about = {**self.about, "settings": settings}
+        settings = {**self.about["settings"], "max_false_positives": None, "threshold": float(threshold)}
+        about = {**self.about, "settings": settings, "held_out_accuracy": None}  # it was the old threshold's
         return replace(self, thresholds=self.thresholds.at(float(threshold)), about=about)

@@ -8,19 +8,20 @@ import numpy as np
 
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.core.checks import require
-from newsclf.core.errors import NewsclfError
 from newsclf.model.evidence import Evidence
 from newsclf.model.results import NO_LABEL, Results, TagResults
 from newsclf.numeric.logistic import logit, sigmoid, softmax
 from newsclf.numeric.metrics import cuts_for_f1
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX, Output
-from newsclf.numeric.tempering import fit_tempering, tempered
+from newsclf.numeric.tempering import factors_of, fit_tempering, tempered
 
 SURE = 0.9
 """A call is close unless the label has this much of the probability that it shares with the runner-up."""
 
-_NOTES = np.array([None, "close call", "few known words", "disguised text", "too low to flag"], object)
-_FEW_KNOWN, _DISGUISED, _TOO_LOW = 2, 3, 4
+_NOTES = np.array(
+    [None, "close call", "few known words", "disguised text", "too low to flag", "below threshold"], object
+)
+_FEW_KNOWN, _DISGUISED, _TOO_LOW, _BELOW_THRESHOLD = 2, 3, 4, 5
 _SURE_LEAD = logit(SURE)
 _WIDEST_LEAD = 36.0  # past this, a probability would round to exactly 1
 _RARELY = 0.005
@@ -58,9 +59,13 @@ class Thresholds(ABC):
     def _doubts(self, results: Results, is_close: Flags) -> Flags | Integers:
         return is_close
 
+    @abstractmethod
     def at(self, threshold: float) -> Self:
         """Move the threshold. The unsure band stretches to reach it."""
-        raise NewsclfError("A threshold needs a model with two labels, or one of tags.")
+
+    def log_odds(self, scores: Floats, columns: Integers) -> tuple[Floats, Floats]:
+        """Write each row's log-odds for its column as slopes · its scores before judging + an intercept."""
+        return np.equal(columns[:, None], np.arange(scores.shape[1])).astype(float), np.zeros(len(scores))
 
     def fitted(self, scores: Floats, answers: Answers) -> Self:
         """Suit the lines to the calibrated scores of held-out documents."""
@@ -144,6 +149,19 @@ class SoftmaxThresholds(Thresholds):
 
     gain: float = 1
     damping: float = 0
+    threshold: float = 0
+    """The winner is unsure below this probability, as well as in a close call."""
+
+    def at(self, threshold: float) -> Self:
+        return replace(self, threshold=threshold)
+
+    def log_odds(self, scores: Floats, columns: Integers) -> tuple[Floats, Floats]:
+        """A label is set against the mean of the others' scores, each weighted by its probability."""
+        own, _ = super().log_odds(scores, columns)
+        others = np.where(own, -np.inf, scores)
+        contrasts = own - softmax(others)
+        intercepts = ((own - contrasts) * scores).sum(axis=1) - SOFTMAX.log_partition(others)
+        return contrasts * factors_of(scores, self.gain, self.damping), intercepts
 
     def fitted(self, scores: Floats, answers: Answers) -> Self:
         gain, damping = fit_tempering(scores, answers)
@@ -161,6 +179,9 @@ class SoftmaxThresholds(Thresholds):
         probabilities = softmax(np.maximum(scores, scores.max(axis=1, keepdims=True) - _WIDEST_LEAD))
         results = Results(labels, scores, probabilities, scores.argmax(axis=1), [])
         return results, self.margins(scores) < _SURE_LEAD
+
+    def _doubts(self, results: Results, is_close: Flags) -> Flags | Integers:
+        return np.where(~is_close & (results.confidence < self.threshold), _BELOW_THRESHOLD, is_close)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,8 +33,12 @@ class WeightTable(ABC):
         """Multiply a matrix of counts, with `factors` in their place, by the table."""
 
     @abstractmethod
-    def cells(self, terms: Integers, scores: Integers) -> Floats:
-        """Give each term's weight for the score beside it."""
+    def rows(self, terms: Integers) -> Floats:
+        """Give all of each term's weights."""
+
+    @abstractmethod
+    def column(self, score: int) -> Floats:
+        """Give every term's weight for one score."""
 
     @abstractmethod
     def take(self, terms: Integers) -> Self:
@@ -53,9 +57,6 @@ class WeightTable(ABC):
         for part in in_parts(len(terms), self.full.shape[1]):
             some = tally.rows_in(part)
             yield terms[part], self.times(some, some.counts)
-
-    def column(self, score: int) -> Floats:
-        return self.cells(np.arange(len(self)), np.full(len(self), score))
 
     def rounded(self) -> Self:
         """Give the table at the precision of a file, so that a saved model scores as this one does."""
@@ -78,8 +79,11 @@ class DenseTable(WeightTable):
     def times(self, tally: Tally, factors: Floats | Integers) -> Floats:
         return tally.times(factors, self.wide)
 
-    def cells(self, terms: Integers, scores: Integers) -> Floats:
-        return self.wide[terms, scores]
+    def rows(self, terms: Integers) -> Floats:
+        return self.wide[terms]
+
+    def column(self, score: int) -> Floats:
+        return self.wide[:, score]
 
     def take(self, terms: Integers) -> Self:
         return replace(self, full=np.pad(self.full, ((0, 1), (0, 0))).take(terms, axis=0))
@@ -134,11 +138,14 @@ class SparseTable(WeightTable):
         ).toarray()
         return np.asarray(sums)
 
-    def cells(self, terms: Integers, scores: Integers) -> Floats:
-        places = self.places.take(terms)
-        weights = np.asarray(self._matrix[terms, scores]) if len(terms) else np.zeros(0, np.float32)
-        weights[places >= 0] += self.wide[places[places >= 0], scores[places >= 0]]
-        return weights
+    def rows(self, terms: Integers) -> Floats:
+        places, rows = self.places.take(terms), self._matrix[terms].toarray()
+        rows[places >= 0] += self.wide[places[places >= 0]]
+        return np.asarray(rows)
+
+    def column(self, score: int) -> Floats:
+        full = np.append(self.wide[:, score], 0).take(self.places)
+        return np.asarray(full + self._matrix[:, [score]].toarray()[:, 0])
 
     def take(self, terms: Integers) -> Self:
         padded = compressed(self.loose, self.scores, np.cumsum(np.pad(self.sizes, 1)), self.full.shape[1])

@@ -19,6 +19,11 @@ def tempered(scores: Floats, gain: float, damping: float) -> Floats:
     return np.asarray(centred)
 
 
+def factors_of(scores: Floats, gain: float, damping: float) -> Floats:
+    """Say what each row of tempered scores was scaled by."""
+    return np.asarray(gain - damping * scores.max(axis=1, keepdims=True))
+
+
 def fit_tempering(scores: Floats, answers: Integers) -> tuple[float, float]:
     """Give the gain and damping under which these held-out answers are likeliest."""
     if len(answers) < _FEWEST:

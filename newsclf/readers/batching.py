@@ -7,6 +7,7 @@ from functools import partial
 
 from newsclf.core.document import MAX_CHARACTERS, Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.privacy import Privacy, privacy_of
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
 from newsclf.readers.limits import Unreadable
@@ -27,6 +28,7 @@ class _Files(Divisible):
 
     def some(self) -> tuple[Documents, Divisible | None]:
         documents, done = _read_files(self.files, self.options)
+        documents.privacy |= privacy_of(file.archive or file.path for file in self.files[:done])
         return documents, _Files(rest, self.options) if (rest := self.files[done:]) else None
 
 
@@ -39,14 +41,20 @@ def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterat
             yield _Files(batch, options)
             batch, size = [], 0
         if streamed:
-            yield from file_partitions(
-                file, options, notes if file.named else Notes(unheard, notes.passed_over)
-            )
+            privacy = privacy_of([file.archive or file.path])
+            own = file_partitions(file, options, notes if file.named else Notes(unheard, notes.passed_over))
+            yield from (partial(_as_private, partition, privacy) for partition in own)
         else:
             batch.append(file)
             size += file.size
     if batch:
         yield _Files(batch, options)
+
+
+def _as_private(partition: Partition, privacy: Privacy) -> Documents:
+    documents = partition()
+    documents.privacy |= privacy
+    return documents
 
 
 def _is_streamed(file: File, options: ReadOptions) -> bool:

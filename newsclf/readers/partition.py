@@ -45,6 +45,9 @@ def join(batches: Iterable[Documents]) -> Documents:
             _extend(whole.labels, start, batch.labels)
         if batch.marks:
             _extend(whole.marks, start, batch.marks)
+        if batch.digests:
+            _extend(whole.digests, start, batch.digests)
+        whole.privacy |= batch.privacy
         for kind, count in batch.left_out.items():
             whole.left_out[kind] = whole.left_out.get(kind, 0) + count
         for name, values in batch.fields.items():
@@ -53,7 +56,7 @@ def join(batches: Iterable[Documents]) -> Documents:
             whole.problems[start + position] = problem
         for position, cause in batch.partly_read.items():
             whole.partly_read[start + position] = cause
-    for column in (whole.labels, whole.marks, *whole.fields.values()):
+    for column in (whole.labels, whole.marks, whole.digests, *whole.fields.values()):
         if column:
             _extend(column, len(whole), [])
     return whole

@@ -13,7 +13,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from newsclf.core.atomic import replacing
+from newsclf.core.outputs import PICTURE
+from newsclf.core.privacy import Privacy
 from newsclf.core.wording import visible
 
 INK = "#22272e"
@@ -47,7 +48,7 @@ _STYLE = {
 
 
 @contextmanager
-def picture(path: str, notes: list[str]) -> Iterator[Axes]:
+def picture(path: str, privacy: Privacy, notes: list[str]) -> Iterator[Axes]:
     """Give axes to draw on, then save them in the format that the path's ending names."""
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     format_ = Path(path).suffix[1:].lower()
@@ -61,8 +62,9 @@ def picture(path: str, notes: list[str]) -> Iterator[Axes]:
             text.set_fontfamily(families)
         if lacking:
             notes.append(f"No installed font has {''.join(sorted(lacking)[:10])}, so boxes stand in.")
-        with replacing(path) as stream:
-            figure.savefig(stream, format=format_, metadata={"Date": None} if format_ == "svg" else None)
+        metadata = {"Date": None, "Creator": "newsclf"} if format_ == "svg" else {"Software": "newsclf"}
+        with PICTURE.writing(path, privacy, notes) as stream:
+            figure.savefig(stream, format=format_, metadata=metadata)
 
 
 def shown(name: str) -> str:

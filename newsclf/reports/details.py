@@ -14,7 +14,7 @@ from newsclf.reports.terminal import Terminal
 
 _TERMS_SHOWN = 8
 _CHARACTERS_SHOWN = 3000
-_FINDINGS_SHOWN = 20
+_ROWS_SHOWN = 20
 _LABELS_SHOWN = 50
 _FINDINGS = {
     "suspect": "Likely wrong labels",
@@ -75,7 +75,10 @@ def show_model(terminal: Terminal, model: dict[str, Any]) -> None:
     if corrections := model["corrections"]:
         terminal.heading(f"{counted(len(corrections), 'correction')}. To drop one: newsclf forget --id ID")
         rows = ([one["id"], _tags(one["label"]), one["source"], one["text"]] for one in corrections)
-        terminal.table(["id", "label", "source", "first words"], sorted(rows, key=lambda row: row[1:]), "<")
+        terminal.table(
+            ["id", "label", "source", "first words"], sorted(rows, key=lambda row: row[1:])[:_ROWS_SHOWN], "<"
+        )
+        terminal.left_out(len(corrections) - _ROWS_SHOWN)
 
 
 def _tags(label: str) -> str:
@@ -88,7 +91,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if any(model["labels"].values()):
         accuracy = model["held_out_accuracy"]
         yield "Learnt from", tallied(model["labels"])
-        yield "Held-out accuracy", "not measured" if accuracy is None else percent(accuracy)
+        unknown = "not measured" + " since it was corrected" * bool(model["corrections"])
+        yield "Held-out accuracy", unknown if accuracy is None else percent(accuracy)
     else:
         yield "Labels", listed(model["labels"])
         yield "Learnt from", "the words of its topics, and documents with no labels"
@@ -111,6 +115,11 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield (
             "Budget",
             f"the threshold was set for {budget * 100:g}% false positives, or {budget * 1000:g} in 1,000",
+        )
+    elif asked := settings["max_false_positives"]:
+        yield (
+            "Budget",
+            f"{asked * 100:g}% false positives, which corrections may have broken; evaluate can tell",
         )
     if cuts := model.get("tag_thresholds"):
         yield "Verdict", "any number of tags, each from a probability of its own"
@@ -152,10 +161,10 @@ def show_findings(terminal: Terminal, findings: list[dict[str, Any]]) -> None:
     for kind, title in _FINDINGS.items():
         found = [finding for finding in findings if finding["kind"] == kind]
         terminal.say(f"{title}: {len(found):,}", "bold")
-        for finding in found[:_FINDINGS_SHOWN]:
+        for finding in found[:_ROWS_SHOWN]:
             terminal.say(f"  {_sentence(finding)}")
             terminal.quote(finding.get("text", ""))
-        terminal.left_out(len(found) - _FINDINGS_SHOWN, format_="jsonl")
+        terminal.left_out(len(found) - _ROWS_SHOWN, format_="jsonl")
         terminal.say()
 
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
-from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
-from zipfile import BadZipFile, ZipFile
 
 import xlsxwriter
 
@@ -41,15 +39,6 @@ def write_workbook(stream: BinaryIO, header: Sequence[str], rows: Iterator[Row])
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None  # The OSError, such as a full disk's.
-
-
-def is_as_written(path: Path) -> bool:
-    """Whether this is a workbook of ours that nobody has saved since."""
-    try:
-        with ZipFile(path) as book, book.open("docProps/core.xml") as properties:
-            return b"<cp:lastModifiedBy>newsclf<" in properties.read(4096)
-    except (BadZipFile, KeyError):
-        return False
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:

@@ -1,10 +1,10 @@
 """Opens a model of format 1, which release 0.1 wrote.
 
 That format folded fewer characters. So its terms are folded again, and those that become one share the mean
-of their weights, by how often training saw each. Corrections keep their texts, and get new keys.
+of their weights, by how often training saw each. Corrections stay as they are.
 """
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from newsclf.core.arrays import Floats, Integers
 from newsclf.core.checks import all_below, require
 from newsclf.core.labels import Labels
 from newsclf.model.adjustment import Adjustment
-from newsclf.model.correction import Correction, documents_in, keys_of
+from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel, Weights
 from newsclf.model.table_columns import Column
 from newsclf.model.table_weights import TableWeights
@@ -103,9 +103,8 @@ def _adjustment(
 
 def _corrections(arrays: Arrays) -> tuple[Correction, ...]:
     strings = _strings(arrays["corrections"])
-    old = [Correction(*strings[start : start + 5]) for start in range(0, len(strings), 5)]
-    new = [replace(one, key=key) for one, key in zip(old, keys_of(documents_in(old)), strict=True)]
-    return tuple(sorted(new, key=lambda correction: correction.key))
+    records = (strings[start : start + 5] for start in range(0, len(strings), 5))
+    return tuple(Correction(key, label, source, text, marks) for key, label, source, text, marks in records)
 
 
 def _strings(array: NDArray[Any]) -> list[str]:

@@ -9,7 +9,7 @@ The header and each array are compressed with Zstandard.
 import hashlib
 import json
 import struct
-from dataclasses import fields
+from dataclasses import fields, replace
 from math import prod
 from typing import Any
 
@@ -19,11 +19,13 @@ from numpy.typing import NDArray
 
 from newsclf.core.checks import require
 from newsclf.core.errors import NewerFormatError, NewsclfError
+from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
 from newsclf.storage.parts import Arrays, put_together, take_apart
 
 MAGIC = b"newsclf\0"
-FORMAT = 2
+FORMAT = 3
+"""Format 2 differs only in lacking some fields, which take their defaults."""
 MAX_BYTES = 2**31
 """What a model may unpack to. Training never makes one a tenth as large."""
 
@@ -75,7 +77,16 @@ def decode(data: bytes, name: str) -> LinearModel:
         raise NewsclfError(
             f"{name} is damaged: it is cut short or altered. Restore a copy, or train it again."
         ) from None
-    return model
+    return _with_distinct_keys(model) if version == 2 else model
+
+
+def _with_distinct_keys(model: LinearModel) -> LinearModel:
+    """Release 0.2 gave one key to corrections of format 1 that it read alike, such as 球隊 and 球队."""
+    by_key: dict[str, Correction] = {}
+    for one in model.corrections:
+        key = hashlib.sha256(repr(one).encode()).hexdigest()[:32] if one.key in by_key else one.key
+        by_key[key] = one if key == one.key else replace(one, key=key)
+    return replace(model, corrections=tuple(by_key[key] for key in sorted(by_key)))
 
 
 def _read_body(body: memoryview) -> tuple[dict[str, Any], dict[Any, NDArray[Any]]]:

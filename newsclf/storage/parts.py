@@ -1,6 +1,6 @@
 """Turns a model's parts into JSON and arrays, and back, guided by their own annotations.
 
-A part is a dataclass, and what is stored of it is its fields. So a new field or part needs no change here.
+A part is a dataclass, and what is stored of it is its fields, unless their metadata says otherwise.
 A field that a file lacks takes its default. A part whose fields must agree with each other has a method
 `check`, which raises `ValueError` if they don't.
 """
@@ -26,7 +26,8 @@ _NUMBER_KINDS: dict[object, str] = {Floats: "f", Integers: "iu", Flags: "b", Fin
 def take_apart(value: object, arrays: Arrays) -> Any:
     """Give the value as JSON. Each array is added to `arrays`, and its number stands in its place."""
     if is_dataclass(value):
-        stored = {field.name: take_apart(getattr(value, field.name), arrays) for field in fields(value)}
+        kind: Any = type(value)
+        stored = {name: take_apart(getattr(value, name), arrays) for name in _annotations(kind)}
         return {"part": type(value).__name__, **stored}
     if isinstance(value, np.ndarray):
         arrays.append(value)
@@ -86,7 +87,7 @@ def _part(stored: dict[str, Any], kind: Any, arrays: Arrays) -> Any:
 
 @cache
 def _annotations(kind: Any) -> dict[str, Any]:
-    return {field.name: field.type for field in fields(kind)}
+    return {field.name: field.type for field in fields(kind) if field.metadata.get("stored", True)}
 
 
 def _sequence(stored: list[Any], annotation: Any, arrays: Arrays) -> Any:

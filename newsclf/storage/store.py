@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
-from newsclf.core.atomic import Location, is_private, is_stream, replacing
+from newsclf.core.atomic import Location, is_stream, replacing
 from newsclf.core.errors import NewerFormatError, NewsclfError, advice, option
-from newsclf.core.heap import prepare_heap
+from newsclf.core.privacy import PRIVATE, PUBLIC, privacy_of
 from newsclf.core.shipped import SHIPPED_FOLDER
 from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import listed
@@ -34,7 +35,6 @@ def is_shipped(model: Location) -> bool:
 
 
 def load(model: Location) -> LinearModel:
-    prepare_heap()
     try:
         with locate(model).open("rb", buffering=0) as stream:  # a buffer would copy it all once more
             data = stream.read(len(MAGIC))
@@ -46,12 +46,11 @@ def load(model: Location) -> LinearModel:
         ) from None
     except OSError as error:
         raise NewsclfError(f"Can't read the model {os.fspath(model)}: {error.strerror}.") from None
-    return decode(data, os.fspath(model))
-
-
-def holds_private_text(model: LinearModel, location: Location) -> bool:
-    """Whether what is made from this model is for its owner alone: it holds mail, or its file is private."""
-    return model.holds_mail or (is_private(locate(location)) and not is_shipped(location))
+    found = decode(data, os.fspath(model))
+    if is_shipped(model):
+        return found
+    holds_mail = found.about["mail"] or any(correction.marks for correction in found.corrections)
+    return replace(found, privacy=PRIVATE if holds_mail else privacy_of([str(locate(model))]))
 
 
 def check_replaceable(path: Location, *, force: bool = False) -> LinearModel | None:
@@ -71,22 +70,21 @@ def check_replaceable(path: Location, *, force: bool = False) -> LinearModel | N
 
 
 def update(
-    location: Location, change: Callable[[LinearModel], LinearModel], notes: list[str] | None = None
+    location: Location, change: Callable[[LinearModel], LinearModel], notes: list[str]
 ) -> tuple[LinearModel, LinearModel]:
     """Change a model in place, and give it as it was and as it is."""
     _refuse_shipped(location)
     with locked(location):
-        before = load(location)
+        before = replace(load(location), privacy=PUBLIC)  # its readers may see what it holds already
         after = change(before)
         if after is not before:
-            # Everyone may have been let in on purpose, but not to mail that wasn't there.
-            write(after, location, private=_quotes_mail(after) and not _quotes_mail(before), notes=notes)
+            write(after, location, notes)
     return before, after
 
 
-def write(model: LinearModel, path: Location, *, private: bool, notes: list[str] | None) -> None:
+def write(model: LinearModel, path: Location, notes: list[str]) -> None:
     data = encode(model)
-    with replacing(path, private=private, notes=notes) as stream:
+    with replacing(path, model.privacy, notes) as stream:
         stream.write(data)
 
 
@@ -109,10 +107,6 @@ def locked(path: Location) -> Iterator[None]:
         finally:
             with suppress(OSError):
                 lock.unlink()  # from filelock 4, whoever waits for it sees that, and makes another
-
-
-def _quotes_mail(model: LinearModel) -> bool:
-    return any(correction.marks for correction in model.corrections)
 
 
 def _refuse_shipped(location: Location) -> None:

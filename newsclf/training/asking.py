@@ -17,6 +17,6 @@ def priorities(model: LinearModel, results: Results) -> Floats:
     """
     scores, positive = results.scores, model.thresholds.positive
     if positive is not None:
-        found = sum(correction.label == model.labels[positive] for correction in model.corrections)
+        found = sum(model.labels[positive] in one.label.splitlines() for one in model.corrections)
         scores = scores - _LEAN * np.log((len(model.corrections) - found + 1) / (found + 1))
     return model.thresholds.margins(scores)

@@ -4,13 +4,17 @@ The trained weights stay frozen. All the corrections are fitted afresh as a tabl
 so a model depends only on the set of its corrections, not on how it came by them.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.model.correction import Correction, documents_in, keys_of
+from newsclf.core.labels import Labels, key
+from newsclf.core.wording import counted, listed
+from newsclf.model.correction import EXCLUDES, Correction, documents_in
+from newsclf.model.identity import word_keys
 from newsclf.model.linear import LinearModel
 
 AnyModel = TypeVar("AnyModel", bound=LinearModel)
@@ -18,22 +22,45 @@ AnyModel = TypeVar("AnyModel", bound=LinearModel)
 
 def learn(model: AnyModel, documents: Documents) -> AnyModel:
     """Give the model with these labelled documents learnt, or the very same model if it holds them all."""
-    held = {correction.key: correction for correction in model.of_text().corrections}
-    answers = model.labelling.read_exactly(documents.labels)
-    unlabelled = set(range(len(documents))).difference(model.labelling.labelled(answers))
+    labelling = model.of_text().labelling
+    answers = labelling.read_exactly(documents.labels)
+    unlabelled = set(range(len(documents))).difference(labelling.labelled(answers))
     if faults := documents.faults() | dict.fromkeys(unlabelled, "no label"):
         raise NewsclfError(f"There is nothing to learn from a document: {faults[min(faults)]}.")
-    given: dict[str, str] = {}
-    columns = documents.sources, documents.marks, documents.fields.get("date")
-    for row, (key, label) in enumerate(zip(keys_of(documents), model.labelling.write(answers), strict=True)):
-        source, marks, date = (column[row] if column else "" for column in columns)
-        if given.setdefault(key, label) != label:
-            raise NewsclfError(
-                f"{source or 'A document'} is given as both {_shown(given[key])} and {_shown(label)}."
-            )
-        if key not in held or held[key].label != label:
-            held[key] = Correction(key, label, source, documents.texts[row], marks, date)
-    return _corrected(model, held.values())
+    found, given = model.identities.corrections_for(documents), dict[str, str]()
+    for one, answer in zip(found, labelling.write(answers), strict=True):
+        if given.setdefault(one.key, answer) != answer:
+            both = f"{_shown(given[one.key])} and {_shown(answer)}"
+            raise NewsclfError(f"{one.source or 'A document'} is given as both {both}.")
+    labelled = zip(found, documents.labels, documents.fields.get(EXCLUDES) or [""] * len(found), strict=True)
+    return adopt(model, [replace(one, label=label, excludes=_names(own)) for one, label, own in labelled])
+
+
+def carry_over(model: AnyModel, old: LinearModel, corrections: Sequence[Correction]) -> AnyModel:
+    """Give the model with some of an old one's corrections, each meaning what it meant there."""
+    labelling, told_apart = model.labelling, old.labels + old.labelling.folded
+    if labelling.has_rest and key(model.labels[1]) in map(key, told_apart):  # so the others are of the rest
+        known = set(map(key, model.labels + labelling.folded))
+        taught = {name for one in corrections for name in _names(one.label) if key(name) not in known}
+        model = replace(model, labelling=replace(labelling, folded=(*labelling.folded, *sorted(taught))))
+    meant = [
+        replace(one, excludes=one.excludes or old.labelling.excluded_by(one.label)) for one in corrections
+    ]
+    return adopt(model, meant)
+
+
+def adopt(model: AnyModel, corrections: Sequence[Correction]) -> AnyModel:
+    """Give the model with these corrections, each in place of any that has its key."""
+    labelling, held = model.labelling, {one.key: one for one in model.corrections}
+    _check_meaning(model.of_text().labelling, corrections)
+    spelt = {label: labelling.respelt(label) for label in {one.label for one in corrections}}
+    for one in corrections:
+        label, old = spelt[one.label], held.get(one.key)
+        if old is None or old.label != label or _is_read_anew(old, one):
+            held[one.key] = replace(one, label=label, excludes=one.excludes or labelling.excluded_by(label))
+    taught = _corrected(model, held.values())
+    privacy = model.privacy.union(*(one.privacy for one in corrections))
+    return model if taught is model else replace(taught, privacy=privacy)
 
 
 def forget(model: AnyModel, keys: Iterable[str]) -> AnyModel:
@@ -58,6 +85,36 @@ def shortfalls(model: LinearModel, corrections: Sequence[Correction]) -> list[st
     ]
 
 
+def _check_meaning(labelling: Labels, corrections: Sequence[Correction]) -> None:
+    """Refuse labels that the model lacks, and an `other` that it would take for "not" another label."""
+    kinds = Counter((one.label, one.excludes) for one in corrections)
+    for (label, excluded), count in sorted(kinds.items()):
+        refusal = f"The new model can't take {counted(count, 'correction')} labelled {_shown(label)}"
+        try:
+            is_known = labelling.labelled(labelling.read_exactly([label]))
+        except NewsclfError:
+            is_known = []
+        if not is_known:
+            raise NewsclfError(f"{refusal}: its labels are {listed(labelling.names)}.")
+        meant, excludes = set(map(key, excluded)), labelling.excluded_by(label)
+        # Among many labels, `other` is one more, and a new label puts it no more in doubt than the rest.
+        if 1 in (len(meant), len(excludes)) and meant and not meant.issuperset(map(key, excludes)):
+            raise NewsclfError(
+                f"{refusal}: that meant not {listed(excluded)}, and would mean not {listed(excludes)}."
+            )
+
+
+def _names(label: str) -> tuple[str, ...]:
+    return tuple(filter(None, label.split(TAG_BREAK)))
+
+
+def _is_read_anew(old: Correction, new: Correction) -> bool:
+    """The correction must hold for the document as this release reads it."""
+    return (old.text, old.marks) != (new.text, new.marks) and len(
+        set(word_keys(documents_in([old, new])))
+    ) > 1
+
+
 def _shown(label: str) -> str:
     return label.replace(TAG_BREAK, "|") or "without tags"
 
@@ -69,11 +126,10 @@ def _corrected(model: AnyModel, held: Iterable[Correction]) -> AnyModel:
         return model
     if not corrections:
         return frozen
-    from threadpoolctl import threadpool_limits
-
+    from newsclf.core.blas import one_blas_thread
     from newsclf.training.adjusting import adjust  # which brings scipy
 
     documents = documents_in(corrections)
-    with threadpool_limits(1):
+    with one_blas_thread():
         adjustment = adjust(frozen, documents, model.labelling.read_exactly(documents.labels))
     return replace(model, corrections=corrections, adjustment=adjustment)

@@ -92,4 +92,5 @@ def _checked(weights: Sequence[float] | Floats | None, documents: int) -> Floats
         )
     if not (np.isfinite(shares) & (shares >= 0)).all() or (documents and not shares.any()):
         raise NewsclfError("Weights must be finite, none below zero, and not all zero.")
-    return shares
+    # Shares that add up to 1 would count as one example in all, and the penalty would swamp it.
+    return shares / min(shares[shares > 0].mean(), 1) if documents else shares

@@ -8,21 +8,20 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from newsclf.assessment.evaluation import Evaluation, Explainer
 from newsclf.assessment.rehearsal import Rehearsal
 from newsclf.core.arrays import Answers, Fingerprints, Floats
+from newsclf.core.blas import one_blas_thread
 from newsclf.core.cores import available_cores
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice, option
-from newsclf.core.heap import prepare_heap
 from newsclf.core.labels import finds_spam
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed, percent, tallied
 from newsclf.model.explanation import Explanation, explain
 from newsclf.model.linear import LinearModel
-from newsclf.model.thresholds import thresholds_for
+from newsclf.model.thresholds import Thresholds, thresholds_for
 from newsclf.numeric.outputs import BINARY
 from newsclf.numeric.solvers import check_settled
 from newsclf.training.examples import Examples
@@ -54,6 +53,14 @@ class Training:
     warnings: list[str]
     rehearsal: Rehearsal | None = None
     """For dated mail: how the newest fared with a fit to the rest."""
+    unseen: HeldOut | None = None
+    """The scores behind `held_out`."""
+
+    def summary_under(self, thresholds: Thresholds) -> dict[str, Any]:
+        """Give the figures that the model would have had with other thresholds."""
+        held_out = self.unseen.under(thresholds) if self.unseen else None
+        warnings = held_out.cautions if held_out else []
+        return replace(self, held_out=held_out, rehearsal=None, warnings=warnings).summary()
 
     def summary(self) -> dict[str, Any]:
         scores: dict[str, Any] = self.held_out.summary() if self.held_out else {"accuracy": None}
@@ -79,15 +86,13 @@ def train(
     weights: Sequence[float] | Floats | None = None,
 ) -> Training:
     """Train on labelled documents. Large data holds out only as many folds as the estimates need."""
-    prepare_heap()
     notes: list[str] = []
     examples = Examples.of(documents, settings, weights, notes)
     warnings = _check_counts(examples, settings)
     if jobs is None and len(examples.counts) > _MOST_LABELS_SIDE_BY_SIDE:
         jobs = 1
 
-    # BLAS's own threads would compete with ours, and make sums depend on their number.
-    with threadpool_limits(1), _threads(jobs) as threads:
+    with one_blas_thread(), _threads(jobs) as threads:
         progress(f"Counting the terms of {counted(len(examples), 'document')}")
         trainer = _trainer(examples, settings, threads, notes)
         fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' are weighed up beside it
@@ -109,7 +114,7 @@ def train(
         "ascent": {"log_likelihood": whole.solution.history, "converged": whole.solution.converged},
         "held_out_accuracy": held_out.accuracy if held_out else None,
     }
-    model = LinearModel(examples.labelling, trained, thresholds, about)
+    model = LinearModel(examples.labelling, trained, thresholds, about, privacy=documents.privacy)
     if unseen and held_out and not examples.documents.rows:
         held_out = replace(held_out, explain=_explainer(trainer, unseen, model))
 
@@ -134,6 +139,7 @@ def train(
         notes,
         warnings,
         rehearsal,
+        unseen,
     )
 
 

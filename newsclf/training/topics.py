@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from newsclf.core.arrays import Floats, Integers, Sparse
+from newsclf.core.blas import one_blas_thread
 from newsclf.core.cores import available_cores
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, advice
-from newsclf.core.labels import Labels, key, spelling
+from newsclf.core.labels import OTHER, Labels, key, spelling
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
@@ -26,8 +26,6 @@ from newsclf.terms.words import cut
 from newsclf.training.guessing import OneTopic, SeveralTopics, unit
 from newsclf.training.text.design import squared
 from newsclf.training.text.meanings import Meanings
-
-OTHER = "other"
 
 _MOST_TOPICS = 100
 _MOST_DOCUMENTS, _MOST_CHARACTERS, _MOST_TERMS = 10_000, 2_000, 1_000_000
@@ -95,7 +93,7 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
     """One topic is learnt against all else. A topic with no words is described by its name."""
     labelling = labels_for([name for name, _ in topics])
     warnings: list[str] = []
-    with threadpool_limits(1):
+    with one_blas_thread():
         pool = _Pool.of(_usable(documents, len(labelling.names), warnings))
         vectors = [_topic_vector(name, words or [name], pool, warnings) for name, words in topics]
         guesser = (OneTopic if len(topics) == 1 else SeveralTopics)(len(topics))
@@ -112,7 +110,7 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
         "ascent": {"log_likelihood": solution.history, "converged": solution.converged},
         "held_out_accuracy": None,
     }
-    model = LinearModel(labelling, weights, thresholds, about)
+    model = LinearModel(labelling, weights, thresholds, about, privacy=documents.privacy)
     places = range(len(labelling.names))[-len(topics) :]
     return Start(model, list(_found(model, pool, solution.weights, places)), warnings)
 

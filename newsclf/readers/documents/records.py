@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from hashlib import sha256
 
 from newsclf.core.document import Documents
 from newsclf.readers.limits import Unreadable
@@ -41,4 +42,6 @@ def _parse_apart(name: str, parse: Parser, data: bytes, path: str, options: Read
             parts.append(part)
     except Unreadable as problem:
         parts.append(unread(path, str(problem), options.keep))
-    return join(parts)
+    documents, digest = join(parts), sha256(data).hexdigest()[:32]
+    documents.digests = [f"{digest}:{row}" for row in range(len(documents))]
+    return documents

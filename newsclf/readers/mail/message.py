@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from newsclf.core.document import Documents
+from newsclf.core.privacy import PRIVATE
 from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.readers.mail.body import read_body
 from newsclf.readers.mail.marks import marks_of, subject_of
@@ -26,7 +27,9 @@ def read_message(raw: bytes, source: str = "-", keep: Sequence[str] = ()) -> Doc
     subject = subject_of(message)
     text, marks = f"{subject}\n{body.text}".strip(), marks_of(message, subject, body)
     fields = {name: [_field(message, name.lower())] for name in keep}
-    return Documents([text], [source], marks=[marks], fields=fields).within_limit()
+    record = Documents([text], [source], marks=[marks], fields=fields, privacy=PRIVATE)
+    record.digests = [message.digest()]
+    return record.within_limit()
 
 
 def _open(raw: bytes) -> Part:

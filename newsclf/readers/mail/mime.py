@@ -5,6 +5,7 @@ import codecs
 import re
 from contextlib import suppress
 from functools import lru_cache
+from hashlib import sha256
 from itertools import compress, groupby
 from urllib.parse import unquote
 
@@ -32,6 +33,8 @@ _HIGH_BIT = bytes(byte | 0x80 if 0x21 <= byte <= 0x7E else byte for byte in rang
 _WIDE, _SEVEN_BIT = ("utf-16", "utf-32"), ("utf-7", "hz", "iso2022_kr")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LONGEST_ENCODED = 10_000
+_LASTING_HEADERS = ("received", "from", "to", "date", "message-id", "subject")
+_DIGESTED_BYTES = 50_000
 
 
 class Part:
@@ -53,6 +56,13 @@ class Part:
 
     def every(self, name: str) -> list[str]:
         return list(compress(self.values, map(name.__eq__, self.names)))
+
+    def digest(self) -> str:
+        """Of what stays as it is while a message is filed, flagged and copied. Saved models hold these."""
+        headers = "\n".join([self.first.get(name, "") for name in _LASTING_HEADERS])
+        start = self._raw[self._start : min(self._start + 2 * _DIGESTED_BYTES, self._stop)]
+        body = start.translate(None, b"\r\n>")[:_DIGESTED_BYTES]  # an mbox file puts > before From
+        return sha256(headers.encode(errors="replace") + body).hexdigest()[:32]
 
     @property
     def is_attachment(self) -> bool:

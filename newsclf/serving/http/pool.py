@@ -8,7 +8,8 @@ from threading import Lock
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
-from newsclf.model.correction import Correction, keys_of
+from newsclf.model.correction import Correction
+from newsclf.model.identity import word_keys as keys_of
 from newsclf.readers import Partition
 from newsclf.serving.connections import spool
 

@@ -8,7 +8,8 @@ import numpy as np
 from newsclf.core.arrays import Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.model.correction import Correction, keys_of
+from newsclf.model.correction import Correction
+from newsclf.model.identity import word_keys as keys_of
 from newsclf.readers import Partition
 from newsclf.serving.http.answers import AnswerBook, answer_in, in_order
 from newsclf.serving.http.journal import Journal

@@ -9,7 +9,6 @@ from typing import IO
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
-from newsclf.model.correction import keys_of
 from newsclf.model.explanation import explain
 from newsclf.model.linear import LinearModel
 from newsclf.readers.mail.message import read_message
@@ -92,10 +91,13 @@ class _Spamd:
             raise Refusal("TELL needs Set: local with a Message-class, or else Remove: local")
         judging.check_filters_spam(model := self._live.current())
         message = judging.read(request.message(), keep=["date"])
-        keys = keys_of(message)
-        message.sources, message.labels = [f"spamd:{keys[0][:12]}"], [model.labels[kind == "spam"]]
+        message.sources, message.labels = [f"spamd:{message.digests[0][:12]}"], [model.labels[kind == "spam"]]
         before, after = self._live.change(
-            lambda held: corrections.learn(held, message) if learn else corrections.forget(held, keys)
+            lambda held: (
+                corrections.learn(held, message)
+                if learn
+                else corrections.forget(held, held.identities.keys(message))
+            )
         )
         return reply([] if after is before else ["DidSet: local" if learn else "DidRemove: local"])
 

@@ -1,4 +1,7 @@
-"""Spares a process most of its page faults, which would take a tenth of a start and a third of a long run."""
+"""Spares a process most of its page faults, which would take a tenth of a start and a third of a long run.
+
+The process then keeps the memory that it frees, so only the commands do this, and never the library.
+"""
 
 from functools import cache
 
