@@ -130,7 +130,7 @@ def test_the_output_never_replaces_an_input_and_is_not_read(tmp_path):
     table = tmp_path / "a.csv"
     table.write_text(before := f"text\n{GOAL}\n")
     assert "also an input" in run("classify", table, "-o", table, status=1).stderr
-    assert "also an input" in run("classify", tmp_path, "-o", table, status=1).stderr
+    assert "left as it was" in run("classify", tmp_path, "-o", table, status=1).stderr
     assert table.read_text() == before
     for _ in range(2):
         run("classify", tmp_path, "-o", tmp_path / "scores.csv")
@@ -278,7 +278,7 @@ def test_a_workbook_in_the_input_folder_is_written_again_but_the_users_own_is_no
     for _ in range(2):
         assert "1 document" in run("classify", tmp_path, "-o", tmp_path / "results.xlsx").stderr
     openpyxl.Workbook().save(tmp_path / "results.xlsx")
-    assert "also an input" in run("classify", tmp_path, "-o", tmp_path / "results.xlsx", status=1).stderr
+    assert "been changed" in run("classify", tmp_path, "-o", tmp_path / "results.xlsx", status=1).stderr
 
 
 def test_only_names_the_files_that_were_not_read(tmp_path):
@@ -339,3 +339,19 @@ def test_a_quoted_line_break_in_the_middle_of_a_tsv_row_is_part_of_its_cell(tmp_
     assert [row["text"] for row in run_jsonl("classify", tmp_path / "a.tsv", "--keep", "text")] == [
         row[1] for row in table[1:]
     ]
+
+
+def test_keep_may_be_given_for_each_field():
+    [row] = run_jsonl("classify", "--text", GOAL, "--keep", "text", "--keep", "title")
+    assert (row["text"], row["title"]) == (GOAL, GOAL)
+
+
+def test_of_many_labels_a_result_below_the_threshold_is_unsure(tmp_path):
+    data = [ROOT / "corpora/sports/en-news.tsv", ROOT / "corpora/spam/en.tsv"]
+    run("train", *data, "-o", model := tmp_path / "four.model")
+    usual, strict = (
+        run_jsonl("classify", "-m", model, data[1], *more) for more in ([], ["--threshold=0.999"])
+    )
+    assert [row["label"] for row in strict] == [row["label"] for row in usual]
+    assert [row["unsure"] for row in strict] == [row["unsure"] or row["probability"] < 0.999 for row in usual]
+    assert {None, "below threshold"} <= {row["note"] for row in strict}

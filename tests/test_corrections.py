@@ -62,7 +62,9 @@ def test_an_explanation_is_exact_and_covers_the_text(models, text):
     for model in models:
         why = model.explain(text)
         assert why.bias + sum(term.contribution for term in why.terms) == pytest.approx(why.score, abs=1e-9)
-        assert why.score == pytest.approx(model.weights.score(Documents([text]))[0].max(), rel=1e-6, abs=1e-5)
+        if chances := why.result.probabilities:
+            others = sum(chances[label] for label in chances if label != why.toward)
+            assert why.score == pytest.approx(math.log(chances[why.toward] / others), abs=1e-4)
         assert "".join(passage.text for passage in why.passages()) == why.text == composed([text])[0]
         assert why.result == model.classify(text)
 

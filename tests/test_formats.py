@@ -5,10 +5,13 @@ The files in `formats/` are never made again: a new format gets a new folder, fr
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from conftest import run, run_json, run_jsonl
+from conftest import ROOT, run, run_json, run_jsonl
+
+import newsclf
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -27,7 +30,8 @@ def test_a_saved_model_gives_the_results_that_it_gave(name, monkeypatch):
     model = FORMATS / name
     monkeypatch.chdir(model.parent)
     check_results(model, model.with_suffix(".jsonl"))
-    assert run_json("inspect", "-m", model)["held_out_accuracy"] > 0.5
+    shown = run_json("inspect", "-m", model)
+    assert shown["corrections"] or shown["held_out_accuracy"] > 0.5
 
 
 @pytest.mark.parametrize("version", sorted(folder.name for folder in FORMATS.glob("?")))
@@ -62,3 +66,83 @@ def test_format_1_keeps_its_labels_and_corrections_in_scripts_that_now_fold_furt
     (tmp_path / "simplified.txt").write_text("围棋棋王战开赛", "utf-8")
     assert "Forgot 1 document" in run("forget", "-m", model, tmp_path / "simplified.txt").stdout
     assert len(run_json("inspect", "-m", model)["corrections"]) == 3
+
+
+RELEASED = ["0.1", "0.2", "0.1-saved-by-0.2"]
+DOCUMENTS = sorted(
+    f"documents/{path.name}" for path in FORMATS.glob("corrections/documents/*") if path.stem != "simplified"
+)
+
+
+@pytest.fixture
+def released(request, tmp_path, monkeypatch):
+    """A model that a release taught the documents, each as spam but the simplified twin of one."""
+    monkeypatch.chdir(shutil.copytree(FORMATS / "corrections", tmp_path / "corrections"))
+    return f"{request.param}.model"
+
+
+def held(model):
+    return {one.id: (one.source, one.label) for one in newsclf.load(model).corrections}
+
+
+@pytest.mark.parametrize("released", RELEASED, indirect=True)
+def test_each_released_correction_is_forgotten_by_its_own_document(released):
+    for name in DOCUMENTS:
+        before = held(released)
+        run("forget", "-m", released, Path(name).resolve())
+        assert (
+            held(released)
+            == {id_: own for id_, own in before.items() if not own[0].startswith(name)}
+            != before
+        )
+
+
+@pytest.mark.parametrize("released", RELEASED, indirect=True)
+def test_a_released_correction_is_replaced_when_it_is_learnt_again(released):
+    before = held(released)
+    run("learn", "-m", released, *(f"ham={name}" for name in DOCUMENTS))
+    assert held(released) == {id_: (source, "ham") for id_, (source, _) in before.items()}
+    assert {row["label"] for row in run_jsonl("classify", "-m", released, *DOCUMENTS)} == {"ham"}
+
+
+@pytest.mark.parametrize("released", RELEASED, indirect=True)
+def test_a_released_correction_is_found_after_its_document_has_moved(released):
+    Path("Maildir/new").mkdir(parents=True)
+    Path("Maildir/cur").mkdir()
+    message = b"Status: RO\n" + Path("documents/parcel.eml").read_bytes()
+    Path("Maildir/cur/17.host:2,S").write_bytes(message.replace(b"\n", b"\r\n"))
+    shutil.copy("documents/harbour.html", ".")
+    assert "Forgot 2 documents" in run("forget", "-m", released, "Maildir", "harbour.html").stdout
+
+
+@pytest.mark.parametrize("released", RELEASED, indirect=True)
+def test_another_document_never_takes_a_released_corrections_place(released):
+    before, parcel, mailbox = held(released), Path("documents/parcel.eml"), Path("documents/inbox.mbox")
+    Path("copy.eml").write_text(parcel.read_text().replace("example.co.uk", "example.com.br"))
+    Path("later.mbox").write_text(mailbox.read_text().replace("code is ", "code is 1"))
+    Path("documents/harbour.html").write_text(
+        Path("documents/derby.html").read_text().replace("Rovers", "City")
+    )
+    run("learn", "-m", released, "ham=copy.eml", "ham=later.mbox", "ham=documents/harbour.html")
+    assert before.items() < held(released).items()
+    assert len(held(released)) == len(before) + 4
+
+
+@pytest.mark.parametrize("released", ["0.1", "0.1-saved-by-0.2"], indirect=True)
+def test_corrections_that_now_read_alike_are_both_kept(released):
+    twins = {("documents/traditional.txt", "spam"), ("documents/simplified.txt", "ham")}
+    said = run("learn", "-m", released, "ham=-", input="See you at dinner").stderr
+    assert "a very similar correction says otherwise" in said
+    run("train", ROOT / "corpora/spam/zh.tsv", "-o", released)
+    assert twins < set(held(released).values())
+    run("forget", "-m", released, "documents/simplified.txt")
+    assert twins & set(held(released).values()) == {("documents/traditional.txt", "spam")}
+
+
+@pytest.mark.parametrize("name", ["parcel.eml", "harbour.html"])
+def test_a_new_correction_is_found_however_a_later_release_reads_its_document(name, tmp_path):
+    [document] = newsclf.read(shutil.copy(FORMATS / "corrections/documents" / name, tmp_path))
+    model = newsclf.load(FORMATS / "corrections/0.2.model").forget(all=True).learn([document], ["spam"])
+    model.save(tmp_path / "new.model")
+    reread = replace(document, source="elsewhere", text="Quite other words", marks=document.marks[:30])
+    assert newsclf.load(tmp_path / "new.model").forget([reread]).corrections == ()

@@ -3,6 +3,7 @@
 import csv
 import json
 import pickle
+import platform
 import subprocess
 import sys
 import warnings
@@ -232,7 +233,7 @@ def test_no_report_or_table_replaces_a_model(news, model):
         lambda: taught.evaluate(news.text, news.label, report="mine"),
         lambda: newsclf.train(news.text, news.label, report="mine"),
     ):
-        with pytest.raises(newsclf.NewsclfError, match="mine is a model"):
+        with pytest.raises(newsclf.NewsclfError, match="mine is not known to be an earlier"):
             slip()
     assert newsclf.load("mine").corrections == taught.corrections
 
@@ -267,3 +268,53 @@ def test_each_tier_imports_only_what_it_needs():
         assert not {"scipy", "sklearn", "pandas", "click"} & sys.modules.keys()
         assert all(getattr(newsclf, name) for name in newsclf.__all__)"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_held_out_figures_follow_the_threshold(news, model):
+    strict = model.at_threshold(0.9999)
+    assert strict.held_out.threshold == 0.9999
+    assert strict.held_out.recall < model.held_out.recall
+    assert strict.held_out.accuracy == strict.inspect()["held_out_accuracy"] < model.held_out.accuracy
+    assert strict.at_threshold(0.5).held_out.accuracy == model.held_out.accuracy
+    strict.save("strict.model")
+    assert newsclf.load("strict.model").held_out.accuracy == strict.held_out.accuracy
+    assert newsclf.load("strict.model").at_threshold(0.5).held_out is None
+    assert model.learn(["Zzyzx wins"], ["sports"]).at_threshold(0.6).held_out is None
+
+
+def test_weights_that_add_up_to_one_give_the_same_model_as_none(news, model):
+    weighed = newsclf.train(news.text, news.label, np.full(len(news), 1 / len(news)))
+    chances = [[one.probability for one in own.classify_many(news.text)] for own in (weighed, model)]
+    assert chances[0] == pytest.approx(chances[1], abs=0.01)
+
+
+def test_results_join_a_filtered_frame(news, model):
+    results = pd.DataFrame(model.classify_many(news.text), index=news.index)
+    joined = news.join(results.add_prefix("predicted_"))
+    assert (joined.predicted_label == joined.label).mean() > 0.95
+
+
+def test_training_in_threads_leaves_blas_as_it_was(news):
+    script = """if True:
+        import sys, warnings, newsclf, scipy.linalg
+        from concurrent.futures import ThreadPoolExecutor
+        from threadpoolctl import threadpool_info, threadpool_limits
+        warnings.simplefilter("ignore")
+        examples = list(newsclf.read(sys.argv[1], labelled=True))
+        threadpool_limits(2)
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(newsclf.train, [examples[::40], examples[::8]]))
+        print({pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"})"""
+    assert subprocess.check_output([sys.executable, "-c", script, NEWS]).strip() == b"{2}"
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc where it put an array")
+def test_loading_a_model_leaves_the_hosts_large_arrays_off_the_heap():
+    """One on the heap would stay in the process after it was freed."""
+    script = """if True:
+        import ctypes, newsclf, numpy
+        newsclf.load("sports").classify("goal")
+        array, libc = numpy.empty(24 << 20, numpy.uint8), ctypes.CDLL(None)
+        libc.sbrk.restype = ctypes.c_void_p
+        print(array.ctypes.data > libc.sbrk(0))"""
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"True"

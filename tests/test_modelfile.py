@@ -35,7 +35,7 @@ def test_a_file_read_and_written_again_is_the_same(sports_model):
 def test_any_cut_or_altered_file_is_refused(sports_model, data):
     whole = sports_model.read_bytes()
     at = data.draw(st.integers(0, 60) | st.integers(0, len(whole) - 1))
-    for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :], whole + b"\0"):
+    for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :], whole + b"\0"):
         with pytest.raises(newsclf.NewsclfError):
             decode(damaged, "model")
 
@@ -96,7 +96,7 @@ def test_training_never_replaces_its_input(tmp_path):
     data.parent.mkdir(parents=True)
     data.write_bytes(NEWS.read_bytes())
     for labelled in (data, f"sports={data}", tmp_path / "data"):
-        assert "also an input" in run("train", labelled, "-o", data, status=1).stderr
+        assert "also an input" in run("train", labelled, "-o", data, "--force", status=1).stderr
     assert data.read_bytes() == NEWS.read_bytes()
 
 

@@ -107,12 +107,13 @@ def test_the_ascent_has_a_line_for_each_model(points_model, tmp_path):
 
 
 def test_a_failure_leaves_the_old_picture(sports_model, tmp_path):
-    (tmp_path / "a.png").write_text("old")
+    run("plot", "--ascent", "-m", sports_model, "-o", tmp_path / "a.png")
+    old = (tmp_path / "a.png").read_bytes()
     (tmp_path / "a.tsv").write_text("label\ttext\nsports\t!!!\nother\t???\n")
     done = run("plot", "-m", sports_model, tmp_path / "a.tsv", "-o", tmp_path / "a.png", status=1)
     assert "nothing to draw" in done.stderr
     assert {path.name for path in tmp_path.iterdir()} == {"a.png", "a.tsv"}
-    assert (tmp_path / "a.png").read_text() == "old"
+    assert (tmp_path / "a.png").read_bytes() == old
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,9 @@ def test_a_correction_that_the_new_model_cannot_take_stops_it(model):
     before = model.read_bytes()
     for options in ([], ["--force", "--allow-less-data"], ["--positive", "travel"]):
         assert "1 correction labelled sports" in train(*options, travel=30, other=30, status=1)
-    assert "labelled sports" in run("train", numbers(), "-o", model, "--allow-less-data", status=1).stderr
+    assert (
+        "needs a model of text" in run("train", numbers(), "-o", model, "--allow-less-data", status=1).stderr
+    )
     assert model.read_bytes() == before
     run("forget", "-m", model, "--all")
     train(travel=30, other=30)
@@ -156,10 +158,119 @@ def test_data_that_lost_most_of_a_label_does_not_replace_the_model(model, option
 
 def test_answers_outlive_starting_and_then_train_their_own_model():
     news = ROOT / "corpora/sports/en-news.tsv"
-    assert "Kept the 1 correction" in run("start", news, "--topic", "sports", "-o", "my.model").stderr
+    assert (
+        "Kept the 1 correction"
+        in run("start", news, "--topic=sports", "-o", "my.model", "--allow-less-data").stderr
+    )
     run("learn", "-m", "my.model", table(sports=6, other=6))
     run("export", "-m", "my.model", "-o", "labels.csv")
     assert "Kept the 13 corrections" in run("train", "labels.csv", "-o", "my.model").stderr
+
+
+def test_a_label_that_shrinks_a_little_each_night_is_stopped_too():
+    for count in (50, 30, 26):
+        train(sports=count, other=30)
+    run("learn", "-m", "my.model", "other=-", input="derby bank")
+    assert "sports fell from 50 examples to 16" in train(sports=16, other=30, status=1)
+    train("--allow-less-data", sports=16, other=30)
+    train(sports=10, other=30)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("topic", ["sports", "travel"])
+def test_a_guess_does_not_replace_a_trained_model(model, topic):
+    before, news = model.read_bytes(), ROOT / "corpora/sports/en-news.tsv"
+    assert "trained on 60 examples" in run("start", news, "--topic", topic, "-o", model, status=1).stderr
+    with pytest.raises(newsclf.NewsclfError, match="trained on 60 examples"):
+        newsclf.start(newsclf.read(news), topic).save(model)
+    assert model.read_bytes() == before
+
+
+def test_a_correction_keeps_the_label_that_it_was_given():
+    def label_after_training(*options):
+        train(*options, "--allow-less-data", sports=30, other=30, travel=30)
+        return newsclf.load("my.model").classify(QUIDDITCH).label
+
+    run("forget", "-m", "my.model", "--all")
+    label_after_training("--positive", "travel")
+    run("learn", "-m", "my.model", "Sports=quidditch.txt")
+    assert label_after_training("--positive", "sports") == "sports"
+    assert label_after_training("--positive", "travel") == "other"
+    train("--positive", "travel", "--allow-less-data", other=30, travel=30)  # the data needn't have it
+    assert label_after_training() == "sports"
+    assert [one.label for one in newsclf.read(export(), labelled=True)] == ["sports"]
+
+
+def export():
+    run("export", "-m", "my.model", "-o", "labels.csv")
+    return "labels.csv"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_not_one_label_never_becomes_not_another(model):
+    three = {"sports": 30, "other": 30, "travel": 30}
+    run("forget", "-m", model, "--all")
+    train("--positive", "travel", **three)
+    run("learn", "-m", model, "other=quidditch.txt")
+    before = model.read_bytes()
+    for options in (["--positive", "sports"], ["--force", "--allow-less-data"]):
+        assert "that meant not travel, and would mean not sports" in train(*options, **three, status=1)
+    with pytest.raises(newsclf.NewsclfError, match="meant not travel"):
+        newsclf.load("sports").learn(newsclf.load(model).corrections)
+    assert model.read_bytes() == before
+
+    news = ROOT / "corpora/sports/en-news.tsv"
+    run("start", news, "--topic", "business", "-o", "started.model")
+    run("learn", "-m", "started.model", "other=quidditch.txt")
+    assert (
+        "meant not business" in run("start", news, "--topic=sports", "-o", "started.model", status=1).stderr
+    )
+
+
+def test_none_of_many_labels_stays_so_through_a_model_of_one():
+    three = {"sports": 30, "other": 30, "travel": 30}
+    train(**three)
+    run("learn", "-m", "my.model", "other=quidditch.txt")
+    for options in (["--positive", "sports"], ["--positive", "travel"], []):
+        train(*options, "--allow-less-data", **three)
+        assert newsclf.load("my.model").classify(QUIDDITCH).label == "other"
+
+
+def test_a_correction_ends_the_figures_and_forgetting_brings_them_back(model):
+    def figures():
+        shown = run_json("inspect", "-m", model)
+        return shown["held_out_accuracy"], shown["budget"], newsclf.load(model).held_out is not None
+
+    run("forget", "-m", model, "--all")
+    train("--max-false-positives", "10%")
+    assert figures() == (1.0, 0.1, True)
+    assert "no longer promised" in run("learn", "-m", model, "sports=quidditch.txt").stderr
+    assert figures() == (None, None, False)
+    printed = run("inspect", "-m", model).stdout
+    assert ("not measured since it was corrected" in printed, "100.0%" in printed) == (True, False)
+    run("forget", "-m", model, "--all")
+    assert figures() == (1.0, 0.1, True)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_budget_is_dropped_only_on_purpose(model):
+    train("--max-false-positives", "10%")
+    before = model.read_bytes()
+    assert "Train with --max-false-positives 10%" in train(status=1)
+    with pytest.raises(newsclf.NewsclfError, match=r"max_false_positives=0\.1 "):
+        newsclf.train(*examples(sports=30, other=30)).save(model)
+    assert model.read_bytes() == before
+    train("--max-false-positives", "20%")
+    with pytest.warns(UserWarning, match="no longer has a budget"):
+        newsclf.load(model).at_threshold(0.7).save(model)
+    train("--max-false-positives", "20%")
+    assert "no longer has a budget" in train("--force")
+
+
+def test_inspect_shows_a_few_corrections_and_json_has_them_all(model):
+    run("learn", "-m", model, "data.tsv")
+    assert "and 41 more, which --format json lists" in run("inspect", "-m", model).stdout
+    assert len(run_json("inspect", "-m", model)["corrections"]) == 61
 
 
 def test_labels_may_be_renamed_merged_or_somewhat_smaller():
@@ -283,4 +394,6 @@ def test_a_command_that_is_stopped_while_saving_leaves_nothing(tmp_path, argumen
 def test_a_repeated_option_is_not_silently_dropped(model):
     assert "--model can be given only once" in run("forget", "-m", "a", "-m", model, "--all", status=2).stderr
     assert "--positive can be" in train("--positive", "sports", "--positive=other", status=2)
+    assert "--steps can be" in train("--steps", 5, "--steps", 9, status=2)
+    assert "--threshold can be" in run("classify", "--threshold=0.2", "--threshold=0.9", status=2).stderr
     assert held()

@@ -102,7 +102,7 @@ def test_starting_again_keeps_the_answers(start, save):
     run("learn", "-m", "a.model", f"sports={save('odd.txt', RATES)}")
     assert "Kept the 1 correction" in start("--topic", "sports", "--topic", "economy").stderr
     assert newsclf.load("a.model").classify(RATES).label == "sports"
-    assert "can't take" in start("--topic", "economy", status=1).stderr
+    assert "can't take" in start("--topic", "travel", status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def _with_corrections(
             python=f"newsclf.load({name!r}).forget(all=True).save({name!r})",
         )
         raise NewsclfError(
-            f"{name} is kept as it was. {error} "
+            f"{name} is kept as it was, for the sake of its corrections. {error} "
             f"Save under another name, or export the corrections and then drop them: {drop}"
         ) from None
     return taught, kept

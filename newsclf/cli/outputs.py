@@ -6,6 +6,7 @@ from pathlib import Path
 
 from newsclf.core.errors import NewsclfError
 from newsclf.core.outputs import REPORT, Kind
+from newsclf.storage.modelfile import MAGIC
 
 
 def check_outputs(
@@ -29,9 +30,19 @@ def check_outputs(
         taken.append(output)
     if other:
         kind.check(other)
+    if model and any(Path(model).resolve().is_relative_to(path.resolve()) for path in taken if path.is_dir()):
+        _check_is_no_document(Path(model))
 
 
 def _is_same(output: Path, path: Path) -> bool:
     return output.resolve() == path.resolve() or (
         output.is_file() and path.exists() and output.samefile(path)
     )
+
+
+def _check_is_no_document(file: Path) -> None:
+    """Not even --force lets a model replace one of its own examples."""
+    if file.is_file():
+        with file.open("rb") as stream:
+            if stream.read(len(MAGIC)) not in (b"", MAGIC):
+                raise NewsclfError(f"{file} is also an input. Choose another name.")

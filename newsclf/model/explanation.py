@@ -97,7 +97,9 @@ def explain(model: LinearModel, documents: Documents, column: int | None = None)
         for part in batches(asked.texts, _BATCH_CHARACTERS)
         for attribution in attribute(weights, slopes[part], asked.texts[part], asked.marks[part])
     )
-    accounts = zip(columns.tolist(), (slopes @ weights.bias + intercepts).tolist(), attributions, strict=True)
+    accounts = zip(
+        columns.tolist(), (np.vecdot(slopes, weights.bias) + intercepts).tolist(), attributions, strict=True
+    )
     for result, count in zip(results, counts.tolist(), strict=True):
         first, *others = (
             _explanation(result, names[own], bias, attribution)

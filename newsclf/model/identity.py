@@ -42,14 +42,13 @@ class Identities:
             for key, text, source, marks, date, digest in rows
         ]
         keys = list(map(self._surely, found))
-        taken = set(keys)
+        taken, matched = set(keys), dict[str, str]()  # a correction goes to one document, and its copies
         for row, one in enumerate(found):
             if keys[row] is None and one.digest:
-                near = (
-                    old.key for old in self._namesakes(one) if old.key not in taken and _is_near(old, one)
-                )
-                keys[row] = next(near, None)
-                taken.add(keys[row])
+                free = (old for old in self._namesakes(one) if old.key not in taken)
+                if near := next((old.key for old in free if _is_near(old, one)), None):
+                    taken.add(matched.setdefault(one.key, near))
+        keys = [key or matched.get(one.key) for one, key in zip(found, keys, strict=True)]
         return [replace(one, key=key) if key else one for one, key in zip(found, keys, strict=True)]
 
     def keys(self, documents: Documents) -> list[str]:
