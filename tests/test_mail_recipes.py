@@ -1,5 +1,6 @@
 """The recipes of docs/mail.md, taken from the page. They deliver to temporary folders only."""
 
+import shlex
 import shutil
 import subprocess
 
@@ -63,3 +64,34 @@ def test_learning_from_a_junk_folder(home):
         (home / f"Maildir/.Junk/cur/{number}").unlink()
     assert subprocess.run(["sh", "-ec", nightly], cwd=home).returncode == 1
     assert model.read_bytes() == before
+
+
+def sorting_command():
+    """The one for a Maildir, in docs/sorting.md."""
+    page = (ROOT / "docs/sorting.md").read_text(encoding="utf-8")
+    return shlex.split(page.partition("\n## Mail\n\n```\nnewsclf ")[2].partition("\n")[0])
+
+
+@pytest.mark.parametrize("inbox", ["Maildir/new", "Maildir"])
+@pytest.mark.parametrize("name", ["new/1", "cur/1:2,S", "new/9.renamed,U=4:2,", "cur/9.renamed:2,"])
+@pytest.mark.parametrize("history", ["sorted", "delivered there", "marked as deleted there"])
+def test_a_rescued_message_stays_in_the_inbox(home, monkeypatch, inbox, name, history):
+    monkeypatch.chdir(home)
+    command = [inbox if word == "Maildir/new" else word for word in sorting_command()]
+    junk = home / "Maildir/.Junk"
+    (junk / "new/1" if history == "delivered there" else home / "Maildir/new/1").write_bytes(SPAM)
+    run(*command)
+    (junk / "new/1").rename(junk / "cur/1:2,T" if history.startswith("marked") else home / "elsewhere")
+    (home / "Maildir" / name).write_bytes(rescued := (b"X-TUID: abc\n" + SPAM).replace(b"\n", b"\r\n"))
+    (home / "Maildir/new/2").write_bytes(message("spam", 2))
+    for _ in range(2):
+        run(*command)
+    assert delivered(home / "Maildir") == [rescued]
+    assert message("spam", 2) in delivered(junk)
+
+
+@pytest.mark.parametrize(("name", "filed"), [("1,S=9:2,FSab", "1,S=9:2,FS"), ("1.host:2,a", "1.host:2,")])
+def test_a_message_loses_the_keywords_of_its_old_folder(home, name, filed):
+    (home / "Maildir/cur" / name).write_bytes(SPAM)
+    run("sort", "-m", home / "mail.model", home / "Maildir", "--only", "spam", "--to", home / "Maildir/.Junk")
+    assert [path.name for path in home.glob("Maildir/.Junk/cur/*")] == [filed]

@@ -4,6 +4,7 @@ Each program has its own settings, listens on loopback if at all, and can delive
 It runs in namespaces of its own, so that it sees the test's accounts and all its processes end with the test.
 """
 
+import imaplib
 import os
 import shutil
 import smtplib
@@ -15,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import missing
+from conftest import missing, run
 from mail_servers import delivered, recipe, serving
 from mailbag import message
 
@@ -100,12 +101,21 @@ def spamd(mail_model):
 
 
 @pytest.fixture
-def host(spamd, program):
-    program("unshare"), program("spamc")
+def host(program, spamd):
+    program("spamc"), program("mount")
     if os.geteuid() != 0:
         missing("needs root, to deliver to another account")
+    if subprocess.run([program("unshare"), "--mount", "--pid", "--kill-child", "true"]).returncode:
+        missing("needs namespaces, which a container may forbid")
     with tempfile.TemporaryDirectory() as folder:  # No other account can enter pytest's own.
         yield Host(Path(folder), spamd[0])
+
+
+def need(*paths):
+    """The parts of a server that aren't on the PATH, some of which are packages of their own."""
+    for path in paths:
+        if not Path(path).exists():
+            missing(f"needs {path}")
 
 
 def stop(spamd):
@@ -136,6 +146,9 @@ virtual_gid_maps = static:{recipient}
 
 
 def test_postfix(host, spamd, program):
+    postfix = program("postfix")
+    need("/etc/postfix/postfix-files", "/etc/postfix/dynamicmaps.cf", "/usr/share/postfix/master.cf.dist")
+    need("/usr/bin/spamc", "/usr/sbin/sendmail")
     (host.folder / "queue").mkdir()
     (host.folder / "etc").mkdir()
     for name in ("postfix-files", "dynamicmaps.cf"):
@@ -145,7 +158,7 @@ def test_postfix(host, spamd, program):
     ours = host.recipe("Postfix", "postfix")[0].replace("smtp ", f"127.0.0.1:{host.port} ", 1)
     host.write("etc/master.cf", usual + ours)
     host.write("newsclf-postfix", host.recipe("Postfix", "sh")[0], 0o755)
-    with host.running(f"mount --bind etc /etc/postfix; {program('postfix')} start-fg"):
+    with host.running(f"mount --bind etc /etc/postfix; {postfix} start-fg"):
         host.send(smtplib.SMTP, SPAM, HAM, FORGED + b"Content-Type: text/html\n\n" + b"<div>\n" * 6000)
         host.wait_for(lambda: len(delivered(host.maildir)) == 3)
         stop(spamd)
@@ -187,6 +200,7 @@ def dovecot_settings(host, protocol, service):
 
 
 def test_dovecot(host, spamd, program):
+    need("/usr/lib/dovecot/lmtp", "/usr/bin/spamc")
     host.write("dovecot.conf", dovecot_settings(host, "lmtp", "lmtp") + host.recipe("Dovecot", "dovecot")[0])
     host.write("newsclf", host.recipe("Dovecot", "sh")[0], 0o755)
     host.write("newsclf.sieve", host.recipe("Dovecot", "sieve")[0])
@@ -203,6 +217,7 @@ def test_dovecot(host, spamd, program):
 
 
 def test_mbsync(host, mail_model, program):
+    need("/usr/lib/dovecot/imap")
     for folder in (host.maildir, host.maildir / ".Junk"):
         for part in ("cur", "new", "tmp"):
             (folder / part).mkdir(parents=True)
@@ -222,9 +237,42 @@ def test_mbsync(host, mail_model, program):
     with host.running(f"{program('dovecot')} -F -c {host.folder}/dovecot.conf"):
         for _ in range(2):
             subprocess.run(["sh", "-c", job], check=True, timeout=120)
-    assert delivered(host.maildir) == sorted([message("ham"), rescued])
-    junk = [raw.partition(b"\n\n")[2] for raw in delivered(host.maildir / ".Junk")]
-    assert sorted(junk) == sorted(message("spam", number).partition(b"\n\n")[2] for number in (8, 1000))
+        assert delivered(host.maildir) == sorted([message("ham"), rescued])
+        assert bodies(delivered(host.maildir / ".Junk")) == bodies([message("spam", 8), message("spam")])
+
+        with imaplib.IMAP4("127.0.0.1", host.port, timeout=60) as client:  # Its owner rescues the unread one.
+            client.login("ann", "secret")
+            client.select("Junk")
+            client.uid("MOVE", client.uid("SEARCH", "UNSEEN")[1][0], "INBOX")
+        for _ in range(2):
+            subprocess.run(["sh", "-c", job], check=True, timeout=120)
+    assert bodies(delivered(host.maildir / ".Junk")) == bodies([message("spam", 8)])
+    assert bodies(delivered(host.maildir)) == bodies([message("ham"), rescued, message("spam")])
+
+
+def bodies(messages):
+    return sorted(raw.partition(b"\n\n")[2] for raw in messages)
+
+
+def test_dovecot_sees_no_other_keyword_and_no_record(host, mail_model, program):
+    def doveadm(line, **details):
+        command = host.command(f"{program('doveadm')} -f flow -c dovecot.conf {line}")
+        return subprocess.check_output(command, cwd=host.folder, timeout=60, **details).decode()
+
+    need("/usr/lib/dovecot/imap")
+    host.write("dovecot.conf", dovecot_settings(host, "imap", "imap-login"))
+    with host.running(f"{program('dovecot')} -F -c {host.folder}/dovecot.conf"):
+        doveadm("mailbox create -u ann Junk")
+        for box, kind, flags in [("Junk", "ham", "$Phishing"), ("INBOX", "spam", r"\Seen Work")]:
+            doveadm(f"save -u ann -m {box}", input=message(kind))
+            doveadm(f"flags add -u ann '{flags}' mailbox {box}")
+        junk = host.maildir / ".Junk"
+        run("sort", "-m", mail_model, host.maildir, "--only", "spam", "--to", junk, "--move")
+        flags = doveadm("fetch -u ann flags mailbox Junk").replace(r"\Recent", "")
+        assert flags.replace("flags=", "").split() == ["$Phishing", r"\Seen"]
+        run("sort", "-m", mail_model, junk, "--only", "ham", "--to", host.maildir, "--move")
+        assert sorted(doveadm("mailbox list -u ann").replace("mailbox=", "").split()) == ["INBOX", "Junk"]
+        assert doveadm("search -u ann all").count("\n") == 2
 
 
 EXIM = """
@@ -254,6 +302,8 @@ folder:
 
 
 def test_exim(host, spamd, program):
+    if b"Content_Scanning" not in subprocess.run([program("exim4"), "-bV"], capture_output=True).stdout:
+        missing("needs an Exim with content scanning")
     main, acl = host.recipe("Exim", "exim")
     host.write("exim.conf", EXIM.format(main=main, acl=acl, exim=program("exim4"), folder=host.folder))
 

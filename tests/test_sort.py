@@ -3,8 +3,11 @@
 import errno
 import gzip
 import io
+import json
 import mailbox
 import os
+import re
+import shutil
 import stat
 import subprocess
 import sys
@@ -17,11 +20,13 @@ from conftest import NEWSCLF, ROOT, run, run_process
 from hypothesis import given
 from hypothesis import strategies as st
 
+import newsclf
 from newsclf.jobs.targets import target_at
 
 GOAL = "Striker scores a late goal to win the cup final, and the coach praises his team after the match."
 BANK = "Central bank raises interest rates again as inflation climbs and shares fall on the stock market."
 SPAM = (ROOT / "corpora/samples/messages/prize-claim.txt").read_text("ascii", "ignore")
+RECORD = ".newsclf-sorted"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
 
 
@@ -37,7 +42,7 @@ def write(files):
 
 
 def tree(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != RECORD)
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
@@ -264,3 +269,214 @@ def test_a_file_that_changes_during_a_move_across_disks_is_not_removed(monkeypat
     monkeypatch.setattr(os, "fsync", grow)
     assert "changed meanwhile" in run("sort", "in", "--to", "out", "--move", status=3).stderr
     assert tree(".") == {"in/a.txt": GOAL + " More.", "out/sports/a.txt": GOAL}
+
+
+def link(links):
+    for name, target in links.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).symlink_to(os.path.relpath(target, Path(name).parent))
+
+
+def page(folder, text, picture):
+    return {
+        f"{folder}/final.html": f'<p>{text}<img src="final_files/a.png">',
+        f"{folder}/final_files/a.png": picture,
+    }
+
+
+def pictures_shown(folder):
+    """By each page, as a browser would find them."""
+    pages = Path(folder).rglob("*.htm*")
+    return sorted((path.parent / re.search('src="(.*?)"', path.read_text())[1]).read_text() for path in pages)
+
+
+@posix
+@pytest.mark.parametrize(
+    ("links", "filed"),
+    [
+        ({"in/more": "away"}, "more/b.txt"),
+        ({"in/c.txt": "away/b.txt"}, "c.txt"),
+        ({"in/c.txt": "in/d.txt", "in/d.txt": "away/b.txt"}, "c.txt"),
+        ({"in/more": "away", "away/round": "away"}, "more/b.txt"),
+    ],
+)
+def test_what_a_link_leads_to_outside_is_only_copied(links, filed):
+    write({"in/a.txt": GOAL, "away/b.txt": BANK})
+    link(links)
+    assert "The original stays for 1 file" in run("sort", "in", "--to", "out", "--move").stderr
+    assert run("sort", "in", "--to", "out", "--move").stdout == ""
+    assert tree("out") == {"sports/a.txt": GOAL, f"other/{filed}": BANK}
+    assert (tree("away"), Path("in/a.txt").exists()) == ({"b.txt": BANK}, False)
+    assert all(Path(name).exists() for name in links)
+
+
+@posix
+@pytest.mark.parametrize(
+    ("links", "inputs"),
+    [
+        ({"in/latest.txt": "in/a.txt"}, ["in"]),
+        ({"in/.favourites/a.txt": "in/a.txt"}, ["in"]),
+        ({"in/more": "away", "away/back.txt": "in/a.txt"}, ["in"]),
+        ({"second/b.txt": "in/a.txt"}, ["second", "in"]),
+        ({"b.txt": "in/a.txt"}, ["in", "b.txt"]),
+    ],
+)
+def test_a_move_leaves_no_link_dangling(links, inputs):
+    write({"in/a.txt": GOAL})
+    link(links)
+    with pytest.warns(UserWarning, match="The original stays for 1 file"):
+        newsclf.load("sports").sort(*inputs, to="out", move=True)
+    assert tree("out") == {"sports/a.txt": GOAL}
+    assert all(Path(name).exists() for name in links)
+
+
+@posix
+def test_a_linked_folder_that_is_named_is_moved_from():
+    write({"away/a.txt": GOAL})
+    link({"in": "away"})
+    run("sort", "in", "--to", "out", "--move")
+    assert tree(".") == {"out/sports/a.txt": GOAL}
+
+
+@posix
+@pytest.mark.parametrize("name", ["final_files", "final_files/a.png", "final.html"])
+def test_a_page_with_a_linked_part_is_copied_whole(name):
+    write(away := page("away", GOAL, "red"))
+    link({f"in/{name}": f"away/{name}"})
+    if name != "final.html":
+        shutil.copy("away/final.html", "in")
+    for _ in range(2):
+        run("sort", "in", "--to", "out", "--move")
+    assert (pictures_shown("out"), len(tree("away"))) == (["red"], len(away))
+    assert Path("in/final.html").exists()
+
+
+def test_two_pages_that_share_their_pictures_both_keep_them():
+    write(page("in", GOAL, "red") | {"in/final.htm": f'<p>{BANK}<img src="final_files/a.png">'})
+    run("sort", "in", "--to", "out", "--move")
+    assert pictures_shown("out") == ["red", "red"]
+
+
+@pytest.mark.parametrize("how", [[], ["--move"]])
+@pytest.mark.parametrize("more", ["", " Again."])
+def test_saved_pages_of_one_name_each_show_their_own_pictures(how, more):
+    files = page("a", GOAL, "red") | page("b", GOAL + more, "blue") | page("c", GOAL + more * 2, "green")
+    write(files | {"b/final_files/frame_files/.b.png": "deep", "b/final_files/frame.xhtml": ""})
+    planned = run("sort", "a", "b", "--to", "out", "--dry-run", *how).stdout
+    assert run("sort", "a", "b", "--to", "out", *how).stdout == planned
+    run("sort", "c", "--to", "out", *how)
+    assert pictures_shown("out") == ["blue", "green", "red"]
+    assert tree("out/sports/final (2)")["final.html"] == files["b/final.html"]
+    assert tree("out/sports/final (2)")["final_files/frame_files/.b.png"] == "deep"
+
+    Path("out/sports").rename("out/other")
+    Path("out", RECORD).unlink()
+    assert run("sort", "a", "b", "c", "--to", "out", *how).stdout == ""
+
+
+def test_a_page_is_not_filed_beside_the_pictures_that_another_left_behind():
+    write(page("a", GOAL, "red") | page("b", GOAL + " Again.", "blue"))
+    run("sort", "a", "--to", "out")
+    Path("out/sports/final.html").unlink()
+    run("sort", "b", "--to", "out")
+    assert pictures_shown("out") == ["blue"]
+
+
+@posix
+def test_a_page_is_whole_somewhere_wherever_its_move_is_killed():
+    arguments = ["sort", "in", "--to", "out", "--move"]
+    for steps in range(30):
+        shutil.rmtree("out", ignore_errors=True)
+        write(page("in", GOAL, "blue") | (first := page("out/sports", GOAL + " Again.", "red")))
+        done = subprocess.run([sys.executable, "-c", KILLED, *arguments, "False", str(steps)])
+        assert "blue" in pictures_shown("out") or pictures_shown("in") == ["blue"]
+        run(*arguments)
+        assert tree(".") == first | page("out/sports/final (2)", GOAL, "blue")
+        if done.returncode == 0:
+            break
+    assert 5 < steps < 29
+
+
+@pytest.mark.parametrize("how", [[], ["--move"]])
+@pytest.mark.parametrize(
+    "inner", ["in/2026", "in/2026/a.txt", "in/2026/..", "in/final_files", "in/final.html"]
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_overlapping_inputs_give_each_file_once(how, inner, order):
+    write(files := {"in/2026/a.txt": GOAL} | page("in", GOAL, "red"))
+    run("sort", *["in", inner][::order], "--to", "out", *how)
+    assert tree("out") == {name.replace("in/", "sports/"): text for name, text in files.items()}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_is_not_filed_again_from_an_overlapping_input_on_another_day(order):
+    write({"in/2026/a.txt": GOAL})
+    for folder in ["in", "in/2026"][::order]:
+        run("sort", folder, "--to", "out")
+    assert len(tree("out")) == 1
+
+
+def test_a_hidden_folder_of_an_input_is_read_if_it_is_named_too():
+    write({"in/a.txt": GOAL, "in/.more/b.txt": BANK})
+    run("sort", "in", "in/.more", "--to", "out")
+    assert tree("out") == {"sports/a.txt": GOAL, "other/b.txt": BANK}
+
+
+def test_a_page_and_its_folder_may_both_be_named_as_by_a_wildcard():
+    write(page("in", GOAL, "red"))
+    run("sort", "in/final.html", "in/final_files", "--to", "out", "--move")
+    assert tree(".") == page("out/sports", GOAL, "red")
+
+
+@pytest.mark.parametrize("target", ["out", "in", "in/sorted", "."])
+@pytest.mark.parametrize("history", ["copied", "moved", "copied, with no record"])
+def test_what_a_model_of_other_labels_filed_is_left_alone(target, history):
+    write({"in/a.txt": GOAL, "in/2026/b.txt": BANK})
+    how = ["--move"] * (history == "moved")
+    run("sort", "in", "--to", target, *how)
+    if "no record" in history:
+        Path(target, RECORD).unlink()
+    before = tree(".")
+    write({"in/2026/c.txt": SPAM})
+    for _ in range(2):
+        run("sort", "-m", "spam", "in", "--to", target, *how)
+    added = {Path(target, "spam/2026/c.txt").as_posix(): SPAM} | ({} if how else {"in/2026/c.txt": SPAM})
+    assert tree(".") == before | added
+
+
+def test_another_target_inside_the_input_is_passed_over():
+    write({"in/a.txt": GOAL})
+    run("sort", "in", "--to", "in/first")
+    assert "first: passed over" in run("sort", "in", "--to", "in/second").stderr
+    assert tree("in/second") == {"sports/a.txt": GOAL}
+
+
+def test_a_labels_folder_is_sorted_again_only_by_a_move_and_its_files_keep_their_paths():
+    write({"out/unsure/2026/a.txt": GOAL})
+    assert run("sort", "out/unsure/2026", "--to", "out").stdout == ""
+    run("sort", "out/unsure/2026", "--to", "out", "--move")
+    assert tree("out") == {"sports/2026/a.txt": GOAL}
+
+
+def test_a_target_that_was_emptied_is_filled_again():
+    write({"in/a.txt": GOAL})
+    run("sort", "in", "--to", "out")
+    shutil.rmtree("out/sports")
+    run("sort", "in", "--to", "out")
+    assert tree("out") == {"sports/a.txt": GOAL}
+
+
+@posix
+def test_the_record_is_private_and_mends_itself_without_guessing_who_filed_what():
+    def labels():
+        rows = [row for row in record.read_text().splitlines() if row.endswith("}")]
+        return {line["key"]: line["label"] for line in map(json.loads, rows)}
+
+    write({"in/a.txt": GOAL, "in/b.txt": BANK})
+    run("sort", "in", "--to", "out")
+    record = Path("out", RECORD)
+    assert (labels(), stat.S_IMODE(record.stat().st_mode)) == ({"a.txt": "sports", "b.txt": "other"}, 0o600)
+    record.write_bytes(record.read_bytes()[:-9])
+    write({"in/c.txt": GOAL})
+    assert "Copied 1 new file" in run("sort", "in", "--to", "out").stderr
+    assert labels() == {"a.txt": "sports", "b.txt": "", "c.txt": "sports"}

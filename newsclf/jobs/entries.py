@@ -1,19 +1,20 @@
 """The files that are to be sorted, each with the path that it keeps."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from hashlib import blake2b
+from itertools import chain, pairwise
 from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError
-from newsclf.jobs.targets import UNSURE, Place, place_of, safe_name
+from newsclf.jobs.record import RECORD
+from newsclf.jobs.targets import UNSURE, PagePlace, Place, Target, digest_of, place_of, safe_name
 from newsclf.readers import ReadOptions
-from newsclf.readers.folders import walk
-from newsclf.readers.inputs import files
+from newsclf.readers.folders import every_path, is_maildir, is_visible, pages_beside
+from newsclf.readers.inputs import check_inputs, files
 from newsclf.readers.limits import MAX_RECORD_BYTES
 from newsclf.readers.request import File
-from newsclf.readers.streams import read_chunks
 
 
 @dataclass
@@ -22,10 +23,16 @@ class Entry:
 
     file: File
     place: Place
+    source: str = ""
+    """The same for every way to it."""
+    moves: bool = False
+    pictures: list["Entry"] = field(default_factory=list)
+    """What a browser saved beside a page, which must go where it goes. Their places start from the page's."""
     answers: set[tuple[int, ...]] = field(default_factory=set)
     """For each of its documents, the folders where that belongs."""
     problem: str = ""
     is_there: bool = False
+    was_rescued: bool = False
     filed: dict[str, Path] = field(default_factory=dict)
     """Where it went, by the folder's name."""
 
@@ -34,18 +41,21 @@ class Entry:
         """A file is never cut up, so it has a label only if all its documents surely have it."""
         return next(iter(self.answers)) if len(self.answers) == 1 else (UNSURE,)
 
-    @cached_property
-    def digest(self) -> bytes:
-        return _digest(self.file.chunks())
+    @property
+    def parts(self) -> list["Entry"]:
+        return [*self.pictures, self]
 
-    def belongings(self) -> Iterator["Entry"]:
-        """The pictures and styles that a browser saves beside a page, and which must go where it goes."""
-        page = Path(self.file.path)
-        if page.suffix in (".html", ".htm") and (folder := page.with_name(f"{page.stem}_files")).is_dir():
-            for file in walk(str(folder), ()):
-                if not file.problem:
-                    below = PurePath(file.path).relative_to(page.parent)
-                    yield Entry(file, Place(self.place.path.parent / below), self.answers)
+    def paths(self, path: Path) -> list[Path]:
+        """Where its parts go, if it goes there."""
+        return [*(path.parent / picture.place.path for picture in self.pictures), path]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.file.chunks())
+
+    @cached_property
+    def lasting_digest(self) -> str:
+        return digest_of(self.place.lasting(self.file.chunks()))
 
 
 @dataclass
@@ -54,48 +64,102 @@ class Namesakes:
 
     passed: dict[str, int] = field(default_factory=dict)
     """How many, by the name."""
-    firsts: dict[tuple[str, bytes], int] = field(default_factory=dict)
+    firsts: dict[tuple[str, str], int] = field(default_factory=dict)
     """Where each digest first stood among those."""
 
     def start(self, name: str, entry: Entry) -> int:
         """How many of them are known to differ from the entry, before any that may not."""
         return self.firsts.get((name, entry.digest), self.passed[name]) if name in self.passed else 0
 
-    def pass_over(self, name: str, position: int, digest: bytes) -> None:
+    def pass_over(self, name: str, position: int, digest: str) -> None:
         self.firsts.setdefault((name, digest), position)
         self.passed[name] = max(position + 1, self.passed.get(name, 0))
 
 
-def entries_of(inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[Entry]:
-    """The inputs are checked at once, and walked as entries are asked for."""
-    found = [(given, files([given], options, tell)) for given in inputs]
-    if streams := [given for given in inputs if not (Path(given).is_dir() or Path(given).is_file())]:
-        raise NewsclfError(f"{streams[0]}: only files and folders can be sorted")
-    return (_entry(file._replace(named=False), given) for given, own in found for file in own)
+class Inputs:
+    """Gives each file once, however the inputs overlap, and tells which may be moved."""
+
+    def __init__(self, inputs: Sequence[str], options: ReadOptions, move: bool) -> None:
+        check_inputs(inputs, options)
+        if streams := [given for given in inputs if not (Path(given).is_dir() or Path(given).is_file())]:
+            raise NewsclfError(f"{streams[0]}: only files and folders can be sorted")
+        self.options, self.move = options, move
+        self.roots = {_real(given): given for given in inputs}
+        self.linked: set[Path] = set()
+        """What the inputs' links lead to. It stays, or they would lead nowhere."""
+        self.targets: set[Path] = set()
+        """Those that lie inside the inputs, whose files are sorted already."""
+        for path in chain(inputs, *map(every_path, self.roots.values())):
+            if path.endswith(RECORD):
+                self.targets.add(_real(path).parent)
+            elif move and os.path.islink(path):  # noqa: PTH114
+                self.linked.add(_real(path))
+
+    def entries(self, target: Target, tell: Callable[[str], None]) -> Iterator[Entry]:
+        sorted_into = set(map(_real, target.own))
+        skipped = {*map(_real, self.options.skip), _real(target.root), *sorted_into}
+        for folder in sorted(self.targets - skipped - self.roots.keys()):
+            if self._is_inside(folder, skipped):
+                tell(f"{folder}: passed over, as files were sorted into it; name it to sort them again")
+            skipped.add(folder)
+        options = replace(self.options, skip=tuple(map(str, skipped)))
+        outermost = {root: given for root, given in self.roots.items() if not self._is_inside(root, skipped)}
+        first_ways: dict[Path, Path] = {}
+        for root, given in outermost.items():
+            for file in files([given], options, tell):
+                path = Path(file.archive or file.path)
+                below, real = path.relative_to(given), _real(path)
+                is_direct = real == root / below
+                is_met_elsewhere = not is_direct and (real in self.roots or self._is_inside(real, skipped))
+                if is_met_elsewhere or not (is_direct or first_ways.setdefault(real, path) == path):
+                    continue
+                for folder in sorted_into.intersection(real.parents):
+                    below = real.relative_to(folder)
+                if file.archive:
+                    yield _member(file._replace(named=False), below, real)
+                else:
+                    yield self._entry(file, below if below.name else Path(path.name), real, is_direct)
+
+    def _is_inside(self, path: Path, skipped: set[Path]) -> bool:
+        """Whether it comes with another input: a folder around it, or the page that it belongs to."""
+        for inner, folder in pairwise([path, *path.parents]):
+            if not self.roots.keys().isdisjoint(map(Path, pages_beside(str(inner)))):
+                return True
+            is_passed_over = is_maildir(str(folder)) and inner.name not in ("cur", "new")
+            if is_passed_over or inner in skipped or not is_visible(inner.name):
+                return False
+            if folder in self.roots:
+                return True
+        return False
+
+    def _entry(self, file: File, below: Path, real: Path, is_direct: bool) -> Entry:
+        path = Path(file.path)
+        # Even a zip archive of one file is filed as it is.
+        file = file._replace(named=False, content=None, name="")
+        moves = self.move and is_direct and real not in self.linked
+        entry = Entry(file, place_of(path.absolute(), below), str(real), moves)
+        folders = (page.with_name(f"{page.stem}_files") for page in (path, real))
+        if path.suffix in (".html", ".htm") and (folder := next(filter(Path.is_dir, folders), None)):
+            parts = [folder, *map(Path, every_path(str(folder)))]
+            entry.place = PagePlace(below)
+            entry.pictures = [
+                Entry(File(str(part)), Place(part.relative_to(folder.parent)))
+                for part in filter(Path.is_file, parts)
+            ]
+            is_shared = len(pages_beside(str(folder))) > 1 or not self.linked.isdisjoint(map(_real, parts))
+            entry.moves &= not (is_shared or any(map(Path.is_symlink, parts)))
+        return entry
 
 
-def _entry(file: File, given: str) -> Entry:
-    on_disk = Path(file.archive or file.path)
-    relative = on_disk.relative_to(given)
-    if not file.archive:  # Even a zip archive of one file, which is filed as it is.
-        return Entry(
-            file._replace(content=None, name=""),
-            place_of(on_disk.absolute(), PurePath(relative.parent, on_disk.name)),
-        )
-    *folders, name = file.path.removeprefix(f"{file.archive}/").split("/")
-    place = Place(relative.joinpath(*map(safe_name, [*folders, file.name.rpartition("/")[2] or name])))
+def _member(file: File, below: PurePath, archive: Path) -> Entry:
+    inner = file.path.removeprefix(f"{file.archive}/")
+    *folders, name = inner.split("/")
+    place = Place(below.joinpath(*map(safe_name, [*folders, file.name.rpartition("/")[2] or name])))
     if file.size > MAX_RECORD_BYTES:
         file = file._replace(content=(), problem="too large to sort from an archive; unpack it first")
-    return Entry(file.loaded(), place)
+    return Entry(file.loaded(), place, f"{archive}/{inner}")
 
 
-def digest_at(path: Path) -> bytes:
-    """Empty for anything but a file."""
-    return _digest(read_chunks(str(path))) if path.is_file() else b""
-
-
-def _digest(chunks: Iterable[bytes]) -> bytes:
-    digest = blake2b(digest_size=20)
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.digest()
+def _real(path: str | Path) -> Path:
+    """`Path.resolve` fails on a loop of links."""
+    return Path(os.path.realpath(path))

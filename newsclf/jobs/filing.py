@@ -57,13 +57,11 @@ class Original:
         folder.mkdir(self.reach)
         parent = folder.parent.stat()
         group = parent.st_gid if self.reach & stat.S_IXOTH else self.status.st_gid
-        if not _hand_over(folder, parent.st_uid, group):
+        if not hand_over(folder, parent.st_uid, group):
             _narrow(folder, _without_group(stat.S_IMODE(folder.stat().st_mode)))
 
     def link(self, draft: Path) -> bool:
         """Within one disk, a move needs no copy. Say whether that worked."""
-        if self.path.is_symlink():
-            return False
         try:
             os.link(self.path, draft)
         except OSError:
@@ -82,7 +80,7 @@ class Original:
             draft.unlink(missing_ok=True)
             raise
         mode = self.status.st_mode & self.reach
-        if not _hand_over(draft, self.status.st_uid, self.status.st_gid):
+        if not hand_over(draft, self.status.st_uid, self.status.st_gid):
             mode = _without_group(mode)
         os.utime(draft, ns=(self.status.st_atime_ns, self.status.st_mtime_ns))
         if mode == stat.S_IMODE(self.status.st_mode):
@@ -125,7 +123,7 @@ def _reach(folder: Path, target: Path, group: int) -> int:
     return reach
 
 
-def _hand_over(path: Path, owner: int, group: int) -> bool:
+def hand_over(path: Path, owner: int, group: int) -> bool:
     """What root files must stay its owner's. Say whether the group could be given."""
     try:
         if os.name == "posix":

@@ -4,18 +4,27 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted, tallied
 from newsclf.jobs.batches import batches
-from newsclf.jobs.entries import Entry, Namesakes, digest_at, entries_of
+from newsclf.jobs.entries import Entry, Inputs, Namesakes
 from newsclf.jobs.filing import Original, draft_name, publish
 from newsclf.jobs.parallel import on_cores
-from newsclf.jobs.targets import UNSURE, UNTAGGED, Target, target_at
+from newsclf.jobs.record import Line, add_to_record
+from newsclf.jobs.targets import (
+    UNSURE,
+    UNTAGGED,
+    MaildirTarget,
+    MessagePlace,
+    Target,
+    digest_at,
+    place_of,
+    target_at,
+)
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
 from newsclf.numeric.outputs import MULTILABEL
@@ -30,8 +39,7 @@ _FILES_AT_ONCE = 200
 class Summary:
     new: int = 0
     folders: Counter[str] = field(default_factory=Counter)
-    there: int = 0
-    passed_over: int = 0
+    left: Counter[str] = field(default_factory=Counter)
     mixed: int = 0
     members: int = 0
     failed: int = 0
@@ -44,10 +52,10 @@ class Summary:
             self.new += 1
             self.members += bool(entry.file.archive)
             self.mixed += len(entry.answers) > 1
-        elif entry.is_there:
-            self.there += 1
+        elif entry.was_rescued:
+            self.left["taken back out"] += 1
         else:
-            self.passed_over += 1
+            self.left["there already" if entry.is_there else "not surely that label"] += 1
 
     def sentences(self, verb: str) -> Iterator[str]:
         found = tallied(dict(self.folders.most_common()))
@@ -59,13 +67,8 @@ class Summary:
                 f"Of the unsure, {counted(self.mixed, 'file')} held documents that belong apart. "
                 "Classify gives each of those its own result."
             )
-        reasons = {
-            "there already": self.there,
-            "not surely that label": self.passed_over,
-            "unread or not filed": self.failed,
-        }
-        if left := {reason: count for reason, count in reasons.items() if count}:
-            yield f"Left {counted(sum(left.values()), 'file')} alone: {tallied(left)}."
+        if left := self.left + Counter({"unread or not filed": self.failed}):
+            yield f"Left {counted(left.total(), 'file')} alone: {tallied(left)}."
 
 
 def sort(
@@ -84,23 +87,26 @@ def sort(
     only_at = None if only is None else model.labelling.find(only)
     has_tags = model.of_text().output is MULTILABEL
     target = target_at(Path(to), model.labels, has_tags, only_at)
-    options = replace(options, skip=(*options.skip, to, *map(str, target.folders.values())))
-    found = entries_of(inputs, options, tell)
+    found = Inputs(inputs, options, move)
     judge = _Judge(model, target, options, only_at if has_tags else None)
-    clerk = _Clerk(target, move, only_at)
+    clerk = _Clerk(target, model.labels, only_at)
+    kept = 0
     with nullcontext() if dry_run else target.open():
-        # To be under one tag says nothing of another.
-        target.survey(target.folders.values() if judge.tag is None else [target.folders[judge.tag]])
-        for entries in on_cores(judge, _batched(found), jobs):
+        if (lacking := target.survey(found.roots, judge.tag)) and not dry_run:
+            add_to_record(target.root, lacking)
+        for entries in on_cores(judge, _batched(found.entries(target, tell)), jobs):
             for entry in entries:
                 try:
                     clerk.plan(entry) if dry_run else clerk.file(entry)
                 except (OSError, NewsclfError) as error:
                     outcome = "copied, but left in place" if entry.filed else "not filed"
                     entry.problem = f"{outcome}: {getattr(error, 'strerror', None) or error}"
+                kept += bool(move and entry.filed and not (entry.moves or entry.file.archive))
                 yield entry
         if not dry_run:
             target.clear_drafts()
+    if kept:
+        tell(f"The original stays for {counted(kept, 'file')}, as a link or another page leads there.")
 
 
 def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -142,21 +148,30 @@ class _Judge:
             if entry.file.problem:
                 raise NewsclfError(entry.file.problem)
             entry.place = self.target.admit(entry.place)
-            entry.is_there = self._is_there(entry)
-            if not entry.is_there:
+            # Their drafts tell of runs that were killed, which the clerk will finish.
+            if not (self.target.drafts and draft_name(entry.file.path) in self.target.drafts):
+                keys = {entry.place.key, self.target.keys.get(entry.source, "")}
+                entry.is_there = any(self._is_there(entry, key) for key in keys)
+                entry.was_rescued = not entry.is_there and self._was_rescued(entry)
+            if not (entry.is_there or entry.was_rescued):
                 yield from (partition() for partition in file_partitions(entry.file, self.options))
         except (OSError, NewsclfError) as error:
             entry.problem = getattr(error, "strerror", None) or str(error)
 
-    def _is_there(self, entry: Entry) -> bool:
-        """Under any label: its owner may have moved it. But what is in the target may be sorted again."""
-        if self.target.drafts and draft_name(entry.file.path) in self.target.drafts:
-            return False
-        key = entry.place.key
+    def _was_rescued(self, entry: Entry) -> bool:
+        """Whether it is a message that a person took out of the target. Any other file is filed again."""
+        is_in_use = entry.moves or isinstance(self.target, MaildirTarget)
+        return (
+            isinstance(entry.place, MessagePlace) and is_in_use and entry.lasting_digest in self.target.gone
+        )
+
+    def _is_there(self, entry: Entry, key: str) -> bool:
+        """Under any label: its owner may have moved it. But what is in the target may be moved again."""
         held = self.target.held.get(key, ())
         for position in range(self.namesakes.start(key, entry), len(held)):
             path = Path(held[position])
-            if (digest := digest_at(path)) == entry.digest and not _is_itself(entry, path):
+            is_same = (digest := digest_at(path)) == entry.digest and _has_room(entry, path, {})
+            if is_same and not (entry.moves and _is_itself(entry, path)):
                 return True
             self.namesakes.pass_over(key, position, digest)
         return False
@@ -187,72 +202,91 @@ class _Clerk:
     """Does all that changes the disk, a file at a time."""
 
     target: Target
-    move: bool
+    labels: Sequence[str]
     only: int | None
-    planned: dict[Path, bytes] = field(default_factory=dict)
+    planned: dict[Path, str] = field(default_factory=dict)
     """In a dry run, the names that would be taken by now, with the digests of their files."""
     namesakes: Namesakes = field(default_factory=Namesakes)
-
-    @cached_property
-    def real_folders(self) -> set[Path]:
-        return {folder.resolve() for folder in self.target.folders.values()}
 
     def plan(self, entry: Entry) -> None:
         for folder in self._folders(entry):
             path, entry.is_there = self._name(entry, folder)
             if not entry.is_there:
-                self.planned[path], entry.filed[folder.name] = entry.digest, path
+                self.planned.update(
+                    zip(entry.paths(path), (part.digest for part in entry.parts), strict=True)
+                )
+                entry.filed[folder.name] = path
 
     def file(self, entry: Entry) -> None:
+        """A page is filed after its pictures, and none of them is removed until all are filed."""
         if not (folders := self._folders(entry)):
             return
-        move = self.move and not entry.file.archive
-        if move and not os.access(Path(entry.file.path).parent, os.W_OK):
+        if entry.moves and not os.access(Path(entry.file.path).parent, os.W_OK):
             raise NewsclfError("its folder is read-only, so it can only be copied")
-        for picture in entry.belongings():
-            self.file(picture)
-        original = Original(entry.file.archive or entry.file.path, self.target.root.resolve())
-        drafts = [entry.place.drafts(folder) / draft_name(entry.file.path) for folder in folders]
+        root = self.target.root.resolve()
+        originals = [Original(part.file.archive or part.file.path, root) for part in entry.parts]
+        drafts: list[Path] = []
         try:
-            for folder, draft in zip(folders, drafts, strict=True):
+            for folder, label in folders.items():
                 path, entry.is_there = self._name(entry, folder)
+                drafts += (entry.place.drafts(folder) / draft_name(part.file.path) for part in entry.parts)
                 if not entry.is_there:
-                    entry.place.prepare(folder, original)
-                    draft.unlink(missing_ok=True)
-                    # Copies under several tags are files of their own, so that editing one leaves the rest.
-                    if not (move and len(folders) == 1 and original.link(draft)):
-                        original.copy(entry.file.chunks(), draft, durably=move)
-                    publish(draft, path)
-                if not entry.is_there or (move and draft.exists() and not _is_itself(entry, path)):
+                    entry.place.prepare(folder, originals[-1])
+                    self._put(entry, originals, drafts[-len(originals) :], path)
+                if not entry.is_there or (drafts[-1].exists() and not _is_itself(entry, path)):
                     entry.filed[folder.name] = path
-            if move and len(entry.filed) == len(folders):
-                original.remove(entry.filed.values())
-                if not self.real_folders.isdisjoint(original.path.resolve().parents):
+                    name = str(folder.relative_to(self.target.root))
+                    key = place_of(path, path.relative_to(folder)).key
+                    add_to_record(root, [Line(entry.lasting_digest, name, key, label, entry.source)])
+            if entry.moves and len(entry.filed) == len(folders):
+                for original, *copies in zip(originals, *map(entry.paths, entry.filed.values()), strict=True):
+                    original.remove(copies)
+                if Path(entry.source).is_relative_to(root):
                     self.namesakes = Namesakes()  # A name in the target is free again.
         except Exception:
             _remove(drafts)
             raise
         _remove(drafts)  # They outlast an interruption, to tell the next run of it.
 
-    def _folders(self, entry: Entry) -> list[Path]:
-        if entry.is_there or entry.problem:
-            return []
-        return [self.target.folders[number] for number in entry.folders if self.only in (None, number)]
+    def _put(self, entry: Entry, originals: list[Original], drafts: list[Path], path: Path) -> None:
+        for part, original, draft, to in zip(entry.parts, originals, drafts, entry.paths(path), strict=True):
+            if part is entry or not to.exists():
+                original.make_folder(to.parent)
+                draft.unlink(missing_ok=True)
+                # Copies under several tags are files of their own, so that editing one leaves the rest.
+                if not (entry.moves and len(self._folders(entry)) == 1 and original.link(draft)):
+                    original.copy(part.file.chunks(), draft, durably=entry.moves)
+                publish(draft, to)
+
+    def _folders(self, entry: Entry) -> dict[Path, str]:
+        """With their labels."""
+        if entry.is_there or entry.was_rescued or entry.problem:
+            return {}
+        numbers = (number for number in entry.folders if self.only in (None, number))
+        return {self.target.folders[number]: self.labels[number] if number >= 0 else "" for number in numbers}
 
     def _name(self, entry: Entry, folder: Path) -> tuple[Path, bool]:
         """The first name that is free or that the same bytes have, and whether it is the latter."""
         wanted = folder / entry.place.path
         taken = self.namesakes.start(str(wanted), entry)
-        while (path := wanted.parent / entry.place.name(taken)) in self.planned or os.path.lexists(path):
-            if (digest := self.planned.get(path) or digest_at(path)) == entry.digest:
-                return path, True
+        while True:
+            path = wanted.parent / entry.place.name(taken)
+            is_taken = path in self.planned or os.path.lexists(path)
+            digest = (self.planned.get(path) or digest_at(path)) if is_taken else ""
+            if (not is_taken or digest == entry.digest) and _has_room(entry, path, self.planned):
+                return path, is_taken
             self.namesakes.pass_over(str(wanted), taken, digest)
             taken += 1
-        return path, False
+
+
+def _has_room(entry: Entry, path: Path, planned: dict[Path, str]) -> bool:
+    """Whether a page at that path would show none but its own pictures."""
+    pictures = zip(entry.pictures, entry.paths(path), strict=False)
+    return all((planned.get(to) or digest_at(to)) in ("", picture.digest) for picture, to in pictures)
 
 
 def _is_itself(entry: Entry, path: Path) -> bool:
-    return Path(entry.file.path).resolve() == path.resolve()
+    return entry.source == os.path.realpath(path)
 
 
 def _remove(drafts: list[Path]) -> None:

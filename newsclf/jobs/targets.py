@@ -4,15 +4,19 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from itertools import chain, count
 from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError, option
 from newsclf.jobs.filing import DRAFT, Original, exclusively
-from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_maildir
+from newsclf.jobs.record import Line, read_record
+from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_deleted, is_maildir, is_visible, walk
+from newsclf.readers.request import File
+from newsclf.readers.streams import read_chunks
 
 UNSURE, UNTAGGED = -1, -2
 """These stand for folders, among the labels' numbers."""
@@ -24,9 +28,12 @@ _LONGEST_NAME = 240
 _UNSAFE = re.compile(
     r'[\0-\x1f\x7f-\x9f/\\:*?"<>|]|^\.|[. ]$|^(?=(?i:con|prn|aux|nul|(?:com|lpt)\d)(?:\.|$))'
 )
-_NUMBERED = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)|_\d+$")
+_NUMBERED = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)|_\d+$|(?<![^/\\])([^/\\]+) \(\d+\)[/\\](?=\1\.html?$)")
 # What mbsync and OfflineIMAP put in a name to tie a message to its old folder on the server.
 _SERVER_FIELDS = re.compile(r",(?:U=\d+|FMD5=[0-9a-f]+)")
+# Each folder has its own list of what Dovecot's small letters stand for.
+_KEYWORDS = re.compile(r"([:;!]2,[A-Z]*)[a-z]+")
+_LASTING_HEADERS = re.compile(rb"(?im)^(?:received|message-id|date|from|to|subject):.*(?:\n[ \t].*)*")
 _MESSAGE_DETAILS = re.compile(r"(?:,|[:;!]2,).*|$")
 
 
@@ -34,6 +41,18 @@ def safe_name(name: str) -> str:
     """Make one visible name, on any system, of a label or a part of a member's path."""
     short = name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
     return _UNSAFE.sub("_", short) or "_"
+
+
+def digest_of(chunks: Iterable[bytes]) -> str:
+    digest = blake2b(digest_size=20)
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def digest_at(path: Path) -> str:
+    """Empty for anything but a file."""
+    return digest_of(read_chunks(str(path))) if path.is_file() else ""
 
 
 @dataclass(frozen=True)
@@ -47,6 +66,10 @@ class Place:
         """What the file is known by, once it is there."""
         return _folded(str(self.path))
 
+    def lasting(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
+        """What stays the same in the file, when a person moves it."""
+        return chunks
+
     def name(self, taken: int) -> str:
         """The name to try once so many have turned out to be other files'."""
         return f"{self.path.stem} ({taken + 1}){self.path.suffix}" if taken else self.path.name
@@ -58,6 +81,13 @@ class Place:
         return folder / self.path.parent
 
 
+class PagePlace(Place):
+    """A saved page finds its pictures by their folder's name, so a namesake gets a folder around both."""
+
+    def name(self, taken: int) -> str:
+        return f"{self.path.stem} ({taken + 1})/{self.path.name}" if taken else self.path.name
+
+
 class MessagePlace(Place):
     """A message of a Maildir stays in `new` or `cur`, and keeps the flags in its name."""
 
@@ -66,8 +96,14 @@ class MessagePlace(Place):
         """Reading a message moves it to `cur`, and changes its flags."""
         return _folded(str(self.path.parent.parent / "cur" / _MESSAGE_DETAILS.sub("", self.path.name)))
 
+    def lasting(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
+        """Mail programs add headers of their own, and change the ends of lines."""
+        head, _, body = next(chunks, b"").replace(b"\r", b"").partition(b"\n\n")
+        parts = chain(_LASTING_HEADERS.findall(head), [body], chunks)
+        return (part.translate(None, b" \t\r\n") for part in parts)
+
     def name(self, taken: int) -> str:
-        name = _SERVER_FIELDS.sub("", self.path.name)
+        name = _KEYWORDS.sub(r"\1", _SERVER_FIELDS.sub("", self.path.name))
         return _MESSAGE_DETAILS.sub(rf"_{taken + 1}\g<0>", name, count=1) if taken else name
 
     def prepare(self, folder: Path, original: Original) -> None:
@@ -96,6 +132,12 @@ class Target:
     """The files that were there when the run began, by their places' keys."""
     drafts: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
     """What runs that were killed have left, by name."""
+    own: set[Path] = field(default_factory=set)
+    """The folders of labels, whichever model had them."""
+    keys: dict[str, str] = field(default_factory=dict)
+    """By source, the key that it was last filed under."""
+    gone: set[str] = field(default_factory=set)
+    """The recorded digests, but for those of messages that are still here."""
 
     def open(self) -> AbstractContextManager[None]:
         try:
@@ -111,17 +153,43 @@ class Target:
         for draft in chain.from_iterable(self.drafts.values()):
             draft.unlink(missing_ok=True)
 
-    def survey(self, folders: Iterable[Path]) -> None:
-        for folder in folders:
-            for parent, subfolders, names in os.walk(folder):
-                subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-                for path in (Path(parent, name) for name in names):
-                    if DRAFT.fullmatch(path.name):
-                        self.drafts[path.name].append(path)
-                        continue
-                    key = place_of(path, path.relative_to(folder)).key
-                    for known_as in {key, _NUMBERED.sub("", key)}:
-                        self.held[known_as].append(str(path))
+    def survey(self, inputs: Collection[Path], tag: int | None) -> list[Line]:
+        """Find what is there, and give the lines that the record lacks."""
+        lines, is_whole = read_record(self.root)
+        self.own = {*self.folders.values(), *(self.root / name for name in {line.folder for line in lines})}
+        others = {path for path in self.root.glob("*/") if is_visible(path.name)} - self.own
+        if not is_whole:
+            self.own.update(folder for folder in others if _holds_copies(folder, inputs))
+        if self.root in self.own or any(path.is_relative_to(self.root.resolve()) for path in inputs):
+            others.clear()  # It isn't only for the folders of labels.
+        # To be under one tag says nothing of another.
+        apart = set() if tag is None else set(self.folders.values()) - {self.folders[tag]}
+        recorded, present, lacking = {(line.folder, line.key) for line in lines}, set(), []
+        for folder in sorted(self.own | others):
+            name = str(folder.relative_to(self.root))
+            # Other programs fill a Maildir too, and their messages may be rescued as well.
+            adopts = folder == self.root or (folder in self.own and not is_whole)
+            for path in self._files(folder):
+                key = (place := place_of(path, path.relative_to(folder))).key
+                for known_as in () if folder in apart else {key, _NUMBERED.sub("", key)}:
+                    self.held[known_as].append(str(path))
+                if isinstance(place, MessagePlace) and not is_deleted(File(str(path), in_maildir=True)):
+                    present.add(key)
+                if adopts and (name, key) not in recorded and path.is_file():
+                    with suppress(NewsclfError):
+                        lacking.append(Line(digest_of(place.lasting(read_chunks(str(path)))), name, key))
+        self.keys = {line.source: line.key for line in lines}
+        self.gone = {line.digest for line in lines if line.key not in present}
+        return lacking
+
+    def _files(self, folder: Path) -> Iterator[Path]:
+        for parent, subfolders, names in os.walk(folder):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+            for path in (Path(parent, name) for name in names):
+                if DRAFT.fullmatch(path.name):
+                    self.drafts[path.name].append(path)
+                elif is_visible(path.name):
+                    yield path
 
 
 class MaildirTarget(Target):
@@ -154,6 +222,17 @@ def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | Non
         taken.add(_folded(name))
         folders[number] = root / name
     return Target(root, folders)
+
+
+def _holds_copies(folder: Path, inputs: Collection[Path]) -> bool:
+    """Without a record, that is all that tells an earlier model's folder from one of the user's."""
+    found = False
+    for copy in (Path(file.path) for file in walk(str(folder), ())):
+        below = copy.relative_to(folder)
+        sources = (path / below for path in inputs if path != folder.resolve())
+        if not (found := any(path.is_file() and digest_at(path) == digest_at(copy) for path in sources)):
+            break
+    return found
 
 
 def _folded(name: str) -> str:

@@ -1,7 +1,7 @@
 """Walking folders, without opening a file."""
 
 # A Path object costs as much as reading a small file.
-# ruff: noqa: PTH112, PTH113, PTH116, PTH118, PTH119, PTH206
+# ruff: noqa: PTH112, PTH116, PTH118, PTH119, PTH206
 
 import os
 import re
@@ -41,11 +41,7 @@ def is_deleted(file: File) -> bool:
 def visible_entries(folder: str) -> list[os.DirEntry[str]]:
     """Sorted, and without the folder of pictures and scripts that a browser saves beside a page."""
     with os.scandir(folder) as entries:
-        visible = [
-            entry
-            for entry in entries
-            if is_visible(entry.name) and not (entry.name.endswith("_files") and _is_beside_page(entry.path))
-        ]
+        visible = [entry for entry in entries if is_visible(entry.name) and not pages_beside(entry.path)]
     return sorted(visible, key=attrgetter("name"))
 
 
@@ -129,10 +125,25 @@ def walk(root: str, skip: Sequence[str], whole_maildirs: bool = False) -> Iterat
             yield File(path, problem="unreadable: a broken link" if is_link else describe(error))
 
 
+def every_path(root: str) -> Iterator[str]:
+    """The files, folders and links below a folder, hidden or not. Only visible links are followed."""
+    starts, followed = [root], {os.path.realpath(root)}
+    for start in starts:
+        for parent, folders, names in os.walk(start):
+            yield from (os.path.join(parent, name) for name in folders + names)
+            for link in filter(os.path.islink, (os.path.join(parent, name) for name in folders)):
+                is_shown = all(map(is_visible, os.path.relpath(link, start).split(os.sep)))
+                if is_shown and (target := os.path.realpath(link)) not in followed:
+                    followed.add(target)
+                    starts.append(link)
+
+
+def pages_beside(folder: str) -> list[str]:
+    """The saved pages whose pictures and scripts it holds."""
+    stem = folder.removesuffix("_files")
+    return [] if stem == folder else list(filter(os.path.isfile, (f"{stem}.html", f"{stem}.htm")))
+
+
 def _is_in_maildir(folder: str) -> bool:
     above, name = os.path.split(os.path.realpath(folder))
     return name in ("cur", "new") and is_maildir(above)
-
-
-def _is_beside_page(folder: str) -> bool:
-    return any(os.path.isfile(folder.removesuffix("_files") + suffix) for suffix in (".html", ".htm"))
