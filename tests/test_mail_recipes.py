@@ -90,6 +90,17 @@ def test_a_rescued_message_stays_in_the_inbox(home, monkeypatch, inbox, name, hi
     assert message("spam", 2) in delivered(junk)
 
 
+def test_a_copy_that_was_rescued_is_told_from_a_second_delivery(home, monkeypatch):
+    monkeypatch.chdir(home)
+    first, second = (b"Received: by mx.example id %d\n" % number + SPAM for number in (1, 2))
+    (home / "Maildir/new/1").write_bytes(first)
+    run(*sorting_command())
+    (home / "Maildir/new/2").write_bytes(first)
+    (home / "Maildir/new/3").write_bytes(second)
+    assert "taken back out (1)" in run(*sorting_command()).stderr
+    assert (delivered(home / "Maildir"), delivered(home / "Maildir/.Junk")) == ([first], [first, second])
+
+
 @pytest.mark.parametrize(("name", "filed"), [("1,S=9:2,FSab", "1,S=9:2,FS"), ("1.host:2,a", "1.host:2,")])
 def test_a_message_loses_the_keywords_of_its_old_folder(home, name, filed):
     (home / "Maildir/cur" / name).write_bytes(SPAM)

@@ -225,7 +225,7 @@ def test_mbsync(host, mail_model, program):
     for name, raw in {"new/1": message("spam"), "new/2": message("ham"), "cur/3:2,S": rescued}.items():
         (host.maildir / name).write_bytes(raw)
     (host.maildir / ".Junk/cur/4:2,S").write_bytes(message("spam", 8))
-    subprocess.run(["chown", "-R", f"{RECIPIENT}:{RECIPIENT}", host.maildir], check=True)
+    subprocess.run([program("chown"), "-R", f"{RECIPIENT}:{RECIPIENT}", host.maildir], check=True)
     host.write("dovecot.conf", dovecot_settings(host, "imap", "imap-login"))
     settings = host.recipe("An IMAP account", "mbsync")[0].replace("SSLType IMAPS", "SSLType None")
     host.write(".mbsyncrc", settings.replace("imap.example.com", f"127.0.0.1\nPort {host.port}"))
@@ -302,7 +302,8 @@ folder:
 
 
 def test_exim(host, spamd, program):
-    if b"Content_Scanning" not in subprocess.run([program("exim4"), "-bV"], capture_output=True).stdout:
+    version = subprocess.run(host.command(f"{program('exim4')} -bV"), cwd=host.folder, capture_output=True)
+    if b"Content_Scanning" not in version.stdout:
         missing("needs an Exim with content scanning")
     main, acl = host.recipe("Exim", "exim")
     host.write("exim.conf", EXIM.format(main=main, acl=acl, exim=program("exim4"), folder=host.folder))

@@ -319,6 +319,7 @@ def test_what_a_link_leads_to_outside_is_only_copied(links, filed):
         ({"in/more": "away", "away/back.txt": "in/a.txt"}, ["in"]),
         ({"second/b.txt": "in/a.txt"}, ["second", "in"]),
         ({"b.txt": "in/a.txt"}, ["in", "b.txt"]),
+        ({"b.txt": "in/a.txt"}, ["in/a.txt", "b.txt"]),
     ],
 )
 def test_a_move_leaves_no_link_dangling(links, inputs):
@@ -328,6 +329,12 @@ def test_a_move_leaves_no_link_dangling(links, inputs):
         newsclf.load("sports").sort(*inputs, to="out", move=True)
     assert tree("out") == {"sports/a.txt": GOAL}
     assert all(Path(name).exists() for name in links)
+
+
+@posix
+def test_a_broken_link_is_named():
+    link({"in/a.txt": "in/gone.txt"})
+    assert "a.txt: unreadable: a broken link" in run("sort", "in", "--to", "out", status=3).stderr
 
 
 @posix

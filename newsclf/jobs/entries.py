@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, pairwise
 from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError
@@ -84,7 +84,8 @@ class Inputs:
         if streams := [given for given in inputs if not (Path(given).is_dir() or Path(given).is_file())]:
             raise NewsclfError(f"{streams[0]}: only files and folders can be sorted")
         self.options, self.move = options, move
-        self.roots = {_real(given): given for given in inputs}
+        self.roots = {_real(given): given for given in chain(inputs, filterfalse(os.path.islink, inputs))}
+        """By its own name, where a link to it is named too."""
         self.linked: set[Path] = set()
         """What the inputs' links lead to. It stays, or they would lead nowhere."""
         self.targets: set[Path] = set()
@@ -110,9 +111,12 @@ class Inputs:
                 path = Path(file.archive or file.path)
                 below, real = path.relative_to(given), _real(path)
                 is_direct = real == root / below
-                is_met_elsewhere = not is_direct and (real in self.roots or self._is_inside(real, skipped))
-                if is_met_elsewhere or not (is_direct or first_ways.setdefault(real, path) == path):
-                    continue
+                if not (is_direct or file.problem) and (
+                    real in self.roots
+                    or self._is_inside(real, skipped)
+                    or first_ways.setdefault(real, path) != path
+                ):
+                    continue  # A link has led to a file that comes another way too.
                 for folder in sorted_into.intersection(real.parents):
                     below = real.relative_to(folder)
                 if file.archive:
@@ -139,15 +143,17 @@ class Inputs:
         moves = self.move and is_direct and real not in self.linked
         entry = Entry(file, place_of(path.absolute(), below), str(real), moves)
         folders = (page.with_name(f"{page.stem}_files") for page in (path, real))
-        if path.suffix in (".html", ".htm") and (folder := next(filter(Path.is_dir, folders), None)):
+        if path.suffix in (".html", ".htm") and (folder := next(filter(os.path.isdir, folders), None)):
             parts = [folder, *map(Path, every_path(str(folder)))]
             entry.place = PagePlace(below)
             entry.pictures = [
                 Entry(File(str(part)), Place(part.relative_to(folder.parent)))
-                for part in filter(Path.is_file, parts)
+                for part in filter(os.path.isfile, parts)
             ]
             is_shared = len(pages_beside(str(folder))) > 1 or not self.linked.isdisjoint(map(_real, parts))
-            entry.moves &= not (is_shared or any(map(Path.is_symlink, parts)))
+            entry.moves &= not (is_shared or any(map(os.path.islink, parts)))
+            if not all(os.access(part, os.R_OK) for part in filter(os.path.exists, parts)):
+                entry.problem = "unreadable: permission denied for its pictures"
         return entry
 
 

@@ -35,7 +35,7 @@ def read_record(target: Path) -> tuple[list[Line], bool]:
             for row in stream:
                 is_whole = False
                 with suppress(ValueError, TypeError):
-                    lines.append(Line(**json.loads(row)))
+                    lines.append(Line(*map(str, Line(**json.loads(row)))))
                     is_whole = True
     except OSError as error:
         raise NewsclfError(f"Can't read {target / RECORD}: {error.strerror}.") from None

@@ -1,6 +1,7 @@
 """Files documents by their labels. Workers judge the files that are new, and this process files them."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -33,6 +34,7 @@ from newsclf.readers.batching import file_partitions
 from newsclf.readers.partition import PARTITION_BYTES
 
 _FILES_AT_ONCE = 200
+_STAMP = re.compile(rb"(?im)^Received:")
 
 
 @dataclass
@@ -160,10 +162,12 @@ class _Judge:
 
     def _was_rescued(self, entry: Entry) -> bool:
         """Whether it is a message that a person took out of the target. Any other file is filed again."""
-        is_in_use = entry.moves or isinstance(self.target, MaildirTarget)
-        return (
-            isinstance(entry.place, MessagePlace) and is_in_use and entry.lasting_digest in self.target.gone
-        )
+        target, is_message = self.target, isinstance(entry.place, MessagePlace)
+        applies = is_message and (entry.moves or isinstance(target, MaildirTarget))
+        if not applies or entry.lasting_digest not in target.digests:
+            return False
+        # Some programs copy it and delete it later. A server's stamp tells that from a second delivery.
+        return entry.lasting_digest in target.gone or bool(_STAMP.search(next(entry.file.chunks(), b"")))
 
     def _is_there(self, entry: Entry, key: str) -> bool:
         """Under any label: its owner may have moved it. But what is in the target may be moved again."""

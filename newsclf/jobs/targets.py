@@ -136,8 +136,10 @@ class Target:
     """The folders of labels, whichever model had them."""
     keys: dict[str, str] = field(default_factory=dict)
     """By source, the key that it was last filed under."""
+    digests: set[str] = field(default_factory=set)
+    """Of all that the record knows."""
     gone: set[str] = field(default_factory=set)
-    """The recorded digests, but for those of messages that are still here."""
+    """Those, but for the messages that are still here."""
 
     def open(self) -> AbstractContextManager[None]:
         try:
@@ -175,10 +177,11 @@ class Target:
                     self.held[known_as].append(str(path))
                 if isinstance(place, MessagePlace) and not is_deleted(File(str(path), in_maildir=True)):
                     present.add(key)
-                if adopts and (name, key) not in recorded and path.is_file():
-                    with suppress(NewsclfError):
+                with suppress(OSError, NewsclfError):
+                    if adopts and (name, key) not in recorded and path.is_file():
                         lacking.append(Line(digest_of(place.lasting(read_chunks(str(path)))), name, key))
         self.keys = {line.source: line.key for line in lines}
+        self.digests = {line.digest for line in lines}
         self.gone = {line.digest for line in lines if line.key not in present}
         return lacking
 
@@ -226,13 +229,14 @@ def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | Non
 
 def _holds_copies(folder: Path, inputs: Collection[Path]) -> bool:
     """Without a record, that is all that tells an earlier model's folder from one of the user's."""
-    found = False
-    for copy in (Path(file.path) for file in walk(str(folder), ())):
-        below = copy.relative_to(folder)
-        sources = (path / below for path in inputs if path != folder.resolve())
-        if not (found := any(path.is_file() and digest_at(path) == digest_at(copy) for path in sources)):
-            break
-    return found
+    found, roots = False, [path for path in inputs if path != folder.resolve()]
+    with suppress(OSError, NewsclfError):
+        for copy in (Path(file.path) for file in walk(str(folder), ())):
+            sources = filter(Path.is_file, (root / copy.relative_to(folder) for root in roots))
+            if not (found := any(digest_at(source) == digest_at(copy) for source in sources)):
+                break
+        return found
+    return False
 
 
 def _folded(name: str) -> str:
