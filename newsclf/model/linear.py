@@ -64,7 +64,7 @@ class LinearModel:
 
     @property
     def held_out_accuracy(self) -> float | None:
-        """Training measured this and the next. Corrections make another model, which nobody has measured."""
+        """Like the budget, it describes the trained model. Corrections make another, which nobody has measured."""
         return None if self.corrections else self.about["held_out_accuracy"]
 
     @property
