@@ -64,7 +64,7 @@ class LinearModel:
 
     @property
     def held_out_accuracy(self) -> float | None:
-        """Like the budget, it describes the trained model. Corrections make another, which nobody has measured."""
+        """Like the budget, it describes the model as it was trained, and not as it was corrected."""
         return None if self.corrections else self.about["held_out_accuracy"]
 
     @property
