@@ -262,6 +262,9 @@ def _quoted(text: str) -> str:
 
 
 def _width(text: str) -> int:
-    from unicodedata import east_asian_width
+    """Chinese characters take two cells, and the marks of Thai or Hindi none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # slow to import, so only here
 
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+    return cell_len(text)
