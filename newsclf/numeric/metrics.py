@@ -44,12 +44,12 @@ def area_under_curve(scores: Floats, positive: Flags) -> float | None:
 
 
 def cut_for_budget(negative_scores: Floats, budget: float) -> float:
-    """Give the lowest score to flag from, and be about 95% sure that new negatives keep to the budget.
+    """Give the lowest score to flag from, so that the false alarms' whole `interval` is within the budget.
 
     So fewer of these negatives may pass than the budget allows. With few of them, the cut is above them all.
     """
     expected = budget * len(negative_scores)
-    allowed = max(int(expected - 1.645 * (expected * (1 - budget)) ** 0.5) - 1, 0)
+    allowed = max(int(expected - _Z_95 * (expected * (1 - budget)) ** 0.5), 0)
     return float(np.sort(negative_scores)[::-1][allowed]) + 1e-6
 
 
