@@ -88,16 +88,84 @@ def test_training_on_mail_leads_with_the_rehearsal(tmp_path):
     assert texts(read(tmp_path / "r.html"), "h2")[0].startswith("Rehearsal")
 
 
-def test_a_budget_is_stated_once_and_only_while_it_holds(tmp_path):
-    model = tmp_path / "m"
-    summary = said_everywhere(tmp_path, "train", NEWS, "-o", model, "--max-false-positives", "5%")
-    assert "a budget of 5% false positives, or 50 in 1,000" in summary["headline"]
-    assert not summary["warnings"]
-    assert "50 in 1,000" in run("inspect", "-m", model).stdout
+@pytest.fixture(scope="module")
+def budget_model(tmp_path_factory):
+    model = tmp_path_factory.mktemp("budget") / "m"
+    run("train", NEWS, "-o", model, "--max-false-positives", "0.5%")
+    return model
 
-    broken = run_json("evaluate", "-m", model, table(tmp_path / "t.csv", [("other", GOAL), ("sports", GOAL)]))
-    assert "budget" not in broken["headline"] and "can't promise at most 5%" in broken["warnings"][-1]
-    assert "budget" not in run("evaluate", "-m", model, NEWS, "--threshold", 0.2).output
+
+@pytest.mark.parametrize(
+    ("false_alarms", "negatives", "verdict", "warning"),
+    [
+        (0, 770, "kept", None),
+        (0, 760, "too few to tell", "about 800 other documents, and 760 were tried"),
+        (4, 907, "too few to tell", "too little data to promise at most 0.5%"),
+        (8, 907, "too few to tell", "here it has 8.8 in 1,000"),
+        (9, 907, "broken", "here it has 9.9 in 1,000"),
+        (0, 0, "too few to tell", "and 0 were tried"),
+    ],
+)
+def test_a_budget_is_judged_by_the_interval(
+    budget_model, tmp_path, false_alarms, negatives, verdict, warning
+):
+    rows = [("sports", GOAL)] * 100 + [("other", GOAL)] * false_alarms
+    data = table(tmp_path / "t.csv", rows + [("other", BANK)] * (negatives - false_alarms))
+    summary = said_everywhere(tmp_path, "evaluate", "-m", budget_model, data)
+    assert summary["false_positives"] == false_alarms and summary["in_use"]["budget_verdict"] == verdict
+    assert re.findall("kept|broken|too few to tell", summary["headline"]) == [verdict]
+    assert "a budget of 0.5% false positives, or 5 in 1,000" in summary["headline"]
+    assert warning in summary["warnings"][-1] if warning else not summary["warnings"]
+
+
+def test_a_budget_is_stated_only_at_its_own_threshold(budget_model):
+    assert "5 in 1,000" in run("inspect", "-m", budget_model).stdout
+    assert "budget" not in run("evaluate", "-m", budget_model, NEWS, "--threshold", 0.2).output
+
+
+def test_training_on_enough_documents_keeps_its_budget(tmp_path):
+    """The labels overlap, so the threshold lets through as many false alarms as it may."""
+    lots = random.Random(5)
+    rows = [(lots.random(), int(lots.random() < 0.2)) for _ in range(3000)]
+    data = table(tmp_path / "t.csv", [(x + label / 4, label) for x, label in rows], ("x", "label"))
+    in_use = run_json("train", data, "-o", tmp_path / "m", "--max-false-positives", "10%")["in_use"]
+    assert in_use["budget_verdict"] == "kept" and in_use["false_positive_interval"][1] > 0.099
+
+
+def test_the_weakest_tags_come_first_and_are_named(tag_model, tmp_path):
+    rows = [(TOPICS["grain"], ["grain"])] * 6 + [(TOPICS["oil"], ["oil"])] * 2
+    rows += [(TOPICS["oil"], ["oil", "ship"])] * 3 + [(TOPICS["grain"], ["gold"])]
+    data = tmp_path / "t.jsonl"
+    records = [{"text": f"{text} {number}", "labels": tags} for number, (text, tags) in enumerate(rows)]
+    data.write_text("\n".join(map(json.dumps, records)))
+    summary = said_everywhere(tmp_path, "evaluate", "-m", tag_model, data)
+    printed = run("evaluate", "-m", tag_model, data).stdout
+    assert summary["weakest"] == ["ship", "gold", "grain", "oil"] == re.findall(r"\n  ([a-z]+) ", printed)[1:]
+    assert summary["headline"].endswith(
+        "Its weakest tags are 'ship' (F1 0.0% on 3 documents) and 'gold' (F1 0.0% on 1 document)."
+    )
+    assert list(summary["scores"]) == [*TOPICS, "gold"]
+    assert all(f"\n  {term}: " in printed for term in ("F1", "95% interval", "Unsure"))
+
+
+def test_json_lists_every_mistake_the_surest_first(sports_model, tmp_path):
+    rows = [("other", "A late goal")] * 30 + [("other", GOAL), ("other", BANK), ("sports", "?!")]
+    data = table(tmp_path / "t.csv", rows)
+    mistakes = run_json("evaluate", "-m", sports_model, data)["mistakes"]
+    assert [one["source"] for one in mistakes] == [f"{data}:{line}" for line in [32, *range(2, 32), 34]]
+    given = {"sports": pytest.approx(newsclf.load(sports_model).classify(GOAL).probability, abs=1e-5)}
+    assert mistakes[0] == {"source": f"{data}:32", "labels": ["other"], "given": given, "unsure": False}
+    assert mistakes[-1] == {"source": f"{data}:34", "labels": ["sports"], "given": {}, "unsure": True}
+
+
+def test_thai_hindi_and_chinese_labels_line_up_in_a_table(tmp_path):
+    cells = {"กีฬา": 3, "ข่าว": 3, "खेल": 2, "体育": 4, "news": 4}
+    data = table(tmp_path / "t.csv", [(label, f"word{n} thing{n}") for n, label in enumerate(cells)] * 5)
+    run("train", data, "-o", tmp_path / "m")
+    printed = run("classify", "-m", tmp_path / "m", data, "--format", "table").stdout
+    for label, width in cells.items():
+        printed = printed.replace(label, "x" * width)
+    assert {line.index("%") for line in printed.splitlines()[1:]} == {len("label  probability") - 1}
 
 
 def test_a_perfect_score_on_few_documents_is_called_rough(sports_model, tmp_path):

@@ -95,6 +95,15 @@ def test_many_labels_are_named_as_they_are_written(tmp_path, columns):
     assert any(word.startswith(f"{errors} mistake") for word in words)
 
 
+def test_long_labels_differ_in_the_legend(tmp_path):
+    rows = [f"{n % 2 + n / 50},Samples from the northern survey of plot {'AB'[n % 2]}" for n in range(40)]
+    data, model, picture = tmp_path / "a.csv", tmp_path / "a.model", tmp_path / "a.svg"
+    data.write_text("\n".join(["x,label", *rows]))
+    run("train", data, "-o", model)
+    run("plot", "-m", model, data, "-o", picture)
+    assert {"…A", "…B"} <= set(words_in(picture))
+
+
 def test_the_ascent_has_a_line_for_each_model(points_model, tmp_path):
     run("train", POINTS, "--solver", "batch", "--steps", 7, "-o", tmp_path / "b.model")
     models = {"a": newsclf.load(points_model), "b": newsclf.load(tmp_path / "b.model")}

@@ -1,13 +1,19 @@
 import csv
+import io
 import os
 import random
 import stat
 from datetime import date
+from itertools import combinations
 
 import pytest
-from browsing import HOSTILE, chromium, overflows
+from browsing import BROWSERS, HOSTILE, launched, overflows
 from bs4 import BeautifulSoup
 from conftest import ROOT, run, run_json
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from hypothesis import given
+from hypothesis import strategies as st
 
 import newsclf
 from newsclf.assessment.measuring import evaluate
@@ -15,6 +21,7 @@ from newsclf.core.document import Documents
 from newsclf.core.wording import per_thousand, percent
 from newsclf.numeric.logistic import sigmoid
 from newsclf.reports.html_charts import precision_against_recall
+from newsclf.reports.names import shortened
 
 NEWS = ROOT / "corpora/sports/en-news.tsv"
 GOAL = "The striker scored a late goal to win the cup final"
@@ -38,6 +45,18 @@ def texts(page, selector):
 @pytest.fixture
 def report(tmp_path):
     return tmp_path / "report.html"
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def tab(request, program):
+    with launched(request.param, program) as browser:
+        yield browser.new_page()
+
+
+@pytest.fixture(params=[(1280, 720), (390, 700)], ids=["laptop", "phone"])
+def screen(tab, request):
+    tab.set_viewport_size(dict(zip(("width", "height"), request.param, strict=True)))
+    return tab
 
 
 @pytest.fixture(scope="module")
@@ -104,12 +123,13 @@ def test_each_point_of_the_curve_is_what_some_threshold_gives(sports_model):
     assert set(line) <= reachable
 
 
-def test_of_a_hundred_labels_those_with_most_mistakes_are_shown(many_labels):
+def test_of_a_hundred_labels_all_are_scored_and_fifty_shown_in_full(many_labels):
     page = read(many_labels)
-    assert (
-        texts(page, "#scores th[scope=row]") == texts(page, "#terms dt") == texts(page, ".matrix [scope=row]")
-    )
-    assert "the 50 labels with the most mistakes; --format json has the other 50" in texts(page, "#scores")[0]
+    f1 = [float(cell.rstrip("%")) for cell in texts(page, "#scores td:nth-child(4)")]
+    assert f1 == sorted(f1) and len(f1) == 100
+    assert len(page.select("#scores details [scope=row]")) == len(page.select("#terms dt")) == 50
+    assert texts(page, "#terms dt") == texts(page, ".matrix [scope=row]")
+    assert all("the 50 labels with the most mistakes" in part for part in texts(page, "#terms, #confusion"))
     counts = list(map(int, texts(page, "#commonest td:nth-child(3)")))
     assert counts == sorted(counts, reverse=True) != []
     assert not page.select("script, img")
@@ -145,18 +165,18 @@ def test_a_report_that_holds_mail_is_its_owners_alone(spam_model, report, tmp_pa
     assert stat.S_IMODE(report.stat().st_mode) == 0o600
 
 
-def test_reports_stand_alone_and_fit_a_narrow_screen(program, many_labels, sports_model, report, tmp_path):
-    rows = [("other", f"{GOAL} {'w' * 300}"), (HOSTILE, BANK)]
+def test_reports_stand_alone_and_fit_a_narrow_screen(tab, many_labels, sports_model, report, tmp_path):
+    rows = [("other", f"{GOAL} {'w' * 300}"), (HOSTILE, BANK)] * 12
     run("evaluate", "-m", sports_model, table(tmp_path / "t.csv", rows), "--report", report)
-    with chromium(program("chromium")) as browser:
-        page, asked = browser.new_page(), []
-        page.on("request", lambda request: asked.append(request.url))
-        for path in (report, many_labels):
-            page.goto(path.as_uri())
-            assert not overflows(page)
-            tint = page.locator("mark").first.evaluate("mark => getComputedStyle(mark).backgroundColor")
-            assert tint.startswith("color(srgb")
-    assert asked == [report.as_uri(), many_labels.as_uri()]
+    asked = []
+    tab.on("request", lambda request: asked.append(request.url))
+    for path in (report, many_labels):
+        tab.goto(path.as_uri())
+        tab.evaluate("document.querySelectorAll('details').forEach(list => list.open = true)")
+        assert not overflows(tab)
+        tint = tab.locator("mark").first.evaluate("mark => getComputedStyle(mark).backgroundColor")
+        assert tint.startswith("color(srgb")
+    assert set(asked) <= {report.as_uri(), many_labels.as_uri()}
 
 
 def test_false_alarms_get_their_share_of_the_cards(sports_model, report, tmp_path):
@@ -220,25 +240,157 @@ CUT_OFF = """[...document.querySelectorAll("th, td, dd, li")].filter(cell =>
     cell.getBoundingClientRect().right > document.documentElement.clientWidth + 1
     || cell.scrollWidth > cell.clientWidth + 1)"""
 A4_WIDTH = 703  # pixels, within the margins
+only_in_chromium = pytest.mark.parametrize("tab", ["chromium"], indirect=True)  # Firefox can't emulate print
 
 
+@only_in_chromium
 @pytest.mark.parametrize("count", [2, 20, 41])
-def test_nothing_is_lost_on_a_desk_a_phone_or_paper(program, tmp_path, count):
+def test_nothing_is_lost_on_a_desk_a_phone_or_paper(tab, tmp_path, count):
     names = [f"Customer support / billing and payments / question {n:02}" for n in range(count)]
     path, _ = report_on(tmp_path, names)
-    with chromium(program("chromium")) as browser:
-        page = browser.new_page()
-        page.goto(path.as_uri())
-        for media, width in [("print", A4_WIDTH), ("screen", 1280)]:
-            page.emulate_media(media=media)
-            assert not overflows(page, width)
-            assert page.evaluate(f"{CUT_OFF}.length") == 0
-            assert page.locator(".matrix").evaluate("box => box.scrollWidth <= box.clientWidth + 1")
+    tab.goto(path.as_uri())
+    for media, width in [("print", A4_WIDTH), ("screen", 1280)]:
+        tab.emulate_media(media=media)
+        assert not overflows(tab, width)
+        assert tab.evaluate(f"{CUT_OFF}.length") == 0
+        assert tab.locator(".matrix").evaluate("box => box.scrollWidth <= box.clientWidth + 1")
 
-        assert not overflows(page, 360)
-        assert page.evaluate(f"{CUT_OFF}.filter(cell => !cell.closest('.matrix')).length") == 0
-        page.locator(".matrix").evaluate("box => box.scrollTo(1e4, 1e4)")
-        box = page.locator(".matrix").bounding_box()
-        for name in (".matrix [scope=row]", ".matrix [scope=col]"):
-            last = page.locator(name).last.bounding_box()
-            assert box["x"] - 1 <= last["x"] < box["x"] + box["width"] and last["y"] >= box["y"] - 1
+    assert not overflows(tab, 360)
+    assert tab.evaluate(f"{CUT_OFF}.filter(cell => !cell.closest('.matrix')).length") == 0
+    tab.locator(".matrix").evaluate("box => box.scrollTo(1e4, 1e4)")
+    box = tab.locator(".matrix").bounding_box()
+    for name in (".matrix [scope=row]", ".matrix [scope=col]"):
+        last = tab.locator(name).last.bounding_box()
+        assert box["x"] - 1 <= last["x"] < box["x"] + box["width"] and last["y"] >= box["y"] - 1
+
+
+def desk(number):
+    return f"Customer support / desk {number:02} / billing and payments"
+
+
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    """Of 41 labels, 40, 39 and 38 are never given, and 37 to 33 find 1 to 5 of their 6 documents."""
+    folder = tmp_path_factory.mktemp("uneven")
+    lots = random.Random(6)
+    words = [" ".join("".join(lots.choices("abcdefghiklmnop", k=6)) for _ in range(3)) for _ in range(41)]
+    rows = [(desk(n), words[n]) for n in range(41)]
+    run("train", table(folder / "t.csv", rows * 3), "-o", folder / "m", "--jobs", 1)
+    rows = rows[:33] * 6 + [(desk(n), words[n - 38]) for n in (38, 39, 39, 40, 40, 40)]
+    rows += [(desk(n), words[n if at < 38 - n else n - 30]) for n in range(33, 38) for at in range(6)]
+    run("evaluate", "-m", folder / "m", table(folder / "t.csv", rows), "--report", folder / "r.html")
+    return folder / "r.html"
+
+
+def boxes(page, selector):
+    return page.locator(selector).evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
+
+
+def overlap(one, other):
+    """Of two names in a chart, whose type is 11 units high."""
+    across = one["x"] < other["x"] + other["width"] and other["x"] < one["x"] + one["width"]
+    return across and abs(one["y"] - other["y"]) < 11
+
+
+def test_the_weakest_labels_come_first_and_are_named(screen, uneven):
+    screen.goto(uneven.as_uri())
+    weakest = [40, 39, 38, 37, 36, 35]
+    assert screen.locator("#scores [scope=row]").all_inner_texts()[:6] == list(map(desk, weakest))
+    assert f"weakest labels are '{desk(40)}' (F1 0.0% on 3 documents)" in screen.inner_text(".headline")
+    assert screen.locator("#precision .name").all_text_contents()[:6] == [f"…{n}…" for n in weakest]
+    names = screen.locator("#precision .name").evaluate_all(
+        "all => all.map(name => name.getBBox()).map(({x, y, width}) => ({x, y, width}))"
+    )
+    assert all(0 <= name["x"] < name["x"] + name["width"] <= 404 for name in names)  # the chart's width
+    assert not any(overlap(*pair) for pair in combinations(names, 2))
+
+
+def test_labels_that_are_never_given_have_a_dot(screen, uneven):
+    screen.goto(uneven.as_uri())
+    assert len(boxes(screen, "#precision circle")) == 41
+    assert [ring["width"] > 8 for ring in boxes(screen, "#precision .ring")] == [True] * 3
+    assert f"never given: {desk(40)}, {desk(39)} and {desk(38)}." in screen.inner_text("#precision p")
+
+
+def test_long_names_differ_in_the_matrix(screen, uneven):
+    screen.goto(uneven.as_uri())
+    assert screen.locator(".matrix [scope=col]").all_inner_texts() == [f"…{n:02}…" for n in range(41)]
+
+
+WORDS = st.sampled_from(["Customer ", "support/", "/ ", "billing", "billing ", "x" * 20, "客户服务", "2"])
+
+
+@given(st.sets(st.lists(WORDS, min_size=1, max_size=9).map("".join), max_size=12))
+def test_no_two_names_shorten_alike(names):
+    assert len(set(shortened(names, 24).values())) == len(names)
+
+
+def test_every_mistake_can_be_listed_and_the_terms_are_explained(screen, uneven):
+    screen.goto(uneven.as_uri())
+    assert len(screen.locator("#mistakes article").all()) == 20
+    assert not screen.locator("#mistakes details li").last.is_visible()
+    screen.get_by_text("List all 21").click()
+    assert screen.locator("#mistakes details li").last.is_visible()
+    lines = {int(source.rpartition(":")[2]) for source in screen.locator("details .end").all_inner_texts()}
+    assert len(lines) == 21 and min(lines) == 200
+    for term, meaning in [("F1", "Precision and recall"), ("95% interval", "likely"), ("Unsure", "doubtful")]:
+        assert meaning in screen.locator(f".glossary dt:text-is('{term}') + dd").inner_text()
+
+
+@pytest.fixture(scope="module")
+def over_budget(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("budget")
+    run("train", NEWS, "-o", folder / "m", "--max-false-positives", "0.5%")
+    rows = [("sports", GOAL)] * 50 + [("other", GOAL)] * 4 + [("other", BANK)] * 903
+    run("evaluate", "-m", folder / "m", table(folder / "t.csv", rows), "--report", folder / "r.html")
+    return folder / "r.html"
+
+
+def test_the_verdict_on_a_budget_is_on_the_first_screen(screen, over_budget):
+    screen.goto(over_budget.as_uri())
+    headline = screen.inner_text(".headline")
+    assert "1.7 to 11 in 1,000" in headline and "too few to tell whether the budget holds" in headline
+    assert boxes(screen, ".headline")[0]["bottom"] < screen.viewport_size["height"]
+
+
+CHINESE = ["体育", "房地产", "教育培训", "时政新闻", "电子游戏", "3C数码"]
+
+
+@pytest.fixture(scope="module")
+def chinese(tmp_path_factory):
+    return report_on(tmp_path_factory.mktemp("chinese"), CHINESE)[0]
+
+
+def font_without_vertical_advances(characters):
+    """As with WenQuanYi Zen Hei, characters that are set vertically all land on one spot."""
+    font, names, file = FontBuilder(1000), [".notdef", "blank"], io.BytesIO()
+    font.setupGlyphOrder(names)
+    font.setupCharacterMap(dict.fromkeys(map(ord, characters), "blank"))
+    pen = TTGlyphPen(None)
+    pen.moveTo((0, 0)), pen.lineTo((0, 800)), pen.lineTo((900, 0)), pen.closePath()
+    font.setupGlyf(dict.fromkeys(names, pen.glyph()))
+    font.setupHorizontalMetrics(dict.fromkeys(names, (1000, 0)))
+    font.setupHorizontalHeader(ascent=880, descent=-120)
+    font.setupVerticalMetrics(dict.fromkeys(names, (0, 0)))
+    font.setupVerticalHeader(ascent=500, descent=-500)
+    font.setupNameTable({"familyName": "Flat", "styleName": "Regular"})
+    font.setupOS2()
+    font.setupPost()
+    font.save(file)
+    return list(file.getvalue())
+
+
+def test_chinese_heads_stay_above_the_cells_in_any_font(screen, chinese):
+    screen.goto(chinese.as_uri())
+    screen.evaluate(
+        """async bytes => {
+            document.fonts.add(await new FontFace("Flat", new Uint8Array(bytes)).load());
+            document.body.style.fontFamily = "Flat";
+        }""",
+        font_without_vertical_advances("".join(CHINESE)),
+    )
+    size = screen.locator(".matrix table").evaluate("one => parseFloat(getComputedStyle(one).fontSize)")
+    names, cell = screen.locator(".matrix [scope=col]").all_text_contents(), boxes(screen, "td.right")[0]
+    assert sorted(names) == sorted(CHINESE)
+    for name, head in zip(names, boxes(screen, ".matrix [scope=col] bdi"), strict=True):
+        assert head["height"] >= 0.9 * size * len(name) and head["bottom"] <= cell["top"]

@@ -37,7 +37,7 @@ class LabelEvaluation(Evaluation):
                 f"Its commonest mistake is {mistake}: {counted(documents, 'document')}, "
                 f"{percent(part)} of that label."
             )
-        return sentences
+        return sentences + self._name_weakest("label")
 
     @cached_property
     def confusion(self) -> Integers:

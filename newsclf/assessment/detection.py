@@ -15,6 +15,11 @@ from newsclf.numeric.logistic import sigmoid
 from newsclf.numeric.metrics import area_under_curve, interval, share
 
 _THRESHOLDS = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
+_VERDICTS: dict[str | None, str] = {
+    "kept": "The budget is kept: the whole interval is within it.",
+    "broken": "The budget is broken: the whole interval is above it.",
+    "too few to tell": "These documents are too few to tell whether the budget holds.",
+}
 
 
 class OperatingPoint(NamedTuple):
@@ -118,10 +123,17 @@ class BinaryEvaluation(LabelEvaluation):
                 f"({point.false_alarms:,} of {point.negatives:,}; {reach} in 1,000)."
             )
         line = f"It flags from a probability of {chance(self.line)}"
-        if self.budget is not None and not self._budget_caution():  # a budget is spoken of once
+        if self.budget is not None:
             budget = f"{self.budget * 100:g}% false positives, or {self.budget * 1000:g} in 1,000"
-            return [*sentences, f"{line}, which was set for a budget of {budget}."]
+            return [*sentences, f"{line}, set for a budget of {budget}.", _VERDICTS[self.budget_verdict]]
         return sentences if self.line == 0.5 else [*sentences, f"{line}."]
+
+    @property
+    def budget_verdict(self) -> str | None:
+        if self.budget is None:
+            return None
+        least, most = self.in_use.false_alarm_interval or (0, 1)
+        return "kept" if most <= self.budget else "broken" if least > self.budget else "too few to tell"
 
     @property
     def figures(self) -> list[Figure]:
@@ -157,6 +169,7 @@ class BinaryEvaluation(LabelEvaluation):
                 "recall_interval": point.recall_interval,
                 "false_positive_interval": point.false_alarm_interval,
                 "budget": self.budget,
+                "budget_verdict": self.budget_verdict,
             },
             **self._point(self.lines.threshold, np.equal(self.outcomes.choices, 1)).summary(),
             "auc": area_under_curve(self.outcomes.scores[scored], self.positive[scored]),
@@ -170,19 +183,17 @@ class BinaryEvaluation(LabelEvaluation):
         )
 
     def _budget_caution(self) -> str | None:
-        """Seeing no false alarm in n shows, with 95% confidence, only that their share is under 3/n."""
         point, budget = self.in_use, self.budget
-        if budget is None:
+        if budget is None or self.budget_verdict == "kept":
             return None
-        stated = f"at most {budget * 100:g}% false positives"
-        if (point.false_alarm_rate or 0) > budget:
-            return f"It can't promise {stated}, its budget: here it has {percent(point.false_alarm_rate)}."
-        if point.negatives < round(3 / budget):
-            return (
-                f"There is too little data to promise {stated}: that takes about "
-                f"{3 / budget:,.0f} {self._negatives}, and {point.negatives:,} were tried."
-            )
-        return None
+        stated, rate = f"at most {budget * 100:g}% false positives", point.false_alarm_rate or 0
+        if rate >= budget:
+            return f"It can't promise {stated}: here it has {per_thousand(rate)} in 1,000."
+        needed = 4 * budget / (budget - rate) ** 2  # for the rate to be two standard errors under the budget
+        return (
+            f"There is too little data to promise {stated}: at this rate, that takes about "
+            f"{needed:,.0f} {self._negatives}, and {point.negatives:,} were tried."
+        )
 
     def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
         flagged, positive = self.flagged, self.positive

@@ -17,6 +17,7 @@ from newsclf.numeric.metrics import calibration_error, interval, share
 
 # With fewer, even a perfect score leaves an error of 4%, or a miss rate of 16%, within the interval.
 _FEW_DOCUMENTS, _FEW_OF_A_LABEL = 100, 20
+_WEAKEST_NAMED = 3
 
 NO_ANSWER = "(none)"
 
@@ -49,11 +50,11 @@ class Figure(NamedTuple):
 
 
 class Mistakes(NamedTuple):
-    """The worst of one kind."""
+    """All those of one kind."""
 
     title: str
     rows: list[int]
-    total: int
+    worst: list[int]
 
 
 class Suspect(NamedTuple):
@@ -68,6 +69,13 @@ class Evaluation(ABC):
     kind: ClassVar[str]
     aside: ClassVar[str] = ""
     """What a reader must know of the scores by label."""
+    glossary: ClassVar[dict[str, str]] = {
+        "Precision": "How often a label is right when it is given.",
+        "Recall": "The share of a label's documents that are given it.",
+        "F1": "Precision and recall in one figure, high only if both are.",
+        "95% interval": "Where a figure would very likely lie on many more such documents.",
+        "Unsure": "Answers that are marked as doubtful, for a person to check.",
+    }
 
     documents: Documents
     answers: Answers
@@ -162,6 +170,12 @@ class Evaluation(ABC):
             label: LabelScore.of(*own) for label, own in zip(self.labels, self.tallies.tolist(), strict=True)
         }
 
+    @cached_property
+    def weakest(self) -> list[str]:
+        """All labels, from the lowest F1. Of equals the commoner comes first, and the untried come last."""
+        ranks = {label: (own.f1 is None, own.f1, -own.documents) for label, own in self.label_scores.items()}
+        return sorted(ranks, key=ranks.__getitem__)
+
     def most_mistaken(self, most: int) -> list[str]:
         """Give the labels that are most often missed or wrongly given, in their usual order."""
         right, given, actual = self.tallies.T
@@ -175,7 +189,7 @@ class Evaluation(ABC):
         order = order if among is None else order[among[order]]
         rows = {title: order[chosen[order]] for title, chosen in kinds.items()}
         each = max(n for n in range(most + 1) if sum(min(n, len(own)) for own in rows.values()) <= most)
-        return [Mistakes(title, own[:each].tolist(), len(own)) for title, own in rows.items() if len(own)]
+        return [Mistakes(title, own.tolist(), own[:each].tolist()) for title, own in rows.items() if len(own)]
 
     @property
     def figures(self) -> list[Figure]:
@@ -213,8 +227,28 @@ class Evaluation(ABC):
             "unsure": int(self.unsure.sum()),
             "unsure_errors": int((self.unsure & self.wrong).sum()),
             "scores": {label: score._asdict() for label, score in self.label_scores.items()},
+            "weakest": self.weakest,
+            "mistakes": [self.mistake(row) for kind in self.worst_mistakes(0) for row in kind.rows],
             "warnings": self.cautions,
         }
+
+    def mistake(self, row: int) -> dict[str, Any]:
+        return {
+            "source": self.documents.sources[row] if self.documents.sources else None,
+            "labels": self.right_labels(row),
+            "given": self.given_labels(row),
+            "unsure": bool(self.unsure[row]),
+        }
+
+    def _name_weakest(self, noun: str) -> list[str]:
+        """A sentence, or none if every label is perfect. No more than half of the labels are named."""
+        scores = [(label, own) for label in self.weakest if (own := self.label_scores[label]).documents]
+        named = [
+            f"{label!r} (F1 {percent(own.f1)} on {counted(own.documents, 'document')})"
+            for label, own in scores[: min(len(scores) // 2, _WEAKEST_NAMED)]
+            if own.f1 != 1
+        ]
+        return [f"Its weakest {noun}{'s are' if named[1:] else ' is'} {listed(named)}."] if named else []
 
     @property
     def _is_small(self) -> bool:

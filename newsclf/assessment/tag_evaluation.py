@@ -26,7 +26,8 @@ class TagEvaluation(Evaluation):
             f"Of the tags that it gives, {percent(share(given - right, given))} are wrong "
             f"{self._stated(given - right, given)}."
         )
-        return [*([finds] if actual else []), errs if given else "It gives no tag to any document."]
+        gives = errs if given else "It gives no tag to any document."
+        return [*([finds] if actual else []), gives, *self._name_weakest("tag")]
 
     @property
     def micro(self) -> LabelScore:

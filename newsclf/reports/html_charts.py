@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import singledispatch
+from itertools import product
 from math import floor
 from typing import NamedTuple
 
@@ -13,10 +14,12 @@ from newsclf.assessment.detection import BinaryEvaluation
 from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
 from newsclf.core.wording import chance, counted, percent, visible
 from newsclf.numeric.metrics import calibration_error, interval, reliability
+from newsclf.reports.names import shortened
 
 _CURVE_POINTS = 600
 _LETTER_WIDTH, _LINE_HEIGHT = 0.02, 0.045  # as shares of a chart
 _LONGEST_NAME = 24
+_ALWAYS_NAMED = 10
 
 
 class Dot(NamedTuple):
@@ -24,7 +27,10 @@ class Dot(NamedTuple):
     y: float
     tip: str
     name: str = ""
+    name_at: tuple[float, float] | None = None
     leftward: bool = False
+    """Whether the name ends at that point, or starts there."""
+    never_given: bool = False
     whisker: tuple[float, float] | None = None
 
 
@@ -62,14 +68,12 @@ class Matrix:
     @property
     def upright(self) -> bool:
         """Whether the columns' names are too long to lie side by side on a phone."""
-        return (
-            sum(max(cell_len(answer), 4) for answer in self.answers) > 24
-            and max(map(cell_len, self.answers)) > 3
-        )
+        widths = list(map(cell_len, self.answers))
+        return sum(max(width, 4) for width in widths) > 24 and max(widths) > 3
 
     @property
-    def heads(self) -> list[str]:
-        return [_shortened(answer) for answer in self.answers]
+    def heads(self) -> dict[str, str]:
+        return shortened(self.answers, _LONGEST_NAME)
 
     @property
     def ems(self) -> float:
@@ -89,12 +93,6 @@ def matrix(evaluation: LabelEvaluation, labels: list[str]) -> Matrix:
         if label in labels
     }
     return Matrix(rows, list(columns.values()))
-
-
-def _shortened(name: str) -> str:
-    """Long names often differ only at one end, so the middle goes."""
-    name, half = visible(name), _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
 
 
 def calibration(evaluation: Evaluation) -> Chart:
@@ -117,28 +115,22 @@ def calibration(evaluation: Evaluation) -> Chart:
 
 @singledispatch
 def precision_against_recall(evaluation: Evaluation) -> Chart:
-    """Each label gets a dot."""
-    dots = sorted(
-        (
-            Dot(
-                score.recall,
-                score.precision,
-                f"{visible(label)}: precision {percent(score.precision)}, recall {percent(score.recall)}",
-                _shortened(label),
-            )
-            for label, score in evaluation.label_scores.items()
-            if score.precision is not None and score.recall is not None
-        ),
-        key=lambda dot: dot.x + dot.y,
-    )
+    """Each label that some document has or is given gets a dot, the weakest first."""
+    names = shortened(evaluation.labels, _LONGEST_NAME)
+    dots = [
+        Dot(
+            score.recall or 0,
+            score.precision or 0,
+            f"{visible(label)}: precision {percent(score.precision)}, recall {percent(score.recall)}",
+            names[label],
+            never_given=score.precision is None,
+        )
+        for label in evaluation.weakest
+        if (score := evaluation.label_scores[label]).f1 is not None
+    ]
     lowest = min((min(dot.x, dot.y) for dot in dots), default=0)
     least = 0.9 if lowest >= 0.9 else min(floor(lowest * 4) / 4, 0.75)
-    return Chart(
-        _named_where_there_is_room(dots, least),
-        [],
-        "Each dot is a label. Point at one for its name and scores.",
-        least,
-    )
+    return Chart(_with_names_placed(dots, least), [], "Each dot is a label.", least)
 
 
 @precision_against_recall.register
@@ -158,9 +150,9 @@ def _curve(evaluation: BinaryEvaluation) -> Chart:
     at, dots = evaluation.in_use, []
     if at.precision is not None and at.recall is not None:
         tip = f"Precision {percent(at.precision)}, recall {percent(at.recall)}"
-        dots = [
-            Dot(at.recall, at.precision, tip, f"threshold {chance(at.threshold)}", leftward=at.recall > 0.35)
-        ]
+        name, leftward = f"threshold {chance(at.threshold)}", at.recall > 0.35
+        beside = at.recall + (-0.03 if leftward else 0.03), at.precision - _LINE_HEIGHT
+        dots = [Dot(at.recall, at.precision, tip, name, beside, leftward)]
     return Chart(
         dots,
         [(recall, precision) for recall, precision in points[kept].tolist()],
@@ -168,19 +160,22 @@ def _curve(evaluation: BinaryEvaluation) -> Chart:
     )
 
 
-def _named_where_there_is_room(dots: list[Dot], least: float) -> list[Dot]:
-    """Put each name on a side of its dot where it covers nothing, or else leave it to the dot's tip."""
+def _with_names_placed(dots: list[Dot], least: float) -> list[Dot]:
+    """Put each name where it covers nothing: beside its dot, or for the weakest as far off as it takes."""
     letter, height = _LETTER_WIDTH * (1 - least), _LINE_HEIGHT * (1 - least)
-    taken = [(dot.x, dot.x, dot.y) for dot in dots]
+    taken = [(dot.x - letter / 2, dot.x + letter / 2, dot.y) for dot in dots]
     placed = []
-    for dot in dots:
-        gap, reach = letter / 2, letter * (cell_len(dot.name) + 2)
-        for start, stop in ((dot.x + gap, dot.x + reach), (dot.x - reach, dot.x - gap)):
-            covers = (left < stop and right > start and abs(y - dot.y) < height for left, right, y in taken)
-            if start >= least and stop <= 1 + 2 * letter and not any(covers):
-                taken.append((start, stop, dot.y))
-                placed.append(dot._replace(leftward=start < dot.x))
+    for rank, dot in enumerate(dots):
+        width, name_at = letter * (max(cell_len(dot.name), len(dot.name)) + 1), None
+        shifts = range(-40, 41) if rank < _ALWAYS_NAMED else range(-2, 3)
+        for shift, side in product(sorted(shifts, key=abs), (1, -1)):
+            x, y = dot.x + side * 1.5 * letter, dot.y + shift * height * 0.51  # just over half a line
+            x = min(x, 1 + 2 * letter - width) if side > 0 else max(x, least + width)  # within the chart
+            start, stop = sorted([x, x + side * width])
+            covers = (left < stop and right > start and abs(at - y) < height for left, right, at in taken)
+            if least <= y <= 1 and not any(covers):
+                taken.append((start, stop, y))
+                name_at = x, y
                 break
-        else:
-            placed.append(dot._replace(name=""))
+        placed.append(dot._replace(name_at=name_at, leftward=side < 0))
     return placed

@@ -20,10 +20,12 @@ from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
 from newsclf.numeric.logistic import logit, sigmoid
 from newsclf.reports.canvas import FAINT, INK, colour, marker, shown
+from newsclf.reports.names import shortened
 
 _GRID = 300
 _MOST_POINTS = 5_000
 _MOST_IN_LEGEND = 18
+_LONGEST_IN_LEGEND = 32
 
 
 def draw_decision(axes: Axes, model: LinearModel, evaluation: Evaluation) -> None:
@@ -143,7 +145,7 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: Evaluation, drawn: F
     answers, wrong = evaluation.answers[drawn], evaluation.harmed[drawn]
     size = float(np.clip(450 / len(xs) ** 0.5, 4, 34))
     crowded = len(xs) > 2000
-    keys = []
+    keys, names = [], shortened(evaluation.labels, _LONGEST_IN_LEGEND)
     for place in np.unique(answers).tolist():
         own = answers == place
         axes.scatter(
@@ -158,7 +160,7 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: Evaluation, drawn: F
             zorder=3,
             rasterized=crowded,
         )
-        label = shown(evaluation.labels[place])
+        label = names[evaluation.labels[place]]
         keys.append(Line2D([], [], color=colour(place), marker=marker(place), linestyle="", label=label))
     if len(keys) > _MOST_IN_LEGEND:
         more = f"and {len(keys) - _MOST_IN_LEGEND + 1:,} more"
@@ -181,12 +183,12 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: Evaluation, drawn: F
 
 def draw_ascents(axes: Axes, models: Mapping[str, LinearModel]) -> None:
     """Both axes are logarithmic: the first pass can gain more than all the others together."""
-    keys = []
+    keys, names = [], shortened(models, _LONGEST_IN_LEGEND)
     for place, (name, model) in enumerate(models.items()):
         history = model.about["ascent"]["log_likelihood"]
         reached = f"{history[-1]:,.2f}".replace("-", "−")
         solver = model.about["settings"]["solver"]
-        title = shown(name) if solver in name else f"{shown(name)} ({solver})"
+        title = names[name] if solver in names[name] else f"{names[name]} ({solver})"
         label = f"{title}\n{reached} at pass {len(history) - 1:,}"
         keys += axes.plot(
             history, color=colour(place), linewidth=1.6, marker="o", markevery=[-1], label=label

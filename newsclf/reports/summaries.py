@@ -44,6 +44,8 @@ def show_evaluation(terminal: Terminal, evaluation: Evaluation | Comparison) -> 
     terminal.say_each([*evaluation.headline, ""])
     _show_scores(terminal, evaluation)
     _show_details(evaluation, terminal)
+    if evaluation.harmed.any():
+        terminal.say_each(["", "Both --report FILE.html and --format json list every mistake."])
 
 
 def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
@@ -57,6 +59,7 @@ def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
     ]
     terminal.table(["", old, new], rows, "<>")
     terminal.left_out(len(comparison.new.labels) - _CHANGES_SHOWN, "labels that changed less")
+    _show_glossary(terminal)
     for title, chosen in (("Broke", comparison.broke), ("Fixed", comparison.fixed)):
         if changes := comparison.changes(chosen):
             terminal.heading(f"{title}: {len(changes):,}")
@@ -79,30 +82,29 @@ def _show_rehearsal(terminal: Terminal, rehearsal: Rehearsal) -> None:
 
 
 def _show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
-    scores = evaluation.label_scores
+    scores = [(label, evaluation.label_scores[label]) for label in evaluation.weakest[:_LABELS_SHOWN]]
     terminal.table(
         ["label", "precision", "recall", "F1", "documents"],
         (
-            [
-                label,
-                percent(score.precision),
-                percent(score.recall),
-                percent(score.f1),
-                f"{score.documents:,}",
-            ]
-            for label in evaluation.most_mistaken(_LABELS_SHOWN)
-            for score in [scores[label]]
+            [label, *map(percent, (own.precision, own.recall, own.f1)), f"{own.documents:,}"]
+            for label, own in scores
         ),
         "<>",
     )
-    terminal.left_out(len(scores) - _LABELS_SHOWN, "more with fewer mistakes")
-    terminal.say("  Precision: how often the label is right when given. Recall: how many it finds.", "dim")
+    terminal.left_out(len(evaluation.labels) - _LABELS_SHOWN, "more that score no worse")
     if evaluation.aside:
         terminal.say(f"  {evaluation.aside}", "dim")
     terminal.say()
     loss = "n/a" if evaluation.log_loss is None else f"{evaluation.log_loss:.3f}"
     rows = [*evaluation.figures, ("Log loss", loss, "how far off the probabilities are; 0 is perfect")]
     terminal.table(["", "", ""], rows, "<><")
+    _show_glossary(terminal)
+
+
+def _show_glossary(terminal: Terminal) -> None:
+    terminal.say()
+    for term, meaning in Evaluation.glossary.items():
+        terminal.say(f"  {term}: {meaning}", "dim")
 
 
 @singledispatch
