@@ -38,7 +38,7 @@ def test_the_rehearsal_names_the_good_mail_that_it_flagged(mail, tmp_path):
 
 def test_a_budget_that_the_rehearsal_breaks_is_not_promised(mail, tmp_path):
     result = run("train", mail, "-o", tmp_path / "m", "--max-false-positives", "5%")
-    assert "promise at most 5%" in result.stderr and "a budget" not in result.stdout
+    assert "promise at most 5%" in result.stderr and "budget is kept" not in result.stdout
 
 
 def test_order_and_cores_change_nothing(mail, tmp_path):

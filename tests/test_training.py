@@ -228,7 +228,7 @@ def test_precision_with_nothing_predicted_is_not_zero(table, sports_model):
 
 def test_a_budget_that_the_data_cannot_show_is_not_promised(table, model):
     result = run("train", table(NEWS), "-o", model, "--max-false-positives", "0.1%")
-    assert "It catches" in result.stdout and "budget" not in result.stdout.partition("Saved")[0]
+    assert "It catches" in result.stdout and "too few to tell whether the budget holds" in result.stdout
     assert "too little data to promise at most 0.1%" in result.stderr
     assert (
         "two labels"
