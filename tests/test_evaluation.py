@@ -148,16 +148,6 @@ def test_the_weakest_tags_come_first_and_are_named(tag_model, tmp_path):
     assert all(f"\n  {term}: " in printed for term in ("F1", "95% interval", "Unsure"))
 
 
-def test_json_lists_every_mistake_the_surest_first(sports_model, tmp_path):
-    rows = [("other", "A late goal")] * 30 + [("other", GOAL), ("other", BANK), ("sports", "?!")]
-    data = table(tmp_path / "t.csv", rows)
-    mistakes = run_json("evaluate", "-m", sports_model, data)["mistakes"]
-    assert [one["source"] for one in mistakes] == [f"{data}:{line}" for line in [32, *range(2, 32), 34]]
-    given = {"sports": pytest.approx(newsclf.load(sports_model).classify(GOAL).probability, abs=1e-5)}
-    assert mistakes[0] == {"source": f"{data}:32", "labels": ["other"], "given": given, "unsure": False}
-    assert mistakes[-1] == {"source": f"{data}:34", "labels": ["sports"], "given": {}, "unsure": True}
-
-
 def test_thai_hindi_and_chinese_labels_line_up_in_a_table(tmp_path):
     cells = {"กีฬา": 3, "ข่าว": 3, "खेल": 2, "体育": 4, "news": 4}
     data = table(tmp_path / "t.csv", [(label, f"word{n} thing{n}") for n, label in enumerate(cells)] * 5)

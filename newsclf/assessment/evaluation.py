@@ -228,16 +228,7 @@ class Evaluation(ABC):
             "unsure_errors": int((self.unsure & self.wrong).sum()),
             "scores": {label: score._asdict() for label, score in self.label_scores.items()},
             "weakest": self.weakest,
-            "mistakes": [self.mistake(row) for kind in self.worst_mistakes(0) for row in kind.rows],
             "warnings": self.cautions,
-        }
-
-    def mistake(self, row: int) -> dict[str, Any]:
-        return {
-            "source": self.documents.sources[row] if self.documents.sources else None,
-            "labels": self.right_labels(row),
-            "given": self.given_labels(row),
-            "unsure": bool(self.unsure[row]),
         }
 
     def _name_weakest(self, noun: str) -> list[str]:

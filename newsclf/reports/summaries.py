@@ -45,7 +45,7 @@ def show_evaluation(terminal: Terminal, evaluation: Evaluation | Comparison) -> 
     _show_scores(terminal, evaluation)
     _show_details(evaluation, terminal)
     if evaluation.harmed.any():
-        terminal.say_each(["", "Both --report FILE.html and --format json list every mistake."])
+        terminal.say_each(["", "The page that --report FILE.html writes lists every mistake."])
 
 
 def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
