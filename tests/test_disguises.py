@@ -1,6 +1,7 @@
 """A text that looks the same scores the same, and ordinary text in any script is left as it is."""
 
 import random
+import re
 import unicodedata
 from itertools import product
 
@@ -46,6 +47,9 @@ DISGUISES = {
     "one Cyrillic letter": swapped(SCAM, "a", "а"),
     "Cyrillic capitals": swapped(SCAM.upper(), "ABCEHKMOPT", "АВСЕНКМОРТ"),
     "Greek capitals": swapped(SCAM.upper(), "ABEHIKMNOPTYZ", "ΑΒΕΗΙΚΜΝΟΡΤΥΖ"),
+    "Greek symbols": swapped(SCAM, "aei", "αει"),
+    "spaced Greek": spaced(swapped(SCAM, "a", "α"), " ", "  "),
+    "starred": SCAM.replace("free", "f*r*e*e"),
     "three alphabets": swapped(SCAM, "aonuh", "аοոսһ"),
     "Cherokee": swapped(SCAM.upper(), "ACEHT", "ᎪᏟᎬᎻᎢ"),
     "small capitals": swapped(SCAM, "acdefhiklmnoprstuvwyz", "ᴀᴄᴅᴇꜰʜɪᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ"),
@@ -151,10 +155,28 @@ def test_these_are_the_same_words(forms):
         "w i z domu",
         "the table reads 3 1 0 2 5",
         "й и",
+        "а я и в кино",
+        "a i w z domu",
+        "options a b c d e f g h i j k l m",
+        "варианты а б в г",
+        "sizes s m l x",
+        "5 μm and 20 μmol of tnfα",
+        "the α and β chains at λmax",
+        "фильтр 5 μm для воды",
+        "το φιλτρο ειναι 5 μm",
     ],
 )
 def test_these_words_are_left_as_they_are(text):
     assert words_of(text) == text.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["y = a*b*c*d", "F=m*a*t*k", "l*w*h*d", "p+q+r+s", "A|B|C|D", "ΔG = ΔH - TΔS", "4 kΩ, 5 µF, NF-κB, IκBα"],
+)
+def test_formulas_and_units_are_left_as_they_are(spam, text):
+    assert words_of(text) == re.findall(r"\w+|\S", text.casefold())
+    assert spam.classify(f"{text}; {text}").note != "disguised text"
 
 
 def test_a_domain_that_only_looks_like_another_stays_itself():
@@ -167,7 +189,9 @@ def test_a_folded_character_folds_to_itself():
 
 
 TRICKY = st.lists(
-    st.sampled_from([*"aеoο0$€!. _\u200d\u0301ßﬃ中ไก้\n", "f r e e ", "fr33 ", "m0ney ", "ca sh ", "兼 职 "]),
+    st.sampled_from(
+        [*"aеoομ=*0$€!. _\u200d\u0301ßﬃ中ไก้\n", "f r e e ", "fr33 ", "m0ney ", "ca sh ", "兼 职 "]
+    ),
     max_size=25,
 ).map("".join)
 

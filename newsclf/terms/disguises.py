@@ -11,6 +11,7 @@ import numpy as np
 from newsclf.core.arrays import Integers
 from newsclf.terms.characters import CODE_POINTS, TWINS, Characters, code_points
 from newsclf.terms.kinds import Kind
+from newsclf.terms.notation import is_notation, may_spell_word
 from newsclf.terms.runs import ranges, run_lengths, run_starts
 
 _FOREIGN_MINORITY = 0.45
@@ -47,6 +48,10 @@ def unmix_alphabets(characters: Characters) -> None:
     suspect[edges.searchsorted(alphabet_changes(kinds)) - 1] = True
     letters = ranges(edges[:-1][suspect], lengths[suspect])
     letters = letters[kinds.take(letters) >= Kind.LATIN]
+    if np.count_nonzero(kinds.take(letters) == Kind.GREEK):
+        notation = is_notation(characters, letters, edges)
+        kinds[letters[notation]] = Kind.LETTER  # of no alphabet, so they are neither respelt nor suspected
+        letters = letters[~notation]
     if not len(letters):
         return
     firsts = (kinds.take(letters - 1) < Kind.LATIN).nonzero()[0]
@@ -116,8 +121,8 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     gaps = gaps[is_gap & (codes.take(gaps) != _IN_LISTS).all(axis=0)]
     styles = edges.searchsorted(gaps) << 21 | codes.take(gaps)
     follows = (gaps[1:] - gaps[:-1] == 2) & (styles[1:] == styles[:-1])
-    is_long = follows[:-1] & follows[1:] & (kinds.take(gaps[2:] + 1) != Kind.DIGIT)
+    middles = (follows[:-1] & follows[1:] & (kinds.take(gaps[2:] + 1) != Kind.DIGIT)).nonzero()[0] + 1
 
     # One chain of four letters shows how its text is spaced, so that "t o" and "2 5" are closed up too.
-    shown = np.sort(styles[2:][is_long])
+    shown = np.sort(styles[middles[may_spell_word(characters, gaps[middles], edges)]])
     return gaps[shown.take(shown.searchsorted(styles), mode="clip") == styles] if len(shown) else _NOWHERE

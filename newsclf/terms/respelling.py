@@ -139,7 +139,8 @@ def _joined(words: Words, numbers: Integers, firsts: Integers, known: Spellings)
     """Keep the pairs of words that make a word which is commoner than one of its halves."""
     starts = words.starts.take(firsts)
     kinds = np.minimum(words.kinds.take(starts), words.kinds.take(words.starts.take(firsts + 1)))
-    of_letters = (kinds >= Kind.LATIN).nonzero()[0]
+    are_lone = words.stops.take(firsts + 1) - starts <= 3  # "a b" is a list, or was closed up already
+    of_letters = ((kinds >= Kind.LATIN) & ~are_lone).nonzero()[0]
     firsts, keys = firsts.take(of_letters), words.fingerprints
     lengths = words.stops.take(firsts) - starts.take(of_letters)
     joined = known.find(concatenated(keys.take(firsts), lengths, keys.take(firsts + 1)))
