@@ -34,6 +34,7 @@ class Document:
     label_column: tuple[int, str] = field(default=(-1, ""), repr=False)
     partly_read: str | None = field(default=None, repr=False)
     """Why part of its text is missing or may be wrong. Its result is then unsure."""
+    label_guess: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
 
 
 Text = str | Document | Correction | None
@@ -64,7 +65,7 @@ def examples_of(texts: Texts, labels: GivenLabels | None) -> Documents:
     """Give labelled records. Without `labels`, they are those that the documents were read with."""
     documents = documents_of(texts)
     if labels is not None:
-        documents.labels = labels_of(labels)
+        documents.labels, documents.label_guess = labels_of(labels), ()
     elif not any(documents.labels):
         raise NewsclfError("Give the labels too, or documents that were read with labelled=True.")
     if len(documents.labels) != len(documents):
@@ -121,6 +122,7 @@ def each_document(documents: Documents) -> Iterator[Document]:
             documents.header,
             documents.label_column,
             documents.partly_read.get(row),
+            label_guess=documents.label_guess,
         )
 
 
@@ -202,6 +204,7 @@ def _gathered(each: list[Document]) -> Documents:
         rows=[list(one.row) or [""] * len(first_row.row) for one in each] if first_row.row else [],
         header=list(first_row.header),
         label_column=first_row.label_column,
+        label_guess=max((one.label_guess for one in each), key=len),
         partly_read={row: one.partly_read for row, one in enumerate(each) if one.partly_read},
     )
 

@@ -51,6 +51,9 @@ class Documents:
     label_column: tuple[int, str] = (-1, "")
     """Where the label stood among those cells, and its name."""
 
+    label_guess: tuple[str, ...] = field(default=(), kw_only=True)
+    """If nobody named the column of labels: the one that was taken, then the others that it could be."""
+
     left_out: dict[str, int] = field(default_factory=dict)
     """How many of each kind of thing were no records, such as `{"deleted message": 2}`."""
 
@@ -112,5 +115,6 @@ class Documents:
             pick(self.rows),
             self.header,
             self.label_column,
+            label_guess=self.label_guess,
             partly_read=among(self.partly_read),
         )

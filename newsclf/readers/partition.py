@@ -41,6 +41,7 @@ def join(batches: Iterable[Documents]) -> Documents:
             _join_rows(whole, batch)
         whole.texts += batch.texts
         whole.sources += batch.sources
+        whole.label_guess = max(whole.label_guess, batch.label_guess, key=len)
         if batch.labels:
             _extend(whole.labels, start, batch.labels)
         if batch.marks:
