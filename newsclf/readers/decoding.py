@@ -11,7 +11,7 @@ _EVIDENCE_BYTES = 100_000
 _SLICE_BYTES = 1 << 14
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
 _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
-_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_CONTROLS = bytes([0, *range(2, 9), *range(14, 27), *range(28, 31)])  # 1 and 31 may divide a table's cells.
 
 
 def decode(data: bytes, encoding: str | None = None, declared: str = "") -> str:
