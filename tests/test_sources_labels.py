@@ -133,7 +133,8 @@ def test_rows_may_end_in_cr_while_cells_hold_lf(save, end):
 @pytest.mark.parametrize(
     ("row", "text", "label"),
     [
-        ("Goal at last,sport,checked", "Goal at last", "sport"),
+        ("Goal at last,sport,checked", "", ""),
+        ("Goal,at last,sport", "Goal,at last", "sport"),
         ("Goal, at last,sport", "Goal, at last", "sport"),
         ("Goal, at last,chess", "Goal, at last", "chess"),
         ("Goal, at last,", "Goal, at last", ""),
@@ -343,6 +344,64 @@ def test_label_studio_gives_what_most_annotators_chose(save):
     assert labelled("b.json", label_column="mood").labels == ["glad"]
 
 
+def answered(values):
+    return [
+        {"id": n, "data": {"text": text}, "annotations": [{"result": [{"from_name": "q", "value": value}]}]}
+        for n, (text, value) in enumerate(zip(TEXTS, values, strict=True))
+    ]
+
+
+@pytest.mark.parametrize("form", ["json", "min.json", "csv"])
+@pytest.mark.parametrize(
+    ("answer", "label"),
+    [
+        (lambda topic: {"taxonomy": [[topic, "Misc"]]}, lambda topic: f"{topic}/Misc"),
+        (lambda topic: {"rating": NAMES.index(topic)}, lambda topic: str(NAMES.index(topic))),
+    ],
+)
+def test_label_studios_taxonomies_and_ratings_are_labels(save, form, answer, label):
+    csv.writer(cells := io.StringIO()).writerows([text, json.dumps([answer(topic)])] for text, topic in PAIRS)
+    content = {
+        "json": json.dumps(answered(map(answer, TOPICS))),
+        "min.json": json.dumps([{"text": text, "q": [answer(topic)]} for text, topic in PAIRS]),
+        "csv": "text,q\n" + cells.getvalue(),
+    }[form]
+    assert labelled(save(f"a.{form}", content)).labels == [*map(label, TOPICS)]
+
+
+def test_label_studios_spans_are_refused_by_name(save):
+    save("a.json", json.dumps(answered({"start": 0, "end": 5, "labels": [topic]} for topic in TOPICS)))
+    assert "the answers to q are not choices" in run("train", "a.json", "-o", "a.model", status=1).stderr
+
+
+def test_a_machines_suggestions_are_labels_only_if_they_are_named_in_full(save):
+    records = [
+        {
+            "fields": {"text": text},
+            "suggestions": {"topic": {"value": "chess"}},
+            "responses": {"topic": [{"value": topic}, {"value": "chess"}, {"value": topic}]},
+        }
+        for text, topic in PAIRS
+    ]
+    path = save("a.json", json.dumps(records))
+    assert labelled(path).labels == labelled(path, label_column="responses.topic").labels == TOPICS
+    assert labelled(path, label_column="Suggestions.Topic.Value").labels == ["chess"] * 12
+    for name in ("value", "responses.value", "suggestions_topic_value"):
+        with pytest.raises(NewsclfError, match=f"no column '{name}'"):
+            labelled(path, label_column=name)
+    records = [{"text": text, "predicted": {"label": "chess"}, "truth": topic} for text, topic in PAIRS]
+    assert labelled(save("b.json", json.dumps(records))).labels == TOPICS
+
+
+def test_two_columns_of_one_name_are_asked_about(save):
+    path = save("a.csv", "text,label,label\n" + ROWS.replace("\n", ",x\n"))
+    with pytest.raises(NewsclfError, match="could be label, label"):
+        labelled(path)
+    with pytest.raises(NewsclfError, match="columns 2 and 3 are all 'label'"):
+        labelled(path, label_column="label")
+    assert labelled(path, label_column="2").labels == TOPICS
+
+
 @pytest.mark.parametrize(("asked", "labels"), [("aaa", ["a", "other"]), ("aba", ["a"])])
 def test_a_label_that_prodigys_annotator_rejected_is_not_learnt(save, asked, labels):
     answers = zip(TEXTS, asked, ["accept", "reject", "ignore"], strict=False)
@@ -359,6 +418,15 @@ def test_parquet_is_a_table(save, count):
     documents = labelled(save("a.parquet", parquet(records, row_group_size=7000)), keep=("id",))
     assert (documents.texts, documents.labels) == (TEXTS * (count // 12), TOPICS * (count // 12))
     assert (documents.sources[-1], documents.fields["id"][-1]) == (f"a.parquet:{count}", str(count - 1))
+
+
+@pytest.mark.parametrize(("zone", "first"), [(None, "1970-01-01 00:00:00"), ("Nowhere/Town", "")])
+def test_an_impossible_time_in_parquet_costs_only_its_cell(zone, first, save):
+    times = pyarrow.array([0] * 11 + [300_000_000_000_000], pyarrow.timestamp("ms", zone))
+    inner = pyarrow.StructArray.from_arrays([times, pyarrow.array(TEXTS)], ["seen", "text"])
+    pyarrow.parquet.write_table(pyarrow.table({"when": times, "data": inner, "label": TOPICS}), "a.parquet")
+    documents = labelled("a.parquet", keep=("when",))
+    assert (documents.texts, documents.labels, documents.fields["when"][::11]) == (TEXTS, TOPICS, [first, ""])
 
 
 def test_parquet_without_its_extra_gives_the_command_to_install_it(save):

@@ -33,7 +33,8 @@ def read(tmp_path, monkeypatch):
     ("header", "records"),
     [
         ("cover,age,claim\n", COVERS),
-        ("cover,age,claim\n", SHOPS + "Total,80,1\n"),
+        ("cover,age,claim\n", "Total,30,0\n" + SHOPS + "Total,80,1\n"),
+        ("text,label\n", STORIES + "Sum 41,1\n"),
         ("cover,age,claim\n", "Sum,245,5\n" + SHOPS),
         ("text,label\n", STORIES + "total,b\n"),
         ("a,b,c\n", "NA,,?\n" + NUMBERS),

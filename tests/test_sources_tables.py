@@ -10,10 +10,12 @@ from collections import Counter
 
 import openpyxl
 import pytest
+from conftest import run, run_jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reading import json_lines, labelled, read, zipped
 
+import newsclf
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, join, streams
 from newsclf.readers.labelled import labelled_partitions, read_labelled
@@ -106,6 +108,44 @@ def test_every_form_gives_the_same_records(save, name):
     documents = labelled(save(name, FORMS[name]))
     assert (documents.texts, documents.labels, documents.problems) == (TEXTS, LABELS, {})
     assert read(name).texts == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        *((sign, sign) for sign in ("_!_", "::", " ||| ", "，", "^", ";", ".*")),
+        ("\t", r"\t"),
+        ("\t", "t"),
+        ("\t\t", r"\t\t"),
+        ("\x01", r"\x01"),
+    ],
+)
+def test_any_separator_can_be_named(save, written, typed):
+    rows = [f"{n}{written}{label}{written}{text.replace(';', '')}\n" for n, (text, label) in enumerate(PAIRS)]
+    found = newsclf.read(save("a.txt", "".join(rows)), labelled=True, separator=typed)
+    assert [(one.text, one.label) for one in found] == [(text.replace(";", ""), own) for text, own in PAIRS]
+
+
+def test_a_named_separator_may_stand_in_a_text(save):
+    quoted = save(
+        "a.txt", 'label::text\nx::"std::map is\nslow today"\ny::a::b are two names\ny::That is all\n'
+    )
+    assert labelled(quoted, separator="::").texts[:2] == ["std::map is\nslow today", "a::b are two names"]
+    bare = save("b.txt", 'label::text\nx::"Enough" he said to them\ny::A 5" disk for sale\n')
+    assert labelled(bare, separator="::").texts == ['"Enough" he said to them', 'A 5" disk for sale']
+
+
+def test_commands_take_a_separator_and_tell_of_a_wrong_one(save):
+    save("a.txt", "".join(f"{n}~~{text} {n}\n" for n, text in enumerate(TEXTS * 10)))
+    results = run_jsonl("classify", "a.txt", "--separator", "~~", "--keep", "text")
+    assert (len(results), results[0]["text"]) == (60, f"{TEXTS[0]} 0")
+    started = run("start", "a.txt", "--separator", "~~", "--topic", "sports=goal,team", "-o", "a.model")
+    assert "--separator '~~'" in started.stdout
+    assert "have no '::'" in run("classify", "a.txt", "--separator", "::", status=1).stderr
+    assert "can't be empty" in run("classify", "a.txt", "--separator", "", status=1).stderr
+    assert (
+        "changed nothing" in run("classify", save("a.json", FORMS["array.json"]), "--separator", ";").stderr
+    )
 
 
 def test_published_files_give_their_counts(shared):

@@ -21,6 +21,7 @@ def read(
     lines: bool = False,
     text_column: str | int | Sequence[str | int] = (),
     label_column: str | int | None = None,
+    separator: str | None = None,
     encoding: str | None = None,
     keep: str | Sequence[str] = (),
     model: LinearModel | None = None,
@@ -34,6 +35,7 @@ def read(
         lines: Take each line of a text file as a document.
         text_column: A table's column or columns of text, by name or by number from 1.
         label_column: Its column of labels, likewise.
+        separator: What stands between its cells, such as `"::"`, if that isn't found.
         encoding: Such as `"gb18030"`, if the one detected is wrong.
         keep: Columns to put in each document's `fields`.
         model: A model of numbers, to read unlabelled rows for.
@@ -47,6 +49,7 @@ def read(
         encoding=encoding,
         text_columns=_names(text_column),
         label_column=None if label_column is None else str(label_column),
+        separator=separator,
         keep=_names(keep),
         keep_of_mail=FIELDS,
     )

@@ -61,6 +61,9 @@ report = click.option(
     "--report", metavar="FILE.html", help="Also write a page of scores, charts and mistakes."
 )
 
+separator = click.option(
+    "--separator", metavar="TEXT", help=r"Between a table's cells, such as '::' or '\t'."
+)
 reading: Decorator = together(
     click.option("--lines", is_flag=True, help="Take each line of a text file as a document."),
     click.option(
@@ -71,6 +74,7 @@ reading: Decorator = together(
         help="By name, or number from 1. Repeatable.",
     ),
     click.option("--label-column", metavar="COLUMN", help="By name, or number from 1."),
+    separator,
     click.option("--encoding", metavar="NAME", help="Such as gb18030, if the one detected is wrong."),
 )
 """Their values are the keywords of `ReadOptions`."""

@@ -21,6 +21,9 @@ class ReadOptions:
     label_column: str | None = None
     """A name, or a number from 1."""
 
+    separator: str | None = None
+    """What stands between a table's cells. Overrules detection."""
+
     keep: tuple[str, ...] = ()
     """A table's columns, a message's headers, a feed's `link` and `date`, or any `text` or `title`."""
 

@@ -1,17 +1,22 @@
 """The exports of labelling tools, whose records hold more than the labels that were meant."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import listed
+from newsclf.readers.tables.cells import as_cell, chosen_in
 
 Record = dict[str, Any]
 
 Annotated = Callable[[Record], Record | str]
 """Gives a record with what was meant under `label`, or else the kind of record that says nothing."""
+
+Answers = Callable[[Record], Iterator[dict[str, str]]]
+"""Gives each person's answers to a task, by question, as cells would hold them."""
 
 
 def annotation_tool(sample: Sequence[Record], label_column: str | None) -> Annotated | None:
@@ -20,12 +25,9 @@ def annotation_tool(sample: Sequence[Record], label_column: str | None) -> Annot
     if all(isinstance(record.get("annotations"), list) for record in sample):
         if not all(isinstance(record.get("data"), dict) for record in sample):
             return _doccano if any(map(_dicts_with_labels, sample)) else None
-        questions = dict.fromkeys(name for task in sample for own in _answers(task) for name in own)
-        if len(questions) > 1 and not label_column:
-            raise NewsclfError(
-                f"the label could be {listed(questions)}; choose with {option('label_column')}"
-            )
-        return partial(_label_studio, label_column) if label_column in (None, *questions) else None
+        return _voted(sample, label_column, _label_studio, "data")
+    if all(isinstance(record.get(key), dict) for record in sample for key in ("fields", "responses")):
+        return _voted(sample, label_column, _argilla, "fields")
     if all(record.get("answer") in ("accept", "reject", "ignore") for record in sample) and any(
         "_task_hash" in record or "label" in record or "accept" in record for record in sample
     ):
@@ -35,36 +37,43 @@ def annotation_tool(sample: Sequence[Record], label_column: str | None) -> Annot
     return None
 
 
-def _label_studio(question: str | None, task: Record) -> Record | str:
-    """What most of a task's annotators chose."""
-    answers = _answers(task)
-    answers = [own for own in answers if not question or question in own]
-    votes = Counter(own[question] if question else next(iter(own.values()), ()) for own in answers)
+def _voted(sample: Sequence[Record], wanted: str | None, answers: Answers, data: str) -> Annotated | None:
+    """For tools in which several people answer several questions. `data` is the key of what they read."""
+    given = [answer for task in sample for own in answers(task) for answer in own.items()]
+    questions = dict.fromkeys(question for question, labels in given if labels)
+    others = dict.fromkeys(question for question, _ in given if question not in questions)
+    if others and (wanted in others or not questions):
+        raise NewsclfError(f"the answers to {listed(others)} are not choices, a taxonomy or a rating")
+    if len(questions) > 1 and not wanted:
+        raise NewsclfError(f"the label could be {listed(questions)}; choose with {option('label_column')}")
+    return partial(_majority, wanted, answers, data) if wanted in (None, *questions) else None
+
+
+def _majority(wanted: str | None, answers: Answers, data: str, task: Record) -> Record | str:
+    given = [own for own in answers(task) if not wanted or wanted in own]
+    chosen = (own[wanted] if wanted else max(own.values(), default="") for own in given)  # A blank is no tag.
+    votes = Counter(tuple(sorted(labels.split(TAG_BREAK))) for labels in chosen)
     if not votes:
         return "unannotated task"
     (choices, most), *others = votes.most_common(2)
     if others and others[0][1] == most:
         return "disputed task"
-    return {question or "label": list(choices), "id": task.get("id"), "data": task.get("data")}
+    return {"id": task.get("id"), data: task.get(data), wanted or "label": list(choices)}
 
 
-def _answers(task: Record) -> list[dict[str, tuple[str, ...]]]:
-    """Each annotator's choices, by question; only the ground truth's, if there is one."""
+def _label_studio(task: Record) -> Iterator[dict[str, str]]:
+    """Only the ground truth's answers, if there is one."""
     done = [own for own in _dicts(task.get("annotations")) if not own.get("was_cancelled")]
-    return [
-        {
-            str(result.get("from_name")): tuple(sorted(map(str, choices)))
-            for result in _dicts(own.get("result"))
-            if (choices := _choices(result.get("value")))
+    for annotation in [own for own in done if own.get("ground_truth")] or done:
+        yield {
+            str(own.get("from_name")): chosen_in(own.get("value")) for own in _dicts(annotation.get("result"))
         }
-        for own in [own for own in done if own.get("ground_truth")] or done
-    ]
 
 
-def _choices(value: object) -> list[object]:
-    """Of a taxonomy, the last step of each path."""
-    chosen = value.get("choices") or value.get("taxonomy") if isinstance(value, dict) else None
-    return [item[-1] if isinstance(item, list) and item else item for item in _list(chosen)]
+def _argilla(task: Record) -> Iterator[dict[str, str]]:
+    for question, responses in task["responses"].items() if isinstance(task.get("responses"), dict) else ():
+        done = [own for own in _dicts(responses) if own.get("status") not in ("draft", "discarded")]
+        yield from ({f"responses.{question}": as_cell(own.get("value"))} for own in done)
 
 
 def _doccano(record: Record) -> Record:
@@ -91,8 +100,4 @@ def _dicts_with_labels(record: Record) -> list[Record]:
 
 
 def _dicts(value: object) -> list[Record]:
-    return [item for item in _list(value) if isinstance(item, dict)]
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

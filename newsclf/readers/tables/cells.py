@@ -168,10 +168,13 @@ def as_cell(value: object) -> str:
     if isinstance(value, bytes):  # Some writers store text so. A picture is no cell.
         return "" if b"\0" in value else value.decode(errors="replace")
     if isinstance(value, dict):
-        value = _chosen(value)
+        shares = [name for name, share in value.items() if isinstance(share, int | float) and share >= 0.5]
+        return chosen_in(value) or as_cell(shares)  # spaCy writes {"a": 1.0, "b": 0.0}.
     if isinstance(value, list):
-        items = (item.get("label", item.get("name")) if isinstance(item, dict) else item for item in value)
-        return TAG_BREAK.join(as_cell(item) for item in items if not isinstance(item, list | dict | None))
+        items = (
+            own.get("label", own.get("name", chosen_in(own))) if type(own) is dict else own for own in value
+        )
+        return _joined(items, TAG_BREAK)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
@@ -179,8 +182,17 @@ def as_cell(value: object) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def _chosen(choices: dict[str, object]) -> object:
-    """The labels in Label Studio's `{"choices": ["a"]}`, or in spaCy's `{"a": 1.0, "b": 0.0}`."""
-    if isinstance(listed := choices.get("choices"), list):
-        return listed
-    return [name for name, share in choices.items() if isinstance(share, int | float) and share >= 0.5]
+def chosen_in(answer: object) -> str:
+    """One of Label Studio's answers. Branches of a taxonomy may end alike, so each is named in full."""
+    match answer:
+        case {"choices": list(choices)}:
+            return _joined(choices, TAG_BREAK)
+        case {"taxonomy": list(paths)}:
+            return TAG_BREAK.join(_joined(path, "/") for path in paths if isinstance(path, list))
+        case {"rating": int(stars) | float(stars)}:
+            return as_cell(stars)
+    return ""
+
+
+def _joined(items: Iterable[object], between: str) -> str:
+    return between.join(filter(None, (as_cell(item) for item in items if not isinstance(item, list | dict))))

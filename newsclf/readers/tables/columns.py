@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NoReturn
 
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import listed
@@ -42,15 +41,16 @@ def plain_name(name: str) -> str:
 
 
 def locate(wanted: str, names: Sequence[str], keyword: str) -> int:
-    """The column with this name or, failing that, this number from 1."""
-    for same in (str.strip, str.casefold, plain_name):
-        spelt = [same(name) for name in names]
-        if same(wanted) and same(wanted) in spelt and not wanted.isdecimal():
-            return spelt.index(same(wanted))
+    """The column with this number from 1, or with this whole name, in another letter case if need be."""
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
-    if wanted in names:
-        return names.index(wanted)
+    for same in (str.strip, folded):
+        found = [i for i, name in enumerate(names) if name and same(name) == same(wanted)]
+        if found[1:]:
+            numbers = listed(str(i + 1) for i in found)
+            raise NewsclfError(f"columns {numbers} are all {wanted!r}; give {option(keyword)} a number")
+        if found:
+            return found[0]
     raise NewsclfError(
         f"no column {wanted!r} for {option(keyword)}; "
         f"the columns are {column_names(range(len(names)), names)}"
@@ -66,8 +66,8 @@ def match_names(needed: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where each of a model's columns stands among a table's. Columns that share a name go in order."""
     places: dict[str, list[int]] = {}
     for place, name in enumerate(names):
-        places.setdefault(_folded(name), []).append(place)
-    found = [own.pop(0) if (own := places.get(_folded(name))) else -1 for name in needed]
+        places.setdefault(folded(name), []).append(place)
+    found = [own.pop(0) if (own := places.get(folded(name))) else -1 for name in needed]
     if missing := [repr(name) for name, place in zip(needed, found, strict=True) if place < 0]:
         raise NewsclfError(
             f"no column {listed(missing)}, which the model needs; "
@@ -76,7 +76,7 @@ def match_names(needed: Sequence[str], names: Sequence[str]) -> list[int]:
     return found
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
@@ -131,9 +131,16 @@ def is_incidental(
     if not text:
         return bool(numbers)
     proper = [i for i in text if columns[i].is_proper_names and plain_name(names[i]) not in TITLES]
-    if features and set(text) <= {*naming, *proper}:
-        return len(features) > 1 or bool(numbers and naming) or _unclear(text, features, names)
-    return len(numbers) > 1 and _unclear(text, numbers, names)
+    are_names = bool(features) and set(text) <= {*naming, *proper}
+    if are_names and (len(features) > 1 or (numbers and naming)):
+        return True
+    if are_names or len(numbers) > 1:
+        raise NewsclfError(
+            f"can't tell whether to learn from the words in {column_names(text, names)} or from "
+            f"{column_names(features if are_names else numbers, names)}; "
+            f"choose the words with {option('text_column')}, or remove their column"
+        )
+    return False
 
 
 def _is_naming(name: str, column: ColumnSample) -> bool:
@@ -157,14 +164,6 @@ def _features(
         flags = [i for i in others if columns[i].is_flags]
         labels = named or (flags if flags == others else others[-1:])
     return [i for i in others if i not in labels]
-
-
-def _unclear(text: Sequence[int], features: Sequence[int], names: Sequence[str]) -> NoReturn:
-    raise NewsclfError(
-        f"can't tell whether to learn from the words in {column_names(text, names)} or from "
-        f"{column_names(features, names)}; "
-        f"choose the words with {option('text_column')}, or remove their column"
-    )
 
 
 def _holds_words(column: ColumnSample) -> bool:

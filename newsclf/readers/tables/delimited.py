@@ -11,17 +11,19 @@ from itertools import chain
 from typing import Any
 
 from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError, option
 from newsclf.readers.limits import MAX_CELL_LINES, MAX_RECORD_BYTES
 from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered, whole_records
 from newsclf.readers.tables.cells import is_number
-from newsclf.readers.tables.grid import Grid, find_grid
+from newsclf.readers.tables.grid import Grid, find_grid, may_end_in_totals
 from newsclf.readers.tables.sampling import sample_lines
-from newsclf.readers.tables.totals import may_end_in_totals
 
 _SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
 _SPACES = " "
+_STAND_IN = "\x1f"  # For a separator that the csv module can't take. It is ASCII's own "unit separator".
+_NOT_IN_TEXT = "\t" + _STAND_IN
 _DIVIDING = re.compile(r"\t|[,;|](?!\W? |\d{3}\b)")
 _EXPORTED = re.compile(rb'"text"([,\t])"label"\1"source"\1"id"')
 _SAMPLE_BYTES = 100_000
@@ -44,6 +46,9 @@ class Dialect:
     padded: bool = False
     """A space follows each separator."""
 
+    written: str = ""
+    """The separator that the file has, where `separator` stands in for it."""
+
     def split(self, block: bytes, first_line: int = 1) -> tuple[list[list[str]], list[int], int]:
         """The rows, the line where each starts, and how many of them had a quote that quotes nothing."""
         lines = block.decode(errors="replace").replace("\r", " ").split("\n")[:-1]
@@ -64,6 +69,8 @@ class Dialect:
                     rows.append(row)
                     starts.append(first_line + done)
                 done = end
+        if self.written:
+            rows = [[cell.replace(_STAND_IN, self.written) for cell in row] for row in rows]
         return rows, starts, strays
 
     def _rows(self, lines: list[str], first: int) -> Iterator[tuple[list[str] | None, int]]:
@@ -99,11 +106,11 @@ class Dialect:
 
     def _are_rows(self, lines: list[str], width: int) -> bool:
         """Whether two lone quotes in a TSV only happen to pair up: each line between has all its tabs."""
-        tabs = {line.count("\t") for line in lines}
-        return self.separator == "\t" and len(tabs) == 1 and min(tabs) >= max(width - 1, 1)
+        tabs = {line.count(self.separator) for line in lines}
+        return self.separator in _NOT_IN_TEXT and len(tabs) == 1 and min(tabs) >= max(width - 1, 1)
 
     def _split_line(self, line: str) -> list[str]:
-        if self.separator == "\t" or line.count('"') % 2:
+        if self.separator in _NOT_IN_TEXT or line.count('"') % 2:
             return line.split(self.separator)
         return list(next(self._reader(iter([line]), strict=False)))
 
@@ -112,11 +119,20 @@ def read(request: Request) -> Iterator[Partition]:
     head, blocks, whole = sample_lines(request)
     if not head.strip():
         return
-    dialect = _sniff(head)
-    rest = numbered(whole_records(chain([head], blocks), dialect.last_row_end))
+    sample = head[: head.find(b"\n", _SAMPLE_BYTES) + 1 or None]
+    typed = request.options.separator
+    top = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
+    dialect = _sniff(sample, top) if typed is None else _named(typed, top)
+    blocks = chain([head], blocks)
+    if written := dialect.written.encode():
+        sample = sample.replace(written, _STAND_IN.encode())
+        blocks = (block.replace(written, _STAND_IN.encode()) for block in blocks)
+    if dialect.separator in _NOT_IN_TEXT and dialect.split(sample[: dialect.last_row_end(sample)])[2]:
+        dialect = replace(dialect, quoted=False)  # Whatever wrote this file doesn't quote.
+    rest = numbered(whole_records(blocks, dialect.last_row_end))
     ahead = next(rest, None)
     rows, lines, _ = dialect.split(ahead[1] if ahead else b"")
-    grid = find_grid(request, rows, lines, whole, dialect.separator)
+    grid = find_grid(request, rows, lines, whole, dialect.written or dialect.separator)
     while grid and ahead:
         (line, block), ahead = ahead, None
         # Only a block that may end in totals waits for the next, so that a slow pipe isn't held up.
@@ -134,12 +150,22 @@ def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> 
     return grid.documents(rows, lines)
 
 
-def _sniff(head: bytes) -> Dialect:
+def _named(typed: str, lines: list[str]) -> Dialect:
+    """The user's separator, with escapes such as `\\t`. Of that, a shell leaves `t` unless it is quoted."""
+    separator = re.sub(r"^t$|\\t|\\x([0-7][\da-fA-F])", lambda code: chr(int(code[1] or "9", 16)), typed)
+    if not re.fullmatch(r'[^"\r\n]+', separator):
+        raise NewsclfError(f"{option('separator')} can't be empty, or hold a quote or a line break")
+    if not any(separator in line for line in lines):
+        raise NewsclfError(f"its first rows have no {separator!r}, which {option('separator')} names")
+    if separator in (*_SEPARATORS, _SPACES):
+        return Dialect(separator, padded=separator == _SPACES or _is_padded(lines, separator))
+    return Dialect(_STAND_IN, written=separator)
+
+
+def _sniff(sample: bytes, lines: list[str]) -> Dialect:
     """The dialect that gives most rows one width. (Apostrophes and titles throw csv.Sniffer.)"""
-    if exported := _EXPORTED.match(head):
+    if exported := _EXPORTED.match(sample):
         return Dialect(exported[1].decode())
-    sample = head[: head.find(b"\n", _SAMPLE_BYTES) + 1 or None]
-    lines = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
     if lines and re.fullmatch(r"sep=[^\"\s]", lines[0]):
         return Dialect(lines[0][-1])
     shares = {mark: _regularity(sample, mark) for mark in _SEPARATORS if mark.encode() in sample}
@@ -151,11 +177,11 @@ def _sniff(head: bytes) -> Dialect:
         separator = "\t" if sum("\t" in line for line in lines) > len(lines) / 2 else ","
     if shares.get(separator, 0) < 0.9 and 5 * sum(map(bool, map(_DIVIDING.search, lines))) < len(lines):
         separator = "\t"  # One column of sentences, whose commas are punctuation.
-    padded = sum(line.count(separator) == line.count(separator + " ") > 0 for line in lines)
-    dialect = Dialect(separator, padded=padded > 0.8 * len(lines))
-    if separator == "\t" and dialect.split(sample[: dialect.last_row_end(sample)])[2]:
-        return replace(dialect, quoted=False)  # Whatever wrote this file doesn't quote.
-    return dialect
+    return Dialect(separator, padded=_is_padded(lines, separator))
+
+
+def _is_padded(lines: list[str], separator: str) -> bool:
+    return sum(line.count(separator) == line.count(separator + " ") > 0 for line in lines) > 0.8 * len(lines)
 
 
 def _is_spaced(lines: list[str]) -> bool:

@@ -23,6 +23,7 @@ from newsclf.readers.tables.columns import (
 
 _BARE_LIST = re.compile(r"""\[[^]'",]+,[^]'"]+]""")
 _NUMBERED = re.compile(r"(?:label|tag|topic|category)\d*")
+_PREDICTED = re.compile(r"(?i)predict|suggest")  # A machine's guesses are no labels.
 _PREFIXED = re.compile(r"(?<!\S)__label__(\S+)")
 
 
@@ -109,49 +110,60 @@ def label_columns(
     names: Sequence[str], columns: Sequence[ColumnSample], text: Sequence[int], whole: bool
 ) -> list[int]:
     """By name; else the columns of 0 and 1, or the one whose values repeat. `whole`: the sample is all."""
-    others = [i for i in range(len(columns)) if i not in text]
+    others = [i for i in range(len(columns)) if i not in text and not _PREDICTED.search(names[i])]
     if numbered := _numbered_tags(others, names, columns):
         return numbered
-    if named := [i for i in others if plain_name(names[i]) in LABELS]:
-        return named[:1]
-    filled = [i for i in others if columns[i].values and not columns[i].is_dates]
-    plausible = [i for i in filled if not is_bookkeeping(names[i]) or "class" in plain_name(names[i])]
-    flags = _distinct([i for i in plausible if columns[i].is_flags], columns, alike=_same_cells)
-    flags = flags if len(flags) > 1 else []
-    # Among a column of digits for each label, "spam" is one of the labels.
-    lesser = [i for i in filled if plain_name(names[i]) in LESSER_LABELS]
-    if len(flags) > 2 or (flags and _say_the_same(*(columns[i] for i in flags))):
-        digits = [i for i in flags if columns[i].is_numeric]
-        lesser = [i for i in lesser if not (i in digits and plain_name(names[i]) == "spam")]
+    named = [i for i in others if plain_name(names[i]) in LABELS]
+    named = [i for i in named if "." not in names[i]] or named  # `label` comes before `data.label`.
+    lesser = [i for i in others if plain_name(names[i]) in LESSER_LABELS and _may_be_labels("", columns[i])]
+    tags = [i for i in others if plain_name(names[i]) in TAGS]
+    plausible = [i for i in others if _may_be_labels(names[i], columns[i])]
     # A table may be sorted by label, so a column that is constant in its first part can't be ruled out.
     repeating = [
         i
         for i in plausible
         if columns[i].repeats and columns[i].filled > 0.5 and (len(columns[i].counts) > 1 or not whole)
     ]
-    tags = [i for i in others if plain_name(names[i]) in TAGS]
-    if flags and not (lesser or tags) and all(columns[i].is_flags for i in repeating):
-        return [i for i in plausible if columns[i].is_flags]
-    for found in (
-        lesser,
-        tags[:1],
-        repeating,
-        [i for i in plausible if columns[i].repeats or (len(plausible) == 1 and not _is_unique(columns[i]))],
-    ):
-        # Of two that say the same, words make better labels than their codes.
-        found = sorted(_distinct(sorted(found, key=lambda i: columns[i].is_numeric), columns, _say_the_same))
-        if len(found) == 1:
-            return found
-        if found:
-            several = ", joining columns of 0 and 1 with commas" if flags else ""
-            raise NewsclfError(
-                f"the label could be {column_names(found, names)}; "
-                f"choose with {option('label_column')}{several}"
-            )
+    flags = [i for i in plausible if columns[i].is_flags]
+    flags = flags if len({tuple(columns[i].cells) for i in flags}) > 1 else []
+    if flags and (flags[2:] or _say_the_same(*(columns[i] for i in flags))):  # "spam" is then just one label.
+        lesser = [i for i in lesser if plain_name(names[i]) != "spam" or not columns[i].is_numeric]
+    if flags and not (named or lesser or tags) and set(repeating) <= set(flags):
+        return flags
+    seldom = [i for i in plausible if columns[i].repeats or len(plausible) == 1]
+    if not (found := named or lesser or tags[:1] or repeating or seldom):
+        raise NewsclfError(
+            f"found no column of labels among {column_names(range(len(names)), names)}; "
+            f"name it with {option('label_column')}, say what divides the cells with {option('separator')}, "
+            "or give the whole file one label with LABEL=FILE"
+        )
+    # Of two that say the same, words make better labels than their codes.
+    best = min(found, key=lambda i: (not columns[i].values, columns[i].is_numeric))
+    if all(i == best or not columns[i].values or _say_the_same(columns[best], columns[i]) for i in found):
+        return [best]
+    several = ", joining columns of 0 and 1 with commas" if flags else ""
     raise NewsclfError(
-        f"found no column of labels among {column_names(range(len(names)), names)}; "
-        f"name it with {option('label_column')}, or give the whole file one label with LABEL=FILE"
+        f"the label could be {column_names(found, names)}; choose with {option('label_column')}{several}"
     )
+
+
+def with_rivals(
+    labels: list[int], names: Sequence[str], columns: Sequence[ColumnSample], text: Sequence[int]
+) -> tuple[str, ...]:
+    """The guessed columns as a user would name them, and then each other that could hold labels."""
+    typed = [name if name and not name.isdecimal() else str(i + 1) for i, name in enumerate(names)]
+    rivals = (
+        typed[i]
+        for i, column in enumerate(columns)
+        if i not in text and i not in labels and _may_be_labels(names[i], column) and column.repeats
+        if len(set(column.cells)) > 1 and not _say_the_same(columns[labels[0]], column)
+    )
+    return ",".join(typed[i] for i in labels), *rivals
+
+
+def _may_be_labels(name: str, column: ColumnSample) -> bool:
+    is_other = column.is_dates or (is_bookkeeping(name) and "class" not in plain_name(name))
+    return bool(column.values) and not is_other
 
 
 def _numbered_tags(among: list[int], names: Sequence[str], columns: Sequence[ColumnSample]) -> list[int]:
@@ -165,24 +177,9 @@ def _numbered_tags(among: list[int], names: Sequence[str], columns: Sequence[Col
     return numbered if are_of_a_kind and not (agree or first.is_flags) else []
 
 
-def _distinct(
-    positions: list[int], columns: Sequence[ColumnSample], alike: Callable[[ColumnSample, ColumnSample], bool]
-) -> list[int]:
-    """Without those that are like the first."""
-    return positions[:1] + [i for i in positions[1:] if not alike(columns[positions[0]], columns[i])]
-
-
-def _same_cells(one: ColumnSample, other: ColumnSample) -> bool:
-    return one.cells == other.cells
-
-
 def _say_the_same(one: ColumnSample, other: ColumnSample) -> bool:
     pairs = set(zip(one.cells, other.cells, strict=True))
     return 1 < len(pairs) == len(set(one.cells)) == len(set(other.cells))
-
-
-def _is_unique(column: ColumnSample) -> bool:
-    return len(column.counts) == len(column.values) >= 10
 
 
 def _own_name(name: str) -> str:

@@ -12,12 +12,13 @@ from newsclf.readers.tables.cells import ColumnSample, decimal_marks, plain_numb
 from newsclf.readers.tables.columns import (
     TITLES,
     column_names,
+    folded,
     is_incidental,
     locate,
     plain_name,
     text_columns,
 )
-from newsclf.readers.tables.label_columns import LabelColumn, asked_for, label_columns, reading
+from newsclf.readers.tables.label_columns import LabelColumn, asked_for, label_columns, reading, with_rivals
 from newsclf.readers.tables.number_columns import number_columns
 
 SAMPLE_CELLS = 400_000
@@ -40,6 +41,7 @@ class Layout:
     marks: int | None
     keep: dict[str, int | None]
     decimal_marks: str
+    label_guess: tuple[str, ...]
 
     @property
     def used(self) -> set[int]:
@@ -63,7 +65,7 @@ class Layout:
             documents.rows = [list(row) for row in zip(*numbers, strict=True)]
             documents.header = [self.names[i] for i in self.features] if any(self.names) else []
         if self.label:
-            documents.labels = self.label.read(column, problems)
+            documents.labels, documents.label_guess = self.label.read(column, problems), self.label_guess
         if self.label and not self.text:
             place = self.label.positions[0]
             documents.labels = [plain_number(cell, self.decimal_marks) for cell in documents.labels]
@@ -112,7 +114,9 @@ def settle(
     marks = names.index("marks") if is_exported(names) and "marks" in names else None
     if marks is not None:
         keep = {name: names.index(name) if name in names else None for name in options.keep_of_mail} | keep
-    return Layout(request.path, names, text, features, label, marks, keep, decimals)
+    is_guess = labelled and not (options.label_column or is_exported(names))
+    guess = with_rivals(labels, names, columns, text) if is_guess else ()
+    return Layout(request.path, names, text, features, label, marks, keep, decimals, guess)
 
 
 def _text(request: Request, names: list[str], columns: list[ColumnSample], labels: list[int]) -> list[int]:
@@ -130,10 +134,11 @@ def _text(request: Request, names: list[str], columns: list[ColumnSample], label
 
 def _kept_column(request: Request, name: str, names: list[str], text: list[int]) -> int | None:
     field = name.lower()
-    if field in USUAL_FIELDS and field not in map(plain_name, names):
-        if field == "title":
-            titles = [i for i, other in enumerate(names) if plain_name(other) in TITLES]
-            return next(iter(titles + text[:-1]), None)
+    if field in USUAL_FIELDS and field not in map(folded, names):
+        alike = [field, *TITLES] if field == "title" else [field]  # Such as `data.date` or `Headline`.
+        found = [i for own in alike for i, other in enumerate(names) if plain_name(other) == own]
+        if found or field == "title":
+            return next(iter(found + text[:-1]), None)
         if (field == "text" and text) or not request.file.named:
             return None
     return locate(name, names, "keep")

@@ -38,6 +38,7 @@ class Objects:
         sample = sample[: SAMPLE_CELLS // max(1, len(names)) + 1]
         rows = [list(row) for row in zip(*(column(sample, name) for name in names), strict=True)]
         layout = settle(request, names, rows, whole, ".")
+        layout = replace(layout, label_guess=()) if annotated else layout
         return cls(layout, annotated, bool(layout.text) and not (whole or options.text_columns))
 
     def documents(self, records: list[Record], lines: list[int], problems: dict[int, str]) -> Documents:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -24,9 +25,7 @@ def read(request: Request) -> Iterator[Partition]:
     for sample, whole in list(isolated("Parquet", _sample, file)):
         layout = settle(request, list(sample), [*map(list, zip(*sample.values(), strict=True))], whole, ".")
         first = 1
-        for columns in (
-            [sample] if whole else isolated("Parquet", _columns, file, [layout.names[i] for i in layout.used])
-        ):
+        for columns in isolated("Parquet", _columns, file, [layout.names[i] for i in layout.used]):
             count = len(next(iter(columns.values())))
             yield partial(_documents, layout, columns, range(first, first + count))
             first += count
@@ -66,7 +65,19 @@ def _columns(file: str | bytes, wanted: list[str]) -> Iterator[Columns]:
 
 
 def _records(batch: Any, name: str) -> list[dict[str, object]]:
-    return [{name: value} for value in batch[name].to_pylist()]
+    return [{name: value} for value in _values(batch[name])]
+
+
+def _values(array: Any) -> list[object]:
+    """A time that Python can't hold, as in the year 10000, is a gap. What stands beside it is still read."""
+    from arro3.core import DataType, struct_field
+
+    with suppress(Exception):  # An unknown time zone raises nothing more specific.
+        return list(array.to_pylist())
+    if DataType.is_struct(array.type):
+        fields = {own.name: _values(struct_field(array, i)) for i, own in enumerate(array.type.fields)}
+        return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)]
+    return [_values(array.slice(i, 1))[0] for i in range(len(array))] if len(array) > 1 else [None]
 
 
 def _batches(file: str | bytes) -> Iterator[Any]:
