@@ -18,6 +18,7 @@ from newsclf.core.wording import visible
 @click.option(
     "--text-column", "text_columns", metavar="COLUMN", multiple=True, help="For tables. Repeatable."
 )
+@options.separator
 @click.option("--encoding", metavar="NAME", help="Such as gb18030, if the one detected is wrong.")
 @options.jobs
 def command(
@@ -26,6 +27,7 @@ def command(
     to: str,
     threshold: float | None,
     text_columns: tuple[str, ...],
+    separator: str | None,
     encoding: str | None,
     **how: Any,
 ) -> None:
@@ -43,7 +45,8 @@ def command(
         raise click.UsageError("--to needs a folder's name.")
     model = store.load(model_name)
     model = model if threshold is None else model.at_threshold(threshold)
-    reading = ReadOptions(encoding=encoding, text_columns=text_columns, skip=(str(store.locate(model_name)),))
+    skip = (str(store.locate(model_name)),)
+    reading = ReadOptions(encoding=encoding, text_columns=text_columns, separator=separator, skip=skip)
     summary = Summary()
     with unwinding_on_stop():  # So that a half-made copy is cleared away.
         for entry in sort(model, inputs, to, reading, lambda note: common.tell([note]), **how):

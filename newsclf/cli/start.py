@@ -84,7 +84,7 @@ def _as_options(reading: dict[str, Any]) -> str:
     from shlex import quote
 
     columns = [("text-column", column) for column in reading["text_columns"]]
-    values = [*columns, ("label-column", reading["label_column"]), ("encoding", reading["encoding"])]
+    values = [*columns, *((name, reading[name]) for name in ("label_column", "separator", "encoding"))]
     return " --lines" * bool(reading["lines"]) + "".join(
-        f" --{name} {quote(value)}" for name, value in values if value
+        f" --{name.replace('_', '-')} {quote(value)}" for name, value in values if value
     )

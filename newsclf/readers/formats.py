@@ -70,6 +70,7 @@ def _document(name: str, reader: str, *suffixes: str, **details: Any) -> Format:
 
 def _table(name: str, reader: str, *, is_text: bool = True, **details: Any) -> Format:
     options = ("text_columns", "label_column", *["encoding"] * is_text)
+    options += ("separator",) * (reader == "delimited")
     return Format(
         name, f"tables.{reader}:read", options=options, fields=None, is_isolated=not is_text, **details
     )
@@ -178,7 +179,8 @@ def open_file(file: File, options: ReadOptions, notes: Notes) -> tuple[Format, R
 
 def wants_table(file: File, options: ReadOptions) -> bool:
     """Whether text is read as a table, whatever the file's name."""
-    return file.has_labels or options.numeric_width is not None or (file.named and bool(options.text_columns))
+    is_said = bool(options.text_columns) or options.separator is not None
+    return file.has_labels or options.numeric_width is not None or (file.named and is_said)
 
 
 def _detect(head: bytes, by_name: Format | None, as_table: bool, as_lines: bool) -> Format:

@@ -15,6 +15,7 @@ _USES = {
     "encoding": ("encoding", "applies only to files of text, pages, feeds and tables of text"),
     "text_columns": ("text_column", "applies only to tables of text"),
     "label_column": ("label_column", "applies only to tables"),
+    "separator": ("separator", "applies only to tables such as CSV files"),
 }
 
 
