@@ -27,6 +27,7 @@ from newsclf.numeric.outputs import BINARY
 from newsclf.numeric.solvers import check_settled
 from newsclf.training.examples import Examples
 from newsclf.training.heldout import HeldOut
+from newsclf.training.label_check import check_labels_learnt, check_labels_recur
 from newsclf.training.mail.mail_trainer import mail_trainer
 from newsclf.training.table_trainer import TableTrainer
 from newsclf.training.text.text_trainer import TextTrainer
@@ -80,6 +81,7 @@ def train(
 ) -> Training:
     """Train on labelled documents. Large data holds out only as many folds as the estimates need."""
     prepare_heap()
+    check_labels_recur(documents)
     notes: list[str] = []
     examples = Examples.of(documents, settings, weights, notes)
     warnings = _check_counts(examples, settings)
@@ -92,6 +94,7 @@ def train(
         trainer = _trainer(examples, settings, threads, notes)
         fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' are weighed up beside it
         unseen = _hold_out(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
+        check_labels_learnt(unseen)
         whole = fitting.result()
         # On one of the same threads, this reuses the memory that the fits have freed.
         folding = threads.submit(whole.weights, unseen.calibration if unseen else trainer.usual)

@@ -1,0 +1,57 @@
+"""Stops training on a guessed column of labels that turns out to hold something else."""
+
+import re
+from collections import Counter
+from typing import NoReturn
+
+import numpy as np
+
+from newsclf.core import tagging
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError, option
+from newsclf.core.wording import listed
+from newsclf.numeric.metrics import area_under_curve
+from newsclf.training.heldout import HeldOut
+
+_FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*")
+_FEWEST_ROWS, _MOST_UNIQUE, _MOST_FRACTIONS = 20, 0.75, 10
+_FEWEST_HELD_OUT, _FEWEST_OF_A_LABEL = 100, 5
+_LARGEST_ERROR, _USEFUL_AUC = 0.07, 0.65  # Hard tasks, such as tone, reach about 0.7 from 100 examples.
+
+
+def check_labels_recur(documents: Documents) -> None:
+    counts = Counter(filter(None, documents.labels) if documents.label_guess else ())
+    tags = {label: tagging.split(label, tagging.SEPARATORS) for label in counts}
+    uses = Counter(tag for own in tags.values() for tag in own)
+    unique = sum(counts[label] == 1 and all(uses[tag] == 1 for tag in own) for label, own in tags.items())
+    if counts.total() >= _FEWEST_ROWS and unique > _MOST_UNIQUE * counts.total():
+        hint = f" If the cells were split wrongly, give {option('separator')}."
+        _stop(documents, f"nearly every row has a label of its own ({unique:,} of {counts.total():,})", hint)
+    if documents.rows and sum(map(bool, map(_FRACTION.fullmatch, counts))) > _MOST_FRACTIONS:
+        _stop(documents, "it holds measurements")
+
+
+def check_labels_learnt(held_out: HeldOut | None) -> None:
+    """Accuracy says little of a rare label, so this asks whether the scores rank each label's rows first."""
+    if not (held_out and held_out.examples.documents.label_guess[1:]):
+        return
+    examples, rows = held_out.examples, held_out.rows
+    members = examples.members[rows, examples.output.scored].T
+    sizes = members.sum(axis=1)
+    pairs = (sizes >= _FEWEST_OF_A_LABEL) * sizes * (len(rows) - sizes)
+    error = np.sqrt(len(rows) / 12 / max(pairs.sum(), 1))  # of the AUC, as Mann and Whitney give it
+    if len(rows) < _FEWEST_HELD_OUT or error > _LARGEST_ERROR:
+        return  # So few can't tell a hard task from a hopeless one.
+    chances = examples.output.expected(held_out.scores).T
+    areas = [area_under_curve(*label) or 0 for label in zip(chances, members, strict=True)]
+    if np.average(areas, weights=pairs) < min(0.5 + 3 * error, _USEFUL_AUC - error):
+        _stop(examples.documents, "the model does no better than always giving the commonest")
+
+
+def _stop(documents: Documents, cause: str, hint: str = "") -> NoReturn:
+    guess, *others = documents.label_guess
+    could_be = f" Other columns that could hold them: {listed(others)}." if others else ""
+    raise NewsclfError(
+        f"Took column {guess} for the labels, but {cause}.{could_be} "
+        f"Name the right column, or confirm this one, with {option('label_column')}.{hint}"
+    )
