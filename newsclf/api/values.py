@@ -37,6 +37,7 @@ class Document:
     """Why part of its text is missing or may be wrong. Its result is then unsure."""
     digest: str = field(default="", repr=False)
     privacy: Privacy = field(default=PUBLIC, repr=False, compare=False)
+    label_guess: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
 
 
 Text = str | Document | Correction | None
@@ -67,7 +68,7 @@ def examples_of(texts: Texts, labels: GivenLabels | None) -> Documents:
     """Give labelled records. Without `labels`, they are those that the documents were read with."""
     documents = documents_of(texts)
     if labels is not None:
-        documents.labels = labels_of(labels)
+        documents.labels, documents.label_guess = labels_of(labels), ()
     elif not any(documents.labels):
         raise NewsclfError("Give the labels too, or documents that were read with labelled=True.")
     if len(documents.labels) != len(documents):
@@ -126,6 +127,7 @@ def each_document(documents: Documents) -> Iterator[Document]:
             documents.partly_read.get(row),
             documents.digests[row] if documents.digests else "",
             documents.privacy,
+            label_guess=documents.label_guess,
         )
 
 
@@ -209,6 +211,7 @@ def _gathered(each: list[Document]) -> Documents:
         rows=[list(one.row) or [""] * len(first_row.row) for one in each] if first_row.row else [],
         header=list(first_row.header),
         label_column=first_row.label_column,
+        label_guess=max((one.label_guess for one in each), key=len),
         partly_read={row: one.partly_read for row, one in enumerate(each) if one.partly_read},
         digests=[one.digest for one in each],
         privacy=PUBLIC.union(*(one.privacy for one in each)),
