@@ -91,6 +91,12 @@ class Documents:
                     self.texts[row], self.problems[row] = "", f"too large: over {MAX_CHARACTERS:,} characters"
         return self
 
+    def doubted(self, cause: str) -> "Documents":
+        """Say of every record that it was only partly read, if there is a cause."""
+        if cause:
+            self.partly_read = dict.fromkeys(range(len(self)), cause) | self.partly_read
+        return self
+
     def in_runs(self, size: int) -> Iterator["Documents"]:
         rows = range(len(self))
         return (self.take(rows[start : start + size]) for start in rows[::size])
