@@ -90,8 +90,8 @@ FORMATS: dict[str, tuple[Callable[[Article], bytes], str, str]] = {
     "txt": (lambda article: "\n".join(article).encode(), "", "[path.read_text()]"),
     "html": (
         page,
-        "from resiliparse.extract.html2text import extract_plain_text",
-        "[extract_plain_text(path.read_text(), main_content=True)]",
+        "from trafilatura import extract",
+        "[extract(path.read_text(), fast=True, include_comments=False)]",
     ),
     "pdf": (
         pdf,

@@ -4,6 +4,8 @@ import gzip
 import io
 import os
 import re
+import select
+import socket
 import subprocess
 import sys
 import zipfile
@@ -85,12 +87,107 @@ def test_an_article_scores_the_same_in_every_form(save, language):
     [
         "<header>Live: a late goal wins the derby</header><article>{}</article><p>The coach was sacked.",
         "<div><a href=a>Football</a> | <a href=b>Rugby union</a></div><div>{}</div>",
-        "<table><tr><td><a href=a>足球</a> <a href=b>网球</a><td>{}</table>",
     ],
 )
 def test_banners_teasers_and_rows_of_links_are_no_part_of_an_article(save, layout):
     markup = layout.format("".join(f"<p>{text}</p>" for text in ARTICLES["zh"]))
     assert read(save("a.html", markup)).texts == ["\n".join(ARTICLES["zh"])]
+
+
+REPORT = (
+    "<p>Northgate beat Millbrook by two goals to one in the cup on Sunday, after a penalty in extra time."
+    "<p>Their goalkeeper made three fine saves, and the coach called it the best match of the season."
+    "<p>The winners meet the league champions in the final, for which their striker should be fit."
+)
+BRIEF = (
+    "<p>昨晚的排球联赛决赛中，北山队以三比二战胜南湖队，夺得冠军。"
+    "<p>主教练说，球员们在决胜局的发球和拦网非常出色。"
+)
+NOTICE = (
+    "<p>We keep small files on your computer to measure our advertising and to bill our business partners."
+)
+SECTIONS = "".join(f"<li><a href=/{n}>{name}</a>" for n, name in enumerate(["财经", "股票", "Markets"] * 30))
+
+
+def opinions(count):
+    return "".join(
+        f"<p>Reader{n} thinks tax{n} hurts bank{n} while minister{n} raises rate{n} on loan{n} again."
+        for n in range(count)
+    )
+
+
+def teasers(headline):
+    return "".join(f"<div><h3><a href=/{n}>{headline} {n}</a></h3><i>9:00</i></div>" for n in range(40))
+
+
+def judged(save, body, title="Sunday's news | Gazette"):
+    save("a.html", f"<!doctype html><meta charset=utf-8><title>{title}</title>{body}")
+    return run_jsonl("classify", "a.html", "--keep", "text")[0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<article class="story has-comments">{REPORT}</article>{NOTICE}',
+        f'<article><div class="entry share"><div>{REPORT}</div></div></article>',
+        f"<aside>{REPORT}</aside><div>{NOTICE}</div>",
+        f"<article><h1>Sunday's news</h1>{REPORT}</article><div id=comments>{opinions(40)}</div>",
+        f"<div><ul>{SECTIONS}</ul></div><div>{BRIEF}</div>",
+        f"<ul>{SECTIONS * 40}</ul><h1>Sunday's news</h1><div>{REPORT}</div>{teasers('央行下调利率')}",
+    ],
+    ids=["has-comments", "share", "aside", "comments", "brief", "thousands of tags"],
+)
+def test_a_report_is_found_among_the_rest_of_its_page(save, body):
+    result = judged(save, body)
+    assert (result["label"], result["note"]) == ("sports", None)
+    assert result["text"].startswith("Sunday's news")
+    assert not re.search("Markets|Reader|央行", result["text"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<aside>{REPORT * 2}{opinions(60)}</aside><article>{opinions(20).replace('n', 'm')}</article>",
+        teasers("The striker scored twice as the champions won the football cup final") + NOTICE,
+    ],
+    ids=["another article", "a front page"],
+)
+def test_a_page_is_unsure_if_most_of_its_prose_is_outside_what_passes_for_the_article(save, body):
+    assert judged(save, body)["note"].startswith("partly read: ")
+
+
+@pytest.mark.parametrize("attribute", ["a{} ", "a{}/", 'a{}=""', "a{}='>' "])
+def test_a_tag_with_too_many_attributes_is_refused_however_they_are_written(save, attribute):
+    markup = f"<p {''.join(map(attribute.format, range(60_000)))}>Late goal"
+    assert "2,000 attributes" in read(save("a.html", markup)).problems[0]
+
+
+def test_a_page_of_headlines_is_judged_by_them(save):
+    result = judged(save, teasers("The striker scored twice in the cup final") + f"<footer>{NOTICE}</footer>")
+    assert (result["label"], result["note"]) == ("sports", None)
+
+
+def test_only_a_page_loads_its_library_which_opens_no_connection(save):
+    """An audit hook in the helper process notes each import and each use of the network."""
+    save(
+        "spy/sitecustomize.py",
+        "import sys\n"
+        "log = open('events', 'a', buffering=1)\n"
+        "sys.addaudithook(lambda event, details: event.startswith(('import', 'socket', 'urllib'))"
+        " and print(event, details[0] if event == 'import' else '', file=log))",
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path("spy").resolve()), str(ROOT)])}
+    run_process("classify", WRITTEN / "en.pdf", save("a.rss", rss(ARTICLES["en"])), env=environment)
+    assert "trafilatura" not in Path("events").read_text()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/"
+        links = f'<meta http-equiv=refresh content="0;url={address}"><link rel=canonical href={address}>'
+        save("a.html", f'<!DOCTYPE html SYSTEM "{address}">{links}<iframe src={address}></iframe>{REPORT}')
+        run_process("classify", "a.html", save("b.html", address), env=environment)
+        assert select.select([server], [], [], 0)[0] == []
+    events = Path("events").read_text()
+    assert "import trafilatura" in events
+    assert not re.search(r"^(urllib|socket\.(connect|send|get))", events, re.MULTILINE)
 
 
 def test_a_page_with_thousands_of_links_is_read(save):

@@ -37,7 +37,8 @@ _MOST_COLOURS = 50
 _LONGEST_SHEET = 200_000
 _LONGEST_STYLE, _LONGEST_COLOUR = 4000, 50
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/<>]*)", re.DOTALL)
-_CROWDED_TAG = re.compile(rf'<[a-zA-Z](?:(?:[^\s<>"]++|"[^"<]*+")*+\s++){{{MAX_ATTRIBUTES}}}')
+_ATTRIBUTE = r"""[\s/]*+[^\s/<>][^\s/<>=]*+(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]*+))?+"""
+_CROWDED_TAG = re.compile(rf"<[a-zA-Z][^\s/<>]*+(?:{_ATTRIBUTE}){{{MAX_ATTRIBUTES}}}")
 _FEW_TAGS = 1000
 _VOID = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "wbr")
 _NEVER_NESTED = frozenset((*_VOID, "dd", "dt", "li", "option", "p", "path", "td", "th", "tr", "use"))
@@ -51,6 +52,11 @@ class Page(NamedTuple):
     """What is too small, too faint or out of sight."""
     tree: "LexborHTMLParser"
     """Without the hidden text."""
+
+    @property
+    def shown(self) -> str:
+        """A web page that hides everything is waiting for a script to show it."""
+        return self.text or " ".join(self.hidden.split())
 
 
 def render(markup: str, runs_scripts: bool = False) -> Page:
@@ -72,15 +78,13 @@ def render(markup: str, runs_scripts: bool = False) -> Page:
     for node in list(_hidden_text(tree, rules)):
         hidden.append(node.text_content or "")
         node.decompose()
-    lines = tree.body.text().split("\n") if tree.body else []
-    text = "\n".join(map(" ".join, filter(None, map(str.split, lines))))
+    text = "\n".join(tidy_lines(tree.body.text())) if tree.body else ""
     return Page(title, text, " ".join(hidden), tree)
 
 
-def read_page(markup: str) -> tuple[str, str]:
-    """A web page's title and text. One that hides everything is waiting for a script to show it."""
-    page = render(markup, runs_scripts=True)
-    return page.title, page.text or " ".join(page.hidden.split())
+def tidy_lines(text: str) -> list[str]:
+    """The lines that aren't blank, with one space between words."""
+    return [" ".join(words) for words in map(str.split, text.split("\n")) if words]
 
 
 def _hidden_text(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iterator["LexborNode"]:

@@ -10,7 +10,7 @@ from typing import Any
 from newsclf.core.document import Documents
 from newsclf.readers.documents.records import parsed_apart, records
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.markup import read_page
+from newsclf.readers.markup import render
 from newsclf.readers.options import ReadOptions
 
 _END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
@@ -49,7 +49,8 @@ def _shown(part: dict[str, str] | None) -> str:
     if not part:
         return ""
     text = part["value"]
-    return read_page(text)[1] if "html" in part["type"] and ("<" in text or "&" in text) else text.strip()
+    is_html = "html" in part["type"] and ("<" in text or "&" in text)
+    return render(text, runs_scripts=True).shown if is_html else text.strip()
 
 
 def _date(item: dict[str, Any]) -> str:

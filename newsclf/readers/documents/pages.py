@@ -1,27 +1,35 @@
 """Saved web pages: the article, without the site's menus, sidebars and footer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
+from itertools import pairwise
 
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import file_text
 from newsclf.readers.documents.records import parsed_apart, records
-from newsclf.readers.limits import MAX_NESTING, Unreadable
-from newsclf.readers.markup import read_page, within_limits
+from newsclf.readers.limits import Unreadable
+from newsclf.readers.markup import Page, render, tidy_lines
 from newsclf.readers.options import ReadOptions
+
+Phrases = set[tuple[str, str]]
+"""Each word with the one before it, by which texts can be compared however they are laid out."""
 
 _META_CHARSET = re.compile(rb"<meta[^>]+charset=[\"']?(?!utf-16)([\w-]+)", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
-_MOST_LINES = 1000  # That are looked for in the article, each at the cost of a search.
-_LEAST_ARTICLE_BYTES = 50  # A short sentence in any script.
+_COMMENTS = "[id^=comment i], [class^=comment i]"
+# The least of each. Bytes measure all scripts more alike than characters do.
+_SENTENCE_BYTES, _BRIEF_BYTES, _ARTICLE_BYTES = 60, 250, 1000
 
 
 def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     declared = _META_CHARSET.search(data[:2048])
-    title, text = _article(file_text(data, options.encoding, declared[1].decode() if declared else ""))
-    yield records([text], [path], options.keep, title=[title or text.partition("\n")[0][:200]])
+    markup = file_text(data, options.encoding, declared[1].decode() if declared else "")
+    page = render(markup, runs_scripts=True)
+    lines, doubt = _text(markup, page)
+    text = "\n".join(lines if _is_headline(lines[0], page.title) else [page.title, *lines]).strip()
+    documents = records([text], [path], options.keep, title=[page.title or text.partition("\n")[0][:200]])
+    yield documents.doubted(doubt)
 
 
 def _parse_mhtml(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
@@ -36,35 +44,58 @@ def _parse_mhtml(data: bytes, path: str, options: ReadOptions) -> Iterator[Docum
     raise Unreadable("holds no web page; save it again as HTML")
 
 
-def _article(markup: str) -> tuple[str, str]:
-    """A page's title, and the text to judge: its headline and main text or, if it has none, all it shows."""
-    from resiliparse.extract.html2text import extract_plain_text
-    from resiliparse.parse.html import HTMLTree
+def _text(markup: str, page: Page) -> tuple[list[str], str]:
+    """The lines to judge, and any reason to doubt them: the article or, if there is none, all that shows."""
+    shown = page.shown.split("\n")
+    with_teasers = _prose(_without(page, "nav, footer"))
+    links = _phrases(shown) - _phrases(_without(page, "[href]"))
+    prose = _prose(_without(page, _COMMENTS))
+    article = [line for line in _article(markup, _size(prose)) if _phrases([line]) - links]
+    found = _phrases(article)
+    # A few sentences may be a brief report, or only a notice on a page whose substance is elsewhere.
+    least = _BRIEF_BYTES if any(_is_headline(line, page.title) for line in shown) else _ARTICLE_BYTES
+    if _size(found) >= least or (prose and _holds_most(found, with_teasers)):
+        return article, "" if _holds_most(found, prose) else "most of its prose is outside the article"
+    is_mixed = prose and not _holds_most(prose, _phrases(shown))
+    return shown, "no article stands out from the rest of the page" if is_mixed else ""
 
-    page = HTMLTree.parse(within_limits(markup) if markup.count("<") > MAX_NESTING else markup)
-    title = " ".join((page.title or "").split())
-    main = extract_plain_text(page, main_content=True, alt_texts=False, list_bullets=False, comments=False)
-    lines = _without_leftovers([*map(" ".join, filter(None, map(str.split, main.split("\n"))))], page)
-    # A title tends to be the headline and the site's name, which says nothing of the article.
-    has_headline = bool(lines) and lines[0] in title and 3 * len(lines[0]) > len(title)
-    if len("".join(lines[has_headline:]).encode()) < _LEAST_ARTICLE_BYTES:
-        return title, "\n".join(filter(None, read_page(markup)))
-    return title, "\n".join(lines if has_headline or not title else [title, *lines])
+
+def _is_headline(line: str, title: str) -> bool:
+    """A title tends to be the headline and the site's name, which says nothing of the article."""
+    return 3 * len(line) > len(title) and line in title
 
 
-def _without_leftovers(lines: list[str], page: Any) -> list[str]:
-    """Resiliparse keeps a site's banner, teasers and rows of links, unless their classes give them away."""
-    size = sum(map(len, lines))
-    for selector in ("article", "main, [role=main]") if page.body else ():
-        marked = max((node.text for node in page.body.query_selector_all(selector)[:20]), key=len, default="")
-        marked = "".join(marked.split())
-        inside = [line for line in lines[:_MOST_LINES] if line.replace(" ", "") in marked]
-        if 2 * sum(map(len, inside)) > size:
-            return inside + lines[_MOST_LINES:]
-    # A slice is made in one pass, whereas a loop over the list itself makes all of it again for each link.
-    links = page.body.query_selector_all("a[href]")[:] if page.body else ()
-    linked = set(_WORD.findall(" ".join(link.text for link in links)))
-    return [line for line in lines if not linked.issuperset(_WORD.findall(line))]
+def _article(markup: str, prose_bytes: int) -> list[str]:
+    from trafilatura import extract
+    from trafilatura.settings import Extractor
+
+    options = Extractor(fast=True, comments=False)
+    # Given less than this, it takes the menus too. A whole report in Chinese may be under its own minimum.
+    options.min_extracted_size = min(options.min_extracted_size, prose_bytes // 6 + 1)
+    return tidy_lines(extract(f"<html>{markup}", options=options) or "")  # It refuses a mere fragment.
+
+
+def _without(page: Page, selector: str) -> list[str]:
+    """Takes these elements out of the page, and gives the lines that are left."""
+    for node in reversed(page.tree.css(selector)):
+        node.decompose(recursive=False)
+    return tidy_lines(page.tree.body.text()) if page.tree.body else []
+
+
+def _prose(lines: list[str]) -> Phrases:
+    return _phrases(line for line in lines if len(line.encode()) >= _SENTENCE_BYTES)
+
+
+def _phrases(lines: Iterable[str]) -> Phrases:
+    return {pair for line in lines for pair in pairwise(["", *_WORD.findall(line)])}
+
+
+def _size(phrases: Phrases) -> int:
+    return sum(len(word.encode()) + 1 for _, word in phrases)
+
+
+def _holds_most(found: Phrases, wanted: Phrases) -> bool:
+    return _size(wanted & found) >= _size(wanted - found)
 
 
 read = partial(parsed_apart, "a web page", _parse)
