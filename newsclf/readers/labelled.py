@@ -11,7 +11,7 @@ from operator import call
 
 from newsclf.core import tagging
 from newsclf.core.document import TAG_BREAK, Documents
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import counted
 from newsclf.readers.batching import batched
 from newsclf.readers.folders import (
@@ -174,7 +174,7 @@ def _self_labelled(file: File, options: ReadOptions, tell: Tell) -> Iterator[Fil
     if not folders or folders >= {"cur", "new"}:
         raise _no_subfolders(file.path)
     _tell_of_loose(file.path, ["/".join(parts) for parts in paths if len(parts) <= depth + 1], tell)
-    labels = _labels_of(folders, file.path, "unpack it and rename that folder", tell)
+    labels = _labels_of(folders, file.path, f"name its encoding with {option('encoding')}", tell)
     for member, parts in zip(unpack([file], options), paths, strict=False):
         if len(parts) > depth + 1 and parts[depth] in labels:
             yield member._replace(label=labels[parts[depth]])

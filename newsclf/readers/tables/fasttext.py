@@ -15,7 +15,7 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*(?:, )?")
 
 def read(request: Request) -> Iterator[Partition]:
     layout = settle(request, ["label", "text"], [], whole=False)
-    for line, block in numbered(text_blocks(request.chunks, request.options.encoding)):
+    for line, block in numbered(text_blocks(request.chunks, request.options.encoding, request.recode)):
         yield partial(_read_block, block, line, layout)
 
 

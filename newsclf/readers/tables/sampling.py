@@ -15,7 +15,7 @@ def sample_lines(request: Request) -> tuple[bytes, Iterator[bytes], bool]:
     options = request.options
     has_columns = options.text_columns or options.numeric_width
     is_live = request.path == "-" and not request.file.has_labels and has_columns
-    blocks = text_blocks(request.chunks, options.encoding)
+    blocks = text_blocks(request.chunks, options.encoding, request.recode)
     head = b""
     for block in blocks:
         if len(head) > PARTITION_BYTES // 2 and (
