@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import re
 import select
@@ -15,7 +16,7 @@ from pathlib import Path
 import pypdfium2
 import pytest
 import zstandard
-from conftest import ROOT, run_jsonl, run_process
+from conftest import ROOT, run, run_jsonl, run_process
 from documents.make import ARTICLES
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -79,7 +80,8 @@ def test_an_article_scores_the_same_in_every_form(save, language):
     assert {tuple(result["text"].split()) for result in results} == {
         tuple(" ".join(ARTICLES[language]).split())
     }
-    assert {result["label"] for result in results} == {"sports" if language == "en" else "other"}
+    assert {result["label"] for result in results} == {"other" if language == "zh" else "sports"}
+    assert not any(result["unsure"] for result in results)
 
 
 @pytest.mark.parametrize(
@@ -226,6 +228,78 @@ def test_rtf_keeps_rare_characters_and_the_words_between_links(save):
     assert read(save("a.doc", rf"{{\rtf1 see {link} and also {link}}}")).texts == ["see here and also here"]
 
 
+@pytest.mark.parametrize("name", ["unseen.docx", "unseen.odt", "unseen.rtf"])
+def test_hidden_text_is_not_read(name):
+    assert read(str(WRITTEN / name)).texts == ["shown again"]
+
+
+def test_rtf_has_its_text_boxes_and_footnotes_but_no_deletions(save):
+    words = read(str(WRITTEN / "awkward.rtf")).texts[0].split()
+    assert (words.count("boxed"), "struck" in "".join(words)) == (1, False)
+    markup = r"{\rtf1 one{\*\footnote\pard two} {\v \v0 three}}"
+    assert read(save("a.rtf", markup)).texts[0].split() == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize(
+    ("text", "page"), [("ソフトボールの代表が優勝した", 932), ("棒球隊成功奪冠", 950), ("Café {a} éa", 1252)]
+)
+@pytest.mark.parametrize("gap", ["", "\r\n"])
+def test_rtf_may_write_the_second_byte_of_a_character_as_itself(save, text, page, gap):
+    spelt = gap.join(
+        rf"\'{byte:x}" if byte > 127 else re.sub(r"[\\{}]", r"\\\g<0>", chr(byte))
+        for byte in text.encode(f"cp{page}")
+    )
+    assert read(save("a.rtf", rf"{{\rtf1\ansi\ansicpg{page} {spelt}}}")).texts == [text]
+
+
+def test_arabic_that_a_browser_printed_is_read_from_the_right():
+    upright, sideways = read(str(WRITTEN / "printed-ar.pdf"), str(WRITTEN / "sideways-ar.pdf")).texts
+    assert upright.split() == " ".join(ARTICLES["ar"]).split()
+    assert sideways.startswith(ARTICLES["ar"][0])
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_what_was_typed_into_a_form_is_read(language):
+    text = read(str(WRITTEN / f"form-{language}.pdf")).texts[0]
+    assert "".join(ARTICLES[language][1].split()) in "".join(text.split())
+
+
+def test_a_feed_with_one_bad_byte_or_careless_markup_is_still_read_whole(save):
+    feed = rss(ARTICLES["zh"], ["Tom & Jerry&nbsp;win", "again"]).encode()
+    documents = read(save("a.rss", feed.replace("星".encode(), b"\xff")))
+    assert documents.texts[0] == "\n".join(ARTICLES["zh"]).replace("星", "\ufffd")
+    assert (len(documents), documents.problems, documents.partly_read) == (2, {}, {})
+    declared = rss(ARTICLES["ar"]).replace("?>", ' encoding="windows-1256"?>').encode("cp1256")
+    assert read(save("b.rss", declared)).texts == ["\n".join(ARTICLES["ar"])]
+
+
+def test_a_feed_has_authors_and_categories_to_keep(save):
+    more = "<author>Ana</author><category>Sport</category><category>Local</category></item>"
+    save("a.rss", rss(ARTICLES["en"]).replace("</item>", more))
+    [result] = run_jsonl("classify", "a.rss", "--keep", "author,categories")
+    assert (result["author"], result["categories"]) == ("Ana", "Sport, Local")
+
+
+@pytest.mark.parametrize("name", ["feed.json", "feed"])
+def test_a_json_feed_gives_each_item(save, name):
+    first = {
+        "title": "Derby",
+        "content_html": "<p>A <b>late</b> goal",
+        "date_published": "2024-01-02T10:00:00+01:00",
+        "authors": [{"name": "Ana"}],
+        "tags": ["Sport"],
+    }
+    items = [first, {"content_text": "1 < 2", "title": None, "date_published": "soon"}]
+    feed = {"items": items, "title": "Gazette", "version": "https://jsonfeed.org/version/1.1"}
+    documents = read(save(name, json.dumps(feed)), keep=("date", "author", "category"))
+    assert (documents.texts, documents.sources[1]) == (["Derby\nA late goal", "1 < 2"], f"{name}:2")
+    assert [column[0] for column in documents.fields.values()] == [
+        "2024-01-02T09:00:00+00:00",
+        "Ana",
+        "Sport",
+    ]
+
+
 def test_a_feed_gives_each_item_with_its_fields(save):
     feed = rss(*[(f"Goal &amp; point {number}", "A <b>late</b> one") for number in range(10)])
     documents = read(save("a.rss", feed), keep=("title", "link", "date"))
@@ -344,12 +418,45 @@ def test_an_archive_has_a_folder_for_each_label(save, pack, wrapper):
         labelled(save("b.bin", pack({"1.txt": "one", "2.txt": "two"})))
 
 
-def test_a_zip_from_chinese_windows_keeps_its_names(save):
-    names = {"AAAAAAAA": "体育新闻", "BBBBBBBB": "财经新闻"}
-    archive = zipped({f"{name}/1.txt": name.lower() for name in names})
-    for stand_in, name in names.items():
-        archive = archive.replace(stand_in.encode(), name.encode("gbk"))
-    assert labelled(save("a.zip", archive)).labels == list(names.values())
+def locally_named(labels, encoding, pack=zipped):
+    """An archive whose names are in a code page, with UTF-8 inside its files."""
+    if pack is tarred:
+        names = [label.encode(encoding).decode(errors="surrogateescape") for label in labels]
+        return tarred({f"{name}/1.txt": f"on {label}" for name, label in zip(names, labels, strict=True)})
+    stand_ins = {
+        letter * len(label.encode(encoding)): label for letter, label in zip("QX", labels, strict=True)
+    }
+    archive = zipped(
+        {f"{name}/{n}.txt": f"on {label}" for name, label in stand_ins.items() for n in range(20)}
+    )
+    for stand_in, label in stand_ins.items():
+        archive = archive.replace(f"{stand_in}/".encode(), f"{label}/".encode(encoding))
+    return archive
+
+
+@pytest.mark.parametrize(
+    ("labels", "encoding"),
+    [
+        (["体育新闻", "财经新闻"], "gbk"),
+        (["正面", "负面"], "gbk"),
+        (["Новости", "Экономика"], "cp866"),
+        (["Новости", "Экономика"], "cp1251"),
+        (["体育", "财经"], "utf-8"),
+    ],
+)
+def test_a_zip_keeps_names_that_are_in_a_code_page(save, labels, encoding):
+    assert {*labelled(save("a.zip", locally_named(labels, encoding))).labels} == {*labels}
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_names_that_cannot_be_told_become_labels_only_once_their_encoding_is_given(save, pack):
+    labels = ["経済", "政治"]
+    save("a.bin", locally_named(labels, "cp932", pack))
+    assert "--encoding" in run("train", "a.bin", "-o", "a.model", status=1).stderr
+    documents = labelled("a.bin", encoding="cp932")
+    assert {*zip(documents.labels, documents.texts, strict=True)} == {
+        (label, f"on {label}") for label in labels
+    }
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])

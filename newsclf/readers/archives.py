@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import IO, cast
 
 from newsclf.readers.compression import ChunkFile, unpacked
-from newsclf.readers.decoding import decode
+from newsclf.readers.decoding import names_encoding
 from newsclf.readers.folders import is_visible
 from newsclf.readers.formats import TAR, ZIP, Format, open_file
 from newsclf.readers.limits import MAX_ARCHIVE_DEPTH, MAX_MEMBERS, Unreadable, check_expansion
@@ -79,7 +79,7 @@ def _zipped(request: Request, totals: _Totals) -> Iterator[File]:
     with zipfile.ZipFile(whole if isinstance(whole, str) else io.BytesIO(whole)) as archive:
         entries = archive.infolist()
         totals.add(len(entries), sum(map(attrgetter("file_size"), entries)))
-        named = zip(_zip_names(entries), entries, strict=True)
+        named = zip(_zip_names(entries, request.options.encoding), entries, strict=True)
         listed = [(name, entry) for name, entry in named if _is_file(entry) and _is_document(name)]
         for name, entry in sorted(listed, key=lambda pair: pair[0].split("/")):
             file = _member(request.file, name, entry.file_size, _zip_chunks(archive, entry))
@@ -92,16 +92,23 @@ def _is_file(entry: zipfile.ZipInfo) -> bool:
     return not (entry.filename.endswith(("/", "\\")) or stat.S_ISLNK(entry.external_attr >> 16))
 
 
-def _zip_names(entries: list[zipfile.ZipInfo]) -> list[str]:
+def _zip_names(entries: list[zipfile.ZipInfo], given: str | None) -> list[str]:
     """Windows writes names in its own code page, and macOS in UTF-8, without saying so."""
     names = [entry.filename for entry in entries]
-    unsaid = [i for i, name in enumerate(names) if not (entries[i].flag_bits & _UTF8_NAMES or name.isascii())]
-    if unsaid:
-        with suppress(ValueError):
-            decoded = decode("\n".join(names[i] for i in unsaid).encode("cp437")).split("\n")
-            for i, name in [*zip(unsaid, decoded, strict=True)]:
-                names[i] = name
+    with suppress(UnicodeEncodeError):  # zipfile has found the true names in an extra field.
+        unsaid = {
+            i: name.encode("cp437") for i, name in enumerate(names) if not entries[i].flag_bits & _UTF8_NAMES
+        }
+        encoding = names_encoding([*unsaid.values()], given)
+        names = [_name(unsaid[i], encoding) if i in unsaid else name for i, name in enumerate(names)]
     return [_relative(name.replace("\\", "/")) for name in names]
+
+
+def _name(raw: bytes, encoding: str) -> str:
+    """Bytes that can't be decoded are kept, as in the name of a file on disk, and can't become a label."""
+    with suppress(UnicodeError):
+        return raw.decode("ascii" if raw.isascii() else encoding)
+    return raw.decode(errors="surrogateescape")
 
 
 def _zip_chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:
@@ -117,13 +124,15 @@ def _zip_chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[by
 
 def _tarred(request: Request, totals: _Totals) -> Iterator[File]:
     stream = ChunkFile(request.chunks)
-    with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|") as archive:
+    with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|", encoding="utf-8") as archive:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # Or it would keep them all.
             # A pipe has no size, but its decompressor counts for itself.
             totals.packed = max(totals.packed, 0 if request.file.archive else stream.consumed)
             totals.add(1, entry.size if request.file.archive or entry.issparse() else 0)
-            if not _is_document(name := _relative(entry.name)):
+            raw = entry.name.encode(errors="surrogateescape")
+            name = _relative(_name(raw, names_encoding([raw], request.options.encoding or "utf-8")))
+            if not _is_document(name):
                 continue
             if entry.isfile() and (file := archive.extractfile(entry)):
                 yield _member(request.file, name, entry.size, unpacked(file))

@@ -5,37 +5,65 @@ import io
 import re
 from collections.abc import Iterator
 
+from newsclf.core.errors import option
 from newsclf.readers.limits import Unreadable
 
+WIPED = "\ufffd" * 16
+"""What stands for a run of zeros, which a failed download or disk leaves in place of text."""
+
 _EVIDENCE_BYTES = 100_000
+_LEAST_CONFIDENCE, _FEW_BYTES = 0.1, 20
 _SLICE_BYTES = 1 << 14
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
 _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 
 
-def decode(data: bytes, encoding: str | None = None, declared: str = "") -> str:
-    """The text in `encoding`, or else in the charset that the data declares, if that is true of it."""
+def decode(data: bytes, declared: str = "") -> str:
+    """The text in the charset that the data declares, if that is true of it."""
+    return decoded(data, None, declared)[0]
+
+
+def decoded(data: bytes, encoding: str | None, declared: str = "") -> tuple[str, str]:
+    """The text, and any reason to doubt it."""
     encoding = encoding or (declared and _true_charset(data, declared))
-    return data.decode(encoding or ("utf-8" if _fits(data) else _detect(_evidence(data))), "replace")
+    encoding, doubt = (encoding or "utf-8", "") if encoding or _fits(data) else _detect(_evidence(data))
+    return data.decode(encoding, "replace"), doubt
 
 
-def file_text(data: bytes, encoding: str | None, declared: str = "") -> str:
-    """A whole file, without a byte-order mark and with its lines ending in LF."""
-    text = decode(data, known_encoding(data, encoding), declared).removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+def file_text(data: bytes, encoding: str | None, declared: str = "") -> tuple[str, str]:
+    """The same for a whole file, without a byte-order mark and with its lines ending in LF."""
+    text, doubt = decoded(data, known_encoding(data, encoding), declared)
+    text = text.removeprefix("\ufeff").rstrip("\0").replace("\0" * len(WIPED), WIPED)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, doubt
+
+
+def is_utf8(data: bytes) -> bool:
+    """Whether it plainly is, since ASCII may be the start of anything."""
+    return not data.isascii() and _fits(data)
+
+
+def names_encoding(names: list[bytes], given: str | None) -> str:
+    """That of the names in an archive, which may be a DOS code page. If it can't be told, UTF-8."""
+    parts = {part for name in names for part in name.split(b"/") if not part.isascii()}
+    if _fits(evidence := b"\n".join(sorted(parts))):
+        return "utf-8"
+    encoding, doubt = (given, "") if given else _detect(evidence, or_dos=True)
+    return "utf-8" if doubt else encoding
 
 
 class Recoder:
     """Puts a file's blocks of whole lines in UTF-8. Evidence adds up, since one may hold a single accent."""
 
-    evidence = b""
+    evidence, doubt = b"", ""
 
     def __call__(self, block: bytes) -> bytes:
         if block.isascii() or all(map(_fits, _slices(block))) or _fits(block):
             return block
         self.evidence = _evidence(block + b"\n" + self.evidence)
-        return block.decode(_detect(self.evidence), "replace").encode()
+        encoding, doubt = _detect(self.evidence)
+        self.doubt = self.doubt or doubt
+        return block.decode(encoding, "replace").encode()
 
 
 def utf8_lines(block: bytes) -> list[str]:
@@ -59,7 +87,7 @@ def known_encoding(head: bytes, given: str | None) -> str | None:
     head = head[:2048]
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > max(3, len(head) // 30) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        for encoding in filter(None, (given, _detect(head))):
+        for encoding in filter(None, (given, _detect(head)[0])):
             if codecs.lookup(encoding).name.startswith(("utf-16", "utf-32")):
                 return encoding
         raise Unreadable("not text, nor a format that is read; save it as text, PDF or CSV")
@@ -92,9 +120,15 @@ def _evidence(data: bytes) -> bytes:
     return _POUND_SIGN.sub(b"", lines[:_EVIDENCE_BYTES])
 
 
-def _detect(data: bytes) -> str:
-    import chardet
+def _detect(data: bytes, or_dos: bool = False) -> tuple[str, str]:
+    """An encoding, and any reason to doubt it."""
+    from chardet import EncodingEra, detect
 
     # Left to choose among DOS and mainframe code pages too, it reads "£100" as Greek.
-    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    return found["encoding"] or "cp1252"  # None means binary, whatever no_match_encoding says.
+    era = EncodingEra.MODERN_WEB | EncodingEra.DOS if or_dos else EncodingEra.MODERN_WEB
+    found = detect(data, encoding_era=era, prefer_superset=True)
+    # A right guess has little confidence too if the text is a few words, or has only a few accents.
+    at_stake = (len(data) - len(data.decode("ascii", "ignore"))) / (len(data) + _FEW_BYTES)
+    doubt = f"its encoding is unclear; name it with {option('encoding')}"
+    # None means binary, whatever no_match_encoding says.
+    return found["encoding"] or "cp1252", doubt if found["confidence"] < _LEAST_CONFIDENCE * at_stake else ""

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+from newsclf.core.document import Documents
 from newsclf.readers.compression import decompressed
+from newsclf.readers.decoding import is_utf8
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.mail.mailbox import is_mailbox, is_message
 from newsclf.readers.options import Notes, ReadOptions
@@ -57,7 +59,17 @@ class Format:
     def read(self, request: Request) -> Iterator[Partition]:
         if self.refusal:
             raise Unreadable(f"not text ({self.name}); {self.refusal}")
-        return _imported(self.reader)(request)
+        for partition in _imported(self.reader)(request):
+            if (doubt := request.recode.doubt) and request.file.has_labels:  # Its labels may be garbled too.
+                raise Unreadable(doubt)
+            yield partial(_doubted, partition, doubt) if doubt else partition
+
+
+def _doubted(partition: Partition, doubt: str) -> Documents:
+    """What is all ASCII reads the same in any of the encodings."""
+    documents = partition()
+    documents.partly_read |= {row: doubt for row, text in enumerate(documents.texts) if not text.isascii()}
+    return documents
 
 
 def _starts(pattern: bytes) -> Callable[[bytes], object]:
@@ -80,6 +92,7 @@ _ZIP = rb"PK\x03\x04.{26}"  # A member's name comes next.
 _OFFICE_PART = rb"(?:\[Content_Types\]|_rels/|docProps/|customXml/|word/|xl/|ppt/)"
 _OFFICE = rb"(?=%b%b)(?:P[^P]*+)*?%b" % (_ZIP, _OFFICE_PART, _ZIP)  # Up to the name of any member.
 _OPEN_DOCUMENT = _ZIP + rb"mimetype.{0,40}application/(?:vnd\.oasis\.opendocument\.)?"
+JSON_FEED = re.compile(rb'(?:\xef\xbb\xbf)?\s*+\{(?s:.*)"version"\s*:\s*"https?:[\\/]+jsonfeed\.org')
 
 TEXT = Format("text", "documents.texts:read", options=("lines", "encoding"))
 DELIMITED = _table("a table", "delimited", suffixes=(".csv", ".tsv", ".tab"), has_notes=True)
@@ -121,7 +134,7 @@ FEED = _document(
     *(".rss", ".atom"),
     looks=_starts(_PROLOG + rb"(?:<!doctype rss[^>]*+>\s*+)?<(?:rss|(?:atom:)?feed|rdf:RDF)[\s>]"),
     options=("encoding",),
-    fields=("link", "date"),
+    fields=("link", "date", "author", "category", "categories"),
 )
 ZIP = Format("an archive", suffixes=(".zip",), signature=rb"PK\x03\x04|PK\x05\x06")
 TAR = Format("an archive", suffixes=(".tar", ".tgz", ".tbz2", ".txz"), signature=rb".{257}ustar(?:\0|  \0)")
@@ -131,7 +144,7 @@ FORMATS = (  # Of two signatures that match, the earlier wins.
     _document("a PDF", "pdf:read", ".pdf", signature=rb"%PDF-"),
     _document("a Word file", "office:read_word", ".docx", ".docm", ".dotx", signature=_OFFICE + b"word/"),
     _document("an ODT file", "office:read_odt", ".odt", ".ott", signature=_OPEN_DOCUMENT + rb"text"),
-    _document("an RTF file", "rtf:read", ".rtf", signature=rb"\{\\rtf"),
+    _document("an RTF file", "rtf:read", ".rtf", options=("encoding",), signature=rb"\{\\rtf"),
     _document("a web page", "pages:read_mhtml", ".mhtml", ".mht"),
     _table("Parquet", "parquet", is_text=False, suffixes=(".parquet",), signature=rb"PAR1\x15"),
     *(DELIMITED, JSON, FASTTEXT, ARFF, WORKBOOK, MAILBOX, MESSAGE, PAGE, FEED),
@@ -172,7 +185,11 @@ def open_file(file: File, options: ReadOptions, notes: Notes) -> tuple[Format, R
         head, chunks = peek(chunks, _HEAD_BYTES)
     if inside := decompressed(head, chunks):
         head, chunks = peek(inside, _HEAD_BYTES)
+    if options.encoding and file.archive and is_utf8(head):  # The option may be there for the names alone.
+        options = replace(options, encoding=None)
     request = Request(file, options, notes, head, chunks, file.content is None and inside is None)
+    if JSON_FEED.match(head) and not options.text_columns:
+        return FEED, request
     return _detect(head, BY_SUFFIX.get(file.suffix), as_table, options.lines), request
 
 

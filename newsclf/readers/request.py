@@ -1,10 +1,11 @@
 """A file, wherever it lies, and what a format's reader is handed once it is open."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from newsclf.readers.compression import COMPRESSED
+from newsclf.readers.decoding import Recoder
 from newsclf.readers.limits import MAX_HELD_BYTES, Unreadable
 from newsclf.readers.options import Notes, ReadOptions
 from newsclf.readers.streams import read_all, read_chunks
@@ -77,6 +78,9 @@ class Request:
 
     on_disk: bool
     """Whether those same bytes are at `path`, for a reader to seek in."""
+
+    recode: Recoder = field(default_factory=Recoder)
+    """For a reader of lines. It remembers any doubt about their encoding."""
 
     @property
     def path(self) -> str:

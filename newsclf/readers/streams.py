@@ -78,7 +78,7 @@ def read_all(chunks: Iterable[bytes], limit: int = MAX_RECORD_BYTES) -> bytes:
     return b"".join(parts)
 
 
-def text_blocks(chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
+def text_blocks(chunks: Iterator[bytes], encoding: str | None, recode: Recoder) -> Iterator[bytes]:
     """Blocks of whole lines, in UTF-8 without a byte-order mark, with every line ending in LF."""
     head, chunks = peek(chunks)
     if encoding := known_encoding(head, encoding):
@@ -88,7 +88,7 @@ def text_blocks(chunks: Iterator[bytes], encoding: str | None) -> Iterator[bytes
         chunks = chain([next(chunks).removeprefix(codecs.BOM_UTF8)], chunks)
         if ends_lines_with_cr(head):
             chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
-        for block in map(Recoder(), whole_lines(chunks)):
+        for block in map(recode, whole_lines(chunks)):
             yield from (part for part, _ in halved(with_lf(block)))
     except UnicodeError as error:
         raise Unreadable(f"not {encoding}: {error}") from error

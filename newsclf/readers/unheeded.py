@@ -12,7 +12,7 @@ from newsclf.readers.request import File
 
 _USES = {
     "lines": ("lines", "splits only files of plain text"),
-    "encoding": ("encoding", "applies only to files of text, pages, feeds and tables of text"),
+    "encoding": ("encoding", "applies only to files of text, pages, feeds, tables of text and archives"),
     "text_columns": ("text_column", "applies only to tables of text"),
     "label_column": ("label_column", "applies only to tables"),
 }

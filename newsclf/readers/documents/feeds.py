@@ -1,46 +1,94 @@
-"""RSS and Atom feeds: a document for each item."""
+"""RSS, Atom and JSON feeds: a document for each item."""
 
 import io
+import json
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 from newsclf.core.document import Documents
+from newsclf.readers.decoding import WIPED, file_text
 from newsclf.readers.documents.records import parsed_apart, records
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.markup import render
 from newsclf.readers.options import ReadOptions
 
-_END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
+Item = dict[str, Any]
+"""As feedparser gives it."""
+
+_CHARSET = re.compile(rb"<\?xml[^>]+encoding=[\"'](?!utf-16)([\w-]+)", re.IGNORECASE)
+_END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
+_ITEM_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
 
 
 def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
-    import feedparser
-
-    headers = {"content-type": f"application/xml; charset={options.encoding}"} if options.encoding else {}
-    # Given anything but a stream, it would try that as a file's name or a URL.
-    feed = feedparser.parse(
-        io.BytesIO(data), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
-    )
-    items = feed.entries
+    declared = _CHARSET.search(data[:2048])
+    text, doubt = file_text(data, options.encoding, declared[1].decode() if declared else "")
+    is_json = text.lstrip().startswith("{")
+    items, is_whole = ([*map(_from_json, json.loads(text)["items"])], True) if is_json else _from_xml(text)
     titles = [_shown(item.get("title_detail")) for item in items]
-    yield records(
-        ["\n".join(filter(None, [title, _body(item)])) for title, item in zip(titles, items, strict=True)],
+    categories = [", ".join(filter(None, (tag["term"] for tag in item.get("tags", ())))) for item in items]
+    texts = ["\n".join(filter(None, [title, _body(item)])) for title, item in zip(titles, items, strict=True)]
+    documents = records(
+        texts,
         [f"{path}:{number}" for number in range(1, len(items) + 1)],
         options.keep,
         title=titles,
         link=[item.get("link", "") for item in items],
         date=[_date(item) for item in items],
-    )
-    if (feed.bozo or not items) and not _END.search(data.replace(b"\0", b"")):
+        author=[item.get("author", "") for item in items],
+        category=categories,
+        categories=categories,
+    ).doubted(doubt)
+    if items and not is_whole:
+        broken = [row for row, own in enumerate(texts) if WIPED in own] or [len(items) - 1]
+        documents.partly_read |= dict.fromkeys(broken, "it is cut short or damaged")
+    yield documents
+    if not is_whole:
         raise Unreadable("a feed that is cut short or damaged; fetch it again")
     if not items:
         yield Documents([], left_out={"empty feed": 1})
 
 
-def _body(item: dict[str, Any]) -> str:
+def _from_xml(text: str) -> tuple[list[Item], bool]:
+    """The items, and whether nothing is missing. Many whole feeds are ill-formed, so that isn't enough."""
+    import feedparser
+
+    # Given anything but a stream, it would try that as a file's name or a URL.
+    feed = feedparser.parse(
+        io.BytesIO(text.encode()),
+        response_headers={"content-type": "application/xml; charset=utf-8"},
+        sanitize_html=False,
+        resolve_relative_uris=False,
+    )
+    items = feed.entries
+    has_all_ends = _END.search(text) and len(_ITEM_END.findall(text)) == len(items)
+    return items, WIPED not in text and bool(has_all_ends or (items and not feed.bozo))
+
+
+def _from_json(item: dict[str, Any]) -> Item:
+    def part(name: str, kind: str = "text") -> dict[str, str]:
+        return {"type": kind, "value": str(item.get(name) or "")}
+
+    authors = item.get("authors") or [item.get("author") or {}]
+    converted: Item = {
+        "title_detail": part("title"),
+        "content": [part("summary"), part("content_text"), part("content_html", "html")],
+        "link": item.get("url") or "",
+        "author": ", ".join(author.get("name") or "" for author in authors),
+        "tags": [{"term": str(tag)} for tag in item.get("tags") or ()],
+    }
+    with suppress(TypeError, ValueError):
+        moment = datetime.fromisoformat(item.get("date_published") or item.get("date_modified", ""))
+        converted["published_parsed"] = moment.utctimetuple()
+    return converted
+
+
+def _body(item: Item) -> str:
     """The fullest of an item's summary and contents."""
     return max(map(_shown, [item.get("summary_detail"), *item.get("content", [])]), key=len)
 
@@ -53,7 +101,7 @@ def _shown(part: dict[str, str] | None) -> str:
     return render(text, runs_scripts=True).shown if is_html else text.strip()
 
 
-def _date(item: dict[str, Any]) -> str:
+def _date(item: Item) -> str:
     moment = item.get("published_parsed") or item.get("updated_parsed")
     return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", moment) if moment else ""
 

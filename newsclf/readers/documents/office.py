@@ -10,6 +10,7 @@ from zipfile import ZipFile
 from newsclf.core.document import Documents
 from newsclf.readers.documents.records import parsed_apart, records
 from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
+from newsclf.readers.markup import tidy_lines
 from newsclf.readers.options import ReadOptions
 
 _WORD_PART = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
@@ -23,21 +24,25 @@ _ODT_UNSEEN = {"tracked-changes", "annotation", "note-citation", "binary-data", 
 def _parse_word(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     with ZipFile(io.BytesIO(data)) as archive:
         names = sorted(filter(_WORD_PART.fullmatch, archive.namelist())) or ["word/document.xml"]
-        text = "".join(piece for name in names for piece in _word_text(_part(archive, name)))
-    yield records([_tidied(text)], [path], options.keep)
+        parts = [_part(archive, name) for name in names]
+    text = "".join(piece for part in parts for piece in _word_text(part))
+    is_partial = parts[0].find(".//{*}altChunk") is not None
+    doubt = "another file is embedded in its text; open it in Word, and save it again" if is_partial else ""
+    yield records(["\n".join(tidy_lines(text))], [path], options.keep).doubted(doubt)
 
 
 def _parse_odt(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     with ZipFile(io.BytesIO(data)) as archive:
         try:
-            bodies = _part(archive, "content.xml").iterfind("{*}body")
+            content = _part(archive, "content.xml")
         except (KeyError, ElementTree.ParseError):
             if b"encryption-data" in _read(archive, "META-INF/manifest.xml"):
                 raise Unreadable("an encrypted ODT file; save a copy without its password") from None
             raise
-    yield records(
-        [_tidied("".join(piece for body in bodies for piece in _odt_text(body)))], [path], options.keep
-    )
+    styles = content.iterfind("{*}automatic-styles/*")
+    hidden = {_attribute(style, "name") for style in styles if any(map(_is_undisplayed, style))}
+    text = "".join(piece for body in content.iterfind("{*}body") for piece in _odt_text(body, hidden))
+    yield records(["\n".join(tidy_lines(text))], [path], options.keep)
 
 
 def _read(archive: ZipFile, name: str) -> bytes:
@@ -50,12 +55,26 @@ def _part(archive: ZipFile, name: str) -> ElementTree.Element:
     return ElementTree.fromstring(_read(archive, name))
 
 
+def _attribute(element: ElementTree.Element, name: str) -> str:
+    return next((value for key, value in element.items() if key.endswith(f"}}{name}")), "")
+
+
+def _vanishes(run: ElementTree.Element) -> bool:
+    flag = run.find("{*}rPr/{*}vanish")
+    return flag is not None and _attribute(flag, "val") not in ("0", "false", "off")
+
+
+def _is_undisplayed(element: ElementTree.Element) -> bool:
+    return _attribute(element, "display") == "none"
+
+
 def _word_text(parent: ElementTree.Element) -> Iterator[str]:
     for element in parent:
         name = element.tag.rpartition("}")[2]
         if name == "t":
             yield element.text or ""
-        elif not (name.endswith("Pr") or name in _WORD_UNSEEN):  # Properties are most of a file.
+        # Properties are most of a file.
+        elif not (name.endswith("Pr") or name in _WORD_UNSEEN or (name == "r" and _vanishes(element))):
             if name in _WORD_SIGNS:
                 yield _WORD_SIGNS[name]
             yield from _word_text(element)
@@ -63,19 +82,17 @@ def _word_text(parent: ElementTree.Element) -> Iterator[str]:
                 yield "\n"
 
 
-def _odt_text(parent: ElementTree.Element) -> Iterator[str]:
+def _odt_text(parent: ElementTree.Element, hidden: set[str]) -> Iterator[str]:
     yield parent.text or ""
     for element in parent:
         name = element.tag.rpartition("}")[2]
-        if name not in _ODT_UNSEEN:
+        if not (
+            name in _ODT_UNSEEN or _is_undisplayed(element) or _attribute(element, "style-name") in hidden
+        ):
             yield _SPACING.get(name, "")
-            yield from _odt_text(element)
+            yield from _odt_text(element, hidden)
             yield _SPACING.get(name, "")
         yield element.tail or ""
-
-
-def _tidied(text: str) -> str:
-    return "\n".join(map(" ".join, filter(None, map(str.split, text.split("\n")))))
 
 
 read_word = partial(parsed_apart, "a Word file", _parse_word)

@@ -24,12 +24,12 @@ _SENTENCE_BYTES, _BRIEF_BYTES, _ARTICLE_BYTES = 60, 250, 1000
 
 def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     declared = _META_CHARSET.search(data[:2048])
-    markup = file_text(data, options.encoding, declared[1].decode() if declared else "")
+    markup, misread = file_text(data, options.encoding, declared[1].decode() if declared else "")
     page = render(markup, runs_scripts=True)
     lines, doubt = _text(markup, page)
     text = "\n".join(lines if _is_headline(lines[0], page.title) else [page.title, *lines]).strip()
     documents = records([text], [path], options.keep, title=[page.title or text.partition("\n")[0][:200]])
-    yield documents.doubted(doubt)
+    yield documents.doubted(misread or doubt)
 
 
 def _parse_mhtml(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:

@@ -14,12 +14,18 @@ from newsclf.readers.streams import read_all
 Parser = Callable[[bytes, str, ReadOptions], Iterator[Documents]]
 """From a file's bytes and path to its records."""
 
+_MOST_DAMAGE = 0.05
 _TITLE = re.compile(r"(?:---\n(?:.+\n)*?title: *|[\s#]*)(.{0,200})")
 
 
 def records(texts: list[str], sources: list[str], keep: Sequence[str], **known: list[str]) -> Documents:
     """Texts with the fields asked for. An unknown title is a Markdown file's own, or else the first line."""
     documents = Documents(texts, sources).within_limit()
+    if "\ufffd" in "".join(texts):
+        garbled = (
+            row for row, text in enumerate(texts) if text.count("\ufffd") > _MOST_DAMAGE * len(text) + 1
+        )
+        documents.partly_read = dict.fromkeys(garbled, "some of it is damaged, or in another encoding")
     for name in keep:
         if name.lower() == "title" and "title" not in known:
             known["title"] = [found[1].strip() if (found := _TITLE.match(text)) else "" for text in texts]

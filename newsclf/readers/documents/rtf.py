@@ -1,28 +1,54 @@
 """RTF files."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 
 from newsclf.core.document import Documents
-from newsclf.readers.decoding import decode, file_text
+from newsclf.readers.decoding import decoded, file_text
 from newsclf.readers.documents.records import parsed_apart, records
+from newsclf.readers.documents.texts import whole_text
 from newsclf.readers.options import ReadOptions
+
+# The library decodes only unbroken runs of \'xx, but a character's second byte may be written as itself.
+_SECOND_BYTE = re.compile(r"(?<=\\'[89a-fA-F][0-9a-fA-F])[\r\n]*(?:(?=\\')|\\([\\{}])|([@-\[\]-z|~]))")
+_BOX_OR_NOTE = re.compile(r"(?:\\\*)?\\(?:shp(?:inst|txt|grp)?|footnote)(?![a-z])")  # Which it would skip.
+_UNSEEN_GROUP = re.compile(r"\{(?=(?:\\[a-z]+[-\d]*\s*)*?\\(?:v|deleted)\b)(?![^{}]*\\(?:v0|deleted0|plain))")
+_BRACE = re.compile(r"\\.|([{}])", re.DOTALL)
 
 
 def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     from striprtf.striprtf import rtf_to_text
 
     if data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] != b"{":  # Plain text under this name, which Word opens too.
-        yield records([file_text(data, options.encoding)], [path], options.keep)
+        yield whole_text(*file_text(data, options.encoding), path, options.keep)
         return
     if not data.rstrip(b"\0 \t\r\n").endswith(b"}"):
         raise EOFError("it is cut short")
+    markup, doubt = decoded(data, options.encoding)
     # Left to handle links, it adds their addresses, and can drop the words between two of them.
-    markup = decode(data).replace('HYPERLINK "', '"')
-    text = rtf_to_text(markup, errors="replace")  # type: ignore[no-untyped-call]
+    markup = _BOX_OR_NOTE.sub(r"\\line", markup.replace('HYPERLINK "', '"'))
+    markup = _UNSEEN_GROUP.sub(r"{\\*", markup)
+    text = rtf_to_text(_SECOND_BYTE.sub(_escaped, markup), errors="replace")  # type: ignore[no-untyped-call]
     # RTF writes an emoji or a rare Chinese character as two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    yield records([text.strip()], [path], options.keep)
+    if r"\bin" in markup:  # A picture's bytes, which are no text and may be braces.
+        doubt = ""
+    elif not _is_whole(markup):
+        doubt = "it is cut short or damaged"
+    yield records([text.strip()], [path], options.keep).doubted(doubt)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return "".join(rf"\'{ord(byte):02x}" for byte in found.groups() if byte)
+
+
+def _is_whole(markup: str) -> bool:
+    """Whether its outermost group closes, and only after all the others."""
+    braces = "".join(_BRACE.findall(markup))
+    depths = accumulate(1 if brace == "{" else -1 for brace in braces.rstrip("}"))
+    return braces.count("}") >= braces.count("{") and all(depths)
 
 
 read = partial(parsed_apart, "an RTF file", _parse)

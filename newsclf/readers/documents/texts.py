@@ -1,12 +1,15 @@
 """Plain text: one document a file, or one a line."""
 
 import codecs
+import csv
 import io
+import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from newsclf.core.document import Documents
-from newsclf.readers.decoding import Recoder, file_text, known_encoding, utf8_lines
+from newsclf.readers.decoding import file_text, known_encoding, utf8_lines
 from newsclf.readers.documents.records import records
 from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
 from newsclf.readers.request import Request
@@ -21,6 +24,13 @@ from newsclf.readers.streams import (
     with_lf,
 )
 
+# RIS, MEDLINE, EndNote, Web of Science, BibTeX, iCalendar, vCard, WARC, JSON, fastText and XML.
+_RECORD_START = re.compile(
+    r"\n(?:TY  - |PMID- |%0 [A-Z]|PT [JBC]\n|@\w+\{[^\s,]+,|BEGIN:V(?:EVENT|CARD)|WARC/1|\{\"|__label__)"
+    r"|</(?:record|row|doc|DOC|PubmedArticle)>"
+)
+_START_CHARACTERS, _LEAST_ROWS = 50_000, 10
+
 
 def read(request: Request) -> Iterator[Partition]:
     path, options, head = request.path, request.options, request.head
@@ -28,20 +38,36 @@ def read(request: Request) -> Iterator[Partition]:
     # This refuses a film without reading it.
     encoding = known_encoding(head, options.encoding) if is_large else options.encoding
     if not options.lines:
-        yield partial(records, [file_text(read_all(request.chunks), encoding)], [path], options.keep)
+        yield partial(whole_text, *file_text(read_all(request.chunks), encoding), path, options.keep)
     elif is_large and request.on_disk and not encoding and not ends_lines_with_cr(head):
         yield from _ranges(request)
     else:
-        for line, block in numbered(text_blocks(request.chunks, encoding)):
+        for line, block in numbered(text_blocks(request.chunks, encoding, request.recode)):
             yield partial(_read_lines, block, line, path, options.keep)
+
+
+def whole_text(text: str, doubt: str, path: str, keep: tuple[str, ...]) -> Documents:
+    start = text[:_START_CHARACTERS]
+    if len(_RECORD_START.findall(f"\n{start}")) > 1 or any(_has_rows(start, sign) for sign in "\t,;"):
+        doubt = doubt or "it holds many records; save it as .csv or .jsonl, to have each one judged"
+    return records([text], [path], keep).doubted(doubt)
+
+
+def _has_rows(text: str, separator: str) -> bool:
+    """Whether the first lines all have the same number of cells. In prose, a space follows a comma."""
+    rows = filter(None, csv.reader(io.StringIO(text), delimiter=separator))
+    first = next(rows, [])
+    if not any(first[:-1]) or any(cell.startswith(" ") for cell in first):
+        return False
+    return [len(row) for row in islice(rows, _LEAST_ROWS)] == [len(first)] * _LEAST_ROWS
 
 
 def _ranges(request: Request) -> Iterator[Partition]:
     """Workers read UTF-8 from the file themselves, so that no text is passed to them."""
     path, keep = request.path, request.options.keep
-    line, offset, recode = 1, 0, Recoder()
+    line, offset = 1, 0
     for raw in whole_lines(request.chunks):
-        block, start = recode(raw), offset
+        block, start = request.recode(raw), offset
         for part, lines in halved(block):
             if block is raw:
                 yield partial(_read_range, path, start, len(part), line, keep)
