@@ -130,7 +130,7 @@ def judged(save, body, title="Sunday's news | Gazette"):
 @pytest.mark.parametrize(
     "body",
     [
-        f'<article class="story has-comments">{REPORT}</article>{NOTICE}',
+        f'<html class=comments-open><article class="story has-comments">{REPORT}</article>{NOTICE}',
         f'<article><div class="entry share"><div>{REPORT}</div></div></article>',
         f"<aside>{REPORT}</aside><div>{NOTICE}</div>",
         f"<article><h1>Sunday's news</h1>{REPORT}</article><div id=comments>{opinions(40)}</div>",

@@ -77,7 +77,7 @@ def _article(markup: str, prose_bytes: int) -> list[str]:
 
 def _without(page: Page, selector: str) -> list[str]:
     """Takes these elements out of the page, and gives the lines that are left."""
-    for node in reversed(page.tree.css(selector)):
+    for node in reversed(page.tree.css(f":is({selector}):not(html, body)")):
         node.decompose(recursive=False)
     return tidy_lines(page.tree.body.text()) if page.tree.body else []
 
