@@ -100,7 +100,10 @@ def _is_near(old: Correction, new: Correction) -> bool:
     is_same_mail = old.date in ("", new.date) and all(host in new.marks for host in _HOST.findall(old.marks))
     if bool(old.marks) != bool(new.marks) or (old.marks and not is_same_mail):
         return False
-    old_path, new_path, same_title = _path(old), _path(new), _title(old) == _title(new)
+    old_path, new_path = _path(old), _path(new)
+    short, long = sorted((_title(old), _title(new)), key=len)
+    # A page may begin with its title, or with only the headline in that.
+    same_title = short == long or (not old.marks and short in long and 3 * len(short) > len(long))
     if same_title and all(map(str.__eq__, reversed(old_path), reversed(new_path))):
         return True  # even if an earlier release read the page's menus, and missed its article
     before, now = (cut([one.text]).fingerprints[1:-1].tolist() for one in (old, new))
