@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from newsclf.core.document import Documents
 from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
-from newsclf.readers.mail.body import read_body
+from newsclf.readers.mail.body import Body, read_body
 from newsclf.readers.mail.marks import marks_of, subject_of
 from newsclf.readers.mail.mime import Part
 from newsclf.readers.partition import unread
@@ -25,7 +25,7 @@ def read_message(raw: bytes, source: str = "-", keep: Sequence[str] = ()) -> Doc
         return unread(source, str(problem), keep)
     subject = subject_of(message)
     text, marks = f"{subject}\n{body.text}".strip(), marks_of(message, subject, body)
-    fields = {name: [_field(message, name.lower())] for name in keep}
+    fields = {name: [_field(message, body, name.lower())] for name in keep}
     return Documents([text], [source], marks=[marks], fields=fields).within_limit()
 
 
@@ -41,7 +41,9 @@ def _open(raw: bytes) -> Part:
     return Part(raw, start, start + int(preamble[1]) if has_trailer else len(raw))
 
 
-def _field(message: Part, name: str) -> str:
+def _field(message: Part, body: Body, name: str) -> str:
+    if name == "attachments":
+        return ", ".join(filename for _, filename in body.parts if filename)
     if name == "date":
         return _arrival(message)
     return message.header("subject" if name == "title" else name)
