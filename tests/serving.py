@@ -1,4 +1,4 @@
-"""Starts `newsclf serve` as a process of its own."""
+"""Starts `newsclf serve` as a process of its own, and makes the page's requests."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import httpx
 from conftest import NEWSCLF
 
 
@@ -15,8 +16,8 @@ class Served(NamedTuple):
 
 
 @contextmanager
-def started(*arguments, pattern=r"Serving .* on (\S+)", token="", port=("--port", "0"), **details):
-    """Give the first address that the server prints. It must then stop cleanly, with no traceback."""
+def started(*arguments, pattern=r"Serving .* on (\S+)", token="", port=("--port", "0"), status=0, **details):
+    """Give the first address that the server prints. It must then end with `status`, and no traceback."""
     command = [*NEWSCLF, "serve", *map(str, arguments), *port]
     environment = os.environ | {"NEWSCLF_TOKEN": token}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment, **details) as server:
@@ -31,7 +32,7 @@ def started(*arguments, pattern=r"Serving .* on (\S+)", token="", port=("--port"
             server.terminate()
             errors = server.communicate(timeout=60)[1]
     assert "Traceback" not in errors, errors
-    assert server.returncode == 0, errors
+    assert server.returncode == status, errors
 
 
 @contextmanager
@@ -43,3 +44,37 @@ def serving(*arguments, **details):
 def labelling(model, *inputs, **details):
     """Serve a page that learns. The address is its private link."""
     return started("-m", model, *inputs, "--allow-learning", pattern=r"link to the page: (\S+)", **details)
+
+
+class Tab:
+    def __init__(self, client, name="one"):
+        self.client, self.name = client, name
+
+    def post(self, action, **fields):
+        return self.client.post(f"/page/{action}", json={"tab": self.name} | fields)
+
+    def ask(self, action, **fields):
+        response = self.post(action, **fields)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def answer(self, document, label):
+        return self.ask(
+            "answer", key=document["key"], label=label, was=document["label"], guess=document["guess"]
+        )
+
+    def fate(self, key, label):
+        fates = (self.ask("fates", labels={key: label})[key] for _ in range(120))
+        return next(fate for fate in fates if fate["state"] != "saving")
+
+    def counts(self):
+        words = re.sub("<.*?>", "", self.ask("next")["progress"]["html"])
+        return " ".join(words.split()[:6])
+
+
+@contextmanager
+def tab_at(link):
+    address, secret = link.split("/#")
+    headers = {"Authorization": f"Bearer {secret}"}
+    with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
+        yield Tab(client)

@@ -1,16 +1,21 @@
-"""The page, in Chromium."""
+"""The page, in Chromium and, where browsers may differ, in Firefox too."""
 
 import json
+import re
 import shutil
 import signal
+import warnings
+from email.message import EmailMessage
 
 import pytest
-from browsing import HOSTILE, chromium, overflows
-from conftest import run
+from browsing import BROWSERS, HOSTILE, launched, overflows
+from conftest import run, run_jsonl
+from filelock import FileLock
 from playwright.sync_api import expect
-from serving import labelling, serving
+from serving import labelling, serving, tab_at
 
 import newsclf
+from newsclf.core.wording import percent
 
 INBOX = [
     "The striker scored a late goal to win the cup final",
@@ -18,13 +23,15 @@ INBOX = [
     "The central bank held interest rates as inflation slowed",
 ]
 LAPTOP, PHONE, SIDEWAYS = ({"width": w, "height": h} for w, h in [(1366, 650), (360, 640), (740, 360)])
+KEYBOARD_UP = {"width": 390, "height": 400}
 
 expect.set_options(timeout=30_000)
+in_each_browser = pytest.mark.parametrize("browser", BROWSERS, indirect=True)
 
 
 @pytest.fixture(scope="module")
-def browser(program):
-    with chromium(program("chromium")) as browser:
+def browser(request, program):
+    with launched(getattr(request, "param", "chromium"), program) as browser:
         yield browser
 
 
@@ -410,3 +417,230 @@ def test_tags_are_ticked_several_or_none(page, tmp_path):
         expect(page.locator(".count")).to_have_text("2 labelled, 0 skipped, 0 left")
         press(page, "u", "Removed")
     assert held(model) == {several: "crude\ngrain\nship"}
+
+
+def each_size(page):
+    for size in (LAPTOP, PHONE, KEYBOARD_UP):
+        page.set_viewport_size(size)
+        yield size
+
+
+@pytest.fixture(scope="module")
+def many_labels(tmp_path_factory):
+    """The file of a model of 20 labels, and the word of one of them."""
+    labels = ["alt.atheism", "rec.sport.hockey", "sci.med", "sci.space", "medical sciences", "C++", "C#"]
+    labels += [f"talk.{n}" for n in range(13)]
+    with warnings.catch_warnings(action="ignore"):
+        path, words = model_of(tmp_path_factory.mktemp("many") / "many.model", labels)
+    return path, words[3]
+
+
+@in_each_browser
+def test_an_answer_survives_a_kill_and_the_page_says_so(page, model, inbox):
+    with (
+        FileLock(model.with_name(".my.model.lock")),  # so that none is saved yet
+        labelling(model, inbox, status=-9) as (link, server),
+    ):
+        visit(page, link)
+        for _ in each_size(page):
+            press(page, "2", "Saving")
+        server.kill()
+        expect(page.locator("#problem")).to_contain_text("The answers that it took are safe.")
+        expect(page.locator("#outcome")).to_contain_text("Kept")
+    with labelling(model, inbox) as (link, _):
+        page.goto(link)
+        expect(page.locator(".count")).to_have_text("3 labelled, 0 skipped, 0 left")
+    assert held(model) == dict.fromkeys(INBOX, "sports")
+
+
+@in_each_browser
+def test_the_advice_rests_on_the_queues_answers_alone_and_outlasts_a_restart(page, model, tmp_path):
+    texts = [f"{text} on day {n}" for text in INBOX[::2] for n in range(30)]
+    inbox, advice = table_of(tmp_path / "easy.jsonl", texts), page.locator(".advice[aria-busy=false]")
+    with labelling(model, inbox) as (link, _), tab_at(link) as tab:
+        for key in re.findall(r'value="(\w+)"', tab.ask("rows", kind="left", words="", start=0)["rows"])[:21]:
+            tab.ask("answer", key=key, label="sports")
+        for _ in range(19):
+            tab.answer(document := tab.ask("next")["document"], document["guess"])
+        visit(page, link)
+        click(page, "20 left")
+        page.locator("#rows button").first.click()
+        press(page, "Enter", "Saved")
+        page.get_by_role("button", name="Label", exact=True).click()
+        press(page, "u", "Removed")
+        press(page, "Enter", "Saved")
+        expect(advice).to_have_text("Keep going")
+        press(page, "Enter", "Saved")
+        expect(advice).to_have_text("Enough")
+    with labelling(model, inbox) as (link, _):
+        visit(page, link)
+        expect(advice).to_have_text("Enough")
+        for size in each_size(page):
+            expect(advice).to_be_in_viewport(ratio=0.99)
+            assert not overflows(page, size["width"])
+        press(page, "2" if page.locator(".verdict strong").inner_text() == "other" else "1", "Saved")
+        expect(page.locator(".agreement")).to_contain_text("19 of them")
+
+
+@in_each_browser
+def test_skipped_documents_that_are_asked_for_again_come_next(page, model, tmp_path):
+    easy = [f"{INBOX[0]} in {town}" for town in ("Leeds", "Leeds again", "York", "Leeds once more")]
+    inbox = table_of(tmp_path / "mixed.jsonl", [*easy, *(f"{INBOX[1]} {n}" for n in range(9))])
+    with labelling(model, inbox) as (link, _), tab_at(link) as tab:
+        for text in easy:
+            tab.ask("skip", key=tab.ask("explain", text=text)["document"]["key"], skipped=True)
+        visit(page, link)
+        click(page, "4 skipped")
+        page.get_by_label("Search").fill("leeds")
+        expect(page.locator("#rows li")).to_have_count(3)
+        click(page, "Ask me these again")
+        asked = []
+        for _ in each_size(page):
+            asked.append(shown(page))
+            press(page, "Enter", "Sav")
+        assert asked == [text for text in easy if "Leeds" in text]
+        expect(page.locator(".count")).to_have_text("3 labelled, 1 skipped, 9 left")
+
+
+@in_each_browser
+def test_among_many_labels_each_key_and_button_does_what_the_screen_shows(page, many_labels, tmp_path):
+    model, word = tmp_path / shutil.copy(many_labels[0], tmp_path), many_labels[1]
+    posts = [f"{word} {word}\n" + "\n".join([f"post{n}"] * 80) for n in range(6)]
+    with labelling(model, table_of(tmp_path / "posts.jsonl", posts)) as (link, _):
+        visit(page, link)
+        reading, confirm = page.locator("#document .reading"), page.locator("#confirm")
+        for _ in each_size(page):
+            for typed, label in [("sci med", "sci.med"), ("med sci", "medical sciences"), ("c#", "C#")]:
+                page.keyboard.type(typed)
+                expect(page.locator("#choices .found")).to_have_text(label)
+                page.keyboard.press("Escape")
+            page.keyboard.type("zebra")
+            expect(confirm).to_be_disabled()
+            page.keyboard.press("Escape")
+
+            page.keyboard.press("ArrowDown")
+            assert reading.evaluate("box => box.scrollTop") > 0
+            # The last line that was whole before Space is still there after it.
+            top, bottom, line = reading.evaluate("""box => {
+                const { top, bottom } = box.getBoundingClientRect();
+                const covered = box.querySelector(".reasons").getBoundingClientRect().top;
+                const { lineHeight } = getComputedStyle(box.querySelector(".text"));
+                return [top, Math.min(bottom, covered), parseFloat(lineHeight)];
+            }""")
+            before = reading.evaluate("box => box.scrollTop")
+            page.keyboard.press("Space")
+            assert line < reading.evaluate("box => box.scrollTop") - before <= bottom - top - line
+            assert bottom - top > 4 * line
+
+            guess = page.locator(".verdict strong").inner_text()
+            press(page, "Enter", f"as {guess}")
+            page.keyboard.type("hockey")
+            for part in ("#find", "#choices .found", "#confirm", ".verdict"):
+                expect(page.locator(part)).to_be_in_viewport(ratio=0.95)
+            click(page, "Choose rec.sport.hockey")
+            expect(page.locator("#outcome")).to_contain_text("as rec.sport.hockey")
+    assert "alt.atheism" not in held(model).values()
+    assert len(held(model)) == 6
+
+
+@in_each_browser
+@pytest.mark.filterwarnings("ignore")
+def test_ticks_outlast_a_double_click_and_a_look_elsewhere_and_back_stays_on_the_page(page, tmp_path):
+    examples = {"wheat harvest": ["grain"], "tanker port": ["ship"], "oil wheat": ["crude", "grain"]}
+    texts = [f"{text} {n}" for text in examples for n in range(8)]
+    model = tmp_path / "tags.model"
+    newsclf.train(texts, [tags for tags in examples.values() for _ in range(8)]).save(model)
+    with labelling(model, table_of(tmp_path / "news.jsonl", [f"wheat harvest {n}" for n in "abc"])) as (
+        link,
+        _,
+    ):
+        visit(page, link)
+        for left, _ in zip((3, 2, 1), each_size(page), strict=True):
+            text, ship = shown(page), page.locator("#choices [value=ship]")
+            ticked = str(ship.get_attribute("aria-pressed") != "true").lower()
+            ship.dblclick()
+            expect(ship).to_have_attribute("aria-pressed", ticked)
+            click(page, f"{left} left")
+            page.locator("#rows button").last.click()
+            expect(page.locator("#earlier")).to_be_visible()
+            for move, view in [
+                ("back", "#rows"),
+                ("back", "#choices"),
+                ("forward", "#rows"),
+                ("back", "#choices"),
+            ]:
+                page.evaluate(f"history.{move}()")
+                expect(page.locator(view)).to_be_visible()
+            expect(ship).to_have_attribute("aria-pressed", ticked)
+            press(page, "Enter", "Saved")
+            assert ("ship" in held(model)[text]) == (ticked == "true")
+
+
+@in_each_browser
+def test_mail_is_shown_with_its_sender_links_and_attachments_and_pasted_mail_too(page, mail_model, tmp_path):
+    message = EmailMessage()
+    message["From"] = '"Bank <img src=x>" <care@bank.example.net>'
+    message["Reply-To"], message["Subject"] = "claims@lucky.example", "Your budget report"
+    message.set_content('<p>Claim at <a href="https://login.evil.example/x">www.bank.com</a>', subtype="html")
+    message.add_attachment(b"MZ", "application", "octet-stream", filename="invoice.pdf.exe")
+    (file := tmp_path / "phish.eml").write_bytes(message.as_bytes())
+    model = tmp_path / shutil.copy(mail_model, tmp_path)
+    [result] = run_jsonl("classify", "-m", model, file)
+    evidence = [
+        message["From"],
+        "claims@lucky.example",
+        "A link names one site and leads to another. login.evil.example",
+        "invoice.pdf.exe",
+    ]
+    with labelling(model, file) as (link, _):
+        visit(page, link)
+        for _ in each_size(page):
+            expect(page.locator("#document .mail dd")).to_have_text(evidence)
+            expect(page.locator("#document .mail dd").last).to_be_in_viewport()
+        click(page, "Try a text")
+        page.fill("#text", message.as_string())
+        expect(page.locator("#answer .mail dd")).to_have_text(evidence)
+        expect(page.locator("#answer .chance")).to_have_text(percent(result["probability"]))
+        assert page.locator("main img").count() == 0
+        page.locator("#choices [value=spam]").click()
+        expect(page.locator("#outcome")).to_contain_text("Saved")
+        page.get_by_role("button", name="Label", exact=True).click()
+        expect(page.locator(".count")).to_have_text("1 labelled, 0 skipped, 0 left")
+    with labelling(model) as (link, _), tab_at(link) as tab:
+        answer = tab.ask("open", key=newsclf.load(model).corrections[0].key)["document"]["html"]
+    assert all(f"{part}</bdi>" in answer for part in ("bank.example.net", ">login.evil.example", ">exe"))
+
+
+@in_each_browser
+def test_search_finds_words_and_shows_them_and_old_messages_go(page, model, tmp_path):
+    texts = [
+        "The party will start with an article",
+        f"{'Many words come first. ' * 40}Modern ART sells",
+        "中国足球队获胜",
+    ]
+    with labelling(model, table_of(tmp_path / "art.jsonl", texts)) as (link, _):
+        visit(page, link)
+        click(page, "3 left")
+        for _ in each_size(page):
+            for typed, hit in [("art", "ART"), ("足球", "足球"), ("artic", "artic")]:
+                page.get_by_label("Search").fill(typed)
+                expect(page.locator("#rows mark")).to_have_text([hit])
+                expect(page.locator("#rows li")).to_have_count(1)
+                expect(page.locator("#rows mark")).to_be_in_viewport(ratio=0.99)
+        for typed, count in [("art.jsonl", 3), ("jsonl", 0), ("art.jsonl:2", 1), ("(", 0)]:
+            page.get_by_label("Search").fill(typed)
+            expect(page.locator("#rows button")).to_have_count(count)
+
+        click(page, "Try a text")
+        for text, is_refused in [
+            ("goal", False),
+            ("From: a@b.example\nTo: c\nX: " + "x" * 10**6, True),
+            ("goal", False),
+        ]:
+            page.evaluate("value => { text.value = value; text.dispatchEvent(new Event('input')); }", text)
+            expect(page.locator("#answer .verdict")).to_have_count(0 if is_refused else 1)
+            expect(page.locator("#problem")).to_be_visible(visible=is_refused)
+        page.locator("#choices [value=other]").click()
+        expect(page.locator("#outcome")).to_contain_text("Saved")
+        click(page, "Answers 1")
+        expect(page.locator("#outcome")).to_be_empty()

@@ -1,57 +1,32 @@
 """The page's requests, without a browser."""
 
 import json
-import re
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import replace
 
 import httpx
 import pytest
 from conftest import run
 from filelock import FileLock
-from serving import labelling, serving
+from serving import Tab, labelling, serving, tab_at
 
 import newsclf
+from newsclf.core.document import Documents
+from newsclf.serving.http.page import Page
+from newsclf.serving.http.review import Review
+from newsclf.serving.live import LiveModel
 
 CHESS = "The grandmaster opened with a quiet gambit"
 GOALS = [f"The striker scored a late goal to win the cup final in match {n}" for n in range(1500)]
 
 
-class Tab:
-    def __init__(self, client, name="one"):
-        self.client, self.name = client, name
-
-    def post(self, action, **fields):
-        return self.client.post(f"/page/{action}", json={"tab": self.name} | fields)
-
-    def ask(self, action, **fields):
-        response = self.post(action, **fields)
-        assert response.status_code == 200, response.text
-        return response.json()
-
-    def answer(self, document, label):
-        return self.ask(
-            "answer", key=document["key"], label=label, was=document["label"], guess=document["guess"]
-        )
-
-    def fate(self, key, label):
-        fates = (self.ask("fates", labels={key: label})[key] for _ in range(120))
-        return next(fate for fate in fates if fate["state"] != "saving")
-
-    def counts(self):
-        words = re.sub("<.*?>", "", self.ask("next")["progress"]["html"])
-        return " ".join(words.split()[:6])
-
-
 @contextmanager
 def tab_on(model, *inputs):
-    with labelling(model, *inputs) as (link, _):
-        address, secret = link.split("/#")
-        headers = {"Authorization": f"Bearer {secret}"}
-        with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
-            yield Tab(client)
+    with labelling(model, *inputs) as (link, _), tab_at(link) as tab:
+        yield tab
 
 
 @pytest.fixture
@@ -82,7 +57,18 @@ def test_without_the_link_the_api_answers_but_the_page_tells_and_learns_nothing(
         for shown in ("", "Bearer", "Bearer wrong"):
             tab.client.headers["Authorization"] = shown
             assert tab.client.post("/classify", json={"texts": ["goal"]}).status_code == 200
-            for action in ("next", "open", "rows", "export", "explain", "teach", "answer", "skip", "fates"):
+            for action in (
+                "next",
+                "open",
+                "rows",
+                "export",
+                "explain",
+                "teach",
+                "answer",
+                "skip",
+                "fates",
+                "state",
+            ):
                 assert tab.post(action).status_code == 401
 
 
@@ -129,7 +115,7 @@ def test_the_queue_holds_all_the_input_once_and_its_counts_survive_a_restart(mod
         assert tab.counts() == "3 labelled, 4 skipped, 1,494 left"
         assert "of your last 3 answers" in tab.ask("next")["progress"]["html"]
         assert tab.ask("next")["document"]["key"] not in seen
-        tab.ask("requeue")
+        tab.ask("requeue", words="")
         assert tab.counts() == "3 labelled, 0 skipped, 1,498 left"
 
 
@@ -146,14 +132,18 @@ def test_the_next_document_does_not_wait_for_the_save_and_saved_means_saved(mode
         assert list(held(model).values()) == ["sports", "sports"]
 
 
-def test_an_answer_that_cannot_be_saved_says_why_and_is_asked_again(model, inbox):
+def test_an_answer_that_cannot_be_saved_says_why_and_is_kept(model, inbox):
     with tab_on(model, *inbox([CHESS])) as tab:
         document = tab.ask("next")["document"]
-        model.write_bytes(model.read_bytes()[:1000])
+        whole = model.read_bytes()
+        model.write_bytes(whole[:1000])
         tab.answer(document, "sports")
         fate = tab.fate(document["key"], "sports")
         assert (fate["state"], "damaged" in fate["remark"]) == ("not saved", True)
         assert tab.counts() == "0 labelled, 0 skipped, 1 left"
+    model.write_bytes(whole)
+    with tab_on(model):
+        assert held(model) == {CHESS: "sports"}
 
 
 def test_a_correction_from_another_program_is_never_overwritten_unseen(model, inbox, tmp_path):
@@ -189,22 +179,53 @@ def test_corrections_at_once_are_all_kept_and_bad_ones_refused(model):
     assert len(held(model)) == 6
 
 
-def test_it_tells_how_many_guesses_the_latest_answers_changed(model, inbox):
+def test_it_tells_how_many_guesses_the_queues_latest_answers_changed(model, inbox):
     texts = [*GOALS[:30], *(f"The central bank held interest rates in month {n}" for n in range(10))]
     before = [result.label for result in newsclf.load(model).classify_many(texts)]
     with tab_on(model, *inbox(texts)) as tab:
-        with lock_on(model):
-            for text in texts[:20]:
-                assert "changed" not in tab.ask("teach", text=text, label="other")["progress"]["html"]
-        tab.post("export", format="csv")  # which waits for the answers to be saved
-        for _ in range(600):
-            if "changed" in (told := tab.ask("next")["progress"]["html"]):
-                break
+        for _ in range(20):
+            reply = tab.ask("next")
+            assert "changed" not in reply["progress"]["html"]
+            tab.answer(reply["document"], "other")
+        while (told := tab.ask("state")["progress"])["measuring"]:
             time.sleep(0.1)
     after = [result.label for result in newsclf.load(model).classify_many(texts)]
     changed = sum(map(str.__ne__, before, after))
-    assert changed >= 20
-    assert f"The last 20 changed <strong>{changed / 40:.1%}</strong>" in told
+    assert changed >= 10
+    assert f"Your last 20 answers changed <strong>{changed / 40:.1%}</strong>" in told["html"]
+    assert "Keep going" in told["html"]
+
+
+def test_a_document_that_was_partly_read_never_has_a_sure_guess(model):
+    documents = Documents(GOALS[:2], ["whole.pdf", "scan.pdf"], partly_read={1: "3 pages are pictures"})
+    live = LiveModel(model)
+    with closing(Review(live, [lambda: documents], learning=False)) as review:
+        whole, scan = (Page(live, review, True).open(key)["document"]["html"] for key in review.pool.keys)
+    assert "doubt" not in whole
+    assert '<span class="doubt">partly read: 3 pages are pictures' in scan
+
+
+@pytest.mark.parametrize(
+    ("charset", "text"),
+    [
+        ("utf-8", "Prix réduit"),
+        ("gb2312", "恭喜您中奖了，请领取奖金"),
+        ("koi8-r", "Вы выиграли приз"),
+        ("nonsense", "é"),
+    ],
+)
+def test_a_pasted_message_is_learnt_as_its_file_would_be(model, tmp_path, charset, text):
+    message = "From: a@b.example\nDate: 1 Mar 2024 10:00 +0000\n"
+    message += f"Content-Type: text/plain; charset={charset}\n\n{text}\n"
+    (file := tmp_path / "a.eml").write_bytes(message.encode(charset.replace("nonsense", "utf-8")))
+    run("learn", "-m", model, f"other={file}", "-o", tmp_path / "theirs.model")
+    with tab_on(model) as tab:
+        tab.ask("teach", text=f"\n{message}", label="other")
+        twice = f"From a Fri Mar  1 10:00:00 2024\n{message}\n" * 2
+        assert "2 messages" in tab.post("explain", text=twice).json()["error"]
+    [ours], [theirs] = (newsclf.load(path).corrections for path in (model, tmp_path / "theirs.model"))
+    assert ours == replace(theirs, source="pasted text")
+    assert ours.text == text
 
 
 def test_a_long_document_is_shown_by_its_start_and_judged_as_a_whole(model):

@@ -45,6 +45,7 @@ def command(
     """
     from secrets import token_urlsafe
 
+    from newsclf.api.pending import recover
     from newsclf.cli import common
     from newsclf.serving import running
     from newsclf.serving.live import LiveModel
@@ -60,6 +61,9 @@ def command(
             f"The shipped model {model_name} is never changed. To let it learn, serve a copy: "
             f"cp {store.as_argument(str(store.locate(model_name)))} my.model"
         )
+    notes: list[str] = []
+    recover(model_name, notes)
+    common.tell(notes)
     live = LiveModel(model_name)
 
     if not with_http:
@@ -69,6 +73,7 @@ def command(
     from newsclf.serving.http.app import create_app
     from newsclf.serving.http.guard import token_for
     from newsclf.serving.http.page import Page
+    from newsclf.serving.http.pool import MAIL_FIELDS
     from newsclf.serving.http.review import Review
     from newsclf.serving.http.web_server import web_server
 
@@ -77,7 +82,7 @@ def command(
     link_secret = token_urlsafe(16) if (inputs or allow_learning) and not token else None
     listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
     with common.progress():
-        read_options = common.read_options(None, reading | {"keep_of_mail": ("date",)}, [model_name])
+        read_options = common.read_options(None, reading | {"keep_of_mail": MAIL_FIELDS}, [model_name])
         review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [], allow_learning)
     with closing(review):
         common.tell(review.pool.notes)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from threading import Lock
 
+from newsclf.api import pending
 from newsclf.core.atomic import Location
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
@@ -38,11 +39,22 @@ class LiveModel:
 
     def change(self, how: Callable[[LinearModel], LinearModel]) -> tuple[LinearModel, LinearModel]:
         notes: list[str] = []
+        pending.recover(self.location, notes)
         before_and_after = store.update(self.location, how, notes)
+        self._follow(notes)
+        return before_and_after
+
+    def replay(self) -> list[str]:
+        """Save the page's waiting answers, and give any notes on them."""
+        notes: list[str] = []
+        pending.replay(self.location, notes)
+        self._follow(notes)
+        return notes
+
+    def _follow(self, notes: list[str]) -> None:
         for note in notes:
             _log.warning("%s", visible(note))
         self.current()  # so that the next request doesn't wait for the load
-        return before_and_after
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:

@@ -60,6 +60,8 @@ def run(
                 web.should_exit = True
 
         signal.signal(signal.SIGTERM, terminate)
+        if os.name == "posix" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup ignores it
+            signal.signal(signal.SIGHUP, terminate)
         with ExitStack() as servers:
             if spamd_port is not None:
                 spamd = servers.enter_context(closing(await _start_spamd(live, spamd_port, allow_learning)))

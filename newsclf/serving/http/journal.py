@@ -20,8 +20,10 @@ class Journal:
     def __init__(self, model: Path | None) -> None:
         """Without a model's file to stand beside, it lasts until the server stops."""
         self.skipped: dict[str, None] = {}
+        self.again: dict[str, None] = {}
+        """Skipped documents that the user asked for again, oldest first."""
         self.guesses: dict[str, str | None] = {}
-        """For each document answered, oldest first, the label that the model had shown, if any."""
+        """For each document answered, oldest first, the model's guess, if the queue chose it."""
         self._path = model and model.resolve().with_name(f".{model.resolve().name}.page")
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines() if self._path else []:
@@ -30,6 +32,9 @@ class Journal:
 
     def set_skipped(self, keys: list[str], skipped: bool) -> None:
         self._record({"keys": keys, "skipped": skipped})
+
+    def ask_again(self, keys: list[str]) -> None:
+        self._record({"keys": keys, "skipped": False, "again": True})
 
     def set_guess(self, key: str, guess: str | None) -> None:
         self._record({"key": key, "guess": guess})
@@ -53,3 +58,4 @@ class Journal:
         else:
             for key in event["keys"]:
                 self.skipped.pop(key, None)
+            self.again |= dict.fromkeys(event["keys"] if "again" in event else ())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from inspect import get_annotations
 from itertools import islice
 from typing import IO, Any
@@ -21,7 +22,10 @@ from newsclf.model.explanation import explain
 from newsclf.reports.html import render
 from newsclf.serving.connections import in_turn, spool
 from newsclf.serving.http import bodies
-from newsclf.serving.http.review import AlreadyAnswered, Review, pasted
+from newsclf.serving.http.pasting import pasted
+from newsclf.serving.http.pool import Record
+from newsclf.serving.http.review import AlreadyAnswered, Review
+from newsclf.serving.http.search import Search
 from newsclf.serving.http.stability import RECENT
 from newsclf.serving.live import LiveModel
 
@@ -53,21 +57,26 @@ class Page:
         routes = [_route(one_at_a_time, self.next), _route(slow, self.explain)]
         if self._private:
             changes = (self.answer, self.teach, self.skip, self.requeue)
-            routes += [_route(one_at_a_time, action) for action in (self.open, self.rows, *changes)]
+            routes += [
+                _route(one_at_a_time, action) for action in (self.open, self.rows, self.state, *changes)
+            ]
             routes += [_route(slow, self.fates), _route(slow, self.export)]
         return routes
 
     def next(self, tab: str) -> Reply:
         key = self._review.next_key(tab)
-        return self.open(key) if key else self._state() | {"document": None}
+        return self.open(key) if key else self.state() | {"document": None}
 
     def open(self, key: str) -> Reply:
         self._review.answers.wait_until_forgotten(key)  # or its guess would be the answer that was undone
-        return self._state() | {"document": self._shown(self._review.document(key))}
+        pool = self._review.pool
+        record = pool.record(pool.rows[key]) if key in pool.rows else None
+        return self.state() | {"document": self._shown(self._review.document(key), record)}
 
     def explain(self, text: str) -> Reply:
         self._live.current()
-        return {"document": self._shown(pasted(text))}
+        record = pasted(text)
+        return {"document": self._shown(record.unlabelled(), record)}
 
     def answer(self, tab: str, key: str, label: str | None, was: str | None, guess: str | None) -> Reply:
         self._check_learning()
@@ -76,33 +85,28 @@ class Page:
 
     def teach(self, text: str, label: str, was: str | None) -> Reply:
         self._check_learning()
-        self._review.teach(text, label, was)
-        return self._state()
+        self._review.teach(pasted(text).unlabelled(), label, was)
+        return self.state()
 
     def skip(self, tab: str, key: str, skipped: bool) -> Reply:
         self._review.set_skipped(key, skipped)
         return self.next(tab)
 
-    def requeue(self, tab: str) -> Reply:
-        self._review.requeue()
+    def requeue(self, tab: str, words: str) -> Reply:
+        self._review.requeue(tab, [one.key for one in self._search("skipped", words)][::-1])
         return self.next(tab)
 
     def fates(self, labels: dict[str, str | None]) -> Reply:
         return {key: fate._asdict() for key, fate in self._review.answers.fates(labels).items()}
 
     def rows(self, kind: str, words: str, start: int) -> Reply:
-        review, wanted = self._review, words.casefold().split()
-        lists: dict[str, Callable[[], Iterable[Correction]]] = {
-            "answers": review.answered,
-            "skipped": lambda: review.pool.take(review.skipped()),
-            "left": lambda: review.pool.take(review.left().tolist()),
-        }
-        if kind not in lists or start < 0:
-            raise HTTPException(400, f"The kind must be one of {', '.join(lists)}, and the start 0 or more.")
-        found, stop = (one for one in lists[kind]() if _has_all(one, wanted)), start + _ROWS_AT_ONCE
-        rows = list(islice(found, start, stop))
-        html = _html("rows.html", rows=rows, kind=kind, searched=bool(wanted), start=start)
-        return self._state() | {"rows": html, "more": stop if next(found, None) else None}
+        if start < 0:
+            raise HTTPException(400, "The start must be 0 or more.")
+        search, stop = self._search(kind, words), start + _ROWS_AT_ONCE
+        found = iter(search)
+        rows = [(one, search.excerpt(one.text)) for one in islice(found, start, stop)]
+        html = _html("rows.html", rows=rows, kind=kind, searched=bool(words.strip()), start=start)
+        return self.state() | {"rows": html, "more": stop if next(found, None) else None}
 
     def export(self, format: str) -> bytes:
         if format not in FORMATS:
@@ -110,7 +114,7 @@ class Page:
         self._review.answers.wait()
         return exported(self._live.current(), format)
 
-    def _state(self) -> Reply:
+    def state(self) -> Reply:
         progress = self._review.progress()
         return {
             "model": {
@@ -125,15 +129,18 @@ class Page:
                 "answers": progress.answers,
                 "skipped": progress.skipped,
                 "left": progress.left,
+                "measuring": progress.measuring,
                 "html": _html(
                     "progress.html", progress=progress, recent=RECENT, learning=self._review.learning
                 ),
             },
         }
 
-    def _shown(self, document: Correction) -> Reply:
+    def _shown(self, document: Correction, record: Record | None) -> Reply:
+        """An answer whose document is not among the inputs has no record."""
         model, source = self._live.latest, visible(document.source)
-        [result] = model.judge(documents_in([document]))
+        partly_read = {0: record.partly_read} if record and record.partly_read else {}
+        [result] = model.judge(replace(documents_in([document]), partly_read=partly_read))
         # Explaining costs far more than judging, so it is done only for the part that is shown.
         start, scored = (
             replace(document, text=document.text[:_SHOWN_CHARACTERS]),
@@ -150,6 +157,10 @@ class Page:
             not_shown=len(document.text) - len(start.text),
             labels=model.labels,
             source=source,
+            marks=document.marks.split(),
+            marked=partial(_marked, document.marks),
+            fields=record.fields if record else {},
+            learning=self._review.learning,
             guessed=guessed,
             runners_up=others[:_RUNNERS_UP] if len(model.labels) > 2 else [],
         )
@@ -161,14 +172,27 @@ class Page:
             "html": html,
         }
 
+    def _search(self, kind: str, words: str) -> Search:
+        review = self._review
+        lists: dict[str, Callable[[], Iterable[Correction]]] = {
+            "answers": review.answered,
+            "skipped": lambda: review.pool.take(review.skipped()),
+            "left": lambda: review.pool.take(review.left().tolist()),
+        }
+        if kind not in lists:
+            raise HTTPException(400, f"The kind must be one of {', '.join(lists)}.")
+        return Search(words, lists[kind])
+
     def _check_learning(self) -> None:
         if not self._review.learning:
             raise HTTPException(403, "This server doesn't learn. Start it with --allow-learning.")
 
 
-def _has_all(document: Correction, words: list[str]) -> bool:
-    searched = f"{document.label} {document.source} {document.id} {document.text}".casefold()
-    return all(word in searched for word in words)
+def _marked(marks: str, kind: str) -> list[str]:
+    """Give the values of one kind of mark, less the domains that only repeat the end of a host."""
+    values = [mark.partition(":")[2] for mark in marks.split() if mark.startswith(f"{kind}:")]
+    ends = {value.split(".", dots)[-1] for value in values for dots in range(1, value.count("."))}
+    return [value for value in values if value not in ends]
 
 
 def _html(template: str, **values: Any) -> str:

@@ -4,6 +4,7 @@ import pickle
 from array import array
 from collections.abc import Iterable, Iterator
 from threading import Lock
+from typing import NamedTuple
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -11,6 +12,33 @@ from newsclf.core.wording import counted
 from newsclf.model.correction import Correction, keys_of
 from newsclf.readers import Partition
 from newsclf.serving.connections import spool
+
+MAIL_FIELDS = ("date", "from", "reply-to", "attachments")
+
+
+class Record(NamedTuple):
+    """A document as it was read, which is more than its correction keeps."""
+
+    key: str
+    source: str
+    text: str
+    marks: str
+    fields: dict[str, str]
+    partly_read: str | None
+
+    def unlabelled(self) -> Correction:
+        date = self.fields.get("date", "")
+        return Correction(
+            key=self.key, label="", source=self.source, text=self.text, marks=self.marks, date=date
+        )
+
+
+def records_in(documents: Documents) -> Iterator[Record]:
+    marks = documents.marks or [""] * len(documents)
+    for row, key in enumerate(keys_of(documents)):
+        fields = {name: column[row] for name, column in documents.fields.items()}
+        source, text = documents.sources[row], documents.texts[row]
+        yield Record(key, source, text, marks[row], fields, documents.partly_read.get(row))
 
 
 class Pool:
@@ -42,22 +70,17 @@ class Pool:
 
     def take(self, rows: Iterable[int]) -> Iterator[Correction]:
         """Give documents as the corrections that they would be, but for a label."""
-        for row in rows:
-            with self._reading:
-                self._file.seek(self.offsets[row])
-                record = self._file.read(self.offsets[row + 1] - self.offsets[row])
-            yield Correction(self.keys[row], "", *pickle.loads(record))
+        return (self.record(row).unlabelled() for row in rows)
+
+    def record(self, row: int) -> Record:
+        with self._reading:
+            self._file.seek(self.offsets[row])
+            pickled = self._file.read(self.offsets[row + 1] - self.offsets[row])
+        return Record(self.keys[row], *pickle.loads(pickled))
 
     def _add(self, documents: Documents) -> None:
-        blanks = [""] * len(documents)
-        columns = (
-            documents.sources,
-            documents.texts,
-            documents.marks or blanks,
-            documents.fields.get("date", blanks),
-        )
-        for key, *record in zip(keys_of(documents), *columns, strict=True):
-            if key not in self.rows:
-                self.rows[key] = len(self.keys)
-                self.keys.append(key)
-                self.offsets.append(self.offsets[-1] + self._file.write(pickle.dumps(record)))
+        for record in records_in(documents):
+            if record.key not in self.rows:
+                self.rows[record.key] = len(self.keys)
+                self.keys.append(record.key)
+                self.offsets.append(self.offsets[-1] + self._file.write(pickle.dumps(record[1:])))

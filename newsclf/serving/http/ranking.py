@@ -9,7 +9,6 @@ import numpy as np
 from newsclf.core.arrays import Integers
 from newsclf.model.correction import documents_in
 from newsclf.serving.http.pool import Pool
-from newsclf.serving.http.stability import Stability
 from newsclf.serving.live import LiveModel
 from newsclf.training.asking import priorities
 
@@ -32,8 +31,6 @@ class Ranking:
         self._model = live.current()
         for rows in self._batches(np.arange(len(pool))):
             self._score(rows)
-        self.stability = Stability(pool)
-        self.stability.note(self._model)
         self._thread = Thread(target=self._follow, daemon=True)
         self._thread.start()
 
@@ -59,7 +56,6 @@ class Ranking:
             for rows in islice(self._batches(self._ranks.argsort()), _FRONT_BATCHES):
                 self._score(rows)
                 self._scored_in[rows] = round_number
-            self.stability.note(model)
             # The stalest go first, so that all get their turn however quickly the answers come.
             stale = np.flatnonzero(self._scored_in < round_number)
             for rows in self._batches(stale[self._scored_in[stale].argsort(kind="stable")]):

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from newsclf.api.pending import answers_in, in_order
 from newsclf.core.arrays import Integers
-from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.model.correction import Correction, keys_of
+from newsclf.model.correction import Correction
 from newsclf.readers import Partition
-from newsclf.serving.http.answers import AnswerBook, answer_in, in_order
+from newsclf.serving.http.answers import AnswerBook
 from newsclf.serving.http.journal import Journal
 from newsclf.serving.http.pool import Pool
 from newsclf.serving.http.ranking import Ranking
-from newsclf.serving.http.stability import RECENT, Shift
+from newsclf.serving.http.stability import RECENT, Shift, Stability
 from newsclf.serving.live import LiveModel
 
 _MOST_TABS = 8
@@ -29,6 +29,8 @@ class Progress(NamedTuple):
     matches: list[bool]
     """For each recent answer, oldest first, whether the model had guessed it."""
     shift: Shift | None
+    measuring: bool
+    """Whether the shift has yet to take in the latest answers."""
 
 
 class AlreadyAnswered(NewsclfError):
@@ -36,10 +38,6 @@ class AlreadyAnswered(NewsclfError):
 
     def __init__(self, label: str | None) -> None:
         self.label = label
-
-
-def pasted(text: str) -> Correction:
-    return Correction(keys_of(Documents([text]))[0], "", "pasted text", text, "")
 
 
 class Review:
@@ -51,6 +49,7 @@ class Review:
         self._live = live
         self._journal = Journal(live.path if learning else None)
         self._ranking = Ranking(self.pool, live)
+        self._stability = Stability(self.pool)
         self.answers = AnswerBook(live, self._ranking.refresh)
         self._on_screen: dict[str, int] = {}
         """The row that each tab shows, so that a reload keeps its place and two tabs share the work."""
@@ -67,7 +66,9 @@ class Review:
             return None
         if row not in left:
             unseen = left[np.isin(left, list(self._on_screen.values()), invert=True)]
-            row = self._ranking.first(unseen if len(unseen) else left)
+            among, again = unseen if len(unseen) else left, np.array(self._rows(self._journal.again), np.intp)
+            again = again[np.isin(again, among)]
+            row = int(again[0]) if len(again) else self._ranking.first(among)
         self._on_screen = dict([*self._on_screen.items(), (tab, row)][-_MOST_TABS:])
         return self.pool.keys[row]
 
@@ -79,22 +80,21 @@ class Review:
         return next(self.pool.take([self.pool.rows[key]]))
 
     def label(self, key: str) -> str | None:
-        return answer_in(self.answers.given().get(key))
+        answer = self.answers.given().get(key)
+        return in_order(answer.label) if answer else None
 
     def answer(self, key: str, label: str | None, was: str | None, guess: str | None) -> None:
-        self._change(self.document(key), label, was, guess)
+        self._change(self.document(key), label, was, None if key in self._journal.again else guess)
 
-    def teach(self, text: str, label: str, was: str | None) -> None:
-        if Documents([text]).faults():
-            raise NewsclfError("There is no text to learn.")
-        document = pasted(text)
+    def teach(self, document: Correction, label: str, was: str | None) -> None:
         self._change(self.answers.document(document.key) or document, label, was, None)
 
     def set_skipped(self, key: str, skipped: bool) -> None:
         self._journal.set_skipped([self.document(key).key], skipped)
 
-    def requeue(self) -> None:
-        self._journal.set_skipped([self.pool.keys[row] for row in self.skipped()], False)
+    def requeue(self, tab: str, keys: list[str]) -> None:
+        self._journal.ask_again(keys)
+        self._on_screen.pop(tab, None)
 
     def skipped(self) -> list[int]:
         """Their rows, newest first."""
@@ -114,15 +114,25 @@ class Review:
     def progress(self) -> Progress:
         answered, skipped, guesses = self.answered(), len(self.skipped()), self._journal.guesses
         labelled = len(self._rows(answer.key for answer in answered))
-        guessed = [answer for answer in answered if guesses.get(answer.key) is not None][:RECENT]
-        matches = [in_order(guesses[answer.key]) == answer_in(answer) for answer in reversed(guessed)]
+        guessed = [
+            answer
+            for answer in answered
+            if guesses.get(answer.key) is not None and answer.key in self.pool.rows
+        ]
+        matches = [in_order(guesses[one.key]) == in_order(one.label) for one in guessed[:RECENT]][::-1]
+        are_settled, model = self.answers.are_settled, self._live.latest
+        held = answers_in(model)
+        learnt = [one.key for one in guessed if one.key in held][:RECENT]
+        is_fresh = len(learnt) == RECENT and self._stability.catch_up(model, learnt)
+        is_due = len(matches) == RECENT
         return Progress(
             labelled,
             skipped,
             len(self.pool) - labelled - skipped,
             len(answered),
             matches,
-            self._ranking.stability.shift,
+            self._stability.shift if is_due else None,
+            is_due and not (is_fresh and are_settled),
         )
 
     def _change(self, document: Correction, label: str | None, was: str | None, guess: str | None) -> None:

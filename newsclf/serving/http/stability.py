@@ -1,16 +1,18 @@
-"""How much the latest answers changed the model's guesses. When they change few, labelling can stop.
+"""How much the queue's latest answers changed the model's guesses. When they change few, labelling can stop.
 
 Agreement alone can't tell: on the closest calls of a large input, even a good model is right half the time.
+The model is compared with itself refitted without those answers, so the figure needs no history.
 """
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from newsclf.model.correction import documents_in
 from newsclf.model.linear import LinearModel
 from newsclf.serving.http.pool import Pool
+from newsclf.training import corrections
 
 RECENT = 20
 """How many of the latest answers the model is measured on."""
@@ -21,37 +23,34 @@ _SAMPLE_BYTES = 2_000_000
 
 
 class Shift(NamedTuple):
-    answers: int
     share: float
-    """Of the documents, those whose guess is no longer what it was before these answers."""
-    bar: float
-    """The share under which the model has settled. It is lower where all but a few get the same guess."""
+    """Of the documents, those whose guess would be another without these answers."""
+    enough: bool
 
 
 class Stability:
     def __init__(self, pool: Pool) -> None:
         self.shift: Shift | None = None
+        """As last measured."""
         rows = np.random.default_rng(0).permutation(len(pool))[:_SAMPLE_DOCUMENTS]
         rows = rows[: 1 + np.diff(pool.offsets)[rows].cumsum().searchsorted(_SAMPLE_BYTES)]
         self._sample = documents_in(pool.take(rows.tolist()))
-        self._guesses: dict[int, NDArray[np.uint8]] = {}
-        """The sample's, as bits, by how many answers the model held."""
-        self._labels: tuple[str, ...] = ()
+        self._measurer = ThreadPoolExecutor(1)
+        self._job: Future[None] | None = None
+        self._asked: tuple[LinearModel, list[str]] | None = None
 
-    def note(self, model: LinearModel) -> None:
-        if not len(self._sample):
-            return
-        now, guesses = len(model.corrections), np.packbits(model.judge(self._sample).given, axis=1)
-        earlier = self._guesses if model.labels == self._labels else {}
-        self._labels, self._guesses = (
-            model.labels,
-            {n: earlier[n] for n in earlier if n < now} | {now: guesses},
-        )
-        # Quick answers are learnt together, so the span may be a little longer than asked for.
-        if (then := max((n for n in self._guesses if n <= now - RECENT), default=None)) is None:
-            self.shift = None
-            return
-        self._guesses = {n: bits for n, bits in self._guesses.items() if n >= then - RECENT}
-        share = float((self._guesses[then] != guesses).any(axis=1).mean())
-        uncommon = 1 - np.unique(guesses, axis=0, return_counts=True)[1].max() / len(guesses)
-        self.shift = Shift(now - then, share, min(_SETTLED, float(uncommon) / 10))
+    def catch_up(self, model: LinearModel, keys: list[str]) -> bool:
+        """Say whether `shift` is for this model and these answers. If not, measure it in the background."""
+        if self._job and not self._job.done():
+            return False
+        if self._asked == (model, keys):
+            return True
+        self._asked, self._job = (model, keys), self._measurer.submit(self._measure, model, keys)
+        return False
+
+    def _measure(self, model: LinearModel, keys: list[str]) -> None:
+        now, then = (one.judge(self._sample).given for one in (model, corrections.forget(model, keys)))
+        share = float((now != then).any(axis=1).mean())
+        # Where all but a few get the same guess, even a small share is much of those few.
+        uncommon = 1 - np.unique(np.packbits(now, axis=1), axis=0, return_counts=True)[1].max() / len(now)
+        self.shift = Shift(share, share < min(_SETTLED, float(uncommon) / 10))

@@ -2,6 +2,7 @@
 const [panel, find, choices] = ["panel", "find", "choices"].map((id) => document.getElementById(id));
 
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
+const wordsIn = (text) => plain(text).split(/[^\p{L}\p{N}]+/u).filter(Boolean);
 const buttons = () => [...choices.children];
 
 // With too many labels for a digit each, all that is typed goes to the box that finds them.
@@ -35,7 +36,6 @@ export function show(guessed, ticked, enabled) {
     button.disabled = !enabled;
   }
   find.disabled = !enabled;
-  clear();
 }
 
 export function toggle(label) {
@@ -47,7 +47,7 @@ export function toggle(label) {
 export const ticked = () => buttons().filter((button) => button.ariaPressed === "true").map(({ value }) => value);
 export const withKey = (key) => buttons().find((button) => button.ariaKeyShortcuts === key);
 export const found = () => choices.querySelector(".found");
-export const finding = () => find.value !== "";
+export const finding = () => find.value.trim() !== "";
 
 export function clear() {
   find.value = "";
@@ -57,8 +57,7 @@ export function clear() {
 // Moves the mark to the next or the previous match.
 export function step(by) {
   const matches = buttons().filter((button) => !button.hidden);
-  const from = found() ? matches.indexOf(found()) : Math.min(0, -by);
-  mark(matches.at((from + by) % matches.length));
+  mark(matches.at((matches.indexOf(found()) + by) % matches.length));
 }
 
 function mark(button) {
@@ -67,16 +66,24 @@ function mark(button) {
   button?.scrollIntoView({ block: "nearest" });
 }
 
-// The whole name beats its start, which beats a word's start, which beats any other part.
+// How well a label fits what was typed, the best first, or -1. A space stands for any sign between words.
+function fit(label, typed) {
+  const [name, words, wanted] = [plain(label), wordsIn(label), wordsIn(typed)];
+  const all = (test) => wanted.length > 0 && wanted.every(test);
+  return [
+    name === plain(typed),
+    all((word, place) => word === words[place]) && words.length === wanted.length,
+    name.startsWith(plain(typed)),
+    all((start) => words.some((word) => word.startsWith(start))),
+    name.includes(plain(typed)) || all((part) => words.join("").includes(part)),
+  ].indexOf(true);
+}
+
 function filter() {
-  const typed = plain(find.value);
-  const fit = ({ value }) => {
-    const name = plain(value);
-    const words = name.split(/[^\p{L}\p{N}]+/u);
-    return [name === typed, name.startsWith(typed), words.some((word) => word.startsWith(typed)), true].indexOf(true);
-  };
-  for (const button of buttons()) button.hidden = !plain(button.value).includes(typed);
-  mark(typed ? buttons().filter((button) => !button.hidden).sort((one, other) => fit(one) - fit(other))[0] : null);
+  const fits = new Map(buttons().map((button) => [button, fit(button.value, find.value)]));
+  for (const [button, rank] of fits) button.hidden = rank < 0;
+  const matches = buttons().filter((button) => !button.hidden);
+  mark(finding() ? matches.sort((one, other) => fits.get(one) - fits.get(other))[0] : null);
 }
 
 find.addEventListener("input", filter);

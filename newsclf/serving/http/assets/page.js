@@ -1,22 +1,27 @@
 // The three views, and what each button and key does. HTML from the server has every user's text escaped.
 import * as choices from "./choices.js";
-import { isolated, named, save, say, warn } from "./saving.js";
+import { clearMessages, complain, isolated, named, save, say, warn } from "./saving.js";
 import { Refusal, ask, request, server } from "./server.js";
 
 const $ = (id) => document.getElementById(id);
 const DOUBLE_PRESS = 400;
+const BETWEEN_LOOKS = 300;
 const tab = (sessionStorage.tab ??= String(Math.random()));
 
 let model, progress, view;
 let queued = null; // the document in the queue's view
 let pasted = null; // the text in the box, as last explained
 let opened = false; // whether that document was opened from a list, to go back to afterwards
-const listing = { kind: "answers", more: null };
-let busy = false;
+let outOfTurn = false; // whether the user chose it, and not the queue
+const listing = { kind: "answers", more: null, scrolled: 0 };
+const ticks = new Map(); // by key: tags that were ticked and not yet saved
+let busy = null; // the action under way
+let nextLook;
 let lastPress = { control: null, finished: 0 };
 const steps = []; // this tab's own answers and skips, for Undo
 
 const subject = () => (view === "trial" ? pasted : queued);
+const card = () => $(view === "trial" ? "answer" : "document");
 const tagsIn = (label) => (label ? label.split("\n") : []);
 const typed = () => $("text").value.toWellFormed(); // the server would refuse half of a surrogate pair
 
@@ -27,15 +32,23 @@ function take(reply) {
     if (model) warn("The model has other labels now, so check the keys before you go on.");
     choices.make(reply.model.labels);
   }
+  const drawn = progress?.html;
   ({ model, progress } = reply);
   document.title = `${model.name} · newsclf`;
   $("model").textContent = model.name;
   $("answer-count").textContent = progress.answers.toLocaleString("en");
-  $("progress").innerHTML = progress.html;
+  if (progress.html !== drawn) $("progress").innerHTML = progress.html; // redrawing would swallow a click
   $("unlock").hidden = true;
   $("views").hidden = !model.private;
   $("views").firstElementChild.hidden = !model.queued;
   $("how-to-correct").hidden = model.learning;
+  clearTimeout(nextLook);
+  if (progress.measuring) nextLook = setTimeout(() => refreshProgress().catch(report), BETWEEN_LOOKS);
+}
+
+async function refreshProgress() {
+  const [before, reply] = [progress, await ask("state")];
+  if (progress === before) take(reply); // or else a newer reply came meanwhile
 }
 
 function show(name) {
@@ -43,20 +56,45 @@ function show(name) {
   for (const part of document.querySelectorAll("[data-in]")) part.hidden = part.dataset.in !== name;
   for (const button of $("views").children) button.ariaCurrent = button.dataset.shows === name;
   $("panel").hidden = !(name === "queue" || (name === "trial" && model.learning));
+  choices.clear();
   if (!$("panel").hidden) drawPanel();
+  if (name !== "locked") remember();
+}
+
+// Each view is an entry in the browser's history, and so is a document that was opened from a list.
+const place = () => ({ view, key: view === "queue" && opened ? queued?.key : undefined });
+const isAt = (entry) => entry.view === place().view && entry.key === place().key;
+
+function remember() {
+  if (!history.state) history.replaceState(place(), "");
+  else if (history.state.key && view === "list") history.back();
+  else if (!isAt(history.state)) history.pushState(place(), "");
 }
 
 function drawPanel() {
-  const { guess = null, label = null } = subject() ?? {};
+  const { key, guess = null, label = null } = subject() ?? {};
   const open = model.learning && subject() !== null;
-  choices.show(tagsIn(guess), tagsIn(label ?? (model.tags ? guess : null)), open);
+  choices.show(tagsIn(guess), ticks.get(key) ?? tagsIn(label ?? (model.tags ? guess : null)), open);
   drawPrompt();
-  $("confirm").disabled = !open || (!model.tags && guess === null);
-  $("confirm").lastElementChild.textContent = model.tags ? "Save" : "Agree";
+  drawConfirm();
   $("skip").disabled = view !== "queue" || !queued || label !== null;
   $("undo").disabled = !steps.length;
   $("undo").firstElementChild.textContent = choices.byTyping() ? "←" : "U";
   $("skip").firstElementChild.textContent = choices.byTyping() ? "→" : "S";
+}
+
+// Enter presses this button, so its caption says what both do.
+function drawConfirm() {
+  const found = choices.found();
+  let caption = model.tags ? "Save" : "Agree";
+  if (choices.finding()) {
+    const verb = !model.tags ? "Choose" : found?.ariaPressed === "true" ? "Untick" : "Tick";
+    caption = found ? `${verb} ${isolated(found.value)}` : "No such label";
+  }
+  $("confirm").lastElementChild.textContent = caption;
+  const possible = choices.finding() ? found : model.tags || subject()?.guess;
+  $("confirm").disabled = !(model.learning && subject() && possible);
+  $("panel").toggleAttribute("data-finding", choices.finding());
 }
 
 function drawPrompt() {
@@ -67,9 +105,9 @@ function drawPrompt() {
   $("prompt").toggleAttribute("data-spare", model.learning && !model.tags && view === "queue");
 }
 
-function present(reply, fromList = false) {
+function present(reply, fromList = false, chosen = fromList) {
   take(reply);
-  [queued, opened] = [reply.document, fromList];
+  [queued, opened, outOfTurn] = [reply.document, fromList, chosen];
   $("document").innerHTML = queued?.html ?? "";
   $("finished").hidden = queued !== null;
   $("finished").firstElementChild.textContent = progress.skipped
@@ -83,11 +121,11 @@ function present(reply, fromList = false) {
   remove.hidden = !answered || !model.learning;
   leave.textContent = opened ? "Back to the list" : "Next";
   show("queue");
-  speak($("document"));
+  speak();
 }
 
-function speak(card) {
-  $("spoken").textContent = card.querySelector(".verdict")?.innerText ?? "";
+function speak() {
+  $("spoken").textContent = card().querySelector(".verdict")?.innerText ?? "";
 }
 
 // Runs `work` once at a time, and once more if it was asked for meanwhile: replies never come out of order.
@@ -109,22 +147,33 @@ function latest(work) {
   };
 }
 
+// If the text is refused, the last one's result must not stand beside it.
 const explain = latest(async () => {
-  pasted = typed().trim() ? (await ask("explain", { text: typed() })).document : null;
-  $("answer").innerHTML = pasted?.html ?? "";
-  if (view === "trial") drawPanel();
-  speak($("answer"));
+  let explained = null;
+  try {
+    if (typed().trim()) explained = (await ask("explain", { text: typed() })).document;
+  } finally {
+    if (explained?.html !== pasted?.html) $("answer").innerHTML = explained?.html ?? "";
+    pasted = explained;
+    if (view === "trial") drawPanel();
+    speak();
+  }
 });
 
+const searched = () => $("search").value.toWellFormed();
+
 async function addRows(start) {
-  const reply = await ask("rows", { kind: listing.kind, words: $("search").value.toWellFormed(), start });
+  const reply = await ask("rows", { kind: listing.kind, words: searched(), start }).catch((refusal) => {
+    if (!start) $("rows").replaceChildren();
+    throw refusal;
+  });
   take(reply);
   if (!start) $("rows").replaceChildren();
   $("rows").insertAdjacentHTML("beforeend", reply.rows);
   listing.more = reply.more;
   $("more").hidden = reply.more === null;
   $("downloads").hidden = listing.kind !== "answers" || !progress.answers;
-  $("requeue").hidden = listing.kind !== "skipped" || !progress.skipped;
+  $("requeue").hidden = listing.kind !== "skipped" || !$("rows").querySelector("button");
   for (const button of $("list").querySelector(".switch").children) button.ariaPressed = button.value === listing.kind;
 }
 
@@ -140,29 +189,36 @@ async function showList(kind) {
 
 async function change({ key, source, label: was }, label, guess = null) {
   try {
-    return await save({ key, source, label }, () => ask("answer", { tab, key, label, was, guess }));
+    const reply = await save({ key, source, label }, () => ask("answer", { tab, key, label, was, guess }));
+    ticks.delete(key);
+    return reply;
   } catch (refusal) {
-    if (refusal.status === 409) present(await ask("open", { key }), opened);
+    if (refusal.status === 409) present(await ask("open", { key }), opened, outOfTurn);
     throw refusal;
   }
 }
 
-async function moveOn(reply) {
-  if (!opened) return present(reply);
-  const place = $("rows").parentElement.scrollTop;
+async function backToList() {
   const shown = $("rows").children.length;
   await showList(listing.kind);
   while (listing.more !== null && listing.more < shown) await addRows(listing.more);
-  $("rows").parentElement.scrollTop = place;
+  $("rows").parentElement.scrollTop = listing.scrolled;
 }
 
+const moveOn = (reply) => (opened ? backToList() : present(reply));
+
 async function answer(label) {
-  warn("");
   if (view === "trial") return teach(label);
   const { key, source, guess, label: was } = queued;
-  const reply = await change(queued, label, opened ? null : guess); // only the queue's own choices are the hardest
-  if (label !== was) steps.push({ key, source, label, was });
+  const reply = await change(queued, label, outOfTurn ? null : guess); // only the queue's own choices are the hardest
+  if (label !== was) steps.push({ key, source, label, was, outOfTurn });
   await moveOn(reply);
+}
+
+function tick(label) {
+  choices.toggle(label);
+  ticks.set(subject().key, choices.ticked());
+  drawPanel();
 }
 
 async function teach(label) {
@@ -172,6 +228,8 @@ async function teach(label) {
   try {
     take(await save({ key, source, label }, () => ask("teach", { text, label, was })));
     if (label !== was) steps.push({ key, source, label, was, pasted: true });
+    ticks.delete(key);
+    choices.clear();
   } finally {
     await explain();
   }
@@ -188,7 +246,10 @@ const actions = {
     $("text").focus();
     await explain();
   },
-  open: async ({ value }) => present(await ask("open", { key: value }), true),
+  async open({ value }) {
+    if (view === "list") listing.scrolled = $("rows").parentElement.scrollTop;
+    present(await ask("open", { key: value }), true);
+  },
   more: () => addRows(listing.more),
   leave: async () => moveOn(await ask("next", { tab })),
   remove: () => answer(null),
@@ -197,13 +258,13 @@ const actions = {
   async skip() {
     const { key, source } = queued;
     const reply = await ask("skip", { tab, key, skipped: true });
-    steps.push({ key, source, skipped: true });
+    steps.push({ key, source, skipped: true, outOfTurn });
     say(`Skipped ${isolated(source)}.`);
     await moveOn(reply);
   },
   async requeue() {
-    present(await ask("requeue", { tab }));
-    say("The skipped documents are back in the queue.");
+    present(await ask("requeue", { tab, words: view === "list" ? searched() : "" }));
+    say("The skipped documents come next.");
   },
   async undo() {
     const step = steps.at(-1);
@@ -219,8 +280,9 @@ const actions = {
       throw refusal;
     }
     steps.pop();
+    ticks.delete(step.key);
     if (step.pasted) await actions.showTrial();
-    else present(await ask("open", { key: step.key }));
+    else present(await ask("open", { key: step.key }), false, step.outOfTurn);
   },
   async download({ value: format }) {
     const href = URL.createObjectURL(await (await request("export", { format })).blob());
@@ -231,30 +293,31 @@ const actions = {
 
 function report(error) {
   if (!(error instanceof Refusal)) throw error;
-  if (!error.told && error.status !== 401) warn(error.message);
+  if (!error.told && error.status !== 401) complain(error);
+}
+
+async function perform(action) {
+  document.body.ariaBusy = true;
+  clearMessages();
+  await (busy = Promise.resolve().then(action).catch(report).finally(() => (busy = null)));
+  $("undo").disabled = !steps.length;
+  document.body.ariaBusy = false;
 }
 
 // A press is dropped if it could land on a document that nobody has seen: while one loads, or as the second
-// half of a double click.
+// half of a double click, which would also untick the tag that the first half ticked.
 async function press(button, { control = button?.value || button, double = false, deliberate = false } = {}) {
-  if (!button || button.disabled || (button.dataset.do === "choose" && !model.learning)) return;
+  if (!button || button.disabled) return;
   if (button.dataset.do === "dismiss") return warn("");
-  if (button.dataset.do === "choose" && model.tags) {
-    choices.toggle(button.value);
-    return drawPrompt();
+  if (button === $("confirm") && choices.finding()) {
+    [button, deliberate] = [choices.found(), true];
+    if (model.tags) control = button.value; // so that the next Enter saves, however soon it comes
   }
   const soon = control === lastPress.control && performance.now() - lastPress.finished < DOUBLE_PRESS;
   if (busy || double || (soon && !deliberate)) return;
-  busy = document.body.ariaBusy = true;
-  try {
-    await actions[button.dataset.do](button);
-  } catch (error) {
-    report(error);
-    if (view !== "list") $("undo").disabled = !steps.length;
-  } finally {
-    busy = document.body.ariaBusy = false;
-    lastPress = { control, finished: performance.now() };
-  }
+  if (button.dataset.do === "choose" && model.tags) tick(button.value);
+  else await perform(() => actions[button.dataset.do](button));
+  lastPress = { control, finished: performance.now() };
 }
 
 document.addEventListener("click", ({ target, detail }) => {
@@ -265,47 +328,69 @@ document.addEventListener("click", ({ target, detail }) => {
   press(button, { double: detail === 2 && !["undo", "more"].includes(button.dataset.do), deliberate });
 });
 
+// The keys that move through the document. A page's last lines stay in view, above the key to the colours.
+function readingKeys(reading, backwards) {
+  const line = parseFloat(getComputedStyle(reading.querySelector(".text")).lineHeight);
+  const reasons = reading.querySelector(".reasons");
+  const covered = reasons && getComputedStyle(reasons).position === "sticky" ? reasons.offsetHeight : 0;
+  const page = Math.max(reading.clientHeight - covered - 1.5 * line, line / 2);
+  return { " ": backwards ? -page : page, PageDown: page, PageUp: -page, ArrowDown: line, ArrowUp: -line };
+}
+
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey || $("panel").hidden) return;
-  if (key === "Escape") return target === $("find") ? choices.clear() : target.blur();
+  if (key === "Escape" && target !== $("find")) target.blur();
   if (target === $("text") || (view === "trial" && target !== $("find"))) return;
 
-  const move = (button) => () => press(button, { deliberate: true });
-  const keys = {};
-  if (!target.matches("button")) {
-    const chosen = choices.found() ?? (choices.finding() ? null : $("confirm"));
-    keys.Enter = () => press(chosen, { control: key, deliberate: choices.finding() });
+  const reading = card().querySelector(".reading");
+  const distance = reading && !choices.finding() && readingKeys(reading, event.shiftKey)[key];
+  if (distance && !(key === " " && target.matches("button"))) {
+    event.preventDefault();
+    return reading.scrollBy(0, distance);
   }
-  if (!choices.finding()) Object.assign(keys, { ArrowLeft: move($("undo")), ArrowRight: move($("skip")) });
-  if (target === $("find")) {
-    Object.assign(keys, { ArrowUp: () => choices.step(-1), ArrowDown: () => choices.step(1) });
-  } else if (!choices.byTyping()) {
+
+  const move = (button) => () => press(button, { deliberate: true });
+  const keys = { Escape: choices.clear };
+  if (!target.matches("button")) keys.Enter = () => press($("confirm"), { control: key });
+  if (choices.finding()) Object.assign(keys, { ArrowUp: () => choices.step(-1), ArrowDown: () => choices.step(1) });
+  else Object.assign(keys, { ArrowLeft: move($("undo")), ArrowRight: move($("skip")) });
+  if (!choices.byTyping()) {
     Object.assign(keys, { u: move($("undo")), U: move($("undo")), s: move($("skip")), S: move($("skip")) });
     // On some keyboards, such as the French, the digits' keys type something else without Shift.
     const digit = event.code.match(/^Digit(\d)$/)?.[1] ?? key;
     if (choices.withKey(digit)) keys[key] = () => press(choices.withKey(digit));
-  } else if (/^\S$/u.test(key) || key === "Process" || key === "Dead") {
+  } else if (/^\S$/u.test(key) || key === "Process" || key === "Dead" || key === "Backspace") {
     $("find").focus();
-  }
-  const reading = $("document").querySelector(".reading");
-  if (reading && !choices.finding() && !target.matches("button")) {
-    const turn = (pages) => () => reading.scrollBy(0, pages * reading.clientHeight * 0.85);
-    Object.assign(keys, { " ": turn(event.shiftKey ? -1 : 1), PageDown: turn(1), PageUp: turn(-1) });
   }
   if (!Object.hasOwn(keys, key)) return;
   event.preventDefault();
   if (!event.repeat) keys[key]();
+  drawConfirm();
 });
 
-$("text").addEventListener("input", () => explain().catch(report));
-$("search").addEventListener("input", () => search().catch(report));
+$("find").addEventListener("input", drawConfirm);
+for (const [field, update] of [[$("text"), explain], [$("search"), search]]) {
+  field.addEventListener("input", () => {
+    clearMessages();
+    update().catch(report);
+  });
+}
 
-// The pasted text is shown as the model now sees it, and lost answers are counted as left again.
+addEventListener("popstate", async ({ state: entry }) => {
+  await busy;
+  if (!entry || !model || isAt(entry)) return;
+  const views = { queue: actions.showQueue, list: backToList, trial: actions.showTrial };
+  await perform(entry.key ? () => actions.open({ value: entry.key }) : views[entry.view]);
+});
+
+// The pasted text is shown as the model now sees it, and answers that it lacks are counted as left again.
 server.addEventListener("settled", ({ detail: lost }) => {
   if (view === "trial") explain().catch(report);
   for (const { key } of lost) steps.splice(0, Infinity, ...steps.filter((step) => step.key !== key));
-  if (lost.length && !busy) ask("next", { tab }).then(view === "queue" && !queued ? present : take, report);
+  if (!lost.length || busy) return;
+  if (view === "list") search().catch(report);
+  else ask("next", { tab }).then(view === "queue" && !queued ? present : take, report);
 });
 
 // Getting in
@@ -313,6 +398,7 @@ server.addEventListener("settled", ({ detail: lost }) => {
 async function start() {
   const reply = await ask("next", { tab });
   take(reply);
+  history.replaceState(null, "");
   await (model.queued ? present(reply) : actions.showTrial());
 }
 
@@ -335,5 +421,6 @@ $("unlock").addEventListener("submit", (event) => {
   start().catch(report);
 });
 
+$("token").addEventListener("input", () => ($("token-problem").textContent = ""));
 addEventListener("hashchange", () => start().catch(report));
 start().catch(report);

@@ -15,25 +15,34 @@ const done = (answer) =>
 const unsettled = new Map(); // by key: sent to the server, and not yet known to be in the file
 let newest = null;
 let polling = false;
-let overdue = false;
+let lastsUntil = null; // what makes the warning untrue: the server's "reply", the user's next "action", or a "save"
 
 export function say(sentence) {
   newest = null;
   outcome.textContent = sentence;
 }
 
-export function warn(sentence) {
-  overdue = false;
+export function warn(sentence, until = "action") {
+  lastsUntil = until;
   problem.textContent = sentence;
   alert.hidden = !sentence;
 }
 
-function notSaved(answers, reason) {
-  say("Not saved.");
-  warn(`Not saved: ${answers.map(described).join("; ")}. ${reason}`);
+export const complain = (refusal) => warn(refusal.message, refusal.status ? "action" : "reply");
+const outdate = (event) => lastsUntil === event && warn("");
+
+// What was said of the last action says nothing of the next. An answer that is still being saved stays on show.
+export function clearMessages() {
+  outdate("action");
+  if (!unsettled.has(newest?.key)) say("");
 }
 
-// `send` hands the answer to the server, which replies before it has learnt it.
+function notSaved(answers, reason, until) {
+  say("Not saved.");
+  warn(`Not saved: ${answers.map(described).join("; ")}. ${reason}`, until);
+}
+
+// `send` hands the answer to the server, which logs it, and replies before it has learnt it.
 export async function save(answer, send) {
   newest = answer;
   outcome.textContent = `Saving ${described(answer)}…`;
@@ -74,17 +83,22 @@ function settle(answers, fates) {
     if (answer === newest) outcome.textContent = `${done(answer)} ${fates[answer.key].remark}`;
   }
   const lost = settled.filter(({ key }) => fates[key].state === "not saved");
-  if (lost.length) notSaved(lost, fates[lost[0].key].remark);
+  if (lost.length) notSaved(lost, fates[lost[0].key].remark, "save");
+  else if (settled.length) outdate("save");
   if (settled.length) server.dispatchEvent(new CustomEvent("settled", { detail: lost }));
 }
 
-// This is taken back if the server answers after all.
+// This is taken back if the server answers after all. What it has taken is in its log, whatever became of it.
 function doubt(reason) {
-  const answers = [...unsettled.values()];
-  if (answers.length) outcome.textContent = "Not saved yet.";
-  warn(answers.length ? `Not saved yet: ${answers.map(described).join("; ")}. ${reason}` : reason);
-  overdue = true;
+  const waiting = [...unsettled.values()].filter((answer) => !answer.taken);
+  if (waiting.length) {
+    outcome.textContent = "Not saved yet.";
+    warn(`Not saved yet: ${waiting.map(described).join("; ")}. ${reason}`, "reply");
+  } else if (alert.hidden) {
+    if (newest?.taken && unsettled.has(newest.key)) outcome.textContent = `Kept ${described(newest)}.`;
+    warn(unsettled.size ? `${reason} The answers that it took are safe.` : reason, "reply");
+  }
 }
 
 server.addEventListener("slow", () => doubt("The server doesn't answer. Is newsclf serve suspended, or busy?"));
-server.addEventListener("answered", () => overdue && warn(""));
+server.addEventListener("answered", () => outdate("reply"));
