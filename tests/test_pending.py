@@ -33,7 +33,7 @@ def held(model):
 
 def log(model, text, was, to):
     [record] = records_in(Documents([text], ["caf\udce9.txt"]))
-    pending.append(model, pending.Change(record.unlabelled(), was, to))
+    pending.append(model, pending.Change(record.document, was, to))
 
 
 def recovered(model):
@@ -57,11 +57,13 @@ def test_what_the_page_took_survives_any_end_of_the_server(model, stops, status)
         with FileLock(model.with_name(".my.model.lock")):  # so that none is saved yet
             for text in TEXTS:
                 tab.ask("teach", text=text, label="sports")
-            tab.answer(tab.ask("explain", text=TEXTS[0])["document"], None)
+            tab.answer(last := tab.ask("explain", text=TEXTS[0])["document"], None)
             modes = {path.stat().st_mode & 0o777 for path in [entries(model)[0].parent, *entries(model)]}
-            for stop in stops:
-                server.send_signal(stop)
-                time.sleep(0.7)
+            with ThreadPoolExecutor(1) as page:  # which is waiting to hear that they are
+                page.submit(tab.post, "fates", labels={last["key"]: None})
+                for stop in stops:
+                    time.sleep(0.1)
+                    server.send_signal(stop)
         server.wait(60)
     assert modes == {0o700, 0o600}
     with labelling(model) as (link, _), tab_at(link) as tab:
@@ -80,7 +82,7 @@ def test_a_replay_that_was_cut_short_can_be_run_again(model):
     saved = model.read_bytes()
     for deleted in range(len(files)):
         (folder := min(files).parent).mkdir()
-        (folder / "1.part").write_text('{"document": {"text": "cut sh')
+        (folder / "1.part").write_text('[{"text": "cut sh')
         for path in sorted(files)[deleted:]:
             path.write_bytes(files[path])
         assert (recovered(model), model.read_bytes(), folder.exists()) == ("", saved, False)

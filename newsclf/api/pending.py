@@ -34,7 +34,7 @@ class Change(NamedTuple):
 
 def append(location: Location, change: Change) -> None:
     """Once this returns, the change outlives the process."""
-    folder, entry = _folder(location), json.dumps(change._asdict(), default=asdict)
+    folder, entry = _folder(location), json.dumps([asdict(change.document), *change[1:]], default=list)
     for attempts_left in reversed(range(_ATTEMPTS)):
         draft = folder / f"{time.time_ns()}-{os.getpid()}.part"
         try:
@@ -114,12 +114,14 @@ def _read(folder: Path, causes: list[str]) -> dict[str, dict[Path, Change]]:
     log: dict[str, dict[Path, Change]] = {}
     for path in sorted(folder.glob("*.json"), reverse=True):
         try:
-            entry = json.loads(path.read_bytes())
-            change = Change(Correction(**entry["document"]), entry["was"], entry["to"])
+            values, was, to = json.loads(path.read_bytes())
+            for name in (name for name in values if isinstance(values[name], list)):  # JSON's one collection
+                values[name] = type(getattr(Correction, name))(values[name])
+            change = Change(Correction(**values), was, to)
             log.setdefault(change.document.key, {})[path] = change
         except FileNotFoundError:
             break
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             causes.append(f"{path.name} is damaged.")
     return log
 

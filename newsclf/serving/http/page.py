@@ -76,7 +76,7 @@ class Page:
     def explain(self, text: str) -> Reply:
         self._live.current()
         record = pasted(text)
-        return {"document": self._shown(record.unlabelled(), record)}
+        return {"document": self._shown(record.document, record)}
 
     def answer(self, tab: str, key: str, label: str | None, was: str | None, guess: str | None) -> Reply:
         self._check_learning()
@@ -85,7 +85,7 @@ class Page:
 
     def teach(self, text: str, label: str, was: str | None) -> Reply:
         self._check_learning()
-        self._review.teach(pasted(text).unlabelled(), label, was)
+        self._review.teach(pasted(text).document, label, was)
         return self.state()
 
     def skip(self, tab: str, key: str, skipped: bool) -> Reply:

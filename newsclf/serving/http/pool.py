@@ -19,26 +19,24 @@ MAIL_FIELDS = ("date", "from", "reply-to", "attachments")
 class Record(NamedTuple):
     """A document as it was read, which is more than its correction keeps."""
 
-    key: str
-    source: str
-    text: str
-    marks: str
+    document: Correction
+    """As it would be learnt, but for a label."""
     fields: dict[str, str]
     partly_read: str | None
 
-    def unlabelled(self) -> Correction:
-        date = self.fields.get("date", "")
-        return Correction(
-            key=self.key, label="", source=self.source, text=self.text, marks=self.marks, date=date
-        )
-
 
 def records_in(documents: Documents) -> Iterator[Record]:
-    marks = documents.marks or [""] * len(documents)
     for row, key in enumerate(keys_of(documents)):
         fields = {name: column[row] for name, column in documents.fields.items()}
-        source, text = documents.sources[row], documents.texts[row]
-        yield Record(key, source, text, marks[row], fields, documents.partly_read.get(row))
+        document = Correction(
+            key=key,
+            label="",
+            source=documents.sources[row],
+            text=documents.texts[row],
+            marks=documents.marks[row] if documents.marks else "",
+            date=fields.get("date", ""),
+        )
+        yield Record(document, fields, documents.partly_read.get(row))
 
 
 class Pool:
@@ -69,18 +67,20 @@ class Pool:
         return len(self.keys)
 
     def take(self, rows: Iterable[int]) -> Iterator[Correction]:
-        """Give documents as the corrections that they would be, but for a label."""
-        return (self.record(row).unlabelled() for row in rows)
+        return (self.record(row).document for row in rows)
 
     def record(self, row: int) -> Record:
         with self._reading:
             self._file.seek(self.offsets[row])
-            pickled = self._file.read(self.offsets[row + 1] - self.offsets[row])
-        return Record(self.keys[row], *pickle.loads(pickled))
+            values, *rest = pickle.loads(self._file.read(self.offsets[row + 1] - self.offsets[row]))
+        return Record(Correction(*values), *rest)
 
     def _add(self, documents: Documents) -> None:
-        for record in records_in(documents):
-            if record.key not in self.rows:
-                self.rows[record.key] = len(self.keys)
-                self.keys.append(record.key)
-                self.offsets.append(self.offsets[-1] + self._file.write(pickle.dumps(record[1:])))
+        for document, *rest in records_in(documents):
+            if document.key not in self.rows:
+                self.rows[document.key] = len(self.keys)
+                self.keys.append(document.key)
+                pickled = pickle.dumps(
+                    ([*vars(document).values()], *rest)
+                )  # with no names, it is far smaller
+                self.offsets.append(self.offsets[-1] + self._file.write(pickled))

@@ -25,6 +25,7 @@ _SAMPLE_BYTES = 2_000_000
 class Shift(NamedTuple):
     share: float
     """Of the documents, those whose guess would be another without these answers."""
+    small: bool
     enough: bool
 
 
@@ -53,4 +54,4 @@ class Stability:
         share = float((now != then).any(axis=1).mean())
         # Where all but a few get the same guess, even a small share is much of those few.
         uncommon = 1 - np.unique(np.packbits(now, axis=1), axis=0, return_counts=True)[1].max() / len(now)
-        self.shift = Shift(share, share < min(_SETTLED, float(uncommon) / 10))
+        self.shift = Shift(share, share < _SETTLED, share < min(_SETTLED, float(uncommon) / 10))

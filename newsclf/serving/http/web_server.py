@@ -1,5 +1,8 @@
 """uvicorn, with the limits that it lacks."""
 
+import logging
+from asyncio import CancelledError
+
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -23,6 +26,8 @@ def web_server(app: ASGIApp) -> uvicorn.Server:
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     config.load()
+    # A second Ctrl-C cancels the requests in progress, which is no failure.
+    logging.getLogger("uvicorn.error").addFilter(lambda record: CancelledError not in (record.exc_info or ()))
     return uvicorn.Server(config)
 
 
