@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 import newsclf
 from newsclf.core.document import Documents
-from newsclf.model.correction import keys_of
 from newsclf.model.explanation import explain
 from newsclf.storage import store
 from newsclf.storage.modelfile import encode
@@ -63,7 +62,9 @@ def test_an_explanation_is_exact_and_covers_the_text(models, text):
     for model in models:
         why = model.explain(text)
         assert why.bias + sum(term.contribution for term in why.terms) == pytest.approx(why.score, abs=1e-9)
-        assert why.score == pytest.approx(model.weights.score(Documents([text]))[0].max(), rel=1e-6, abs=1e-5)
+        if chances := why.result.probabilities:
+            others = sum(chances[label] for label in chances if label != why.toward)
+            assert why.score == pytest.approx(math.log(chances[why.toward] / others), abs=1e-4)
         assert "".join(passage.text for passage in why.passages()) == why.text == composed([text])[0]
         assert why.result == model.classify(text)
 
@@ -127,7 +128,7 @@ def test_a_model_depends_only_on_the_set_of_its_corrections(models, order, which
     model = start = models[which]
     for text in order:
         model = corrections.learn(model, Documents([text], labels=["other"]))
-    model = corrections.forget(model, keys_of(Documents([CUP])))
+    model = corrections.forget(model, model.identities.keys(Documents([CUP])))
     kept = [text for text in POOL if text != CUP]
     assert encode(model) == encode(corrections.learn(start, Documents(kept, labels=["other"] * len(kept))))
     assert {result.label for result in model.classify_many(kept)} == {"other"}
