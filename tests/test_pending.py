@@ -32,7 +32,7 @@ def held(model):
 
 
 def log(model, text, was, to):
-    [record] = records_in(Documents([text], ["caf\udce9.txt"]))
+    [record] = records_in(Documents([text], ["caf\udce9.txt"]), newsclf.load("sports"))
     pending.append(model, pending.Change(record.document, was, to))
 
 
@@ -107,7 +107,9 @@ def test_an_answer_that_the_model_cannot_take_waits_until_it_can(model, spam_mod
     (damaged := entries(model)[2]).write_text("[]")
     assert "is damaged" in recovered(model)
     damaged.unlink()
-    assert "no label spam. The page's answers are kept in" in recovered(model)
+    assert "labelled spam: its labels are other and sports. The page's answers are kept in" in recovered(
+        model
+    )
     model.rename(model.with_name("old.model"))
     assert "There is no model" in recovered(model)
     shutil.copy(spam_model, model)

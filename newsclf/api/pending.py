@@ -17,7 +17,7 @@ from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
-from newsclf.model.correction import Correction, documents_in
+from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
 
@@ -72,14 +72,16 @@ def replay(location: Location, notes: list[str]) -> int:
                 notes.append(f"{document.source} got another answer meanwhile, which stands.")
             elif to is None:
                 forgotten.append(key)
-            elif _takes(model, to):
-                learnt.append(replace(document, label=to))
             else:
-                causes.append(f"The model has no label {to.replace(TAG_BREAK, '|') or 'for no tag'}.")
-                continue
+                try:
+                    corrections.check_meaning(model.labelling, [answer := replace(document, label=to)])
+                except NewsclfError as error:
+                    causes.append(str(error))
+                    continue
+                learnt.append(answer)
             settled.extend(entries)
         model = corrections.forget(model, forgotten)
-        return corrections.learn(model, documents_in(learnt)) if learnt else model
+        return corrections.adopt(model, learnt)
 
     count = 0
     try:
@@ -124,12 +126,6 @@ def _read(folder: Path, causes: list[str]) -> dict[str, dict[Path, Change]]:
         except (ValueError, LookupError, TypeError, AttributeError):
             causes.append(f"{path.name} is damaged.")
     return log
-
-
-def _takes(model: LinearModel, label: str) -> bool:
-    with suppress(NewsclfError):
-        return bool(model.labelling.labelled(model.labelling.read_exactly([label])))
-    return False
 
 
 def _folder(location: Location) -> Path:

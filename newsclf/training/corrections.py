@@ -52,7 +52,7 @@ def carry_over(model: AnyModel, old: LinearModel, corrections: Sequence[Correcti
 def adopt(model: AnyModel, corrections: Sequence[Correction]) -> AnyModel:
     """Give the model with these corrections, each in place of any that has its key."""
     labelling, held = model.labelling, {one.key: one for one in model.corrections}
-    _check_meaning(model.of_text().labelling, corrections)
+    check_meaning(model.of_text().labelling, corrections)
     spelt = {label: labelling.respelt(label) for label in {one.label for one in corrections}}
     for one in corrections:
         label, old = spelt[one.label], held.get(one.key)
@@ -85,7 +85,7 @@ def shortfalls(model: LinearModel, corrections: Sequence[Correction]) -> list[st
     ]
 
 
-def _check_meaning(labelling: Labels, corrections: Sequence[Correction]) -> None:
+def check_meaning(labelling: Labels, corrections: Sequence[Correction]) -> None:
     """Refuse labels that the model lacks, and an `other` that it would take for "not" another label."""
     kinds = Counter((one.label, one.excludes) for one in corrections)
     for (label, excluded), count in sorted(kinds.items()):

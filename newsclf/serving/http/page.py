@@ -74,8 +74,7 @@ class Page:
         return self.state() | {"document": self._shown(self._review.document(key), record)}
 
     def explain(self, text: str) -> Reply:
-        self._live.current()
-        record = pasted(text)
+        record = pasted(text, self._live.current())
         return {"document": self._shown(record.document, record)}
 
     def answer(self, tab: str, key: str, label: str | None, was: str | None, guess: str | None) -> Reply:
@@ -85,7 +84,7 @@ class Page:
 
     def teach(self, text: str, label: str, was: str | None) -> Reply:
         self._check_learning()
-        self._review.teach(pasted(text).document, label, was)
+        self._review.teach(pasted(text, self._live.latest).document, label, was)
         return self.state()
 
     def skip(self, tab: str, key: str, skipped: bool) -> Reply:

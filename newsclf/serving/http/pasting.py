@@ -7,6 +7,7 @@ import webencodings
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.model.linear import LinearModel
 from newsclf.readers import join
 from newsclf.readers.mail.mailbox import is_mailbox, is_message, mailbox_partitions
 from newsclf.readers.mail.message import read_message
@@ -16,7 +17,7 @@ _SOURCE = "pasted text"
 _CHARSET = re.compile(r"""charset\s*=\s*["']?(?!utf)([\w-]+)""", re.IGNORECASE)
 
 
-def pasted(text: str) -> Record:
+def pasted(text: str, model: LinearModel) -> Record:
     raw = _as_sent(text.lstrip())
     if is_mailbox(raw):
         documents = join(partition() for partition in mailbox_partitions(iter([raw]), _SOURCE, MAIL_FIELDS))
@@ -28,7 +29,7 @@ def pasted(text: str) -> Record:
         raise NewsclfError(f"That is a mailbox of {len(documents)} messages. Paste one at a time.")
     if faults := documents.faults():
         raise NewsclfError(f"There is nothing to judge: {faults[0]}.")
-    return next(records_in(documents))
+    return next(records_in(documents, model))
 
 
 def _as_sent(text: str) -> bytes:

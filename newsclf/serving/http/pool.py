@@ -10,7 +10,7 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
 from newsclf.model.correction import Correction
-from newsclf.model.identity import word_keys as keys_of
+from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition
 from newsclf.serving.connections import spool
 
@@ -26,24 +26,16 @@ class Record(NamedTuple):
     partly_read: str | None
 
 
-def records_in(documents: Documents) -> Iterator[Record]:
-    for row, key in enumerate(keys_of(documents)):
+def records_in(documents: Documents, model: LinearModel) -> Iterator[Record]:
+    for row, document in enumerate(model.identities.corrections_for(documents)):
         fields = {name: column[row] for name, column in documents.fields.items()}
-        document = Correction(
-            key=key,
-            label="",
-            source=documents.sources[row],
-            text=documents.texts[row],
-            marks=documents.marks[row] if documents.marks else "",
-            date=fields.get("date", ""),
-        )
         yield Record(document, fields, documents.partly_read.get(row))
 
 
 class Pool:
     """Of documents that a model can't tell apart, it holds the first."""
 
-    def __init__(self, partitions: Iterable[Partition]) -> None:
+    def __init__(self, partitions: Iterable[Partition], model: LinearModel) -> None:
         self.keys: list[str] = []
         self.rows: dict[str, int] = {}
         self.offsets = array("q", [0])
@@ -58,7 +50,8 @@ class Pool:
             if (faults := documents.faults()) and not first_fault:
                 first_fault = f"{documents.sources[min(faults)]}: {faults[min(faults)]}"
             records, faulty = records + len(documents), faulty + len(faults)
-            self._add(documents.take([row for row in range(len(documents)) if row not in faults]))
+            readable = documents.take([row for row in range(len(documents)) if row not in faults])
+            self._add(records_in(readable, model))
         if faulty:
             self.notes.append(f"Left out {counted(faulty, 'record')}, first {first_fault}.")
         if repeats := records - faulty - len(self):
@@ -76,8 +69,8 @@ class Pool:
             values, *rest = pickle.loads(self._file.read(self.offsets[row + 1] - self.offsets[row]))
         return Record(Correction(*values), *rest)
 
-    def _add(self, documents: Documents) -> None:
-        for document, *rest in records_in(documents):
+    def _add(self, records: Iterable[Record]) -> None:
+        for document, *rest in records:
             if document.key not in self.rows:
                 self.rows[document.key] = len(self.keys)
                 self.keys.append(document.key)

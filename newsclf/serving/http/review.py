@@ -1,6 +1,7 @@
 """Labelling by hand: what to ask next, how far the work has got, and the answers so far."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class Review:
 
     def __init__(self, live: LiveModel, partitions: Iterable[Partition], learning: bool) -> None:
         self.learning = learning
-        self.pool = Pool(partitions)
+        self.pool = Pool(partitions, live.latest)
         self._live = live
         self._journal = Journal(live.path if learning else None)
         self._ranking = Ranking(self.pool, live)
@@ -140,9 +141,10 @@ class Review:
         if (held := self.label(key)) != in_order(was):
             raise AlreadyAnswered(held)
         if label is not None:
-            if not labelling.labelled(answers := labelling.read_exactly([label])):
+            if not labelling.labelled(labelling.read_exactly([label])):
                 raise NewsclfError("The answer has no label.")
-            [label] = labelling.write(answers)
+            label = labelling.respelt(label)
+            document = replace(document, excludes=labelling.excluded_by(label))
         self.answers.change(document, label)
         # A guess counts only if it was made before the model had learnt the document.
         if was is None and (guess is not None or key not in self._journal.guesses):
