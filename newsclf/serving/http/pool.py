@@ -4,20 +4,38 @@ import pickle
 from array import array
 from collections.abc import Iterable, Iterator
 from threading import Lock
+from typing import NamedTuple
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import counted
 from newsclf.model.correction import Correction
-from newsclf.model.identity import word_keys as keys_of
+from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition
 from newsclf.serving.connections import spool
+
+MAIL_FIELDS = ("date", "from", "reply-to", "attachments")
+
+
+class Record(NamedTuple):
+    """A document as it was read, which is more than its correction keeps."""
+
+    document: Correction
+    """As it would be learnt, but for a label."""
+    fields: dict[str, str]
+    partly_read: str | None
+
+
+def records_in(documents: Documents, model: LinearModel) -> Iterator[Record]:
+    for row, document in enumerate(model.identities.corrections_for(documents)):
+        fields = {name: column[row] for name, column in documents.fields.items()}
+        yield Record(document, fields, documents.partly_read.get(row))
 
 
 class Pool:
     """Of documents that a model can't tell apart, it holds the first."""
 
-    def __init__(self, partitions: Iterable[Partition]) -> None:
+    def __init__(self, partitions: Iterable[Partition], model: LinearModel) -> None:
         self.keys: list[str] = []
         self.rows: dict[str, int] = {}
         self.offsets = array("q", [0])
@@ -32,7 +50,8 @@ class Pool:
             if (faults := documents.faults()) and not first_fault:
                 first_fault = f"{documents.sources[min(faults)]}: {faults[min(faults)]}"
             records, faulty = records + len(documents), faulty + len(faults)
-            self._add(documents.take([row for row in range(len(documents)) if row not in faults]))
+            readable = documents.take([row for row in range(len(documents)) if row not in faults])
+            self._add(records_in(readable, model))
         if faulty:
             self.notes.append(f"Left out {counted(faulty, 'record')}, first {first_fault}.")
         if repeats := records - faulty - len(self):
@@ -42,23 +61,20 @@ class Pool:
         return len(self.keys)
 
     def take(self, rows: Iterable[int]) -> Iterator[Correction]:
-        """Give documents as the corrections that they would be, but for a label."""
-        for row in rows:
-            with self._reading:
-                self._file.seek(self.offsets[row])
-                record = self._file.read(self.offsets[row + 1] - self.offsets[row])
-            yield Correction(self.keys[row], "", *pickle.loads(record))
+        return (self.record(row).document for row in rows)
 
-    def _add(self, documents: Documents) -> None:
-        blanks = [""] * len(documents)
-        columns = (
-            documents.sources,
-            documents.texts,
-            documents.marks or blanks,
-            documents.fields.get("date", blanks),
-        )
-        for key, *record in zip(keys_of(documents), *columns, strict=True):
-            if key not in self.rows:
-                self.rows[key] = len(self.keys)
-                self.keys.append(key)
-                self.offsets.append(self.offsets[-1] + self._file.write(pickle.dumps(record)))
+    def record(self, row: int) -> Record:
+        with self._reading:
+            self._file.seek(self.offsets[row])
+            values, *rest = pickle.loads(self._file.read(self.offsets[row + 1] - self.offsets[row]))
+        return Record(Correction(*values), *rest)
+
+    def _add(self, records: Iterable[Record]) -> None:
+        for document, *rest in records:
+            if document.key not in self.rows:
+                self.rows[document.key] = len(self.keys)
+                self.keys.append(document.key)
+                pickled = pickle.dumps(
+                    ([*vars(document).values()], *rest)
+                )  # with no names, it is far smaller
+                self.offsets.append(self.offsets[-1] + self._file.write(pickled))
