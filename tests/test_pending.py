@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import run
+from conftest import ROOT, run
 from filelock import FileLock
 from serving import labelling, tab_at
 
@@ -17,6 +17,7 @@ import newsclf
 from newsclf.api import pending
 from newsclf.core.document import Documents
 from newsclf.serving.http.pool import records_in
+from newsclf.storage import store
 
 TEXTS = [f"The grandmaster opened with a quiet gambit in game {n}" for n in range(12)]
 
@@ -28,7 +29,8 @@ def model(sports_model, tmp_path):
 
 
 def held(model):
-    return {one.text: one.label for one in newsclf.load(model).corrections}
+    """What the file itself has."""
+    return {one.text: one.label for one in store.load(model).corrections}
 
 
 def log(model, text, was, to):
@@ -70,6 +72,40 @@ def test_what_the_page_took_survives_any_end_of_the_server(model, stops, status)
         assert tab.ask("state")["progress"]["answers"] == 11
     assert held(model) == dict.fromkeys(TEXTS[1:], "sports")
     assert not list(model.parent.glob("*pending*"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "inspect -m MODEL",
+        "export -m MODEL",
+        "classify -m MODEL --text goal",
+        "forget -m MODEL --text goal",
+        "learn -m MODEL other=-",
+        "train sports/en-news.tsv --allow-less-data -o MODEL",
+    ],
+)
+def test_the_next_command_saves_what_a_killed_server_left(model, command, monkeypatch):
+    monkeypatch.chdir(ROOT / "corpora")
+    log(model, TEXTS[0], None, "sports")
+    assert "Saved 1 answer" in run(*command.replace("MODEL", str(model)).split(), input="Rates rise").stderr
+    assert (held(model)[TEXTS[0]], entries(model)) == ("sports", [])
+
+
+def test_python_opens_a_model_with_what_a_killed_server_left(model):
+    log(model, TEXTS[0], None, "sports")
+    with pytest.warns(UserWarning, match="Saved 1 answer"):
+        assert newsclf.load(model).classify(TEXTS[0]).label == "sports"
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o644])
+def test_answers_leave_the_model_as_private_as_their_documents(model, tmp_path, mode):
+    (texts := tmp_path / "texts.txt").write_text("\n".join(TEXTS))
+    texts.chmod(mode)
+    model.chmod(0o644)
+    with labelling(model, texts, "--lines") as (link, _), tab_at(link) as tab:
+        tab.answer(tab.ask("next", tab="a")["document"], "sports")
+    assert (len(held(model)), model.stat().st_mode & 0o777) == (1, mode)
 
 
 def test_a_replay_that_was_cut_short_can_be_run_again(model):

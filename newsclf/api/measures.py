@@ -40,7 +40,7 @@ class Evaluation:
                 f"{score['documents']:,}",
                 *(percent(score[name]) for name in ("precision", "recall", "f1")),
             ]
-            for label, score in figures.get("scores", {}).items()
+            for label, score in sorted(figures.get("scores", {}).items(), key=lambda own: own[1]["f1"] or 0)
         ]
         return notebook.display(
             notebook.line(figures.get("headline", ""), f"Accuracy {percent(self.accuracy)}."),

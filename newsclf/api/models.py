@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from newsclf.api import correcting, saving
+from newsclf.api import correcting, pending, saving
 from newsclf.api.measures import Evaluation
 from newsclf.api.telling import warn
 from newsclf.api.values import (
@@ -262,6 +262,8 @@ class Model(LinearModel):
 
 def load(model: Location) -> Model:
     """Open a model's file, or a shipped model: `"sports"` or `"spam"`."""
+    pending.recover(model, notes := list[str]())
+    warn(notes)
     found = store.load(model)
     # A program may hand these on, apart from the model.
     own = tuple(replace(one, privacy=found.privacy) for one in found.corrections)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from newsclf.api.pending import recover
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice, option
@@ -33,6 +34,7 @@ def save(
     forgotten, on which the old file has no say.
     """
     name, kept = os.fspath(path), list[Correction]()
+    recover(path, notes)
     with store.locked(path):  # so that what was learnt while this model was trained is kept too
         if old := store.check_replaceable(path, force=force):
             if not (force or "threshold" in model.about["settings"]):

@@ -46,10 +46,13 @@ def command(model_name: str, check: bool) -> None:
 
 
 def _judge(model_name: str, message: bytes) -> "Ruling":
-    from newsclf.cli.loading import load
+    from newsclf.cli.heap import prepare_heap
     from newsclf.serving.mail import judging
+    from newsclf.storage import store
 
-    return judging.rule_on(load(model_name), judging.read(message))
+    prepare_heap()
+    # Mail can't wait for a refit, so any answers that the page left are for the next command to save.
+    return judging.rule_on(store.load(model_name), judging.read(message))
 
 
 def _refuse(cause: str, message: bytes) -> NoReturn:

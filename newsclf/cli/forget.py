@@ -27,6 +27,7 @@ def command(
     """Undo `learn` for some documents, leaving the model as if it had never learnt them."""
     from newsclf.api import correcting
     from newsclf.cli import common
+    from newsclf.cli.loading import prepare
     from newsclf.core.wording import counted
     from newsclf.model.linear import LinearModel
     from newsclf.readers import join
@@ -49,6 +50,7 @@ def command(
         )
         return corrections.forget(model, keys)
 
+    prepare(model_name)
     before, after = store.update(model_name, forget, notes)
     common.tell(notes)
     forgotten = counted(len(before.corrections) - len(after.corrections), "document")

@@ -31,6 +31,7 @@ def command(
     from newsclf.api import correcting
     from newsclf.assessment.rehearsal import FIELDS
     from newsclf.cli import common
+    from newsclf.cli.loading import prepare
     from newsclf.cli.outputs import check_outputs
     from newsclf.core.wording import counted
     from newsclf.training.corrections import shortfalls
@@ -38,6 +39,7 @@ def command(
     check_outputs(labelled, model=output)
     reading |= {"keep_of_mail": FIELDS}
     found = common.labelled(labelled, common.read_options(None, reading, [model_name, output]))
+    prepare(model_name)
     notes: list[str] = []
     model, new, known = correcting.learn_in_file(
         model_name, found, blank_label, notes, output, force=force, allow_less_data=allow_less_data

@@ -45,8 +45,8 @@ def command(
     """
     from secrets import token_urlsafe
 
-    from newsclf.api.pending import recover
     from newsclf.cli import common
+    from newsclf.cli.loading import prepare
     from newsclf.serving import running
     from newsclf.serving.live import LiveModel
     from newsclf.storage import store
@@ -61,9 +61,7 @@ def command(
             f"The shipped model {model_name} is never changed. To let it learn, serve a copy: "
             f"cp {store.as_argument(str(store.locate(model_name)))} my.model"
         )
-    notes: list[str] = []
-    recover(model_name, notes)
-    common.tell(notes)
+    prepare(model_name)
     live = LiveModel(model_name)
 
     if not with_http:

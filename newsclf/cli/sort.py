@@ -36,6 +36,7 @@ def command(
     Nothing is overwritten, and a file that is there already is left alone, so this is safe to run daily.
     """
     from newsclf.cli import common
+    from newsclf.cli.loading import load
     from newsclf.core.signals import unwinding_on_stop
     from newsclf.jobs.sorting import Summary, sort
     from newsclf.readers import ReadOptions
@@ -43,8 +44,7 @@ def command(
 
     if not to:  # As from a shell's unset variable.
         raise click.UsageError("--to needs a folder's name.")
-    model = store.load(model_name)
-    model = model if threshold is None else model.at_threshold(threshold)
+    model = load(model_name, threshold)
     skip = (str(store.locate(model_name)),)
     reading = ReadOptions(encoding=encoding, text_columns=text_columns, separator=separator, skip=skip)
     summary = Summary()

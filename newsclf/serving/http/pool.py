@@ -74,7 +74,6 @@ class Pool:
             if document.key not in self.rows:
                 self.rows[document.key] = len(self.keys)
                 self.keys.append(document.key)
-                pickled = pickle.dumps(
-                    ([*vars(document).values()], *rest)
-                )  # with no names, it is far smaller
+                values = list(vars(document).values())  # with no names, it is far smaller
+                pickled = pickle.dumps((values, *rest))
                 self.offsets.append(self.offsets[-1] + self._file.write(pickled))
