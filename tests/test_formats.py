@@ -120,12 +120,17 @@ def test_another_document_never_takes_a_released_corrections_place(released):
     before, parcel, mailbox = held(released), Path("documents/parcel.eml"), Path("documents/inbox.mbox")
     Path("copy.eml").write_text(parcel.read_text().replace("example.co.uk", "example.com.br"))
     Path("later.mbox").write_text(mailbox.read_text().replace("code is ", "code is 1"))
-    Path("documents/harbour.html").write_text(
-        Path("documents/derby.html").read_text().replace("Rovers", "City")
+    Path("reply.eml").write_text(parcel.read_text().replace("10:01", "11:01") + "Is this the parcel?")
+    page = Path("documents/harbour.html")
+    page.write_text(
+        Path("documents/derby.html").read_text().replace("Rovers take the derby", "Harbour bridge reopens")
     )
-    run("learn", "-m", released, "ham=copy.eml", "ham=later.mbox", "ham=documents/harbour.html")
+    said = run(
+        "learn", "-m", released, "ham=copy.eml", "ham=later.mbox", "ham=reply.eml", f"ham={page}"
+    ).stderr
     assert before.items() < held(released).items()
-    assert len(held(released)) == len(before) + 4
+    assert len(held(released)) == len(before) + 5
+    assert "harbour.html: another text from there is still spam. To forget it: --id" in said
 
 
 @pytest.mark.parametrize("released", ["0.1", "0.1-saved-by-0.2"], indirect=True)
@@ -140,9 +145,33 @@ def test_corrections_that_now_read_alike_are_both_kept(released):
 
 
 @pytest.mark.parametrize("name", ["parcel.eml", "harbour.html"])
-def test_a_new_correction_is_found_however_a_later_release_reads_its_document(name, tmp_path):
-    [document] = newsclf.read(shutil.copy(FORMATS / "corrections/documents" / name, tmp_path))
-    model = newsclf.load(FORMATS / "corrections/0.2.model").forget(all=True).learn([document], ["spam"])
-    model.save(tmp_path / "new.model")
-    reread = replace(document, source="elsewhere", text="Quite other words", marks=document.marks[:30])
-    assert newsclf.load(tmp_path / "new.model").forget([reread]).corrections == ()
+def test_a_new_correction_is_found_however_another_release_read_its_document(name, tmp_path):
+    path = shutil.copy(FORMATS / "corrections/documents" / name, tmp_path)
+    model = newsclf.load(FORMATS / "corrections/0.2.model").forget(all=True)
+    [learnt] = model.learn(newsclf.read(path), ["spam"]).corrections
+    misread = replace(learnt, source="elsewhere", text="Quite other words", marks=learnt.marks[:30])
+    model.learn([misread]).export(tmp_path / "backup.csv")
+    restored = model.learn(newsclf.read(tmp_path / "backup.csv", labelled=True))
+    assert (len(restored.corrections), restored.forget(newsclf.read(path)).corrections) == (1, ())
+
+
+@pytest.mark.parametrize("released", ["0.2-files"], indirect=True)
+def test_released_corrections_of_files_that_were_misread_are_found(released):
+    before = held(released)
+    assert "Read again" in run("learn", "-m", released, "spam=files").stderr
+    assert held(released) == {id_: (source, "spam") for id_, (source, _) in before.items()}
+
+
+def test_the_parts_of_one_page_are_documents_of_their_own():
+    [page] = newsclf.read(FORMATS / "corrections/documents/harbour.html")
+    first, *others = (replace(page, text=line) for line in page.text.splitlines())
+    model = newsclf.load("sports").learn([first], ["other"]).learn(others, ["other"] * len(others))
+    assert len(model.corrections) == 1 + len(others) > 2
+
+
+@pytest.mark.parametrize("released", RELEASED, indirect=True)
+def test_an_export_is_renewed_after_its_documents_are_read_again(released):
+    run("export", "-m", released, "-o", "backup.jsonl")
+    run("learn", "-m", released, *(f"spam={name}" for name in DOCUMENTS))
+    run("export", "-m", released, "-o", "backup.jsonl")
+    assert "Rovers came from behind" in Path("backup.jsonl").read_text("utf-8")

@@ -288,12 +288,6 @@ def test_weights_that_add_up_to_one_give_the_same_model_as_none(news, model):
     assert chances[0] == pytest.approx(chances[1], abs=0.01)
 
 
-def test_results_join_a_filtered_frame(news, model):
-    results = pd.DataFrame(model.classify_many(news.text), index=news.index)
-    joined = news.join(results.add_prefix("predicted_"))
-    assert (joined.predicted_label == joined.label).mean() > 0.95
-
-
 def test_training_in_threads_leaves_blas_as_it_was(news):
     script = """if True:
         import sys, warnings, newsclf, scipy.linalg

@@ -84,6 +84,11 @@ def test_a_report_whose_name_was_forgotten_spares_the_first_data_file():
     assert Path("first.tsv").read_bytes() == Path(DATA).read_bytes()
 
 
+def test_a_table_with_the_longest_name_is_written_again():
+    for _ in range(2):
+        WRITERS["out.csv"]("é" * 125 + ".csv")
+
+
 def test_results_and_exports_do_not_replace_each_other():
     WRITERS["out.csv"]("results.csv")
     WRITERS["export.csv"]("export.csv")

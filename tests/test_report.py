@@ -2,6 +2,7 @@ import csv
 import io
 import os
 import random
+import shutil
 import stat
 from datetime import date
 from itertools import combinations
@@ -158,6 +159,7 @@ def test_with_nothing_held_out_there_are_terms_but_no_scores(report, tmp_path):
 def test_a_report_that_holds_mail_is_its_owners_alone(spam_model, report, tmp_path):
     report.touch()
     report.chmod(0o644)
+    spam_model = shutil.copy(spam_model, tmp_path)  # out of its own closed folder
     run("evaluate", "-m", spam_model, table(tmp_path / "t.csv", [("ham", BANK)]), "--report", report)
     assert stat.S_IMODE(report.stat().st_mode) == 0o644
     (tmp_path / "a.eml").write_text("From: ann@example.org\nSubject: Dinner\n\nSee you at eight.\n")

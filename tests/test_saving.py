@@ -186,6 +186,29 @@ def test_a_guess_does_not_replace_a_trained_model(model, topic):
     assert model.read_bytes() == before
 
 
+def test_a_copy_of_a_shipped_model_replaces_only_another(model):
+    before = model.read_bytes()
+    assert (
+        "a shipped one" in run("learn", "-m", "sports", "sports=quidditch.txt", "-o", model, status=1).stderr
+    )
+    with pytest.raises(newsclf.NewsclfError, match="a shipped one"):
+        newsclf.load("sports").at_threshold(0.7).save(model)
+    assert model.read_bytes() == before
+    newsclf.load("sports").at_threshold(0.7).save("copy.model")
+    run("learn", "-m", "sports", "sports=quidditch.txt", "-o", "copy.model")
+
+
+def test_training_gives_no_verdict_on_a_budget_that_corrections_may_break(model):
+    def summary():
+        return run_json("train", table(sports=50, other=50), "--max-false-positives", "20%", "-o", model)
+
+    corrected = summary()
+    assert (corrected["in_use"]["budget_verdict"], "budget" in corrected["headline"]) == (None, False)
+    assert "before the model's 1 correction" in corrected["warnings"][-1]
+    run("forget", "-m", model, "--all")
+    assert summary()["in_use"]["budget_verdict"] == "kept"
+
+
 def test_a_correction_keeps_the_label_that_it_was_given():
     def label_after_training(*options):
         train(*options, "--allow-less-data", sports=30, other=30, travel=30)
@@ -218,6 +241,8 @@ def test_not_one_label_never_becomes_not_another(model):
     with pytest.raises(newsclf.NewsclfError, match="meant not travel"):
         newsclf.load("sports").learn(newsclf.load(model).corrections)
     assert model.read_bytes() == before
+    said = run("learn", "-m", "sports", export(), "-o", "sports.model", status=1).stderr
+    assert "meant not travel" in said
 
     news = ROOT / "corpora/sports/en-news.tsv"
     run("start", news, "--topic", "business", "-o", "started.model")

@@ -76,7 +76,7 @@ def learn_in_file(
 def consequences(before: LinearModel, after: LinearModel) -> list[str]:
     """Tell of what learning did that its teacher may not expect."""
     earlier, told = {one.key: one for one in before.corrections}, []
-    changed = [(old, new) for new in after.corrections if (old := earlier.get(new.key, new)) != new]
+    changed = [(earlier[new.key], new) for new in after.corrections if earlier.get(new.key, new) != new]
     # Someone who teaches a document's tags one at a time would lose all but the last.
     lost = [
         f"{'|'.join(sorted(tags))} from {new.source}"
@@ -87,6 +87,15 @@ def consequences(before: LinearModel, after: LinearModel) -> list[str]:
         told.append(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
     if anew := [old.source for old, new in changed if new.digest and old.text != new.text]:
         told.append(f"Read again, in place of what was learnt before: {listed(anew)}.")
+    unmatched = {one.source: one for one in after.corrections if not one.digest and one.key in earlier}
+    told += [
+        f"{new.source}: another text from there is still {old.label}. To forget it: {option('id', old.id)}."
+        for new in after.corrections
+        if new.digest
+        and new.key not in earlier
+        and (old := unmatched.get(new.source))
+        and old.label != new.label
+    ]
     if before.promised_budget and not after.promised_budget:
         told.append("The budget of false positives is no longer promised, as corrections move the scores.")
     return told

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from newsclf.core.atomic import Location
+from newsclf.core.document import EXCLUDES, TAG_BREAK
 from newsclf.core.errors import NewsclfError
 from newsclf.core.outputs import EXPORT
 from newsclf.core.wording import counted, listed
@@ -24,10 +25,17 @@ _FORMULA = re.compile(r"'*[-+=@\t\r]")
 
 def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     """Give the table in one of `FORMATS`."""
-    names = list(EXPORTED if any(one.marks for one in model.corrections) else EXPORTED[:4])
+    columns = {name: [getattr(one, name) for one in model.corrections] for name in EXPORTED}
+    meant = (one.excludes or model.labelling.excluded_by(one.label) for one in model.corrections)
+    columns[EXCLUDES] = list(map(TAG_BREAK.join, meant))
+    names = [
+        *EXPORTED[:4],
+        *(name for name in EXPORTED[4:] if any(columns["marks" if name == "date" else name])),
+    ]
     # A file's name, or a program's string, may hold code points that are no characters.
     rows = [
-        [getattr(one, name).encode(errors="replace").decode() for name in names] for one in model.corrections
+        [cell.encode(errors="replace").decode() for cell in row]
+        for row in zip(*map(columns.__getitem__, names), strict=True)
     ]
     if format_ in _GRIDS:
         return _GRIDS[format_](names, rows)
@@ -49,8 +57,10 @@ def export(model: LinearModel, path: Location, notes: list[str]) -> None:
 
 def _check_nothing_lost(model: LinearModel, path: str) -> None:
     """An earlier export may be the only copy of corrections that have since been forgotten."""
-    earlier = join(partition() for partition in partitions([path], ReadOptions()))
-    if lost := set(model.identities.keys(earlier)).difference(one.key for one in model.corrections):
+    earlier = join(partition() for partition in partitions([path], ReadOptions(keep=("id",))))
+    held = {name for one in model.corrections for name in (one.id, one.key)}
+    rows = zip(earlier.fields.get("id", ()), model.identities.keys(earlier), strict=True)
+    if lost := [names for names in rows if held.isdisjoint(names)]:
         raise NewsclfError(
             f"{path} holds {counted(len(lost), 'correction')} that the model doesn't, "
             "so it is left as it was. Choose another name, or remove it first."

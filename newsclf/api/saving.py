@@ -45,8 +45,7 @@ def save(
     if old and old.budget and not model.budget:
         notes.append(f"{name} no longer has a budget of false positives.")
     if kept:
-        unmeasured = ", which the held-out figures don't allow for" if examples else ""
-        notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held{unmeasured}.")
+        notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
         # This tells of any whose label is now one of the rest.
         model.labelling.read([one.label for one in kept if one.label], None, notes)
         notes += _disagreements(model, examples) if examples else []
@@ -72,6 +71,8 @@ def _most_examples(old: LinearModel, new: LinearModel, name: str) -> dict[str, i
     before, now = ({key(label): count for label, count in own.items()} for own in (most, new.about["labels"]))
     if any(before.values()) and not any(now.values()):
         cause = f"it was trained on {counted(old.about['documents'], 'example')}, and the new model on none"
+    elif new.is_shipped and new.about["ascent"] != old.about["ascent"]:
+        cause = "the new model is a copy of a shipped one, and has none of its training"
     elif not before.keys() & now.keys() - {OTHER}:
         return {}  # it is for another task
     elif lost := _losses(most, before, now):

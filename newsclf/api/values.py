@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.document import EXCLUDES, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.privacy import PUBLIC, Privacy
 from newsclf.core.wording import counted, listed
-from newsclf.model.correction import EXCLUDES, Correction
+from newsclf.model.correction import Correction
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,8 @@ class Document:
     label_column: tuple[int, str] = field(default=(-1, ""), repr=False)
     partly_read: str | None = field(default=None, repr=False)
     """Why part of its text is missing or may be wrong. Its result is then unsure."""
-    digest: str = field(default="", repr=False)
+    digest: tuple[str, str] = field(default=("", ""), repr=False)
+    """With the text that it is for: a program may put another in its place."""
     privacy: Privacy = field(default=PUBLIC, repr=False, compare=False)
     label_guess: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
 
@@ -125,7 +126,7 @@ def each_document(documents: Documents) -> Iterator[Document]:
             documents.header,
             documents.label_column,
             documents.partly_read.get(row),
-            documents.digests[row] if documents.digests else "",
+            (documents.digests[row], text) if documents.digests else ("", ""),
             documents.privacy,
             label_guess=documents.label_guess,
         )
@@ -179,7 +180,7 @@ def _document(item: object) -> Document:
     if isinstance(item, Correction):
         fields = {"date": item.date, EXCLUDES: TAG_BREAK.join(item.excludes)}
         own = Document(item.source, item.text, item.label, marks=item.marks, fields=fields)
-        return replace(own, digest=item.digest, privacy=item.privacy)
+        return replace(own, digest=(item.digest, item.text), privacy=item.privacy)
     return item if isinstance(item, Document) else Document("text", _text(item))
 
 
@@ -213,7 +214,7 @@ def _gathered(each: list[Document]) -> Documents:
         label_column=first_row.label_column,
         label_guess=max((one.label_guess for one in each), key=len),
         partly_read={row: one.partly_read for row, one in enumerate(each) if one.partly_read},
-        digests=[one.digest for one in each],
+        digests=[one.digest[0] if one.digest[1] == one.text else "" for one in each],
         privacy=PUBLIC.union(*(one.privacy for one in each)),
     )
 

@@ -187,7 +187,7 @@ class BinaryEvaluation(LabelEvaluation):
         if budget is None or self.budget_verdict == "kept":
             return None
         stated, rate = f"at most {budget * 100:g}% false positives", point.false_alarm_rate or 0
-        if rate >= budget:
+        if rate > 0.9 * budget:  # so near that no test of a sensible size could tell
             return f"It can't promise {stated}: here it has {per_thousand(rate)} in 1,000."
         needed = 4 * budget / (budget - rate) ** 2  # for the rate to be two standard errors under the budget
         return (

@@ -13,7 +13,7 @@ from newsclf.core.labels import finds_spam
 from newsclf.core.wording import excerpt
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
-from newsclf.model.thresholds import BinaryThresholds, TagThresholds
+from newsclf.model.thresholds import BinaryThresholds, SoftmaxThresholds, TagThresholds
 from newsclf.terms.words import EDGE
 
 Strongest = dict[str, list[tuple[str, float]]]
@@ -59,6 +59,8 @@ def _lines(model: LinearModel) -> dict[str, Any]:
                 "tag_thresholds": dict(zip(model.labels, cuts, strict=True)),
                 "lone_tag_from": lines.lone_cut if lines.lone_cut < 1 else None,
             }
+        case SoftmaxThresholds(threshold=threshold) if threshold:
+            return {"positive": None, "threshold": threshold}
     return {"positive": None}
 
 

@@ -79,7 +79,7 @@ def command(
 
     prepare_heap()
     check_outputs(labelled, report, model=output)
-    if not force:
+    if not force:  # before the work, though saving checks it too
         check_budget(store.check_replaceable(output), settings.max_false_positives, output)
     # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
     reading = common.read_options(None, rest | {"keep_of_mail": FIELDS}, [output, report])
@@ -87,7 +87,7 @@ def command(
     with common.progress() as progress:
         training = train(documents, settings, jobs, progress)
         progress("Saving")
-        save(
+        saved = save(
             training.model,
             output,
             training.notes,
@@ -95,6 +95,8 @@ def command(
             allow_less_data=allow_less_data,
             examples=training.documents,
         )
+        if saved.corrections and training.held_out:
+            training = training.before(len(saved.corrections))
         if report:
             from newsclf.reports.html_report import write_training
 

@@ -21,9 +21,9 @@ def replacing(path: Location, privacy: Collection[str], notes: list[str]) -> Ite
     A file keeps its owner, group and mode. But if it is new, or everyone may read it, private text makes it
     its owner's alone.
     """
-    if Path(path).is_dir():
-        raise NewsclfError(f"Can't write {os.fspath(path)}: it is a folder.")
     if is_stream(path):
+        if Path(path).is_dir():
+            raise NewsclfError(f"Can't write {os.fspath(path)}: it is a folder.")
         with Path(path).open("ab") as stream:
             yield stream
         return
@@ -62,7 +62,10 @@ def replacing(path: Location, privacy: Collection[str], notes: list[str]) -> Ite
 def is_stream(path: Location) -> bool:
     """A pipe, a device, or whatever a shell has opened for us: none of them can be replaced."""
     opened = os.fspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
-    return opened or (Path(path).exists() and not Path(path).is_file())
+    try:
+        return opened or (Path(path).exists() and not Path(path).is_file())
+    except OSError as error:
+        raise NewsclfError(f"Can't open {os.fspath(path)}: {error.strerror}.") from None
 
 
 def _usual_mode(free_name: Path) -> int:

@@ -13,6 +13,9 @@ MAX_CHARACTERS = 10_000_000
 TAG_BREAK = "\n"
 """What stands between the labels of a record that has several."""
 
+SURROUNDINGS, EXCLUDES = "surroundings", "excludes"
+"""Fields for corrections: what a page shows around its article, and what the label `other` meant."""
+
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 _MOST_CAUSES = 10
 _Cell = TypeVar("_Cell")
@@ -61,7 +64,7 @@ class Documents:
     partly_read: dict[int, str] = field(default_factory=dict)
     """Why part of a record's text is missing or may be wrong, by its position. Its result is never sure."""
 
-    digests: list[str] = field(default_factory=list)
+    digests: list[str] = field(default_factory=list, compare=False)
     """Of a message or a parsed file as it came: the same, whatever a later release reads in it."""
 
     privacy: Privacy = PUBLIC

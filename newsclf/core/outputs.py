@@ -14,7 +14,6 @@ from typing import BinaryIO, NamedTuple
 
 from newsclf.core.atomic import Location, is_stream, replacing
 from newsclf.core.errors import NewsclfError
-from newsclf.core.privacy import PUBLIC
 
 _HEAD_BYTES = 4096
 
@@ -46,8 +45,12 @@ class Kind(NamedTuple):
             self.check(path)  # someone may have saved it during a long run
         if self.signature is None and not is_stream(path):
             table = Path(path).resolve()
-            with suppress(NewsclfError, OSError), replacing(_record_of(table), PUBLIC, notes) as record:
-                record.write(self._description(table))
+            record = _record_of(table)
+            record.unlink(missing_ok=True)  # it may be another account's
+            with record.open("xb") as stream:
+                stream.write(self._description(table))
+            with suppress(PermissionError):  # a memory stick has no permissions to set
+                record.chmod(0o644)
 
     def _objection(self, file: Path) -> str | None:
         stranger = f"is not known to be an earlier {self.name}"
@@ -70,7 +73,7 @@ PICTURE = Kind("plot", rb"\x89PNG.*Software\0newsclf|<\?xml[^>]*>\s*<!DOCTYPE sv
 
 
 def _record_of(table: Path) -> Path:
-    return table.with_name(f".{table.name}.newsclf")
+    return table.with_name(f".{os.fsdecode(os.fsencode(table.name)[-200:])}.newsclf")
 
 
 def _head(file: Path) -> bytes:

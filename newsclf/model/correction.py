@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 from newsclf.core.document import Documents
 from newsclf.core.privacy import PUBLIC, Privacy
 
-EXCLUDES = "excludes"
-"""The field in which a document that was a correction keeps what its `other` meant."""
-
 # An id has no digit, as a spreadsheet would take some for numbers, and no vowel, so that none is a word.
 _CONSONANTS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 

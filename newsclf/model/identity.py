@@ -2,26 +2,20 @@
 
 A document is known by its words, so that it is the same one from any file, in any case or spacing. But a
 later release may read other words from the same message or page, so those are known by their digests too.
-Releases 0.1 and 0.2 kept no digests: their corrections are found by a near match.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import pairwise
 
-from newsclf.core.document import Documents
+from newsclf.core.document import SURROUNDINGS, Documents
 from newsclf.model.correction import Correction, documents_in
+from newsclf.model.near_match import NearMatches
 from newsclf.terms.words import batches, cut
 
 _BATCH_CHARACTERS = 400_000
-_NEAR = 0.8  # of the shorter text's bigrams
-
-_HOST = re.compile(r":(\S+\.\S+)")
-_MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]*$")
 
 
 class Identities:
@@ -43,11 +37,9 @@ class Identities:
         ]
         keys = list(map(self._surely, found))
         taken, matched = set(keys), dict[str, str]()  # a correction goes to one document, and its copies
-        for row, one in enumerate(found):
-            if keys[row] is None and one.digest:
-                free = (old for old in self._namesakes(one) if old.key not in taken)
-                if near := next((old.key for old in free if _is_near(old, one)), None):
-                    taken.add(matched.setdefault(one.key, near))
+        for key, one, around in zip(keys, found, documents.fields.get(SURROUNDINGS) or blanks, strict=True):
+            if key is None and one.digest and (near := self._without_digests.key_of(one, around, taken)):
+                taken.add(matched.setdefault(one.key, near))
         keys = [key or matched.get(one.key) for one, key in zip(found, keys, strict=True)]
         return [replace(one, key=key) if key else one for one, key in zip(found, keys, strict=True)]
 
@@ -61,21 +53,13 @@ class Identities:
             or self._by_words.get(one.key)
         )
 
-    def _namesakes(self, one: Correction) -> Iterator[Correction]:
-        for name in _names(one):
-            yield from self._without_digests.get(name, ())
-
     @cached_property
     def _by_words(self) -> dict[str, str]:
         return dict(zip(word_keys(documents_in(self._held)), (one.key for one in self._held), strict=True))
 
     @cached_property
-    def _without_digests(self) -> dict[str, list[Correction]]:
-        by_name = defaultdict(list)
-        for old in self._held:
-            for name in () if old.digest else _names(old):
-                by_name[name].append(old)
-        return by_name
+    def _without_digests(self) -> NearMatches:
+        return NearMatches(one for one in self._held if not one.digest)
 
 
 def word_keys(documents: Documents) -> list[str]:
@@ -88,34 +72,3 @@ def word_keys(documents: Documents) -> list[str]:
         hashes = words.fingerprints.astype("<u8")
         keys += [sha256(hashes[start:stop].data).hexdigest()[:32] for start, stop in pairwise(words.edges)]
     return keys
-
-
-def _names(one: Correction) -> list[str]:
-    """Its file's name and, as mail is renamed whenever it moves, a message's subject."""
-    return [_path(one)[-1], *([_title(one)] if one.marks else [])]
-
-
-def _is_near(old: Correction, new: Correction) -> bool:
-    """A wrong match would cost a correction, so each way asks for two signs."""
-    is_same_mail = old.date in ("", new.date) and all(host in new.marks for host in _HOST.findall(old.marks))
-    if bool(old.marks) != bool(new.marks) or (old.marks and not is_same_mail):
-        return False
-    old_path, new_path = _path(old), _path(new)
-    short, long = sorted((_title(old), _title(new)), key=len)
-    # A page may begin with its title, or with only the headline in that.
-    same_title = short == long or (not old.marks and short in long and 3 * len(short) > len(long))
-    if same_title and all(map(str.__eq__, reversed(old_path), reversed(new_path))):
-        return True  # even if an earlier release read the page's menus, and missed its article
-    before, now = (cut([one.text]).fingerprints[1:-1].tolist() for one in (old, new))
-    if old.marks and same_title and (set(before) <= set(now) or set(now) <= set(before)):
-        return True
-    shorter, longer = sorted((set(pairwise(before)), set(pairwise(now))), key=len)
-    return old_path[-1] == new_path[-1] and len(shorter & longer) > _NEAR * len(shorter)
-
-
-def _path(one: Correction) -> list[str]:
-    return [part for part in re.split(r"[/\\]", _MAILDIR_FLAGS.sub("", one.source)) if part != "."] or [""]
-
-
-def _title(one: Correction) -> str:
-    return "".join(one.text.partition("\n")[0].split())

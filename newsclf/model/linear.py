@@ -41,6 +41,7 @@ class LinearModel:
     """For each label that had more in a model that this one replaced: the most that it has had."""
     privacy: Privacy = field(default=PUBLIC, metadata={"stored": False})
     """Of all the text that it holds. Once it is saved, its file's permissions take over."""
+    is_shipped: bool = field(default=False, metadata={"stored": False})
 
     def check(self) -> None:
         require(len(set(self.labels)) == len(self.labels) > 1, self.output is output_for(self.labelling))

@@ -109,6 +109,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if model["positive"] is not None:
         band = f"unsure from {chance(model['unsure_from'])} to {chance(model['unsure_below'])}"
         yield "Verdict", f"{model['positive']} from a probability of {chance(model['threshold'])}; {band}"
+    elif "threshold" in model:
+        yield "Verdict", f"the likeliest label; unsure below a probability of {chance(model['threshold'])}"
     if model.get("filters_mail"):
         yield "As a mail filter", f"flags from a probability of {chance(model['unsure_below'])}"
     if budget := model.get("budget"):

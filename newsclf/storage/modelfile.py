@@ -84,7 +84,11 @@ def _with_distinct_keys(model: LinearModel) -> LinearModel:
     """Release 0.2 gave one key to corrections of format 1 that it read alike, such as 球隊 and 球队."""
     by_key: dict[str, Correction] = {}
     for one in model.corrections:
-        key = hashlib.sha256(repr(one).encode()).hexdigest()[:32] if one.key in by_key else one.key
+        key = (
+            hashlib.sha256(ascii([one.text, one.marks]).encode()).hexdigest()[:32]
+            if one.key in by_key
+            else one.key
+        )
         by_key[key] = one if key == one.key else replace(one, key=key)
     return replace(model, corrections=tuple(by_key[key] for key in sorted(by_key)))
 

@@ -48,7 +48,7 @@ def load(model: Location) -> LinearModel:
         raise NewsclfError(f"Can't read the model {os.fspath(model)}: {error.strerror}.") from None
     found = decode(data, os.fspath(model))
     if is_shipped(model):
-        return found
+        return replace(found, is_shipped=True)
     holds_mail = found.about["mail"] or any(correction.marks for correction in found.corrections)
     return replace(found, privacy=PRIVATE if holds_mail else privacy_of([str(locate(model))]))
 

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.document import EXCLUDES, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels, key
 from newsclf.core.wording import counted, listed
-from newsclf.model.correction import EXCLUDES, Correction, documents_in
+from newsclf.model.correction import Correction, documents_in
 from newsclf.model.identity import word_keys
 from newsclf.model.linear import LinearModel
 
@@ -57,7 +57,8 @@ def adopt(model: AnyModel, corrections: Sequence[Correction]) -> AnyModel:
     for one in corrections:
         label, old = spelt[one.label], held.get(one.key)
         if old is None or old.label != label or _is_read_anew(old, one):
-            held[one.key] = replace(one, label=label, excludes=one.excludes or labelling.excluded_by(label))
+            excludes = labelling.excluded_by(label)  # none, unless the label is `other`
+            held[one.key] = replace(one, label=label, excludes=excludes and (one.excludes or excludes))
     taught = _corrected(model, held.values())
     privacy = model.privacy.union(*(one.privacy for one in corrections))
     return model if taught is model else replace(taught, privacy=privacy)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from newsclf.assessment.detection import BinaryEvaluation
 from newsclf.assessment.evaluation import Evaluation, Explainer
 from newsclf.assessment.rehearsal import Rehearsal
 from newsclf.core.arrays import Answers, Fingerprints, Floats
@@ -57,6 +58,19 @@ class Training:
     unseen: HeldOut | None = None
     """The scores behind `held_out`."""
 
+    def before(self, corrections: int) -> "Training":
+        """Give this as the account of a model that then took corrections, which may break its budget."""
+        held_out, rehearsal = self.held_out, self.rehearsal
+        if isinstance(held_out, BinaryEvaluation):
+            held_out = replace(held_out, budget=None)
+        if rehearsal:
+            rehearsal = replace(rehearsal, newer=replace(rehearsal.newer, budget=None))
+        warning = (
+            f"These figures are from before the model's {counted(corrections, 'correction')}, so no accuracy "
+            "or budget is promised. To measure it as it is, evaluate it on new examples."
+        )
+        return replace(self, held_out=held_out, rehearsal=rehearsal, warnings=[*self.warnings, warning])
+
     def summary_under(self, thresholds: Thresholds) -> dict[str, Any]:
         """Give the figures that the model would have had with other thresholds."""
         held_out = self.unseen.under(thresholds) if self.unseen else None
@@ -99,8 +113,9 @@ def train(
         trainer = _trainer(examples, settings, threads, notes)
         fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' are weighed up beside it
         unseen = _hold_out(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
-        check_labels_learnt(unseen)
         whole = fitting.result()
+        if whole.solution.converged:  # or the fault may be the solver's
+            check_labels_learnt(unseen)
         # On one of the same threads, this reuses the memory that the fits have freed.
         folding = threads.submit(whole.weights, unseen.calibration if unseen else trainer.usual)
         thresholds, rehearsal = (

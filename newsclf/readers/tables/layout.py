@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from newsclf.core.document import Documents
+from newsclf.core.document import EXCLUDES, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
 from newsclf.readers.options import USUAL_FIELDS
@@ -23,8 +23,8 @@ from newsclf.readers.tables.number_columns import number_columns
 
 SAMPLE_CELLS = 400_000
 
-EXPORTED = ("text", "label", "source", "id", "marks", "date")
-"""The columns of a model's exported corrections. Only mail has the last two."""
+EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES)
+"""The columns of a model's exported corrections. Those after `id` are there if any correction has one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +38,13 @@ class Layout:
     """For a table of numbers, which has no text."""
 
     label: LabelColumn | None
-    marks: int | None
     keep: dict[str, int | None]
     decimal_marks: str
     label_guess: tuple[str, ...]
 
     @property
     def used(self) -> set[int]:
-        others = (self.marks, *self.keep.values(), *(self.label.positions if self.label else ()))
+        others = (*self.keep.values(), *(self.label.positions if self.label else ()))
         return {*self.text, *self.features, *(i for i in others if i is not None)}
 
     def documents(
@@ -70,11 +69,12 @@ class Layout:
             place = self.label.positions[0]
             documents.labels = [plain_number(cell, self.decimal_marks) for cell in documents.labels]
             documents.label_column = sum(i < place for i in self.features), self.names[place]
-        if self.marks is not None and any(marks := column(self.marks)):
-            documents.marks = marks
         documents.fields = {
             name: [""] * len(lines) if i is None else column(i) for name, i in self.keep.items()
         }
+        if is_exported(self.names):
+            documents.marks = marks if any(marks := documents.fields.get("marks", [])) else []
+            documents.digests = documents.fields.get("digest", [])
         return documents.within_limit()
 
 
@@ -111,12 +111,11 @@ def settle(
     )
 
     keep = {name: _kept_column(request, name, names, text) for name in options.keep}
-    marks = names.index("marks") if is_exported(names) and "marks" in names else None
-    if marks is not None:
-        keep = {name: names.index(name) if name in names else None for name in options.keep_of_mail} | keep
+    if is_exported(names):
+        keep = {name: names.index(name) for name in EXPORTED[4:] if name in names} | keep
     is_guess = labelled and not (options.label_column or is_exported(names))
     guess = with_rivals(labels, names, columns, text) if is_guess else ()
-    return Layout(request.path, names, text, features, label, marks, keep, decimals, guess)
+    return Layout(request.path, names, text, features, label, keep, decimals, guess)
 
 
 def _text(request: Request, names: list[str], columns: list[ColumnSample], labels: list[int]) -> list[int]:

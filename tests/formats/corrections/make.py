@@ -23,6 +23,9 @@ def main(release, program):
     newsclf("learn", "-m", model, *(f"spam={name}" for name in documents if "simplified" not in name))
     if release == "0.1":  # which told the two scripts apart
         newsclf("learn", "-m", model, "ham=documents/simplified.txt")
+    else:
+        files = (f"ham={path.relative_to(HERE)}" for path in sorted((HERE / "files").iterdir()))
+        newsclf("learn", "-m", model, *files, "-o", f"{release}-files.model")
 
 
 if __name__ == "__main__":
