@@ -13,8 +13,8 @@ MAX_CHARACTERS = 10_000_000
 TAG_BREAK = "\n"
 """What stands between the labels of a record that has several."""
 
-SURROUNDINGS, EXCLUDES = "surroundings", "excludes"
-"""Fields for corrections: what a page shows around its article, and what the label `other` meant."""
+WHOLE_PAGE, EXCLUDES = "whole_page", "excludes"
+"""Fields for corrections: all that a page shows, and what the label `other` meant."""
 
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 _MOST_CAUSES = 10

@@ -10,7 +10,7 @@ from functools import cached_property
 from hashlib import sha256
 from itertools import pairwise
 
-from newsclf.core.document import SURROUNDINGS, Documents
+from newsclf.core.document import WHOLE_PAGE, Documents
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.near_match import NearMatches
 from newsclf.terms.words import batches, cut
@@ -37,9 +37,12 @@ class Identities:
         ]
         keys = list(map(self._surely, found))
         taken, matched = set(keys), dict[str, str]()  # a correction goes to one document, and its copies
-        for key, one, around in zip(keys, found, documents.fields.get(SURROUNDINGS) or blanks, strict=True):
-            if key is None and one.digest and (near := self._without_digests.key_of(one, around, taken)):
-                taken.add(matched.setdefault(one.key, near))
+        for row, (one, page) in enumerate(
+            zip(found, documents.fields.get(WHOLE_PAGE) or blanks, strict=True)
+        ):
+            if keys[row] is None and one.digest and (near := self._without_digests.key_of(one, page, taken)):
+                keys[row] = matched[one.key] = near
+                taken.add(near)
         keys = [key or matched.get(one.key) for one, key in zip(found, keys, strict=True)]
         return [replace(one, key=key) if key else one for one, key in zip(found, keys, strict=True)]
 

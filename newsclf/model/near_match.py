@@ -13,7 +13,7 @@ from newsclf.model.correction import Correction
 
 _NEAR = 0.8
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"[^\W\u0e00-\u0eff\u3000-\u9fff]+|\w")  # in scripts without spaces, each letter
 _HOST = re.compile(r":(\S+\.\S+)")
 _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]*$")
 
@@ -21,8 +21,8 @@ _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]*$")
 class _Reading:
     """What one release read in a document."""
 
-    def __init__(self, document: Correction, surroundings: str = "") -> None:
-        self.document, self._surroundings = document, surroundings
+    def __init__(self, document: Correction, whole_page: str = "") -> None:
+        self.document, self._whole_page = document, whole_page
         self.path = [part for part in re.split(r"[/\\]", document.source) if part != "."] or [""]
         self.name = _MAILDIR_FLAGS.sub("", self.path[-1])
         self.title = "".join(_words(document.text.partition("\n")[0]))
@@ -38,8 +38,8 @@ class _Reading:
         return set(pairwise(_words(self.document.text)))
 
     @cached_property
-    def with_surroundings(self) -> set[tuple[str, str]]:
-        return self.bigrams.union(pairwise(_words(self._surroundings)))
+    def with_menus(self) -> set[tuple[str, str]]:
+        return self.bigrams.union(pairwise(_words(self._whole_page)))
 
 
 class NearMatches:
@@ -48,8 +48,8 @@ class NearMatches:
         for old in map(_Reading, corrections):
             self._groups[bool(old.document.marks), old.group].append(old)
 
-    def key_of(self, document: Correction, surroundings: str, taken: Collection[str | None]) -> str | None:
-        new, is_same = _Reading(document, surroundings), _is_same_message if document.marks else _is_same_file
+    def key_of(self, document: Correction, whole_page: str, taken: Collection[str | None]) -> str | None:
+        new, is_same = _Reading(document, whole_page), _is_same_message if document.marks else _is_same_file
         alike = self._groups.get((bool(document.marks), new.group), ())
         return next(
             (old.document.key for old in alike if old.document.key not in taken and is_same(old, new)), None
@@ -73,7 +73,7 @@ def _is_same_file(old: _Reading, new: _Reading) -> bool:
     # A page may begin with its title, or with only the headline in that.
     short, long = sorted((old.title, new.title), key=len)
     has_title = short in long and 3 * len(short) > len(long)
-    return has_title and (_holds(new.with_surroundings, old.bigrams) or _holds(old.bigrams, new.bigrams))
+    return has_title and (_holds(new.with_menus, old.bigrams) or _holds(old.bigrams, new.bigrams))
 
 
 def _is_within(old: _Reading, new: _Reading) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 
-from newsclf.core.document import SURROUNDINGS, Documents
+from newsclf.core.document import WHOLE_PAGE, Documents
 from newsclf.readers.decoding import file_text
 from newsclf.readers.documents.records import parsed_apart, records
 from newsclf.readers.limits import Unreadable
@@ -29,10 +29,7 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     lines, doubt = _text(markup, page)
     text = "\n".join(lines if _is_headline(lines[0], page.title) else [page.title, *lines]).strip()
     documents = records([text], [path], options.keep, title=[page.title or text.partition("\n")[0][:200]])
-    judged = set(lines)
-    documents.fields[SURROUNDINGS] = [
-        "\n".join(line for line in [page.title, *page.shown.split("\n")] if line not in judged)
-    ]
+    documents.fields[WHOLE_PAGE] = [f"{page.title}\n{page.shown}"]
     yield documents.doubted(misread or doubt)
 
 
