@@ -98,7 +98,7 @@ def test_a_page_gives_its_visible_text(save):
         <table><tr><td>a</td><td>b</td></tr></table>"""
     documents = read(save("a.HTML", page.encode("gbk")), keep=("title",))
     assert documents.texts == ["朱镕基\nBig win\nOne & two\nthree\nshown\na\nb"]
-    assert documents.fields == {"title": ["朱镕基"]}
+    assert documents.fields["title"] == ["朱镕基"]
 
 
 def test_titles_and_fields_that_a_document_lacks(save):

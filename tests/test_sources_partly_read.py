@@ -24,6 +24,14 @@ FEED = "<rss version='2.0'><channel>{}</channel></rss>".format(
     "".join(f"<item><title>Day {n}</title><description>{REPORT}</description></item>" for n in range(12))
 )
 
+BOX = (
+    "<title>Markets</title><h1>Markets</h1><div class=content>"
+    "<p>The central bank raised interest rates again on Tuesday, as inflation stayed above its target.</p>"
+    "<p>Shares fell sharply and investors sold government bonds, while the currency rose.</p>"
+    "<p>Analysts expect profits to shrink next year, as wages and borrowing costs are rising.</p></div>"
+)
+SCORES = "".join(f"<tr><td>Rovers{n} {n % 5}</td><td>United{n} {n % 3}</td></tr>" for n in range(90))
+
 PARTLY_READ = {
     "stamped.pdf": ((WRITTEN / "stamped.pdf").read_bytes(), "scanned pages"),
     "half-scanned.pdf": ((WRITTEN / "half-scanned.pdf").read_bytes(), "scanned pages"),
@@ -37,6 +45,12 @@ PARTLY_READ = {
     "gbk.html": (b"<p>" + DAMAGED_GBK, "encoding is unclear"),
     "dos.txt": (f"{REPORT}\n{RUSSIAN}".encode("cp866"), "encoding is unclear"),
     "wiped.txt": (REPORT * 9 + "\0" * 512 + REPORT, "damaged"),
+    "commented.html": (
+        f"<div class='comments-enabled'><p>{REPORT}</p><p>{RUSSIAN}</p><p>{REPORT.upper()}</p></div>{BOX}",
+        "outside the article",
+    ),
+    "results.html": (f"<table>{SCORES}</table>{BOX}", "outside the article"),
+    "scripted.html": ("<a href=/>Home</a> <a href=/m>Markets</a><script>show()</script>", "only menus"),
     "papers.ris": (f"TY  - JOUR\nAB  - {REPORT}\nER  - \n\n" * 2, "many records"),
     "papers.bib": (f"@article{{key,\n abstract = {{{REPORT}}}\n}}\n" * 2, "many records"),
     "rows.xml": (f"<rows>{f'<row>{REPORT}</row>' * 3}</rows>", "many records"),
@@ -56,6 +70,10 @@ def test_whole_documents_are_not_doubted(save):
     paths = [str(WRITTEN / name) for name in ("illustrated.pdf", "covered.pdf", "awkward.rtf", "form-en.pdf")]
     paths += [
         save("indented.txt", f"\t{REPORT}\n" * 20),
+        save("numbered.txt", "".join(f"{n}.\t{REPORT}\n" for n in range(20))),
+        save("transcript.txt", f"Coach:\t{REPORT}\n" * 20),
+        save("verse.txt", "The keeper dives to save the day,\n" * 20),
+        save("examples.md", f'{REPORT}\n\n{{"goals": 1}}\n\nOr:\n\n{{"goals": 2}}\n'),
         save("padded.txt", REPORT * 9 + "\0" * 512),
         save("braces.rtf", rf"{{\rtf1 \{{{REPORT}\\}}}}"),
         save("pound.txt", "Win £5".encode("cp1252")),
@@ -65,7 +83,7 @@ def test_whole_documents_are_not_doubted(save):
         save("chinese.txt", ARTICLES["zh"][0].encode("gbk")),
     ]
     documents = read(*paths)
-    assert (len(documents), documents.problems, documents.partly_read) == (12, {}, {})
+    assert (len(documents), documents.problems, documents.partly_read) == (16, {}, {})
 
 
 def test_only_the_damaged_item_of_a_feed_is_doubted(save):
@@ -162,3 +180,26 @@ def test_python_callers_are_told(folder):
         assert [result.note for result in model.classify_many(given)] == [None, NOTE]
     assert model.classify(documents[1]).unsure
     assert model.explain(documents[1]).result.note == NOTE
+
+
+def test_a_page_is_judged_without_what_it_hides(save):
+    [page] = newsclf.read(save("a.html", f"<article><p>{REPORT}</p><p hidden>{RUSSIAN}</p></article>"))
+    assert page.text == REPORT
+
+
+@pytest.mark.parametrize("hidden", [r"{\v unseen }", r"\v unseen \v0 ", r"{\v unseen {}\v0 }"])
+def test_rtf_hides_only_what_is_marked(save, hidden):
+    [document] = newsclf.read(save("a.rtf", rf"{{\rtf1 Late {hidden}goal}}"))
+    assert document.text == "Late goal"
+
+
+def test_a_feed_that_was_wiped_near_its_start_keeps_its_other_items(save):
+    at = FEED.index(REPORT) + 30
+    *items, _ = newsclf.read(save("a.rss", FEED[:at] + "\0" * 200 + FEED[at + 200 :]))
+    assert sum(one.text.endswith(REPORT) and not one.partly_read for one in items) >= 10
+
+
+def test_a_json_feeds_author_may_be_a_name_alone(save):
+    feed = {"version": "https://jsonfeed.org/version/1", "items": [{"content_text": REPORT, "author": "Ann"}]}
+    [result] = run_jsonl("classify", save("a.json", json.dumps(feed)), "--keep", "author")
+    assert (result["label"], result["author"]) == ("sports", "Ann")

@@ -84,7 +84,7 @@ def _slices(block: bytes) -> Iterator[bytes]:
 
 def known_encoding(head: bytes, given: str | None) -> str | None:
     """The given encoding, or UTF-16 or UTF-32, in which lines can't be found undecoded. Refuses non-text."""
-    head = head[:2048]
+    head = re.sub(rb"(?<=[^\0-\x08]{16})\0{16,}", b"", head[:2048])  # a wiped part of a text
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > max(3, len(head) // 30) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         for encoding in filter(None, (given, _detect(head)[0])):

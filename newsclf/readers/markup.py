@@ -58,6 +58,11 @@ class Page(NamedTuple):
         """A web page that hides everything is waiting for a script to show it."""
         return self.text or " ".join(self.hidden.split())
 
+    @property
+    def markup(self) -> str:
+        """Of what shows, with the tags that `within_limits` renamed as they were."""
+        return (self.tree.html or "").replace("<plain-", "<").replace("</plain-", "</")
+
 
 def render(markup: str, runs_scripts: bool = False) -> Page:
     """A mail program runs no scripts, so it shows what a page has in their place."""

@@ -79,7 +79,7 @@ def _from_json(item: dict[str, Any]) -> Item:
         "title_detail": part("title"),
         "content": [part("summary"), part("content_text"), part("content_html", "html")],
         "link": item.get("url") or "",
-        "author": ", ".join(author.get("name") or "" for author in authors),
+        "author": ", ".join(str(one.get("name") or "" if isinstance(one, dict) else one) for one in authors),
         "tags": [{"term": str(tag)} for tag in item.get("tags") or ()],
     }
     with suppress(TypeError, ValueError):

@@ -14,7 +14,7 @@ from newsclf.readers.options import ReadOptions
 # The library decodes only unbroken runs of \'xx, but a character's second byte may be written as itself.
 _SECOND_BYTE = re.compile(r"(?<=\\'[89a-fA-F][0-9a-fA-F])[\r\n]*(?:(?=\\')|\\([\\{}])|([@-\[\]-z|~]))")
 _BOX_OR_NOTE = re.compile(r"(?:\\\*)?\\(?:shp(?:inst|txt|grp)?|footnote)(?![a-z])")  # Which it would skip.
-_UNSEEN_GROUP = re.compile(r"\{(?=(?:\\[a-z]+[-\d]*\s*)*?\\(?:v|deleted)\b)(?![^{}]*\\(?:v0|deleted0|plain))")
+_UNSEEN = re.compile(r"(?<!\\)\\(?:v|deleted)\b(?:[^\\{}]|\\(?!v0|deleted0|plain).)*+")
 _BRACE = re.compile(r"\\.|([{}])", re.DOTALL)
 
 
@@ -29,7 +29,7 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     markup, doubt = decoded(data, options.encoding)
     # Left to handle links, it adds their addresses, and can drop the words between two of them.
     markup = _BOX_OR_NOTE.sub(r"\\line", markup.replace('HYPERLINK "', '"'))
-    markup = _UNSEEN_GROUP.sub(r"{\\*", markup)
+    markup = _UNSEEN.sub("", markup)
     text = rtf_to_text(_SECOND_BYTE.sub(_escaped, markup), errors="replace")  # type: ignore[no-untyped-call]
     # RTF writes an emoji or a rare Chinese character as two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -26,9 +26,10 @@ from newsclf.readers.streams import (
 
 # RIS, MEDLINE, EndNote, Web of Science, BibTeX, iCalendar, vCard, WARC, JSON, fastText and XML.
 _RECORD_START = re.compile(
-    r"\n(?:TY  - |PMID- |%0 [A-Z]|PT [JBC]\n|@\w+\{[^\s,]+,|BEGIN:V(?:EVENT|CARD)|WARC/1|\{\"|__label__)"
-    r"|</(?:record|row|doc|DOC|PubmedArticle)>"
+    r"\n(?:TY  - |PMID- |%0 [A-Z]|PT [JBC]\n|@\w+\{[^\s,]+,|BEGIN:V(?:EVENT|CARD)|WARC/1|__label__)"
+    r"|\}\n\{\"|</(?:record|row|doc|DOC|PubmedArticle)>"
 )
+_CODE = re.compile(r"[A-Za-z0-9_./:-]{0,19}[A-Za-z0-9]|\w{1,4}")  # such as a label, an id or a date
 _START_CHARACTERS, _LEAST_ROWS = 50_000, 10
 
 
@@ -54,12 +55,10 @@ def whole_text(text: str, doubt: str, path: str, keep: tuple[str, ...]) -> Docum
 
 
 def _has_rows(text: str, separator: str) -> bool:
-    """Whether the first lines all have the same number of cells. In prose, a space follows a comma."""
-    rows = filter(None, csv.reader(io.StringIO(text), delimiter=separator))
-    first = next(rows, [])
-    if not any(first[:-1]) or any(cell.startswith(" ") for cell in first):
-        return False
-    return [len(row) for row in islice(rows, _LEAST_ROWS)] == [len(first)] * _LEAST_ROWS
+    """Whether the first lines all have the same number of cells, and a code in the same one."""
+    rows = list(islice(filter(None, csv.reader(io.StringIO(text), delimiter=separator)), _LEAST_ROWS))
+    is_grid = len(rows) == _LEAST_ROWS and {len(row) for row in rows} == {len(rows[0])} != {1}
+    return is_grid and any(all(map(_CODE.fullmatch, column[1:])) for column in zip(*rows, strict=True))
 
 
 def _ranges(request: Request) -> Iterator[Partition]:
