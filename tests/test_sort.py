@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import newsclf
+from newsclf.jobs import targets
 from newsclf.jobs.targets import target_at
 
 GOAL = "Striker scores a late goal to win the cup final, and the coach praises his team after the match."
@@ -435,14 +437,22 @@ def test_a_page_and_its_folder_may_both_be_named_as_by_a_wildcard():
     assert tree(".") == page("out/sports", GOAL, "red")
 
 
-@pytest.mark.parametrize("target", ["out", "in", "in/sorted", "."])
-@pytest.mark.parametrize("history", ["copied", "moved", "copied, with no record"])
+@pytest.mark.parametrize(
+    ("target", "history"),
+    [
+        *product(["out", "in", "in/sorted", "."], ["copied", "moved"]),
+        *product(["out", "in/sorted"], ["copied, with no record"]),
+        *product(["in", "."], ["copied, with no record, and once more"]),
+    ],
+)
 def test_what_a_model_of_other_labels_filed_is_left_alone(target, history):
     write({"in/a.txt": GOAL, "in/2026/b.txt": BANK})
     how = ["--move"] * (history == "moved")
     run("sort", "in", "--to", target, *how)
     if "no record" in history:
         Path(target, RECORD).unlink()
+    if "once more" in history:
+        run("sort", "in", "--to", target)
     before = tree(".")
     write({"in/2026/c.txt": SPAM})
     for _ in range(2):
@@ -487,3 +497,77 @@ def test_the_record_is_private_and_mends_itself_without_guessing_who_filed_what(
     write({"in/c.txt": GOAL})
     assert "Copied 1 new file" in run("sort", "in", "--to", "out").stderr
     assert labels() == {"a.txt": "sports", "b.txt": "", "c.txt": "sports"}
+
+
+@posix
+def test_a_message_is_sorted_again_from_a_labels_folder_or_after_it_was_put_back(spam_model):
+    mailbox.Maildir("Maildir").add(f"Received: by mx.example\nSubject: Prize\n\n{SPAM}")
+    run("sort", "Maildir", "--to", "out", "--move")
+    [filed] = Path("out").glob("*/new/*")
+    run("sort", "-m", spam_model, filed.parent.parent, "--to", "out", "--move")
+    assert list(tree("out")) == [f"spam/new/{filed.name}"]
+
+    Path("out/spam/new", filed.name).rename(f"Maildir/new/{filed.name}")
+    run("sort", "-m", spam_model, "Maildir", "--to", "out", "--move")
+    assert (list(tree("out")), tree("Maildir")) == ([f"spam/new/{filed.name}"], {})
+
+
+@pytest.mark.parametrize(("how", "has_record"), [(["--move"], False), (["--move"], True), ([], True)])
+def test_a_copy_in_a_folder_of_the_users_own_does_not_count_as_sorted(how, has_record):
+    write({"in/a.txt": BANK})
+    if has_record:
+        run("sort", "in", "--to", "out")
+    write({"in/c.txt": GOAL, "out/Tax/c.txt": GOAL})
+    run("sort", "in", "--to", "out", *how)
+    assert tree("out") == {"other/a.txt": BANK, "sports/c.txt": GOAL, "Tax/c.txt": GOAL}
+
+
+@posix
+@pytest.mark.parametrize("links", [{"out/inbox": "in"}, {"out/starred/c.txt": "in/c.txt"}])
+def test_a_link_in_the_target_to_an_input_does_not_count_as_sorted(links):
+    write({"in/c.txt": GOAL})
+    link(links)
+    run("sort", "in", "--to", "out")
+    assert tree("out/sports") == {"c.txt": GOAL}
+
+
+@pytest.mark.parametrize("how", [[], ["--move"]])
+def test_a_folder_of_copies_in_an_input_is_not_taken_for_a_labels(how):
+    write({"in/a.txt": GOAL, "in/keep/a.txt": GOAL})
+    run("sort", "in", "--to", "in", *how)
+    write({"in/keep/new.txt": BANK})
+    run("sort", "in", "--to", "in", *how)
+    assert tree("in/other") == {"keep/new.txt": BANK}
+
+
+@pytest.mark.parametrize("packing", [None, "zip", "gztar"])
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [("a.html", "a-Dateien"), ("b.c.htm", "b.c_fichiers"), ("up.HTML", "up_files"), ("d.xhtml", "d.files")],
+)
+def test_a_page_keeps_its_pictures_in_any_language_and_out_of_an_archive(name, folder, packing):
+    for day, picture in enumerate(["red", "blue"]):
+        files = {f"web/{name}": f"<p>{GOAL}", f"web/{folder}/x/a.png": picture, "web/case_files/b.txt": BANK}
+        write({f"{day}/{path}": text for path, text in files.items()})
+        given = shutil.make_archive(str(day), packing, str(day)) if packing else day
+        run("sort", given, "--to", "out", "--move")
+        assert run("sort", given, "--to", "out", "--move").stdout == ""
+    assert tree("out") == {
+        "other/web/case_files/b.txt": BANK,
+        f"sports/web/{name}": f"<p>{GOAL}",
+        f"sports/web/{folder}/x/a.png": "red",
+        f"sports/web/{Path(name).stem} (2)/{name}": f"<p>{GOAL}",
+        f"sports/web/{Path(name).stem} (2)/{folder}/x/a.png": "blue",
+    }
+
+
+def test_pages_that_differ_only_in_their_pictures_are_not_each_compared_with_all(monkeypatch):
+    reads, read_chunks = [], targets.read_chunks
+    monkeypatch.setattr(targets, "read_chunks", lambda path: reads.append(path) or read_chunks(path))
+    folders = [f"in{number}" for number in range(60)]
+    for folder in folders:
+        write(page(folder, GOAL, folder))
+    for _ in range(2):
+        run("sort", *folders, "--to", "out", "--jobs", "1")
+    assert pictures_shown("out") == sorted(folders)
+    assert 0 < len(reads) < 15 * len(folders)

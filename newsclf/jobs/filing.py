@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from hashlib import blake2s
+from itertools import filterfalse
 from pathlib import Path
 
 from newsclf.core.errors import NewsclfError
@@ -49,16 +50,15 @@ class Original:
         self.reach = _reach(self.path.resolve().parent, target, self.status.st_gid)
         """The permissions that the folders around it leave to those outside them."""
 
-    def make_folder(self, folder: Path) -> None:
+    def make_folders(self, *folders: Path) -> None:
         """Names can be as private as texts, so a new folder is no easier to enter than the original's."""
-        if folder.is_dir():
-            return
-        self.make_folder(folder.parent)
-        folder.mkdir(self.reach)
-        parent = folder.parent.stat()
-        group = parent.st_gid if self.reach & stat.S_IXOTH else self.status.st_gid
-        if not hand_over(folder, parent.st_uid, group):
-            _narrow(folder, _without_group(stat.S_IMODE(folder.stat().st_mode)))
+        for folder in filterfalse(Path.is_dir, folders):
+            self.make_folders(folder.parent)
+            folder.mkdir(self.reach)
+            parent = folder.parent.stat()
+            group = parent.st_gid if self.reach & stat.S_IXOTH else self.status.st_gid
+            if not hand_over(folder, parent.st_uid, group):
+                _narrow(folder, _without_group(stat.S_IMODE(folder.stat().st_mode)))
 
     def link(self, draft: Path) -> bool:
         """Within one disk, a move needs no copy. Say whether that worked."""

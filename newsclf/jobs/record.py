@@ -5,7 +5,7 @@ Lines of JSON are only ever added, so a run that is killed spoils one at most.
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,27 +19,24 @@ RECORD = ".newsclf-sorted"
 class Line(NamedTuple):
     digest: str
     folder: str
+    """Empty for a copy that was found outside the labels' folders."""
     key: str
-    """Of its place in that folder."""
+    """Of its place in that folder, or else its path in the target."""
     label: str = ""
     """Empty for the unsure and the untagged."""
     source: str = ""
     """Empty for a file that was found in the target, whoever put it there."""
 
 
-def read_record(target: Path) -> tuple[list[Line], bool]:
-    """Its sound lines, and whether it is whole: neither lost nor cut short."""
-    lines, is_whole = [], False
+def read_record(target: Path) -> Iterator[Line]:
+    """Its sound lines."""
     try:
         with suppress(FileNotFoundError), open(target / RECORD, "rb", opener=_open) as stream:
             for row in stream:
-                is_whole = False
                 with suppress(ValueError, TypeError):
-                    lines.append(Line(*map(str, Line(**json.loads(row)))))
-                    is_whole = True
+                    yield Line(*map(str, Line(**json.loads(row))))
     except OSError as error:
         raise NewsclfError(f"Can't read {target / RECORD}: {error.strerror}.") from None
-    return lines, is_whole
 
 
 def add_to_record(target: Path, lines: Sequence[Line]) -> None:

@@ -16,16 +16,7 @@ from newsclf.jobs.entries import Entry, Inputs, Namesakes
 from newsclf.jobs.filing import Original, draft_name, publish
 from newsclf.jobs.parallel import on_cores
 from newsclf.jobs.record import Line, add_to_record
-from newsclf.jobs.targets import (
-    UNSURE,
-    UNTAGGED,
-    MaildirTarget,
-    MessagePlace,
-    Target,
-    digest_at,
-    place_of,
-    target_at,
-)
+from newsclf.jobs.targets import UNSURE, UNTAGGED, MaildirTarget, Target, place_of, target_at
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
 from newsclf.numeric.outputs import MULTILABEL
@@ -57,7 +48,7 @@ class Summary:
         elif entry.was_rescued:
             self.left["taken back out"] += 1
         else:
-            self.left["there already" if entry.is_there else "not surely that label"] += 1
+            self.left["there already" if entry.twin else "not surely that label"] += 1
 
     def sentences(self, verb: str) -> Iterator[str]:
         found = tallied(dict(self.folders.most_common()))
@@ -94,7 +85,9 @@ def sort(
     clerk = _Clerk(target, model.labels, only_at)
     kept = 0
     with nullcontext() if dry_run else target.open():
-        if (lacking := target.survey(found.roots, judge.tag)) and not dry_run:
+        # Only copying leaves a file both in the inputs and in an earlier model's folder.
+        may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in found.roots))
+        if (lacking := target.survey(judge.tag, may_guess)) and not dry_run:
             add_to_record(target.root, lacking)
         for entries in on_cores(judge, _batched(found.entries(target, tell)), jobs):
             for entry in entries:
@@ -106,7 +99,7 @@ def sort(
                 kept += bool(move and entry.filed and not (entry.moves or entry.file.archive))
                 yield entry
         if not dry_run:
-            target.clear_drafts()
+            _remove([draft for drafts in target.drafts.values() for draft in drafts])
     if kept:
         tell(f"The original stays for {counted(kept, 'file')}, as a link or another page leads there.")
 
@@ -115,7 +108,8 @@ def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     batch, size = [], 0
     for entry in entries:
         batch.append(entry)
-        if (size := size + entry.file.size) >= PARTITION_BYTES or len(batch) == _FILES_AT_ONCE:
+        size += sum(part.file.size for part in entry.parts)
+        if size >= PARTITION_BYTES or len(batch) == _FILES_AT_ONCE:
             yield batch
             batch, size = [], 0
     if batch:
@@ -153,32 +147,26 @@ class _Judge:
             # Their drafts tell of runs that were killed, which the clerk will finish.
             if not (self.target.drafts and draft_name(entry.file.path) in self.target.drafts):
                 keys = {entry.place.key, self.target.keys.get(entry.source, "")}
-                entry.is_there = any(self._is_there(entry, key) for key in keys)
-                entry.was_rescued = not entry.is_there and self._was_rescued(entry)
-            if not (entry.is_there or entry.was_rescued):
+                entry.twin = next((twin for key in keys for twin in self._twins(entry, key)), None)
+                entry.was_rescued = not entry.twin and self._was_rescued(entry)
+            if not (entry.twin or entry.was_rescued):
                 yield from (partition() for partition in file_partitions(entry.file, self.options))
         except (OSError, NewsclfError) as error:
             entry.problem = getattr(error, "strerror", None) or str(error)
 
     def _was_rescued(self, entry: Entry) -> bool:
-        """Whether it is a message that a person took out of the target. Any other file is filed again."""
-        target, is_message = self.target, isinstance(entry.place, MessagePlace)
-        applies = is_message and (entry.moves or isinstance(target, MaildirTarget))
-        if not applies or entry.lasting_digest not in target.digests:
+        """Whether a person took it out of a Maildir. Any other target is filled again."""
+        if not isinstance(self.target, MaildirTarget) or entry.lasting_digest not in self.target.is_gone:
             return False
         # Some programs copy it and delete it later. A server's stamp tells that from a second delivery.
-        return entry.lasting_digest in target.gone or bool(_STAMP.search(next(entry.file.chunks(), b"")))
+        is_stamped = _STAMP.search(next(entry.file.chunks(), b"")) is not None
+        return is_stamped or self.target.is_gone[entry.lasting_digest]
 
-    def _is_there(self, entry: Entry, key: str) -> bool:
+    def _twins(self, entry: Entry, key: str) -> Iterator[Path]:
         """Under any label: its owner may have moved it. But what is in the target may be moved again."""
         held = self.target.held.get(key, ())
-        for position in range(self.namesakes.start(key, entry), len(held)):
-            path = Path(held[position])
-            is_same = (digest := digest_at(path)) == entry.digest and _has_room(entry, path, {})
-            if is_same and not (entry.moves and _is_itself(entry, path)):
-                return True
-            self.namesakes.pass_over(key, position, digest)
-        return False
+        found = filter(Path.is_file, self.namesakes.search(key, entry, lambda n: Path(held[n]), len(held)))
+        return (path for path in found if not (entry.moves and entry.source == os.path.realpath(path)))
 
     def _judge(self, waiting: list[tuple[Entry, Documents]]) -> None:
         owners = (entry for entry, documents in waiting for _ in documents.texts)
@@ -208,38 +196,40 @@ class _Clerk:
     target: Target
     labels: Sequence[str]
     only: int | None
-    planned: dict[Path, str] = field(default_factory=dict)
-    """In a dry run, the names that would be taken by now, with the digests of their files."""
     namesakes: Namesakes = field(default_factory=Namesakes)
 
     def plan(self, entry: Entry) -> None:
         for folder in self._folders(entry):
-            path, entry.is_there = self._name(entry, folder)
-            if not entry.is_there:
-                self.planned.update(
-                    zip(entry.paths(path), (part.digest for part in entry.parts), strict=True)
-                )
+            path = self._name(entry, folder)
+            if not entry.twin:
+                digests = (part.digests for part in entry.parts)
+                self.namesakes.planned.update(zip(entry.paths(path), digests, strict=True))
                 entry.filed[folder.name] = path
 
     def file(self, entry: Entry) -> None:
         """A page is filed after its pictures, and none of them is removed until all are filed."""
+        twin, target = entry.twin, self.target
+        if twin and entry.source not in target.keys and target.own.isdisjoint(twin.parents):
+            key = str(twin.relative_to(target.root))  # Or the next run wouldn't look there.
+            add_to_record(target.root, [Line(entry.lasting_digest, "", key, source=entry.source)])
         if not (folders := self._folders(entry)):
             return
         if entry.moves and not os.access(Path(entry.file.path).parent, os.W_OK):
             raise NewsclfError("its folder is read-only, so it can only be copied")
-        root = self.target.root.resolve()
+        root = target.root.resolve()
         originals = [Original(part.file.archive or part.file.path, root) for part in entry.parts]
         drafts: list[Path] = []
         try:
             for folder, label in folders.items():
-                path, entry.is_there = self._name(entry, folder)
-                drafts += (entry.place.drafts(folder) / draft_name(part.file.path) for part in entry.parts)
-                if not entry.is_there:
-                    entry.place.prepare(folder, originals[-1])
+                path = self._name(entry, folder)
+                needed = entry.place.folders(folder)
+                drafts += (needed[-1] / draft_name(part.file.path) for part in entry.parts)
+                if not entry.twin:
+                    originals[-1].make_folders(*needed)
                     self._put(entry, originals, drafts[-len(originals) :], path)
-                if not entry.is_there or (drafts[-1].exists() and not _is_itself(entry, path)):
+                if not entry.twin or (drafts[-1].exists() and entry.source != os.path.realpath(path)):
                     entry.filed[folder.name] = path
-                    name = str(folder.relative_to(self.target.root))
+                    name = str(folder.relative_to(target.root))
                     key = place_of(path, path.relative_to(folder)).key
                     add_to_record(root, [Line(entry.lasting_digest, name, key, label, entry.source)])
             if entry.moves and len(entry.filed) == len(folders):
@@ -255,7 +245,7 @@ class _Clerk:
     def _put(self, entry: Entry, originals: list[Original], drafts: list[Path], path: Path) -> None:
         for part, original, draft, to in zip(entry.parts, originals, drafts, entry.paths(path), strict=True):
             if part is entry or not to.exists():
-                original.make_folder(to.parent)
+                original.make_folders(to.parent)
                 draft.unlink(missing_ok=True)
                 # Copies under several tags are files of their own, so that editing one leaves the rest.
                 if not (entry.moves and len(self._folders(entry)) == 1 and original.link(draft)):
@@ -264,33 +254,19 @@ class _Clerk:
 
     def _folders(self, entry: Entry) -> dict[Path, str]:
         """With their labels."""
-        if entry.is_there or entry.was_rescued or entry.problem:
+        if entry.twin or entry.was_rescued or entry.problem:
             return {}
-        numbers = (number for number in entry.folders if self.only in (None, number))
+        # A file is never cut up, so it has a label only if all its documents surely have it.
+        answer = next(iter(entry.answers)) if len(entry.answers) == 1 else (UNSURE,)
+        numbers = (number for number in answer if self.only in (None, number))
         return {self.target.folders[number]: self.labels[number] if number >= 0 else "" for number in numbers}
 
-    def _name(self, entry: Entry, folder: Path) -> tuple[Path, bool]:
-        """The first name that is free or that the same bytes have, and whether it is the latter."""
+    def _name(self, entry: Entry, folder: Path) -> Path:
+        """The first name that is free, or else that its twin has."""
         wanted = folder / entry.place.path
-        taken = self.namesakes.start(str(wanted), entry)
-        while True:
-            path = wanted.parent / entry.place.name(taken)
-            is_taken = path in self.planned or os.path.lexists(path)
-            digest = (self.planned.get(path) or digest_at(path)) if is_taken else ""
-            if (not is_taken or digest == entry.digest) and _has_room(entry, path, self.planned):
-                return path, is_taken
-            self.namesakes.pass_over(str(wanted), taken, digest)
-            taken += 1
-
-
-def _has_room(entry: Entry, path: Path, planned: dict[Path, str]) -> bool:
-    """Whether a page at that path would show none but its own pictures."""
-    pictures = zip(entry.pictures, entry.paths(path), strict=False)
-    return all((planned.get(to) or digest_at(to)) in ("", picture.digest) for picture, to in pictures)
-
-
-def _is_itself(entry: Entry, path: Path) -> bool:
-    return entry.source == os.path.realpath(path)
+        path = next(self.namesakes.search(str(wanted), entry, lambda n: wanted.parent / entry.name(n)))
+        entry.twin = path if self.namesakes.is_taken(path) else None
+        return path
 
 
 def _remove(drafts: list[Path]) -> None:

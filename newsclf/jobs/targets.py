@@ -4,31 +4,30 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from itertools import chain, count
+from itertools import chain, count, filterfalse
 from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError, option
-from newsclf.jobs.filing import DRAFT, Original, exclusively
+from newsclf.jobs.filing import DRAFT, exclusively
 from newsclf.jobs.record import Line, read_record
-from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_deleted, is_maildir, is_visible, walk
+from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_deleted, is_maildir, is_visible
 from newsclf.readers.request import File
 from newsclf.readers.streams import read_chunks
 
 UNSURE, UNTAGGED = -1, -2
 """These stand for folders, among the labels' numbers."""
 
-_MAILDIR_FOLDERS = ("cur", "new", "tmp")
 _LONGEST_NAME = 240
 """In bytes. Disks allow 255, and a number may be added."""
 
 _UNSAFE = re.compile(
     r'[\0-\x1f\x7f-\x9f/\\:*?"<>|]|^\.|[. ]$|^(?=(?i:con|prn|aux|nul|(?:com|lpt)\d)(?:\.|$))'
 )
-_NUMBERED = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)|_\d+$|(?<![^/\\])([^/\\]+) \(\d+\)[/\\](?=\1\.html?$)")
+_NUMBERED = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)|_\d+$|(?<![^/\\])([^/\\]+) \(\d+\)[/\\](?=\1\.x?html?$)")
 # What mbsync and OfflineIMAP put in a name to tie a message to its old folder on the server.
 _SERVER_FIELDS = re.compile(r",(?:U=\d+|FMD5=[0-9a-f]+)")
 # Each folder has its own list of what Dovecot's small letters stand for.
@@ -74,18 +73,9 @@ class Place:
         """The name to try once so many have turned out to be other files'."""
         return f"{self.path.stem} ({taken + 1}){self.path.suffix}" if taken else self.path.name
 
-    def prepare(self, folder: Path, original: Original) -> None:
-        original.make_folder(folder / self.path.parent)
-
-    def drafts(self, folder: Path) -> Path:
-        return folder / self.path.parent
-
-
-class PagePlace(Place):
-    """A saved page finds its pictures by their folder's name, so a namesake gets a folder around both."""
-
-    def name(self, taken: int) -> str:
-        return f"{self.path.stem} ({taken + 1})/{self.path.name}" if taken else self.path.name
+    def folders(self, folder: Path) -> list[Path]:
+        """Those that it needs in a label's folder. Its draft is written in the last."""
+        return [folder / self.path.parent]
 
 
 class MessagePlace(Place):
@@ -106,17 +96,13 @@ class MessagePlace(Place):
         name = _KEYWORDS.sub(r"\1", _SERVER_FIELDS.sub("", self.path.name))
         return _MESSAGE_DETAILS.sub(rf"_{taken + 1}\g<0>", name, count=1) if taken else name
 
-    def prepare(self, folder: Path, original: Original) -> None:
-        for name in _MAILDIR_FOLDERS:
-            original.make_folder(folder / self.path.parent.parent / name)
-
-    def drafts(self, folder: Path) -> Path:
-        return folder / self.path.parent.parent / "tmp"
+    def folders(self, folder: Path) -> list[Path]:
+        return [folder / self.path.parent.parent / name for name in ("cur", "new", "tmp")]
 
 
 def place_of(path: Path, relative: PurePath) -> Place:
     """`relative` is the end of `path`."""
-    if path.parent.name in _MAILDIR_FOLDERS[:2] and is_maildir(str(path.parent.parent)):
+    if path.parent.name in ("cur", "new") and is_maildir(str(path.parent.parent)):
         return MessagePlace(relative.parent.parent / path.parent.name / path.name)
     return Place(relative)
 
@@ -136,10 +122,8 @@ class Target:
     """The folders of labels, whichever model had them."""
     keys: dict[str, str] = field(default_factory=dict)
     """By source, the key that it was last filed under."""
-    digests: set[str] = field(default_factory=set)
-    """Of all that the record knows."""
-    gone: set[str] = field(default_factory=set)
-    """Those, but for the messages that are still here."""
+    is_gone: dict[str, bool] = field(default_factory=dict)
+    """By the digest of each message that a Maildir has had, whether it has left."""
 
     def open(self) -> AbstractContextManager[None]:
         try:
@@ -151,38 +135,31 @@ class Target:
     def admit(self, place: Place) -> Place:
         return place
 
-    def clear_drafts(self) -> None:
-        for draft in chain.from_iterable(self.drafts.values()):
-            draft.unlink(missing_ok=True)
-
-    def survey(self, inputs: Collection[Path], tag: int | None) -> list[Line]:
+    def survey(self, tag: int | None, may_guess: bool) -> list[Line]:
         """Find what is there, and give the lines that the record lacks."""
-        lines, is_whole = read_record(self.root)
-        self.own = {*self.folders.values(), *(self.root / name for name in {line.folder for line in lines})}
-        others = {path for path in self.root.glob("*/") if is_visible(path.name)} - self.own
-        if not is_whole:
-            self.own.update(folder for folder in others if _holds_copies(folder, inputs))
-        if self.root in self.own or any(path.is_relative_to(self.root.resolve()) for path in inputs):
-            others.clear()  # It isn't only for the folders of labels.
+        lines = list(read_record(self.root))
+        self.own = {*self.folders.values(), *(self.root / line.folder for line in lines if line.folder)}
+        # Without a record, any folder may be that of an earlier model's label.
+        others = self.root.glob("[!.]*/") if may_guess and not lines and self.root not in self.own else ()
         # To be under one tag says nothing of another.
         apart = set() if tag is None else set(self.folders.values()) - {self.folders[tag]}
-        recorded, present, lacking = {(line.folder, line.key) for line in lines}, set(), []
-        for folder in sorted(self.own | others):
-            name = str(folder.relative_to(self.root))
-            # Other programs fill a Maildir too, and their messages may be rescued as well.
-            adopts = folder == self.root or (folder in self.own and not is_whole)
+        recorded, present, lacking = {line.key for line in lines}, set(), []
+        for folder in sorted(self.own.union(filterfalse(Path.is_symlink, others))):
             for path in self._files(folder):
                 key = (place := place_of(path, path.relative_to(folder))).key
+                with suppress(OSError, NewsclfError):
+                    if folder in self.own and key not in recorded and path.is_file():
+                        digest = digest_of(place.lasting(read_chunks(str(path))))
+                        lacking.append(Line(digest, str(folder.relative_to(self.root)), key))
                 for known_as in () if folder in apart else {key, _NUMBERED.sub("", key)}:
                     self.held[known_as].append(str(path))
-                if isinstance(place, MessagePlace) and not is_deleted(File(str(path), in_maildir=True)):
+                if folder == self.root and not is_deleted(File(str(path), in_maildir=True)):
                     present.add(key)
-                with suppress(OSError, NewsclfError):
-                    if adopts and (name, key) not in recorded and path.is_file():
-                        lacking.append(Line(digest_of(place.lasting(read_chunks(str(path)))), name, key))
-        self.keys = {line.source: line.key for line in lines}
-        self.digests = {line.digest for line in lines}
-        self.gone = {line.digest for line in lines if line.key not in present}
+        for line in lines:
+            self.keys[line.source] = line.key
+            self.is_gone[line.digest] = self.is_gone.get(line.digest) or line.key not in present
+            if not line.folder:
+                self.held[line.key].append(str(self.root / line.key))
         return lacking
 
     def _files(self, folder: Path) -> Iterator[Path]:
@@ -191,7 +168,7 @@ class Target:
             for path in (Path(parent, name) for name in names):
                 if DRAFT.fullmatch(path.name):
                     self.drafts[path.name].append(path)
-                elif is_visible(path.name):
+                elif is_visible(path.name) and not os.path.islink(path):  # noqa: PTH114
                     yield path
 
 
@@ -225,18 +202,6 @@ def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | Non
         taken.add(_folded(name))
         folders[number] = root / name
     return Target(root, folders)
-
-
-def _holds_copies(folder: Path, inputs: Collection[Path]) -> bool:
-    """Without a record, that is all that tells an earlier model's folder from one of the user's."""
-    found, roots = False, [path for path in inputs if path != folder.resolve()]
-    with suppress(OSError, NewsclfError):
-        for copy in (Path(file.path) for file in walk(str(folder), ())):
-            sources = filter(Path.is_file, (root / copy.relative_to(folder) for root in roots))
-            if not (found := any(digest_at(source) == digest_at(copy) for source in sources)):
-                break
-        return found
-    return False
 
 
 def _folded(name: str) -> str:

@@ -6,7 +6,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from operator import attrgetter
 
@@ -20,6 +20,12 @@ _CLUTTER_STARTS = (".", "~$", "dovecot-uid", "dovecot-keywords", "dovecot.")
 UNSURE_FOLDER, UNTAGGED_FOLDER = "unsure", "untagged"
 """Sorting makes these beside the labels' own."""
 _DELETED = re.compile(r"[:;!]2,[A-Z]*T[A-Za-z]*$")
+PAGE_FOLDERS = (
+    "_files", ".files", "_file", "-Dateien", "-filer", "_archivos", "_arquivos", "_bestanden", "_bylos",
+    "_datoteke", "_dosyalar", "_elemei", "_failid", "_fails", "_fajlovi", "_ficheiros", "_fichiers",
+    "_fitxategiak", "_fitxers", "_pliki", "_soubory", "_tiedostot",
+)  # fmt: skip
+"""How the name of a saved page's folder ends, in each language that Windows knows it in."""
 
 Identity = tuple[int, int | str]
 
@@ -41,8 +47,9 @@ def is_deleted(file: File) -> bool:
 def visible_entries(folder: str) -> list[os.DirEntry[str]]:
     """Sorted, and without the folder of pictures and scripts that a browser saves beside a page."""
     with os.scandir(folder) as entries:
-        visible = [entry for entry in entries if is_visible(entry.name) and not pages_beside(entry.path)]
-    return sorted(visible, key=attrgetter("name"))
+        visible = {entry.name: entry for entry in entries if is_visible(entry.name)}
+    saved = {name for page in visible for name in page_folders(page, visible.__contains__)}
+    return [visible[name] for name in sorted(visible) if not (name in saved and os.path.isdir(visible[name]))]
 
 
 def inner_maildirs(maildir: str) -> list[os.DirEntry[str]]:
@@ -95,7 +102,8 @@ def walk(root: str, skip: Sequence[str], whole_maildirs: bool = False) -> Iterat
         return target.startswith(inside) and all(map(is_visible, target[len(inside) :].split(os.sep)))
 
     try:
-        enter(root, os.stat(root), _is_in_maildir(root))
+        above, name = os.path.split(os.path.realpath(root))
+        enter(root, os.stat(root), name in ("cur", "new") and is_maildir(above))
     except OSError as error:
         yield File(root, problem=describe(error))
     while stack:
@@ -138,12 +146,8 @@ def every_path(root: str) -> Iterator[str]:
                     starts.append(link)
 
 
-def pages_beside(folder: str) -> list[str]:
-    """The saved pages whose pictures and scripts it holds."""
-    stem = folder.removesuffix("_files")
-    return [] if stem == folder else list(filter(os.path.isfile, (f"{stem}.html", f"{stem}.htm")))
-
-
-def _is_in_maildir(folder: str) -> bool:
-    above, name = os.path.split(os.path.realpath(folder))
-    return name in ("cur", "new") and is_maildir(above)
+def page_folders(page: str, exists: Callable[[str], bool] = os.path.isdir) -> list[str]:
+    """Where a browser saved its pictures and scripts, if it is a page."""
+    stem, _, suffix = page.rpartition(".")
+    is_page = suffix.lower() in ("html", "htm", "xhtml")
+    return list(filter(exists, (stem + ending for ending in PAGE_FOLDERS))) if is_page else []
