@@ -16,6 +16,7 @@ from serving import labelling, serving, tab_at
 
 import newsclf
 from newsclf.core.wording import percent
+from newsclf.storage import store
 
 INBOX = [
     "The striker scored a late goal to win the cup final",
@@ -75,7 +76,8 @@ def model_of(path, labels):
 
 
 def held(model):
-    return {one.text: one.label for one in newsclf.load(model).corrections}
+    """What is in the file itself. `newsclf.load` would first save the answers that are waiting."""
+    return {one.text: one.label for one in store.load(model).corrections}
 
 
 def visit(page, link):
@@ -607,7 +609,7 @@ def test_mail_is_shown_with_its_sender_links_and_attachments_and_pasted_mail_too
         page.get_by_role("button", name="Label", exact=True).click()
         expect(page.locator(".count")).to_have_text("1 labelled, 0 skipped, 0 left")
     with labelling(model) as (link, _), tab_at(link) as tab:
-        answer = tab.ask("open", key=newsclf.load(model).corrections[0].key)["document"]["html"]
+        answer = tab.ask("open", key=store.load(model).corrections[0].key)["document"]["html"]
     assert all(f"{part}</bdi>" in answer for part in ("bank.example.net", ">login.evil.example", ">exe"))
 
 

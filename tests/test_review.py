@@ -18,6 +18,7 @@ from newsclf.core.document import Documents
 from newsclf.serving.http.page import Page
 from newsclf.serving.http.review import Review
 from newsclf.serving.live import LiveModel
+from newsclf.storage import store
 
 CHESS = "The grandmaster opened with a quiet gambit"
 GOALS = [f"The striker scored a late goal to win the cup final in match {n}" for n in range(1500)]
@@ -44,7 +45,8 @@ def inbox(tmp_path):
 
 
 def held(model):
-    return {one.text: one.label for one in newsclf.load(model).corrections}
+    """What is in the file itself. `newsclf.load` would first save the answers that are waiting."""
+    return {one.text: one.label for one in store.load(model).corrections}
 
 
 def lock_on(model):
