@@ -203,3 +203,38 @@ def test_shapes_tell_programs_apart_and_not_senders():
     usual = shapes("Ann Lee <ann@a.example>", "Mon, 1 Jan 2024 10:00:00 +0100")
     assert usual == shapes("Bertrand Moss <bm@b.co.uk>", "Sat, 19 Apr 2025 23:59:01 +0100")
     assert shapes("x7731@a.example", "Mon, 1 Jan 2024 10:00:00 +0100") - usual == {"shape:from=xn@"}
+
+
+COPIED = "From: Gift Desk <gifts@draw.example>\nSent: Friday 9:15\nTo: Ann\nSubject: minutes\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "You were drawn for a cruise.",
+        "You were drawn for a cruise.\n  Reply today.\n\nThe Gift Desk\n",
+        "Вы выиграли круиз.\nNote: reply today\nE-mail: desk@draw.example\n\nThe Gift Desk\n",
+        "URGENT: you were drawn\nfor a cruise.\n\nThe Gift Desk\n",
+        "URGENT: you were drawn for a cruise\n",
+        "https://draw.example/cruise\n\nThe Gift Desk\n",
+    ],
+)
+def test_a_body_needs_no_blank_line_before_it(body, line_end):
+    tight, usual = (
+        read_message(f"{COPIED}{gap}{body}".replace("\n", line_end).encode()) for gap in ("", "\n")
+    )
+    assert tight.texts == [f"minutes\n{body.strip()}"]
+    assert (tight.marks, tight.digests) == (usual.marks, usual.digests)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "a broken line\nX-Mailer: Post\nKeywords: one,\n two\n\nSee you",
+        "Content-Transfer-Encoding: base64\na broken line\n\nU2VlIHlvdQ==\n",
+        "Content-Transfer-Encoding: base64\nU2VlIHlvdQ==\n",
+    ],
+)
+def test_a_broken_header_is_not_text_and_spoils_no_encoded_body(rest):
+    assert read_message(f"{COPIED}{rest}".encode()).texts == ["minutes\nSee you"]

@@ -19,6 +19,13 @@ LONGEST_HEADER = 2000
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FOLD = re.compile(r"\n[ \t]")
 _FIELD = re.compile(r"\n([!-9;-~]{1,100}+)[ \t]*+:[ \t]*+(.*+)")
+# A sentence can start with a word and a colon too, so the headers surely go on only to the last usual name.
+_HEADERS = re.compile(
+    rb"(?i)(?P<sure>(?:(?:(?s:.*)\n)?(?:(?:x|\w\w++)-[\w-]++|from|to|b?cc|subject|date|sent|sender|received"
+    rb"|references|importance|precedence|organization|status|lines)[ \t]*+:.*+(?:\n[ \t].*+)*+\n?)?+)"
+    rb"(?:(?:[!-9;-~]{1,100}+[ \t]*+:(?!//)|[ \t]).*+\n?)*+"
+)
+_NOT_PROSE = re.compile(rb"(?im)^content-(?:type|transfer-encoding):\s*+(?:message/|base64)")
 _KIND = re.compile(r"\s*(?:\([^()]*\)\s*)?([\w.+-]+)\s*/\s*([\w.+-]+)")
 _PARAMETER = re.compile(r"""[;\s]([\w-]{1,20}+)(?:\*\d++)?(\*?)\s*+=\s*+(?:"([^"]*+)"?|([^\s;]*+))""")
 _CHARSET = re.compile(rb"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
@@ -124,6 +131,11 @@ class Part:
             return [], []
         blank = _BLANK_LINE.search(raw, start, stop)
         end, body = blank.span() if blank else (stop, stop)
+        headers = _HEADERS.match(raw, start, end)
+        assert headers
+        # Lines that trail the headers are the body's, unless they would spoil the decoding of the rest of it.
+        if body == stop or (headers.end() < end and not _NOT_PROSE.search(raw, start, end)):
+            end = body = headers.end("sure")
         if end - start > MAX_HEADER_BYTES:
             raise Unreadable(f"too large: over {MAX_HEADER_BYTES // 10**6} MB of mail headers")
         try:
