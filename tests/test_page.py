@@ -546,8 +546,28 @@ def test_among_many_labels_each_key_and_button_does_what_the_screen_shows(page, 
 
 
 @in_each_browser
+def test_the_mark_and_the_focus_move_together(page, many_labels, tmp_path):
+    model = tmp_path / shutil.copy(many_labels[0], tmp_path)
+    with labelling(model, table_of(tmp_path / "posts.jsonl", INBOX)) as (link, _):
+        visit(page, link)
+        text = shown(page)
+        page.keyboard.type("talk")
+        page.locator("#choices [value='talk.1']").focus()
+        for key, number in [("Tab", 2), ("ArrowDown", 3), ("ArrowDown", 4), ("Shift+Tab", 3), ("ArrowUp", 2)]:
+            page.keyboard.press(key)
+            expect(page.locator("#choices .found:focus")).to_have_text(f"talk.{number}")
+            expect(page.locator("#confirm")).to_have_text(f"↵ Choose talk.{number}")
+        expect(page.locator("#confirm kbd")).to_be_visible()
+        press(page, "Enter", "Saved")
+        assert held(model) == {text: "talk.2"}
+        expect(page.locator("#find")).to_be_focused()
+        page.locator("#skip").focus()
+        expect(page.locator("#confirm kbd")).to_be_hidden()
+
+
+@in_each_browser
 @pytest.mark.filterwarnings("ignore")
-def test_ticks_outlast_a_double_click_and_a_look_elsewhere_and_back_stays_on_the_page(page, tmp_path):
+def test_ticks_outlast_a_double_click_a_look_elsewhere_and_a_reload_and_back_stays_here(page, tmp_path):
     examples = {"wheat harvest": ["grain"], "tanker port": ["ship"], "oil wheat": ["crude", "grain"]}
     texts = [f"{text} {n}" for text in examples for n in range(8)]
     model = tmp_path / "tags.model"
@@ -574,8 +594,11 @@ def test_ticks_outlast_a_double_click_and_a_look_elsewhere_and_back_stays_on_the
                 page.evaluate(f"history.{move}()")
                 expect(page.locator(view)).to_be_visible()
             expect(ship).to_have_attribute("aria-pressed", ticked)
+            page.reload()
+            expect(ship).to_have_attribute("aria-pressed", ticked)
             press(page, "Enter", "Saved")
             assert ("ship" in held(model)[text]) == (ticked == "true")
+            assert not page.evaluate("Object.keys(sessionStorage).filter(name => name != 'tab')")
 
 
 @in_each_browser
@@ -636,7 +659,7 @@ def test_search_finds_words_and_shows_them_and_old_messages_go(page, model, tmp_
         click(page, "Try a text")
         for text, is_refused in [
             ("goal", False),
-            ("From: a@b.example\nTo: c\nX: " + "x" * 10**6, True),
+            ("From: a@b.example\nTo: c\nX-A: " + "x" * 10**6, True),
             ("goal", False),
         ]:
             page.evaluate("value => { text.value = value; text.dispatchEvent(new Event('input')); }", text)

@@ -50,6 +50,7 @@ export const found = () => choices.querySelector(".found");
 export const finding = () => find.value.trim() !== "";
 
 export function clear() {
+  if (found()?.matches(":focus")) find.focus(); // or the next Enter would choose that label again
   find.value = "";
   filter();
 }
@@ -60,9 +61,11 @@ export function step(by) {
   mark(matches.at((matches.indexOf(found()) + by) % matches.length));
 }
 
+// Enter presses the label that has the focus, so the mark and the focus move together.
 function mark(button) {
   found()?.classList.remove("found");
   button?.classList.add("found");
+  if (choices.contains(document.activeElement)) button?.focus();
   button?.scrollIntoView({ block: "nearest" });
 }
 
@@ -87,3 +90,4 @@ function filter() {
 }
 
 find.addEventListener("input", filter);
+choices.addEventListener("focusin", ({ target }) => finding() && target.matches("button") && mark(target));

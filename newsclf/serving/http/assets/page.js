@@ -14,7 +14,6 @@ let pasted = null; // the text in the box, as last explained
 let opened = false; // whether that document was opened from a list, to go back to afterwards
 let outOfTurn = false; // whether the user chose it, and not the queue
 const listing = { kind: "answers", more: null, scrolled: 0 };
-const ticks = new Map(); // by key: tags that were ticked and not yet saved
 let busy = null; // the action under way
 let nextLook;
 let lastPress = { control: null, finished: 0 };
@@ -23,6 +22,7 @@ const steps = []; // this tab's own answers and skips, for Undo
 const subject = () => (view === "trial" ? pasted : queued);
 const card = () => $(view === "trial" ? "answer" : "document");
 const tagsIn = (label) => (label ? label.split("\n") : []);
+const ticksOf = (key) => `ticks ${model.name} ${key}`; // where sessionStorage keeps those not yet saved
 const typed = () => $("text").value.toWellFormed(); // the server would refuse half of a surrogate pair
 
 // Drawing
@@ -74,7 +74,8 @@ function remember() {
 function drawPanel() {
   const { key, guess = null, label = null } = subject() ?? {};
   const open = model.learning && subject() !== null;
-  choices.show(tagsIn(guess), ticks.get(key) ?? tagsIn(label ?? (model.tags ? guess : null)), open);
+  const ticked = model.tags ? (sessionStorage.getItem(ticksOf(key)) ?? label ?? guess) : label;
+  choices.show(tagsIn(guess), tagsIn(ticked), open);
   drawPrompt();
   drawConfirm();
   $("skip").disabled = view !== "queue" || !queued || label !== null;
@@ -190,7 +191,7 @@ async function showList(kind) {
 async function change({ key, source, label: was }, label, guess = null) {
   try {
     const reply = await save({ key, source, label }, () => ask("answer", { tab, key, label, was, guess }));
-    ticks.delete(key);
+    sessionStorage.removeItem(ticksOf(key));
     return reply;
   } catch (refusal) {
     if (refusal.status === 409) present(await ask("open", { key }), opened, outOfTurn);
@@ -217,7 +218,7 @@ async function answer(label) {
 
 function tick(label) {
   choices.toggle(label);
-  ticks.set(subject().key, choices.ticked());
+  sessionStorage.setItem(ticksOf(subject().key), choices.ticked().join("\n"));
   drawPanel();
 }
 
@@ -228,7 +229,7 @@ async function teach(label) {
   try {
     take(await save({ key, source, label }, () => ask("teach", { text, label, was })));
     if (label !== was) steps.push({ key, source, label, was, pasted: true });
-    ticks.delete(key);
+    sessionStorage.removeItem(ticksOf(key));
     choices.clear();
   } finally {
     await explain();
@@ -280,7 +281,7 @@ const actions = {
       throw refusal;
     }
     steps.pop();
-    ticks.delete(step.key);
+    sessionStorage.removeItem(ticksOf(step.key));
     if (step.pasted) await actions.showTrial();
     else present(await ask("open", { key: step.key }), false, step.outOfTurn);
   },
@@ -370,6 +371,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 $("find").addEventListener("input", drawConfirm);
+$("choices").addEventListener("focusin", drawConfirm);
 for (const [field, update] of [[$("text"), explain], [$("search"), search]]) {
   field.addEventListener("input", () => {
     clearMessages();
