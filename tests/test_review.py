@@ -1,8 +1,10 @@
 """The page's requests, without a browser."""
 
 import json
+import re
 import shutil
 import time
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -198,6 +200,30 @@ def test_it_tells_how_many_guesses_the_queues_latest_answers_changed(model, inbo
     assert "Keep going" in told["html"]
 
 
+def test_enough_is_taken_back_once_the_inputs_have_grown(model, inbox):
+    def advice(tab):
+        while (told := tab.ask("state")["progress"])["measuring"]:
+            time.sleep(0.1)
+        return re.search("Enough|Keep going", told["html"])[0]
+
+    def agree(tab, times):
+        for _ in range(times):
+            tab.answer(document := tab.ask("next")["document"], document["guess"])
+
+    texts = [text for n in range(60) for text in (GOALS[n], f"The central bank held rates in month {n}")]
+    with tab_on(model, *inbox(texts[:60])) as tab:
+        agree(tab, 20)
+        assert advice(tab) == "Enough"
+    with tab_on(model, *inbox(texts[:62])) as tab:
+        assert advice(tab) == "Enough"
+    with tab_on(model, *inbox(texts)) as tab:
+        assert advice(tab) == "Keep going"
+        agree(tab, 19)
+        assert advice(tab) == "Keep going"
+        agree(tab, 1)
+        assert advice(tab) == "Enough"
+
+
 def test_a_document_that_was_partly_read_never_has_a_sure_guess(model):
     documents = Documents(GOALS[:2], ["whole.pdf", "scan.pdf"], partly_read={1: "3 pages are pictures"})
     live = LiveModel(model)
@@ -228,6 +254,21 @@ def test_a_pasted_message_is_learnt_as_its_file_would_be(model, tmp_path, charse
     [ours], [theirs] = (newsclf.load(path).corrections for path in (model, tmp_path / "theirs.model"))
     assert ours == replace(theirs, source="pasted text")
     assert ours.text == text
+
+
+def test_pasted_mail_is_read_despite_a_character_outside_its_charset_or_no_blank_line(model):
+    start, russian = "From: a@b.example\nTo: Bob\n", 'Content-Type: text/plain; charset="koi8-r"\n'
+    encoded = b64encode("Заберите его".encode("koi8-r")).decode()
+    pasted = {
+        "Вы выиграли приз ✓": f"{start}{russian}\nВы выиграли приз ✓",
+        "Приз 中奖 ✓\nЗаберите его": f"{start}Content-Type: multipart/mixed; boundary=b\n\n"
+        f"--b\n{russian}\nПриз 中奖 ✓\n--b\n{russian}Content-Transfer-Encoding: base64\n\n{encoded}\n--b--\n",
+        f"club news\n{CHESS}": f"{start}Subject: club news\n{CHESS}",
+    }
+    with tab_on(model) as tab:
+        for message in pasted.values():
+            tab.ask("teach", text=message, label="other")
+    assert held(model).keys() == pasted.keys()
 
 
 def test_a_long_document_is_shown_by_its_start_and_judged_as_a_whole(model):

@@ -14,16 +14,18 @@ import orjson
 from newsclf.core.wording import visible
 
 _log = logging.getLogger(__name__)
+_MOST_GROWTH = 1.05
 
 
 class Journal:
-    def __init__(self, model: Path | None) -> None:
+    def __init__(self, model: Path | None, pool_size: int) -> None:
         """Without a model's file to stand beside, it lasts until the server stops."""
         self.skipped: dict[str, None] = {}
         self.again: dict[str, None] = {}
         """Skipped documents that the user asked for again, oldest first."""
         self.guesses: dict[str, str | None] = {}
-        """For each document answered, oldest first, the model's guess, if the queue chose it."""
+        """For each answer, oldest first, the guess, if the queue chose it and the pool hasn't grown since."""
+        self._pool_size = pool_size
         self._path = model and model.resolve().with_name(f".{model.resolve().name}.page")
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines() if self._path else []:
@@ -37,7 +39,7 @@ class Journal:
         self._record({"keys": keys, "skipped": False, "again": True})
 
     def set_guess(self, key: str, guess: str | None) -> None:
-        self._record({"key": key, "guess": guess})
+        self._record({"key": key, "guess": guess, "pool": self._pool_size})
 
     def _record(self, event: dict[str, Any]) -> None:
         self._apply(event)
@@ -52,7 +54,8 @@ class Journal:
     def _apply(self, event: dict[str, Any]) -> None:
         if "guess" in event:
             self.guesses.pop(event["key"], None)
-            self.guesses[event["key"]] = event["guess"]
+            has_grown = self._pool_size > _MOST_GROWTH * event.get("pool", 0)
+            self.guesses[event["key"]] = None if has_grown else event["guess"]
         elif event["skipped"]:
             self.skipped |= dict.fromkeys(event["keys"])
         else:

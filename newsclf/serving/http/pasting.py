@@ -1,7 +1,6 @@
 """Reads a pasted text, and a pasted message as its file would be read."""
 
 import re
-from contextlib import suppress
 
 import webencodings
 
@@ -14,7 +13,7 @@ from newsclf.readers.mail.message import read_message
 from newsclf.serving.http.pool import MAIL_FIELDS, Record, records_in
 
 _SOURCE = "pasted text"
-_CHARSET = re.compile(r"""charset\s*=\s*["']?(?!utf)([\w-]+)""", re.IGNORECASE)
+_CHARSET = re.compile(r"""(charset\s*=\s*["']?)(?!utf)([\w-]+)""", re.IGNORECASE)
 
 
 def pasted(text: str, model: LinearModel) -> Record:
@@ -35,6 +34,10 @@ def pasted(text: str, model: LinearModel) -> Record:
 def _as_sent(text: str) -> bytes:
     """Whatever showed the message has decoded it, while its headers still name their charset."""
     declared = _CHARSET.search(text)
-    with suppress(LookupError, UnicodeError):
-        return webencodings.encode(text, declared[1] if declared else "utf-8")
-    return text.encode()
+    try:
+        return webencodings.encode(text, declared[2] if declared else "utf-8")
+    except LookupError:
+        return text.encode()
+    except UnicodeError:  # It becomes UTF-8, but for the parts that are still in ASCII, such as base64.
+        parts = re.split(r"(?im)^(?=content-type:)", text)
+        return "".join(one if one.isascii() else _CHARSET.sub(r"\1utf-8", one, 1) for one in parts).encode()

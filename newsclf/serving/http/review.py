@@ -48,7 +48,7 @@ class Review:
         self.learning = learning
         self.pool = Pool(partitions, live.latest)
         self._live = live
-        self._journal = Journal(live.path if learning else None)
+        self._journal = Journal(live.path if learning else None, len(self.pool))
         self._ranking = Ranking(self.pool, live)
         self._stability = Stability(self.pool)
         self.answers = AnswerBook(live, self._ranking.refresh)
