@@ -16,6 +16,7 @@ from serving import labelling, serving, tab_at
 
 import newsclf
 from newsclf.core.wording import percent
+from newsclf.storage import store
 
 INBOX = [
     "The striker scored a late goal to win the cup final",
@@ -75,7 +76,8 @@ def model_of(path, labels):
 
 
 def held(model):
-    return {one.text: one.label for one in newsclf.load(model).corrections}
+    """What is in the file itself. `newsclf.load` would first save the answers that are waiting."""
+    return {one.text: one.label for one in store.load(model).corrections}
 
 
 def visit(page, link):
@@ -544,8 +546,28 @@ def test_among_many_labels_each_key_and_button_does_what_the_screen_shows(page, 
 
 
 @in_each_browser
+def test_the_mark_and_the_focus_move_together(page, many_labels, tmp_path):
+    model = tmp_path / shutil.copy(many_labels[0], tmp_path)
+    with labelling(model, table_of(tmp_path / "posts.jsonl", INBOX)) as (link, _):
+        visit(page, link)
+        text = shown(page)
+        page.keyboard.type("talk")
+        page.locator("#choices [value='talk.1']").focus()
+        for key, number in [("Tab", 2), ("ArrowDown", 3), ("ArrowDown", 4), ("Shift+Tab", 3), ("ArrowUp", 2)]:
+            page.keyboard.press(key)
+            expect(page.locator("#choices .found:focus")).to_have_text(f"talk.{number}")
+            expect(page.locator("#confirm")).to_have_text(f"↵ Choose talk.{number}")
+        expect(page.locator("#confirm kbd")).to_be_visible()
+        press(page, "Enter", "Saved")
+        assert held(model) == {text: "talk.2"}
+        expect(page.locator("#find")).to_be_focused()
+        page.locator("#skip").focus()
+        expect(page.locator("#confirm kbd")).to_be_hidden()
+
+
+@in_each_browser
 @pytest.mark.filterwarnings("ignore")
-def test_ticks_outlast_a_double_click_and_a_look_elsewhere_and_back_stays_on_the_page(page, tmp_path):
+def test_ticks_outlast_a_double_click_a_look_elsewhere_and_a_reload_and_back_stays_here(page, tmp_path):
     examples = {"wheat harvest": ["grain"], "tanker port": ["ship"], "oil wheat": ["crude", "grain"]}
     texts = [f"{text} {n}" for text in examples for n in range(8)]
     model = tmp_path / "tags.model"
@@ -572,8 +594,11 @@ def test_ticks_outlast_a_double_click_and_a_look_elsewhere_and_back_stays_on_the
                 page.evaluate(f"history.{move}()")
                 expect(page.locator(view)).to_be_visible()
             expect(ship).to_have_attribute("aria-pressed", ticked)
+            page.reload()
+            expect(ship).to_have_attribute("aria-pressed", ticked)
             press(page, "Enter", "Saved")
             assert ("ship" in held(model)[text]) == (ticked == "true")
+            assert not page.evaluate("Object.keys(sessionStorage).filter(name => name != 'tab')")
 
 
 @in_each_browser
@@ -607,7 +632,7 @@ def test_mail_is_shown_with_its_sender_links_and_attachments_and_pasted_mail_too
         page.get_by_role("button", name="Label", exact=True).click()
         expect(page.locator(".count")).to_have_text("1 labelled, 0 skipped, 0 left")
     with labelling(model) as (link, _), tab_at(link) as tab:
-        answer = tab.ask("open", key=newsclf.load(model).corrections[0].key)["document"]["html"]
+        answer = tab.ask("open", key=store.load(model).corrections[0].key)["document"]["html"]
     assert all(f"{part}</bdi>" in answer for part in ("bank.example.net", ">login.evil.example", ">exe"))
 
 
@@ -634,7 +659,7 @@ def test_search_finds_words_and_shows_them_and_old_messages_go(page, model, tmp_
         click(page, "Try a text")
         for text, is_refused in [
             ("goal", False),
-            ("From: a@b.example\nTo: c\nX: " + "x" * 10**6, True),
+            ("From: a@b.example\nTo: c\nX-A: " + "x" * 10**6, True),
             ("goal", False),
         ]:
             page.evaluate("value => { text.value = value; text.dispatchEvent(new Event('input')); }", text)
