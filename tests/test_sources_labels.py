@@ -133,7 +133,7 @@ def test_rows_may_end_in_cr_while_cells_hold_lf(save, end):
 @pytest.mark.parametrize(
     ("row", "text", "label"),
     [
-        ("Goal at last,sport,checked", "", ""),
+        ("Goal at last,sport,checked", "Goal at last", "sport"),
         ("Goal,at last,sport", "Goal,at last", "sport"),
         ("Goal, at last,sport", "Goal, at last", "sport"),
         ("Goal, at last,chess", "Goal, at last", "chess"),
@@ -391,6 +391,41 @@ def test_a_machines_suggestions_are_labels_only_if_they_are_named_in_full(save):
             labelled(path, label_column=name)
     records = [{"text": text, "predicted": {"label": "chess"}, "truth": topic} for text, topic in PAIRS]
     assert labelled(save("b.json", json.dumps(records))).labels == TOPICS
+
+
+@pytest.mark.parametrize("name", ["suggestion", "is_suggestion", "prediction"])
+def test_a_label_may_be_named_like_a_machines_guess(save, name):
+    flags = [f"{text},{n % 3 == 0:d},{n % 3 == 1:d},{n % 3 == 2:d}\n" for n, text in enumerate(TEXTS)]
+    group = save("a.csv", "".join([f"text,fault,thanks,{name}\n", *flags]))
+    assert labelled(group).labels == ["fault", "thanks", name] * 4
+    assert labelled(save("b.csv", f"text,{name}\n{ROWS}")).labels == TOPICS
+
+
+@pytest.mark.parametrize("name", ["Predicted label", "truth.suggestion", "model_predictions.label"])
+def test_a_machines_guess_gives_way_to_another_column(save, name):
+    rows = [f"{text},{topic},{'ab'[n % 2]}\n" for n, (text, topic) in enumerate(PAIRS)]
+    assert labelled(save("a.csv", "".join([f"text,truth,{name}\n", *rows]))).labels == TOPICS
+
+
+@pytest.mark.parametrize(("name", "values"), [("predicted", "01"), ("suggestion", "ab")])
+def test_a_column_that_may_be_a_label_or_a_guess_is_asked_about(save, name, values):
+    rows = [f"{text},{n % 2},{values[n // 6]}\n" for n, text in enumerate(TEXTS)]
+    with pytest.raises(NewsclfError, match=f"could be urgent, {name}"):
+        labelled(save("a.csv", "".join([f"text,urgent,{name}\n", *rows])))
+
+
+def test_a_remark_after_the_last_column_shifts_no_cell(save):
+    rows = [f'{n},"{text}, they say",{topic}' for n, (text, topic) in enumerate(PAIRS)]
+    rows[4] += ",seen by Ann"
+    results = run_jsonl("classify", save("a.csv", "\n".join(["id,text,desk", *rows])), "--keep", "text,desk")
+    assert [(one["text"], one["desk"]) for one in results] == [(f"{a}, they say", b) for a, b in PAIRS]
+
+
+def test_a_cell_too_many_in_arff_is_never_joined_to_the_text(save):
+    head = "@relation r\n@attribute text string\n@attribute desk string\n@data\n"
+    rows = "".join(f"'{text}',{topic}\n" for text, topic in PAIRS)
+    documents = read(save("a.arff", f"{head}{rows}'Goal at last',sport,seen\n"))
+    assert documents.problems == {12: "has 3 cells for 2 columns"}
 
 
 def test_two_columns_of_one_name_are_asked_about(save):

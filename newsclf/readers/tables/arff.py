@@ -10,8 +10,7 @@ from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import Partition
 from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered
-from newsclf.readers.tables.grid import Grid
-from newsclf.readers.tables.layout import settle
+from newsclf.readers.tables.layout import Layout, settle
 from newsclf.readers.tables.sampling import sample_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -31,12 +30,19 @@ def read(request: Request) -> Iterator[Partition]:
     layout = settle(request, names, [row for row in rows if len(row) == len(names)], whole, ".")
     skipped = head.count(b"\n", 0, data.end())
     for line, block in numbered(chain([head[data.end() :]], blocks)):
-        yield partial(_read_block, block, skipped + line, Grid(layout, 0, ",", frozenset()))
+        yield partial(_read_block, block, skipped + line, layout)
 
 
-def _read_block(block: bytes, first_line: int, grid: Grid) -> Documents:
-    rows = _rows(block, first_line)
-    return grid.documents(list(rows.values()), list(rows))
+def _read_block(block: bytes, first_line: int, layout: Layout) -> Documents:
+    rows, width = _rows(block, first_line), len(layout.names)
+    problems = {
+        position: f"has {len(row)} cells for {width} columns"
+        for position, row in enumerate(rows.values())
+        if len(row) != width
+    }
+    return layout.documents(
+        lambda i: [row[i] if len(row) == width else "" for row in rows.values()], list(rows), problems
+    )
 
 
 def _rows(block: bytes, first_line: int) -> dict[int, list[str]]:

@@ -17,8 +17,9 @@ from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered, whole_records
 from newsclf.readers.tables.cells import is_number
-from newsclf.readers.tables.grid import Grid, find_grid, may_end_in_totals
+from newsclf.readers.tables.grid import Grid, find_grid
 from newsclf.readers.tables.sampling import sample_lines
+from newsclf.readers.tables.totals import may_end_in_totals
 
 _SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
 _SPACES = " "

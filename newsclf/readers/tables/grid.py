@@ -11,9 +11,9 @@ from newsclf.readers.request import Request
 from newsclf.readers.tables.cells import ColumnSample, is_number
 from newsclf.readers.tables.header import find_header
 from newsclf.readers.tables.layout import Layout, is_exported, settle
+from newsclf.readers.tables.totals import are_totals, may_end_in_totals
 
 _BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
-_TOTALS = re.compile(r"(?i)\W*+(?:totals?|grand total|sum|summe|gesamt|合计|总计|合計)[\W\d]*+")
 _ESCAPED_FORMULA = re.compile(r"^'(?='*[-+=@\t ])")
 
 
@@ -24,9 +24,10 @@ class Grid:
     """Where the records start, below any title and header."""
 
     separator: str
-    labels: frozenset[str]
-    """Those of the first rows. They show where a row's extra cells are."""
+    witness: int | None
+    """A column whose values recur, such as the label's. It shows where a row's extra cells are."""
 
+    witnessed: frozenset[str]
     end_line: int = sys.maxsize
     """Where they have ended, if totals follow them."""
 
@@ -37,9 +38,9 @@ class Grid:
         problems: dict[int, str] = {}
         kept_rows: list[list[str]] = []
         kept_lines: list[int] = []
-        known = self.labels
-        if max(map(len, rows), default=0) > width:
-            known |= _labels_in(rows, self.layout)
+        known = self.witnessed
+        if self.witness is not None and max(map(len, rows), default=0) > width:
+            known |= {row[self.witness].strip().casefold() for row in rows if len(row) == width} - {""}
         for row, line in zip(rows, lines, strict=True):
             if not (row and self.first_line <= line < self.end_line):
                 continue
@@ -57,12 +58,10 @@ class Grid:
         return self.layout.documents(lambda i: [row[i] for row in kept_rows], kept_lines, problems)
 
     def above_totals(self, request: Request, rows: list[list[str]], lines: list[int]) -> "Grid":
-        """The grid without its last row, if that has numbers and a word such as Total, which no other has."""
+        """The grid without the last of the table's rows, if that is clearly the totals of the others."""
         last = next((i for i in reversed(range(len(rows))) if not _is_blank(rows[i])), 0)
-        if lines[last] <= self.first_line or not (rows[last][1:] and _TOTALS.fullmatch(",".join(rows[last]))):
-            return self
-        place, word = next((i, cell) for i, cell in enumerate(rows[last]) if cell.strip())
-        if any(map(str.isdigit, word)) or any(row[place : place + 1] == [word] for row in rows[:last]):
+        above = [row for row, line in zip(rows[:last], lines, strict=False) if line >= self.first_line]
+        if not (above and are_totals(rows[last], above, self.layout.decimal_marks)):
             return self
         request.pass_over(f"line {lines[last]}, a row of totals")
         return replace(self, end_line=lines[last])
@@ -77,22 +76,38 @@ class Grid:
         return is_header or _is_blank(row)
 
     def _fit(self, row: list[str], main: int, known: frozenset[str]) -> bool:
-        """Bring a row to the table's width, if that is safe. Extra cells come from separators in the text."""
-        width, label = len(self.layout.names), self.layout.label
-        if min(self.layout.text or [main]) < len(row) <= width:
+        """Bring a row to the table's width, if that is safe."""
+        width = len(self.layout.names)
+        if len(row) > width:
+            return self._shorten(row, main, known)
+        if min(self.layout.text or [main]) < len(row):
             row += [""] * (width - len(row))
-        if len(row) <= width:
-            return len(row) == width
-        place = label.positions[0] if label else main
-        is_in_place = row[place].strip().casefold() in known
-        runs_on = row[main + 1].startswith(" ") and not is_in_place  # A sentence has a space after a comma.
+        return len(row) == width
+
+    def _shorten(self, row: list[str], main: int, known: frozenset[str]) -> bool:
+        """Extra cells come from separators in the text, unless the witness shows that they don't."""
+        width, witness = len(self.layout.names), self.witness
+        # After a comma in a sentence comes a space.
+        runs_on = (
+            witness is not None and row[witness][:1] == " " and row[witness].strip().casefold() not in known
+        )
         while len(row) > width and not (row[-1].strip() or runs_on):
             row.pop()
         extra = len(row) - width
-        if not (extra and self.layout.text) or (is_in_place and place > main):
+        if not (extra and self.layout.text):
             return not extra
-        if label and not (runs_on or row[place + extra * (place > main)].strip().casefold() in known):
-            return False
+        if witness:
+            own, shifted = (row[i].strip().casefold() for i in (witness, witness + extra))
+            if witness > main and own in known and shifted not in known - {own}:
+                del row[width:]
+                return True
+            is_sound = (
+                own not in known and (shifted in known or runs_on)
+                if witness > main
+                else own in known or shifted not in known
+            )
+            if self.layout.label and not is_sound:
+                return False
         row[main : main + extra + 1] = [self.separator.join(row[main : main + extra + 1])]
         return True
 
@@ -115,7 +130,7 @@ def find_grid(
         names = _with_row_names([name.strip() for name in rows[header]], sample)
     width = len(names)
     regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
-    if len(regular) > 1 and _TOTALS.fullmatch(",".join(regular[-1])):
+    if len(regular) > 1 and may_end_in_totals(",".join(regular[-1]).encode()):
         regular = regular[:-1]
     layout = settle(request, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
     if above := first if header is None else header:
@@ -124,18 +139,18 @@ def find_grid(
         request.pass_over(f"line {lines[header]}, which numbers the columns")
     for described in range(first if header is None else header + 1, first):
         request.pass_over(f"line {lines[described]}, a row of units or descriptions")
-    return Grid(layout, lines[first] if sample else lines[-1] + 1, separator, _labels_in(regular, layout))
+    witness = _witness(layout, regular)
+    witnessed = frozenset(() if witness is None else ColumnSample(row[witness] for row in regular).counts)
+    return Grid(layout, lines[first] if sample else lines[-1] + 1, separator, witness, witnessed)
 
 
-def _labels_in(rows: list[list[str]], layout: Layout) -> frozenset[str]:
-    places = layout.label.positions[:1] if layout.label else []
-    return frozenset(
-        ColumnSample(row[i] for i in places for row in rows if len(row) == len(layout.names)).counts
-    )
-
-
-def may_end_in_totals(block: bytes) -> bool:
-    return bool(_TOTALS.fullmatch(block.rstrip(b" \t\n,;|`").rpartition(b"\n")[2].decode(errors="replace")))
+def _witness(layout: Layout, rows: list[list[str]]) -> int | None:
+    if not layout.text:
+        return None
+    if layout.label:
+        return layout.label.positions[0]
+    after = range(layout.text[-1] + 1, len(layout.names))
+    return next((i for i in after if ColumnSample(row[i] for row in rows[:500]).repeats), None)
 
 
 def _is_blank(row: list[str]) -> bool:

@@ -23,7 +23,9 @@ from newsclf.readers.tables.columns import (
 
 _BARE_LIST = re.compile(r"""\[[^]'",]+,[^]'"]+]""")
 _NUMBERED = re.compile(r"(?:label|tag|topic|category)\d*")
-_PREDICTED = re.compile(r"(?i)predict|suggest")  # A machine's guesses are no labels.
+_PREDICTED = re.compile(  # What tools call a machine's guesses, as Argilla does with `topic.suggestion`.
+    r"(?i)predict(ed|ions?)([_ ](labels?|class))?|.+\.suggestion|.*(predict(ed|ions?)|suggestions?)\.\S+"
+)
 _PREFIXED = re.compile(r"(?<!\S)__label__(\S+)")
 
 
@@ -110,25 +112,27 @@ def label_columns(
     names: Sequence[str], columns: Sequence[ColumnSample], text: Sequence[int], whole: bool
 ) -> list[int]:
     """By name; else the columns of 0 and 1, or the one whose values repeat. `whole`: the sample is all."""
-    others = [i for i in range(len(columns)) if i not in text and not _PREDICTED.search(names[i])]
+    others = [i for i in range(len(columns)) if i not in text and not _PREDICTED.fullmatch(names[i])]
     if numbered := _numbered_tags(others, names, columns):
         return numbered
     named = [i for i in others if plain_name(names[i]) in LABELS]
     named = [i for i in named if "." not in names[i]] or named  # `label` comes before `data.label`.
     lesser = [i for i in others if plain_name(names[i]) in LESSER_LABELS and _may_be_labels("", columns[i])]
     tags = [i for i in others if plain_name(names[i]) in TAGS]
-    plausible = [i for i in others if _may_be_labels(names[i], columns[i])]
+    plausible = [i for i in range(len(columns)) if i not in text and _may_be_labels(names[i], columns[i])]
+    flags = [i for i in plausible if columns[i].is_flags]
+    flags = flags if len({tuple(columns[i].cells) for i in flags}) > 1 else []
+    plausible = [i for i in plausible if i in others or i in flags] or plausible
     # A table may be sorted by label, so a column that is constant in its first part can't be ruled out.
     repeating = [
         i
         for i in plausible
         if columns[i].repeats and columns[i].filled > 0.5 and (len(columns[i].counts) > 1 or not whole)
     ]
-    flags = [i for i in plausible if columns[i].is_flags]
-    flags = flags if len({tuple(columns[i].cells) for i in flags}) > 1 else []
     if flags and (flags[2:] or _say_the_same(*(columns[i] for i in flags))):  # "spam" is then just one label.
         lesser = [i for i in lesser if plain_name(names[i]) != "spam" or not columns[i].is_numeric]
-    if flags and not (named or lesser or tags) and set(repeating) <= set(flags):
+    is_group = flags[2:] or set(flags) <= set(others)  # Two may be the truth and a guess at it.
+    if flags and is_group and not (named or lesser or tags) and set(repeating) <= set(flags):
         return flags
     seldom = [i for i in plausible if columns[i].repeats or len(plausible) == 1]
     if not (found := named or lesser or tags[:1] or repeating or seldom):
