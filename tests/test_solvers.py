@@ -130,7 +130,7 @@ def test_divergence_names_the_step_size(model, solver, size, plain):
 def test_labels_that_are_noise_are_no_divergence(tmp_path, model, solver, options):
     random = np.random.default_rng(1)
     data = write(tmp_path / "a.csv", [(*random.normal(size=2), row % 2) for row in range(200)])
-    summary = run_json("train", data, "--solver", solver, *options, "-o", model)
+    summary = run_json("train", data, "--label-column", 3, "--solver", solver, *options, "-o", model)
     assert all("no more accurate than always answering" in warning for warning in summary["warnings"])
     assert 0.35 < summary["accuracy"] < 0.65
 

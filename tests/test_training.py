@@ -101,7 +101,8 @@ def test_separable_data_gives_no_certainty(table, model, size):
 
 def test_labels_that_are_noise_give_no_confidence(table, model):
     chance = random.Random(0)
-    summary = run_json("train", table([(chance.choice("ab"), text) for text in SPORTS]), "-o", model)
+    noise = table([(chance.choice("ab"), text) for text in SPORTS])
+    summary = run_json("train", noise, "--label-column", "label", "-o", model)
     assert summary["accuracy"] < 0.6
     assert all(result.unsure for result in newsclf.load(model).classify_many(OTHER))
 
@@ -144,7 +145,7 @@ def test_copies_do_not_flatter_the_held_out_score(table, model):
     chance = random.Random(0)
     noise = [(chance.choice("ab"), text) for text in SPORTS[:200]]
     copies = [(label, f"{text.upper().replace(' ', '  ')} {n}") for n in range(4) for label, text in noise]
-    assert run_json("train", table(noise + copies), "-o", model)["accuracy"] < 0.62
+    assert run_json("train", table(noise + copies), "--label-column", "label", "-o", model)["accuracy"] < 0.62
 
 
 def test_a_term_that_gives_the_label_away_is_named(table, model):
