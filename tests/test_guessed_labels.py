@@ -52,10 +52,17 @@ def test_a_guess_that_cannot_be_learnt_stops_and_names_the_others(table, news, b
     assert newsclf.train(list(newsclf.read(path, labelled=True)), drawn("xyz")).labels
 
 
-def test_a_guess_stands_if_there_is_no_other_or_too_little_to_judge_by(table, news):
-    texts = [one.text for one in news]
-    assert trained(table(id=range(300), text=texts, batch=drawn("abc"))).labels
-    assert trained(table(text=texts[:40], topic=drawn("ab", 40), desk=drawn("xyz", 40))).labels
+def test_the_only_candidate_must_be_learnt_too(table, news):
+    path = table(id=range(300), text=[one.text for one in news], batch=drawn("abc"))
+    said = run("train", path, "-o", "a.model", status=1).stderr
+    assert "Took column batch" in said and "No other column looks like labels" in said
+    assert not Path("a.model").exists()
+
+
+@pytest.mark.parametrize(("count", "topics"), [(40, "ab"), (120, "abc"), (300, "a" * 10 + "b")])
+def test_a_guess_stands_if_there_is_too_little_to_judge_by(table, news, count, topics):
+    texts = [one.text for one in news[:count]]
+    assert trained(table(text=texts, topic=drawn(topics, count), desk=drawn("xyz", count))).labels
 
 
 def test_a_rare_label_and_tags_are_learnt_beside_another_column(table, news):

@@ -15,8 +15,8 @@ from newsclf.training.heldout import HeldOut
 
 _FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*")
 _FEWEST_ROWS, _MOST_UNIQUE, _MOST_FRACTIONS = 20, 0.75, 10
-_FEWEST_HELD_OUT, _FEWEST_OF_A_LABEL = 100, 5
-_LARGEST_ERROR, _USEFUL_AUC = 0.07, 0.65  # Hard tasks, such as tone, reach about 0.7 from 100 examples.
+_FEWEST_HELD_OUT, _FEWEST_OF_A_LABEL = 150, 5
+_LARGEST_ERROR, _USEFUL_AUC = 0.05, 0.65  # Hard tasks, such as tone, reach about 0.7 from 100 examples.
 
 
 def check_labels_recur(documents: Documents) -> None:
@@ -33,7 +33,7 @@ def check_labels_recur(documents: Documents) -> None:
 
 def check_labels_learnt(held_out: HeldOut | None) -> None:
     """Accuracy says little of a rare label, so this asks whether the scores rank each label's rows first."""
-    if not (held_out and held_out.examples.documents.label_guess[1:]):
+    if not (held_out and held_out.examples.documents.label_guess):
         return
     examples, rows = held_out.examples, held_out.rows
     members = examples.members[rows, examples.output.scored].T
@@ -44,14 +44,17 @@ def check_labels_learnt(held_out: HeldOut | None) -> None:
         return  # So few can't tell a hard task from a hopeless one.
     chances = examples.output.expected(held_out.scores).T
     areas = [area_under_curve(*label) or 0 for label in zip(chances, members, strict=True)]
-    if np.average(areas, weights=pairs) < min(0.5 + 3 * error, _USEFUL_AUC - error):
+    if np.average(areas, weights=pairs) < min(0.5 + 3 * error, _USEFUL_AUC - 2 * error):
         _stop(examples.documents, "the model does no better than always giving the commonest")
 
 
 def _stop(documents: Documents, cause: str, hint: str = "") -> NoReturn:
     guess, *others = documents.label_guess
-    could_be = f" Other columns that could hold them: {listed(others)}." if others else ""
+    advice = (
+        f"Other columns that could hold them: {listed(others)}. Name the right column, or confirm this one,"
+        if others
+        else "No other column looks like labels. If this one is right, confirm it"
+    )
     raise NewsclfError(
-        f"Took column {guess} for the labels, but {cause}.{could_be} "
-        f"Name the right column, or confirm this one, with {option('label_column')}.{hint}"
+        f"Took column {guess} for the labels, but {cause}. {advice} with {option('label_column')}.{hint}"
     )
