@@ -131,6 +131,7 @@ class Inputs:
         outermost = {root: given for root, given in self.roots.items() if not self._is_inside(root, skipped)}
         first_ways: dict[Path, Path] = {}
         for root, given in outermost.items():
+            is_sorted = not sorted_into.isdisjoint([root, *root.parents])
             for file in files([given], options, tell):
                 path = Path(file.archive or file.path)
                 below, real = path.relative_to(given), _real(path)
@@ -141,7 +142,7 @@ class Inputs:
                     or first_ways.setdefault(real, path) != path
                 ):
                     continue  # A link has led to a file that comes another way too.
-                for folder in sorted_into.intersection(real.parents):
+                for folder in sorted_into.intersection(real.parents if is_sorted or not is_direct else ()):
                     below = real.relative_to(folder)
                 if file.archive:
                     yield from self._unpacked(file, below, real)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from newsclf.core.document import Documents
@@ -198,6 +199,10 @@ class _Clerk:
     only: int | None
     namesakes: Namesakes = field(default_factory=Namesakes)
 
+    @cached_property
+    def real_root(self) -> Path:
+        return self.target.root.resolve()
+
     def plan(self, entry: Entry) -> None:
         for folder in self._folders(entry):
             path = self._name(entry, folder)
@@ -216,7 +221,7 @@ class _Clerk:
             return
         if entry.moves and not os.access(Path(entry.file.path).parent, os.W_OK):
             raise NewsclfError("its folder is read-only, so it can only be copied")
-        root = target.root.resolve()
+        root = self.real_root
         originals = [Original(part.file.archive or part.file.path, root) for part in entry.parts]
         drafts: list[Path] = []
         try:

@@ -15,6 +15,7 @@ _EVIDENCE_BYTES = 100_000
 _LEAST_CONFIDENCE, _FEW_BYTES = 0.1, 20
 _SLICE_BYTES = 1 << 14
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
+_WIPED_TEXT = re.compile(rb"(?<=[^\0-\x08]{16})\0{16,}")
 _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
 _CONTROLS = bytes([0, *range(2, 9), *range(14, 27), *range(28, 31)])  # 1 and 31 may divide a table's cells.
 
@@ -84,7 +85,7 @@ def _slices(block: bytes) -> Iterator[bytes]:
 
 def known_encoding(head: bytes, given: str | None) -> str | None:
     """The given encoding, or UTF-16 or UTF-32, in which lines can't be found undecoded. Refuses non-text."""
-    head = re.sub(rb"(?<=[^\0-\x08]{16})\0{16,}", b"", head[:2048])  # a wiped part of a text
+    head = _WIPED_TEXT.sub(b"", head[:2048]) if b"\0" in head[:2048] else head[:2048]
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > max(3, len(head) // 30) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         for encoding in filter(None, (given, _detect(head)[0])):

@@ -49,7 +49,9 @@ def read(request: Request) -> Iterator[Partition]:
 
 def whole_text(text: str, doubt: str, path: str, keep: tuple[str, ...]) -> Documents:
     start = text[:_START_CHARACTERS]
-    if len(_RECORD_START.findall(f"\n{start}")) > 1 or any(_has_rows(start, sign) for sign in "\t,;"):
+    lines = start.lstrip().split("\n", _LEAST_ROWS - 1)
+    signs = [sign for sign in "\t,;" if sign in lines[0]] if len(lines) == _LEAST_ROWS else []
+    if len(_RECORD_START.findall(f"\n{start}")) > 1 or any(_has_rows(start, sign) for sign in signs):
         doubt = doubt or "it holds many records; save it as .csv or .jsonl, to have each one judged"
     return records([text], [path], keep).doubted(doubt)
 
