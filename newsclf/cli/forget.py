@@ -39,6 +39,7 @@ def command(
     if stray := [name for name in inputs if re.fullmatch("[b-v]{10}", name) and not Path(name).exists()]:
         raise click.UsageError(f"{stray[0]}: no such file or folder. If it is an id, put --id before it.")
     reads = inputs or texts or not (ids or sources or everything)
+    reading |= {"keep_of_mail": ("date",)}
     partitions = (
         common.unlabelled(inputs, texts, common.read_options(None, reading, [model_name])) if reads else []
     )

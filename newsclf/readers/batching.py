@@ -7,7 +7,7 @@ from functools import partial
 
 from newsclf.core.document import MAX_CHARACTERS, Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.core.privacy import Privacy, privacy_of
+from newsclf.core.privacy import PRIVATE, Privacy, privacy_of
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
 from newsclf.readers.limits import Unreadable
@@ -28,7 +28,8 @@ class _Files(Divisible):
 
     def some(self) -> tuple[Documents, Divisible | None]:
         documents, done = _read_files(self.files, self.options)
-        documents.privacy |= privacy_of(file.archive or file.path for file in self.files[:done])
+        if documents.privacy != PRIVATE:
+            documents.privacy = privacy_of(file.archive or file.path for file in self.files[:done])
         return documents, _Files(rest, self.options) if (rest := self.files[done:]) else None
 
 

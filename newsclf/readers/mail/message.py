@@ -28,7 +28,8 @@ def read_message(raw: bytes, source: str = "-", keep: Sequence[str] = ()) -> Doc
     text, marks = f"{subject}\n{body.text}".strip(), marks_of(message, subject, body)
     fields = {name: [_field(message, body, name.lower())] for name in keep}
     record = Documents([text], [source], marks=[marks], fields=fields, privacy=PRIVATE)
-    record.digests = [message.digest()]
+    if "date" in keep:  # as whatever may learn or forget it does, and mere scoring needn't pay for this
+        record.digests = [message.digest()]
     return record.within_limit()
 
 
