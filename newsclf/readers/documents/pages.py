@@ -97,7 +97,7 @@ def _bigrams(lines: Iterable[str]) -> Bigrams:
 
 
 def _size(bigrams: Bigrams) -> int:
-    return sum(len(word.encode()) + 1 for _, word in bigrams)
+    return len("".join([word for _, word in bigrams]).encode()) + len(bigrams)
 
 
 def _holds(found: Bigrams, wanted: Bigrams, share: float = 0.5) -> bool:

@@ -50,7 +50,7 @@ def _page(document: Any, number: int) -> tuple[str, float]:
 
     page = document[number]
     # What was typed into a form or onto a page becomes part of it, once the page is loaded again.
-    if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
+    if _is_written_on(page) and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
         page.close()
         page = document[number]
     letters = page.get_textpage()
@@ -74,6 +74,17 @@ def _page(document: Any, number: int) -> tuple[str, float]:
     )
     page.close()
     return text, cover
+
+
+def _is_written_on(page: Any) -> bool:
+    """Whether it has any annotation but links."""
+    from pypdfium2 import raw
+
+    kinds = set()
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        kinds.add(raw.FPDFAnnot_GetSubtype(annotation := raw.FPDFPage_GetAnnot(page, number)))
+        raw.FPDFPage_CloseAnnot(annotation)
+    return bool(kinds - {raw.FPDF_ANNOT_LINK})
 
 
 read = partial(parsed_apart, "a PDF", _parse)
