@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import takewhile
 
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import file_text, known_encoding, utf8_lines
@@ -24,11 +24,12 @@ from newsclf.readers.streams import (
     with_lf,
 )
 
-# RIS, MEDLINE, EndNote, Web of Science, BibTeX, iCalendar, vCard, WARC, JSON, fastText and XML.
+# RIS, MEDLINE, EndNote, Web of Science, BibTeX, iCalendar, vCard, WARC, fastText and JSON Lines.
 _RECORD_START = re.compile(
-    r"\n(?:TY  - |PMID- |%0 [A-Z]|PT [JBC]\n|@\w+\{[^\s,]+,|BEGIN:V(?:EVENT|CARD)|WARC/1|__label__)"
-    r"|\}\n\{\"|</(?:record|row|doc|DOC|PubmedArticle)>"
+    r"\n(?:TY  - |PMID- |%0 [A-Z]|PT [JBC]\n|@\w+\{[^\s,]+,"
+    r'|BEGIN:V(?:EVENT|CARD)|WARC/1|__label__|(?<=\}\n)\{")'
 )
+_XML_RECORD_END = re.compile(r"</(?:record|row|doc|DOC|PubmedArticle)>")
 _CODE = re.compile(r"[A-Za-z0-9_./:-]{0,19}[A-Za-z0-9]|\w{1,4}")  # such as a label, an id or a date
 _START_CHARACTERS, _LEAST_ROWS = 50_000, 10
 
@@ -48,19 +49,20 @@ def read(request: Request) -> Iterator[Partition]:
 
 
 def whole_text(text: str, doubt: str, path: str, keep: tuple[str, ...]) -> Documents:
-    start = text[:_START_CHARACTERS]
-    lines = start.lstrip().split("\n", _LEAST_ROWS - 1)
-    signs = [sign for sign in "\t,;" if sign in lines[0]] if len(lines) == _LEAST_ROWS else []
-    if len(_RECORD_START.findall(f"\n{start}")) > 1 or any(_has_rows(start, sign) for sign in signs):
+    start = text[:_START_CHARACTERS].lstrip()
+    marks = (_XML_RECORD_END if start.startswith("<") else _RECORD_START).findall(f"\n{start}")
+    lines = start.split("\n", _LEAST_ROWS)[:_LEAST_ROWS]
+    if len(marks) > 1 or any(_are_rows(lines, sign) for sign in "\t,;" if sign in lines[0]):
         doubt = doubt or "it holds many records; save it as .csv or .jsonl, to have each one judged"
     return records([text], [path], keep).doubted(doubt)
 
 
-def _has_rows(text: str, separator: str) -> bool:
-    """Whether the first lines all have the same number of cells, and a code in the same one."""
-    rows = list(islice(filter(None, csv.reader(io.StringIO(text), delimiter=separator)), _LEAST_ROWS))
-    is_grid = len(rows) == _LEAST_ROWS and {len(row) for row in rows} == {len(rows[0])} != {1}
-    return is_grid and any(all(map(_CODE.fullmatch, column[1:])) for column in zip(*rows, strict=True))
+def _are_rows(lines: list[str], separator: str) -> bool:
+    """Whether the lines all have the same number of cells, and a code in the same one."""
+    first = next(reader := csv.reader(lines, delimiter=separator))
+    rows = list(takewhile(lambda row: len(row) == len(first) > 1, reader))
+    columns = zip(*rows, strict=True) if len(rows) == _LEAST_ROWS - 1 else ()
+    return any(all(map(_CODE.fullmatch, column)) for column in columns)
 
 
 def _ranges(request: Request) -> Iterator[Partition]:
