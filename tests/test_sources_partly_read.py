@@ -203,3 +203,8 @@ def test_a_json_feeds_author_may_be_a_name_alone(save):
     feed = {"version": "https://jsonfeed.org/version/1", "items": [{"content_text": REPORT, "author": "Ann"}]}
     [result] = run_jsonl("classify", save("a.json", json.dumps(feed)), "--keep", "author")
     assert (result["label"], result["author"]) == ("sports", "Ann")
+
+
+def test_learn_says_that_it_had_only_a_part(save):
+    said = run("learn", "-m", "sports", f"other={save('cut.rtf', CUT)}", "-o", "my.model").stderr
+    assert "Learnt from only part of 1 record: it is cut short or damaged, at cut.rtf" in said

@@ -34,7 +34,9 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None, not
         raise NewsclfError(" ".join(["There is no document to learn from.", *left_out[:1]]))
     notes += left_out
     labelling.read([written[row] for row in rows], None, notes)  # to tell how the labels were taken
-    return replace(found, labels=written).take(rows)
+    kept = replace(found, labels=written).take(rows)
+    notes += kept.told("Learnt from only part of", kept.partly_read)
+    return kept
 
 
 def learn_in_file(
