@@ -123,3 +123,12 @@ def test_exported_tags_train_the_same_model(form):
     assert {row["text"]: row["label"] for row in rows} == dict(zip(texts, tags, strict=True))
     run("forget", "-m", "taught.model", "tags.jsonl")
     assert Path("taught.model").read_bytes() == Path("original.model").read_bytes()
+
+
+def test_a_copied_row_with_another_text_is_another_document(signed):
+    Path("page.html").write_text("<title>Derby</title><p>A late goal wins the derby")
+    model = signed.learn(newsclf.read("page.html"), ["+1"])
+    model.export("labels.jsonl")
+    row = json.loads(Path("labels.jsonl").read_text())
+    Path("copied.jsonl").write_text(json.dumps(row | {"text": "Rates rise", "label": "-1"}))
+    assert len(model.learn(newsclf.read("copied.jsonl", labelled=True)).corrections) == 2

@@ -238,3 +238,9 @@ def test_a_body_needs_no_blank_line_before_it(body, line_end):
 )
 def test_a_broken_header_is_not_text_and_spoils_no_encoded_body(rest):
     assert read_message(f"{COPIED}{rest}".encode()).texts == ["minutes\nSee you"]
+
+
+@pytest.mark.parametrize("later", ["Kick-off: 3pm", "From: Bob\nSent: Monday\nSubject: lunch\n\nSee you"])
+def test_prose_after_the_headers_is_read_whatever_follows_it(later):
+    raw = f"From: ann@example.org\nSubject: Saturday\nThe striker is fit again.\n{later}\n"
+    assert read_message(raw.encode()).texts[0].startswith("Saturday\nThe striker is fit again.")

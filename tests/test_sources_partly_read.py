@@ -187,7 +187,9 @@ def test_a_page_is_judged_without_what_it_hides(save):
     assert page.text == REPORT
 
 
-@pytest.mark.parametrize("hidden", [r"{\v unseen }", r"\v unseen \v0 ", r"{\v unseen {}\v0 }"])
+@pytest.mark.parametrize(
+    "hidden", [r"{\v unseen }", r"\v unseen \v0 ", r"{\v unseen {}\v0 }", r"{\v a {\b b\'e9} c}"]
+)
 def test_rtf_hides_only_what_is_marked(save, hidden):
     [document] = newsclf.read(save("a.rtf", rf"{{\rtf1 Late {hidden}goal}}"))
     assert document.text == "Late goal"

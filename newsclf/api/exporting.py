@@ -16,7 +16,7 @@ from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
 from newsclf.readers import ReadOptions, join
 from newsclf.readers.inputs import partitions
-from newsclf.readers.tables.layout import EXPORTED
+from newsclf.readers.tables.layout import EXPORTED, digest_cell
 from newsclf.reports.rows import encoded, json_line
 
 # Escaping a cell's own apostrophes too lets the reader take exactly one off.
@@ -26,6 +26,7 @@ _FORMULA = re.compile(r"'*[-+=@\t\r]")
 def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     """Give the table in one of `FORMATS`."""
     columns = {name: [getattr(one, name) for one in model.corrections] for name in EXPORTED}
+    columns["digest"] = [digest_cell(one.digest, one.text) for one in model.corrections]
     meant = (one.excludes or model.labelling.excluded_by(one.label) for one in model.corrections)
     columns[EXCLUDES] = list(map(TAG_BREAK.join, meant))
     names = [

@@ -14,7 +14,8 @@ from newsclf.readers.options import ReadOptions
 # The library decodes only unbroken runs of \'xx, but a character's second byte may be written as itself.
 _SECOND_BYTE = re.compile(r"(?<=\\'[89a-fA-F][0-9a-fA-F])[\r\n]*(?:(?=\\')|\\([\\{}])|([@-\[\]-z|~]))")
 _BOX_OR_NOTE = re.compile(r"(?:\\\*)?\\(?:shp(?:inst|txt|grp)?|footnote)(?![a-z])")  # Which it would skip.
-_UNSEEN = re.compile(r"(?<!\\)\\(?:v|deleted)\b(?:[^\\{}]|\\(?!v0|deleted0|plain).)*+")
+_HIDING = re.compile(r"\\(?:v|deleted)\b")
+_TOKEN = re.compile(r"(?P<text>\\u-?\d+|\\'..|\\[\\{}]|[^\\{}]+)|\\(?P<word>[a-z]+\d*) ?|.", re.DOTALL)
 _BRACE = re.compile(r"\\.|([{}])", re.DOTALL)
 
 
@@ -29,7 +30,7 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     markup, doubt = decoded(data, options.encoding)
     # Left to handle links, it adds their addresses, and can drop the words between two of them.
     markup = _BOX_OR_NOTE.sub(r"\\line", markup.replace('HYPERLINK "', '"'))
-    markup = _UNSEEN.sub("", markup)
+    markup = "".join(_shown(markup)) if _HIDING.search(markup) else markup
     text = rtf_to_text(_SECOND_BYTE.sub(_escaped, markup), errors="replace")  # type: ignore[no-untyped-call]
     # RTF writes an emoji or a rare Chinese character as two halves.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -38,6 +39,20 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     elif not _is_whole(markup):
         doubt = "it is cut short or damaged"
     yield records([text.strip()], [path], options.keep).doubted(doubt)
+
+
+def _shown(markup: str) -> Iterator[str]:
+    """All but the text that is hidden or deleted. Either lasts until it is turned off, or its group ends."""
+    hides = [False]
+    for token in _TOKEN.finditer(markup):
+        if token[0] == "{":
+            hides.append(hides[-1])
+        elif token[0] == "}" and len(hides) > 1:
+            hides.pop()
+        elif token["word"] in ("v", "deleted", "v0", "deleted0", "plain"):
+            hides[-1] = token["word"] in ("v", "deleted")
+        if not (token["text"] and hides[-1]):
+            yield token[0]
 
 
 def _escaped(found: re.Match[str]) -> str:

@@ -98,6 +98,8 @@ class Grid:
             return not extra
         if witness:
             own, shifted = (row[i].strip().casefold() for i in (witness, witness + extra))
+            if row[witness][:1] == " " != row[witness + extra][:1] and shifted in known:
+                own = ""  # a label's name in a sentence, as in "politics, sports, and the weather"
             if witness > main and own in known and shifted not in known - {own}:
                 del row[width:]
                 return True

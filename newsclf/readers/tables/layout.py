@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from zlib import crc32
 
 from newsclf.core.document import EXCLUDES, Documents
 from newsclf.core.errors import NewsclfError
@@ -74,8 +75,16 @@ class Layout:
         }
         if is_exported(self.names):
             documents.marks = marks if any(marks := documents.fields.get("marks", [])) else []
-            documents.digests = documents.fields.get("digest", [])
+            documents.digests = [
+                digest if digest_cell(digest := cell.partition("-")[0], text) == cell else ""
+                for cell, text in zip(documents.fields.get("digest", ()), documents.texts, strict=False)
+            ]
         return documents.within_limit()
+
+
+def digest_cell(digest: str, text: str) -> str:
+    """A digest with a checksum of its text, as someone may copy a row and type another text in it."""
+    return digest and f"{digest}-{crc32(''.join(text.split()).encode(errors='replace')):08x}"
 
 
 def is_exported(names: Sequence[str]) -> bool:
