@@ -14,10 +14,11 @@ from newsclf.api.teaching import train
 from newsclf.api.values import Texts, is_missing, label_of
 from newsclf.core.arrays import Floats
 from newsclf.core.errors import NewsclfError
-from newsclf.core.labels import choose, key
+from newsclf.core.labels import key
 from newsclf.model.results import Results
 from newsclf.model.thresholds import BinaryThresholds
 from newsclf.numeric.logistic import logit
+from newsclf.training.new_labels import choose
 
 _NEVER = -1000.0  # the score of a class that had nothing to learn from
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import httpx
 from conftest import NEWSCLF
 
+from newsclf.storage import store
+
 
 class Served(NamedTuple):
     address: str
@@ -78,3 +80,8 @@ def tab_at(link):
     headers = {"Authorization": f"Bearer {secret}"}
     with httpx.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
         yield Tab(client)
+
+
+def held(model):
+    """What is in the file itself. `newsclf.load` would first save the answers that are waiting."""
+    return {one.text: one.label for one in store.load(model).corrections}

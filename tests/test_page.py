@@ -12,7 +12,7 @@ from browsing import BROWSERS, HOSTILE, launched, overflows
 from conftest import run, run_jsonl
 from filelock import FileLock
 from playwright.sync_api import expect
-from serving import labelling, serving, tab_at
+from serving import held, labelling, serving, tab_at
 
 import newsclf
 from newsclf.core.wording import percent
@@ -73,11 +73,6 @@ def model_of(path, labels):
     texts = [f"{word} {word} {filler}" for word in words for filler in "xyz"]
     newsclf.train(texts, [label for label in labels for _ in "xyz"]).save(path)
     return path, words
-
-
-def held(model):
-    """What is in the file itself. `newsclf.load` would first save the answers that are waiting."""
-    return {one.text: one.label for one in store.load(model).corrections}
 
 
 def visit(page, link):

@@ -11,13 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import ROOT, run
 from filelock import FileLock
-from serving import labelling, tab_at
+from serving import held, labelling, tab_at
 
 import newsclf
 from newsclf.api import pending
 from newsclf.core.document import Documents
 from newsclf.serving.http.pool import records_in
-from newsclf.storage import store
 
 TEXTS = [f"The grandmaster opened with a quiet gambit in game {n}" for n in range(12)]
 
@@ -26,11 +25,6 @@ TEXTS = [f"The grandmaster opened with a quiet gambit in game {n}" for n in rang
 def model(sports_model, tmp_path):
     (tmp_path / "models").mkdir()
     return tmp_path / shutil.copy(sports_model, tmp_path / "models/my.model")
-
-
-def held(model):
-    """What the file itself has."""
-    return {one.text: one.label for one in store.load(model).corrections}
 
 
 def log(model, text, was, to):

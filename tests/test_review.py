@@ -13,14 +13,13 @@ import httpx
 import pytest
 from conftest import run
 from filelock import FileLock
-from serving import Tab, labelling, serving, tab_at
+from serving import Tab, held, labelling, serving, tab_at
 
 import newsclf
 from newsclf.core.document import Documents
 from newsclf.serving.http.page import Page
 from newsclf.serving.http.review import Review
 from newsclf.serving.live import LiveModel
-from newsclf.storage import store
 
 CHESS = "The grandmaster opened with a quiet gambit"
 GOALS = [f"The striker scored a late goal to win the cup final in match {n}" for n in range(1500)]
@@ -44,11 +43,6 @@ def inbox(tmp_path):
         return tmp_path / "inbox.txt", "--lines"
 
     return write
-
-
-def held(model):
-    """What is in the file itself. `newsclf.load` would first save the answers that are waiting."""
-    return {one.text: one.label for one in store.load(model).corrections}
 
 
 def lock_on(model):

@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import newsclf
-from newsclf.core.labels import Tags, choose
+from newsclf.core.labels import Tags
+from newsclf.training.new_labels import choose
 
 WORDS = {
     "grain": "wheat maize barley harvest bushels farmers",

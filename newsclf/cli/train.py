@@ -79,7 +79,9 @@ def command(
 
     prepare_heap()
     check_outputs(labelled, report, model=output)
-    if not force:  # before the work, though saving checks it too
+    if force:  # before the work, though saving checks it too
+        store.check_replaceable(output, force=True)
+    else:
         check_budget(store.check_replaceable(output), settings.max_false_positives, output)
     # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
     reading = common.read_options(None, rest | {"keep_of_mail": FIELDS}, [output, report])

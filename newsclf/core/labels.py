@@ -1,9 +1,9 @@
-"""A model's labels: one for its several spellings, which of two is positive, and whether they are tags."""
+"""A model's labels, and how a label or tags that someone wrote are read as its own."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -19,10 +19,9 @@ MAX_LABELS = 1000
 LEFT_OUT = -1
 
 NAMES_FOR_SPAM = ("spam", "junk", "1")
-
-_USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports", "true", "yes")
 OTHER = "other"
-_REST = (OTHER, "not other")
+NAMES_FOR_REST = (OTHER, "not other")
+
 _DIGITS = re.compile(r"\d+")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0*")
 
@@ -74,7 +73,7 @@ class Labels:
         }
         strangers = [name for own, name in present.items() if own not in places]
         if not self.has_rest:
-            _check_number(len(strangers))
+            check_number(len(strangers))
         self._check_spelling(strangers, present)
         if self.has_rest:
             own = set(map(key, self.names))
@@ -95,7 +94,7 @@ class Labels:
         seen = set(map(key, self.names + self.folded))
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
         if strangers := sorted(name for name in names if key(name) not in seen):
-            _check_number(len(strangers))
+            check_number(len(strangers))
             self._check_spelling(strangers, (), rest_needs_positive=False)
             raise NewsclfError(
                 f"The model has no label {listed(strangers)}: its labels are {listed(self.names)}. "
@@ -110,7 +109,11 @@ class Labels:
 
     def excluded_by(self, label: str) -> tuple[str, ...]:
         """`other` has no meaning of its own: it stands for none of these."""
-        return tuple(name for name in self.names if key(name) not in _REST) if key(label) == OTHER else ()
+        return (
+            tuple(name for name in self.names if key(name) not in NAMES_FOR_REST)
+            if key(label) == OTHER
+            else ()
+        )
 
     def pooled(self, documents: Documents, notes: list[str]) -> Documents:
         """A document may be given once for each of its tags, as in the folders that sorting makes."""
@@ -145,7 +148,7 @@ class Labels:
 
     @property
     def has_rest(self) -> bool:
-        return self.one_against_rest and key(self.names[0]) in _REST
+        return self.one_against_rest and key(self.names[0]) in NAMES_FOR_REST
 
     def _is_one_tag(self, label: str) -> bool:
         """Only a model that was trained on tags knows any, and `other` is not among them."""
@@ -236,67 +239,9 @@ def finds_spam(labels: Labels) -> bool:
     return chosen and len(others) == 1 and others[0] not in NAMES_FOR_SPAM and not isinstance(labels, Tags)
 
 
-def choose(written: Iterable[str], positive: str | None, blank: str | None, notes: list[str]) -> Labels:
-    """Settle a new model's labels from those of all its training data."""
-    records = Counter(label if label.strip() else blank or "" for label in written)
-    separators = tagging.separators_in(records)
-    split = {label: tagging.split(label, separators) for label in records}
-    counts = _merge_spellings(((name, records[label]) for label in records for name in split[label]), notes)
-    if several := sorted(label for label in records if len(set(map(key, split[label]))) > 1):
-        example = listed(map(spelling, split[several[0]]))
-        how_many = counted(sum(map(records.__getitem__, several)), "record")
-        between = f", separated by {listed(separators)}" if separators else ""
-        notes.append(f"Took the labels as tags{between}: there are several in {how_many}, such as {example}.")
-        separators += TAG_BREAK
-    if len(counts) < 2:
-        found = (
-            f"Every document has the label {next(iter(counts))!r}" if counts else "No document has a label"
-        )
-        raise NewsclfError(
-            f"{found}, and training needs two labels. Add examples of another or, "
-            f"if only one kind is marked, name the rest with {option('blank_label')}."
-        )
-    names = {key(name): name for name in sorted(counts)}
-    if positive is not None:
-        return _against_rest(names, positive, separators)
-    _check_number(len(names))
-    if several:
-        return Tags(tuple(names.values()), separators=separators)
-    if len(names) > 2:
-        return Labels(tuple(names.values()))
-    first, second = sorted(names.values(), key=lambda name: (key(name) in _USUALLY_POSITIVE, -counts[name]))
-    return Labels((first, second))
-
-
-def _check_number(labels: int) -> None:
+def check_number(labels: int) -> None:
     if labels > MAX_LABELS:
         raise NewsclfError(
             f"There are {labels:,} labels, and the limit is {MAX_LABELS:,}. "
             f"If the wrong column was taken, name the right one with {option('label_column')}."
         )
-
-
-def _against_rest(names: dict[str, str], positive: str, separators: str) -> Labels:
-    if key(positive) not in names:
-        raise NewsclfError(
-            f"No document has the label {positive!r}. The labels are {listed(names.values())}."
-        )
-    chosen = names.pop(key(positive))
-    if len(names) == 1 and not separators:
-        return Labels((*names.values(), chosen), one_against_rest=True)
-    rest = _REST[key(chosen) == _REST[0]]
-    folded = tuple(name for own, name in names.items() if own != rest)
-    return Labels((rest, chosen), one_against_rest=True, folded=folded, separators=separators)
-
-
-def _merge_spellings(written: Iterable[tuple[str, int]], notes: list[str]) -> dict[str, int]:
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for label, count in written:
-        spellings[key(label)][label.strip()] += count
-    counts = {}
-    for _, forms in sorted(spellings.items()):
-        name = spelling(min(forms, key=lambda form: (-forms[form], form)))
-        counts[name] = forms.total()
-        if len(forms) > 1:
-            notes.append(f"Took {listed(map(repr, sorted(forms)))} as one label, {name}.")
-    return counts

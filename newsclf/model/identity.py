@@ -43,8 +43,8 @@ class Identities:
             if keys[row] is None and one.digest and (near := self._without_digests.key_of(one, page, taken)):
                 keys[row] = matched[one.key] = near
                 taken.add(near)
-        keys = [key or matched.get(one.key) for one, key in zip(found, keys, strict=True)]
-        return [replace(one, key=key) if key else one for one, key in zip(found, keys, strict=True)]
+        known = ((one, key or matched.get(one.key, one.key)) for one, key in zip(found, keys, strict=True))
+        return [one if key == one.key else replace(one, key=key) for one, key in known]
 
     def keys(self, documents: Documents) -> list[str]:
         return [one.key for one in self.corrections_for(documents)]

@@ -51,8 +51,8 @@ def carry_over(model: AnyModel, old: LinearModel, corrections: Sequence[Correcti
 
 def adopt(model: AnyModel, corrections: Sequence[Correction]) -> AnyModel:
     """Give the model with these corrections, each in place of any that has its key."""
-    labelling, held = model.labelling, {one.key: one for one in model.corrections}
-    check_meaning(model.of_text().labelling, corrections)
+    labelling, held = model.of_text().labelling, {one.key: one for one in model.corrections}
+    check_meaning(labelling, corrections)
     spelt = {label: labelling.respelt(label) for label in {one.label for one in corrections}}
     for one in corrections:
         label, old = spelt[one.label], held.get(one.key)
@@ -111,9 +111,10 @@ def _names(label: str) -> tuple[str, ...]:
 
 def _is_read_anew(old: Correction, new: Correction) -> bool:
     """The correction must hold for the document as this release reads it."""
-    return (old.text, old.marks) != (new.text, new.marks) and len(
-        set(word_keys(documents_in([old, new])))
-    ) > 1
+    if (old.text, old.marks) == (new.text, new.marks):
+        return False
+    before, now = word_keys(documents_in([old, new]))
+    return before != now
 
 
 def _shown(label: str) -> str:

@@ -9,10 +9,11 @@ import numpy as np
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.core.labels import Labels, choose
+from newsclf.core.labels import Labels
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted
 from newsclf.numeric.outputs import Output, output_for
+from newsclf.training.new_labels import choose
 
 
 @dataclass(frozen=True)

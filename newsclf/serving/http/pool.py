@@ -28,7 +28,7 @@ class Record(NamedTuple):
 
 def records_in(documents: Documents, model: LinearModel) -> Iterator[Record]:
     for row, document in enumerate(model.identities.corrections_for(documents)):
-        fields = {name: column[row] for name, column in documents.fields.items()}
+        fields = {name: column[row] for name, column in documents.fields.items() if name in MAIL_FIELDS}
         yield Record(document, fields, documents.partly_read.get(row))
 
 
