@@ -244,3 +244,9 @@ def test_a_broken_header_is_not_text_and_spoils_no_encoded_body(rest):
 def test_prose_after_the_headers_is_read_whatever_follows_it(later):
     raw = f"From: ann@example.org\nSubject: Saturday\nThe striker is fit again.\n{later}\n"
     assert read_message(raw.encode()).texts[0].startswith("Saturday\nThe striker is fit again.")
+
+
+@pytest.mark.parametrize("broken", ["To: bob@example.org,\ncy@example.org", "Received: from here\nby there"])
+def test_a_broken_header_costs_no_later_subject(broken):
+    raw = f"{broken}\nFrom: ann@example.org\nSubject: =?utf-8?q?Caf=C3=A9?=\nCc: di@example.org\n\nSee you"
+    assert read_message(raw.encode()).texts == ["Café\nSee you"]

@@ -19,14 +19,15 @@ LONGEST_HEADER = 2000
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FOLD = re.compile(r"\n[ \t]")
 _FIELD = re.compile(r"\n([!-9;-~]{1,100}+)[ \t]*+:[ \t]*+(.*+)")
-# Headers surely go on past stray lines to the last one that only a program writes. A sentence can start with
-# a word and a colon too, so after that they surely go on only to the last usual name.
+# Headers surely go on past stray lines to the first subject, and to the last one that only a program writes.
+# A sentence can start with a word and a colon too, so then they surely go on only to the last usual name.
 _VALUE = rb"[ \t]*+:.*+(?:\n[ \t].*+)*+\n?"
 _ANY_LINE = rb"(?:[!-9;-~]{1,100}+[ \t]*+:(?!//)|[ \t]).*+\n?"
 _HEADERS = re.compile(
-    rb"(?i)(?P<sure>(?:(?:(?s:.*)\n)?(?:received|message-id|mime-version|(?:content|x)-[\w-]++)%b)?+"
+    rb"(?i)(?P<sure>(?:(?:.*+\n)*?subject%b)?+"
+    rb"(?:(?:(?s:.*)\n)?(?:received|message-id|mime-version|(?:content|x)-[\w-]++)%b)?+"
     rb"(?:(?:%b)*(?:\w\w++-[\w-]++|from|to|b?cc|subject|date|sent|sender|references|importance|precedence"
-    rb"|organization|status|lines)%b)?+)(?:%b)*+" % (_VALUE, _ANY_LINE, _VALUE, _ANY_LINE)
+    rb"|organization|status|lines)%b)?+)(?:%b)*+" % (_VALUE, _VALUE, _ANY_LINE, _VALUE, _ANY_LINE)
 )
 _NOT_PROSE = re.compile(rb"(?im)^content-(?:type|transfer-encoding):\s*+(?:message/|base64)")
 _KIND = re.compile(r"\s*(?:\([^()]*\)\s*)?([\w.+-]+)\s*/\s*([\w.+-]+)")
