@@ -233,6 +233,48 @@ def test_hidden_text_is_not_read(name):
     assert read(str(WRITTEN / name)).texts == ["shown again"]
 
 
+def test_a_word_style_may_hide_text(save):
+    def part(body):
+        return f'<w:x xmlns:w="urn:w">{body}</w:x>'
+
+    def piece(words, properties=""):
+        return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{words} </w:t></w:r>"
+
+    styles = (
+        '<w:style w:styleId="Heir"><w:basedOn w:val="Secret"/></w:style>'
+        '<w:style w:styleId="Secret"><w:basedOn w:val="Heir"/><w:rPr><w:vanish/></w:rPr></w:style>'
+        '<w:style w:styleId="Open"><w:basedOn w:val="Secret"/><w:rPr><w:vanish w:val="0"/></w:rPr></w:style>'
+    )
+    styled = "".join(piece(name, f'<w:rStyle w:val="{name}"/>') for name in ("Secret", "Heir", "Open"))
+    notes = '<w:pPr><w:pStyle w:val="Heir"/></w:pPr>' + piece("gone") + piece("back", '<w:vanish w:val="0"/>')
+    body = f"<w:p>{piece('plain')}{styled}</w:p><w:p>{notes}</w:p><w:p>{piece('end')}</w:p>"
+    file = save("a.docx", zipped({"word/document.xml": part(body), "word/styles.xml": part(styles)}))
+    assert read(file).texts[0].split() == ["plain", "Open", "back", "end"]
+
+
+def test_an_odt_style_may_hide_text(save):
+    def style(name, parent="", display=""):
+        properties = display and f'<o:text-properties o:display="{display}"/>'
+        return f'<o:style o:name="{name}" o:parent-style-name="{parent}">{properties}</o:style>'
+
+    own = style("T1", "Secret") + style("T2", "Secret", "true")
+    spans = "".join(f'<o:span o:style-name="{name}">{name} </o:span>' for name in ("Secret", "T1", "T2"))
+    parts = {
+        "styles.xml": f"<o:styles>{style('Secret', display='none')}</o:styles>",
+        "content.xml": f"<o:automatic-styles>{own}</o:automatic-styles><o:body><o:p>a {spans}</o:p></o:body>",
+    }
+    file = save("a.odt", zipped({name: f'<o:x xmlns:o="urn:o">{xml}</o:x>' for name, xml in parts.items()}))
+    assert read(file).texts == ["a T2"]
+
+
+@pytest.mark.parametrize(
+    "hidden", [r"{\v 10\~km}", r"{\v a{\*\bkmkstart b}c\-d}", r"{\v1 a}", r"{\deleted\v0 a}", r"\v a\_b\v0 "]
+)
+def test_hidden_rtf_leaves_the_text_around_it_whole(save, hidden):
+    documents = read(save("a.rtf", rf"{{\rtf1\ansi Late {hidden}goal}}"))
+    assert (documents.texts, documents.partly_read) == (["Late goal"], {})
+
+
 def test_rtf_has_its_text_boxes_and_footnotes_but_no_deletions(save):
     words = read(str(WRITTEN / "awkward.rtf")).texts[0].split()
     assert (words.count("boxed"), "struck" in "".join(words)) == (1, False)

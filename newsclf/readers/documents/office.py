@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import partial
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -25,7 +26,11 @@ def _parse_word(data: bytes, path: str, options: ReadOptions) -> Iterator[Docume
     with ZipFile(io.BytesIO(data)) as archive:
         names = sorted(filter(_WORD_PART.fullmatch, archive.namelist())) or ["word/document.xml"]
         parts = [_part(archive, name) for name in names]
-    text = "".join(piece for part in parts for piece in _word_text(part))
+        hidden = _hidden_styles(
+            (_attribute(style, "styleId"), _value(style, "{*}basedOn"), _vanishes(style))
+            for style in _styles(archive, "word/styles.xml", b"vanish", "{*}style")
+        )
+    text = "".join(piece for part in parts for piece in _word_text(part, hidden))
     is_partial = parts[0].find(".//{*}altChunk") is not None
     doubt = "another file is embedded in its text; open it in Word, and save it again" if is_partial else ""
     yield records(["\n".join(tidy_lines(text))], [path], options.keep).doubted(doubt)
@@ -39,8 +44,11 @@ def _parse_odt(data: bytes, path: str, options: ReadOptions) -> Iterator[Documen
             if b"encryption-data" in _read(archive, "META-INF/manifest.xml"):
                 raise Unreadable("an encrypted ODT file; save a copy without its password") from None
             raise
-    styles = content.iterfind("{*}automatic-styles/*")
-    hidden = {_attribute(style, "name") for style in styles if any(map(_is_undisplayed, style))}
+        named = _styles(archive, "styles.xml", b'display="none"', "{*}styles/*")
+    hidden = _hidden_styles(
+        (_attribute(style, "name"), _attribute(style, "parent-style-name"), _undisplays(style))
+        for style in (*named, *content.iterfind("{*}automatic-styles/*"))
+    )
     text = "".join(piece for body in content.iterfind("{*}body") for piece in _odt_text(body, hidden))
     yield records(["\n".join(tidy_lines(text))], [path], options.keep)
 
@@ -59,36 +67,67 @@ def _attribute(element: ElementTree.Element, name: str) -> str:
     return next((value for key, value in element.items() if key.endswith(f"}}{name}")), "")
 
 
-def _vanishes(run: ElementTree.Element) -> bool:
-    flag = run.find("{*}rPr/{*}vanish")
-    return flag is not None and _attribute(flag, "val") not in ("0", "false", "off")
+def _value(parent: ElementTree.Element, path: str) -> str:
+    return "" if (element := parent.find(path)) is None else _attribute(element, "val")
 
 
-def _is_undisplayed(element: ElementTree.Element) -> bool:
-    return _attribute(element, "display") == "none"
+def _styles(archive: ZipFile, name: str, hiding: bytes, path: str) -> list[ElementTree.Element]:
+    """A file's styles often outweigh its text, so they are parsed only if one may hide something."""
+    data = _read(archive, name) if name in archive.namelist() else b""
+    return ElementTree.fromstring(data).findall(path) if hiding in data else []
 
 
-def _word_text(parent: ElementTree.Element) -> Iterator[str]:
+def _hidden_styles(styles: Iterable[tuple[str, str, bool | None]]) -> set[str]:
+    """Each style has a name, a parent, and whether it hides text: None, if that is up to the parent."""
+    heirs, hidden = defaultdict[str, list[str]](list), list[str]()
+    for name, parent, hides in styles:
+        if name and hides is not False:
+            (hidden if hides else heirs[parent]).append(name)
+    for name in hidden:
+        hidden.extend(heirs.pop(name, ()))
+    return set(hidden)
+
+
+def _vanishes(run_or_style: ElementTree.Element) -> bool | None:
+    flag = run_or_style.find("{*}rPr/{*}vanish")
+    return None if flag is None else _attribute(flag, "val") not in ("0", "false", "off")
+
+
+def _undisplays(style: ElementTree.Element) -> bool | None:
+    displays = (_attribute(own, "display") for own in style.iterfind("{*}text-properties"))
+    return next((display == "none" for display in displays if display), None)
+
+
+def _is_hidden(run: ElementTree.Element, hidden: set[str], by_paragraph: bool) -> bool:
+    """A run's own setting decides. Without one, its style toggles its paragraph's."""
+    if (own := _vanishes(run)) is not None:
+        return own
+    return bool(hidden) and (_value(run, "{*}rPr/{*}rStyle") in hidden) != by_paragraph
+
+
+def _word_text(parent: ElementTree.Element, hidden: set[str], by_paragraph: bool = False) -> Iterator[str]:
     for element in parent:
         name = element.tag.rpartition("}")[2]
         if name == "t":
             yield element.text or ""
-        # Properties are most of a file.
-        elif not (name.endswith("Pr") or name in _WORD_UNSEEN or (name == "r" and _vanishes(element))):
+        elif name == "p":
+            yield "\n"
+            yield from _word_text(element, hidden, _value(element, "{*}pPr/{*}pStyle") in hidden)
+            yield "\n"
+        elif name.endswith("Pr") or name in _WORD_UNSEEN:  # Properties are most of a file.
+            continue
+        elif not (name == "r" and _is_hidden(element, hidden, by_paragraph)):
             if name in _WORD_SIGNS:
                 yield _WORD_SIGNS[name]
-            yield from _word_text(element)
-            if name == "p":
-                yield "\n"
+            yield from _word_text(element, hidden, by_paragraph)
 
 
 def _odt_text(parent: ElementTree.Element, hidden: set[str]) -> Iterator[str]:
     yield parent.text or ""
     for element in parent:
         name = element.tag.rpartition("}")[2]
-        if not (
-            name in _ODT_UNSEEN or _is_undisplayed(element) or _attribute(element, "style-name") in hidden
-        ):
+        is_hidden = _attribute(element, "display") == "none" or _attribute(element, "style-name") in hidden
+        if not (name in _ODT_UNSEEN or is_hidden):
             yield _SPACING.get(name, "")
             yield from _odt_text(element, hidden)
             yield _SPACING.get(name, "")

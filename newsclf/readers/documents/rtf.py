@@ -14,8 +14,10 @@ from newsclf.readers.options import ReadOptions
 # The library decodes only unbroken runs of \'xx, but a character's second byte may be written as itself.
 _SECOND_BYTE = re.compile(r"(?<=\\'[89a-fA-F][0-9a-fA-F])[\r\n]*(?:(?=\\')|\\([\\{}])|([@-\[\]-z|~]))")
 _BOX_OR_NOTE = re.compile(r"(?:\\\*)?\\(?:shp(?:inst|txt|grp)?|footnote)(?![a-z])")  # Which it would skip.
-_HIDING = re.compile(r"\\(?:v|deleted)\b")
-_TOKEN = re.compile(r"(?P<text>\\u-?\d+|\\'..|\\[\\{}]|[^\\{}]+)|\\(?P<word>[a-z]+\d*) ?|.", re.DOTALL)
+_HIDING = re.compile(r"\\(?:v|deleted)1?\b")
+_TOKEN = re.compile(
+    r"(?P<text>\\u-?\d+|\\'..|\\[^a-z*]|[^\\{}]+)|\\(?P<word>[a-z]+)(?P<number>-?\d+)? ?|\\?.", re.DOTALL
+)
 _BRACE = re.compile(r"\\.|([{}])", re.DOTALL)
 
 
@@ -43,14 +45,16 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
 
 def _shown(markup: str) -> Iterator[str]:
     """All but the text that is hidden or deleted. Either lasts until it is turned off, or its group ends."""
-    hides = [False]
+    hides = [frozenset[str]()]
     for token in _TOKEN.finditer(markup):
         if token[0] == "{":
             hides.append(hides[-1])
         elif token[0] == "}" and len(hides) > 1:
             hides.pop()
-        elif token["word"] in ("v", "deleted", "v0", "deleted0", "plain"):
-            hides[-1] = token["word"] in ("v", "deleted")
+        elif (word := token["word"]) in ("v", "deleted"):
+            hides[-1] = hides[-1] - {word} if token["number"] == "0" else hides[-1] | {word}
+        elif word == "plain":
+            hides[-1] = frozenset()
         if not (token["text"] and hides[-1]):
             yield token[0]
 
