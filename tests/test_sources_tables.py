@@ -352,11 +352,13 @@ def test_workbooks_that_would_fill_memory_are_refused(save):
         labelled(save("cut.xlsx", FORMS["book.xlsx"][:900]))
 
 
-@pytest.mark.parametrize("labelled", [False, True])
-def test_a_labels_name_between_commas_does_not_cut_a_text_short(save, labelled):
+@pytest.mark.parametrize(
+    ("labelled", "label"), [(False, "sports"), (True, "sports"), (False, ""), (True, "weather")]
+)
+def test_a_labels_name_between_commas_does_not_cut_a_text_short(save, labelled, label):
     text = "After a week of politics, sports, at last: the striker scored twice"
     rows = "".join(
         f"The striker scored goal {n} today,sports\nBank {n} cut its rates,business\n" for n in range(20)
     )
-    *_, last = newsclf.read(save("a.csv", f"text,label\n{rows}{text},sports\n"), labelled=labelled)
+    *_, last = newsclf.read(save("a.csv", f"text,label\n{rows}{text},{label}\n"), labelled=labelled)
     assert (last.text, last.problem) == (text, None)

@@ -87,10 +87,7 @@ class Grid:
     def _shorten(self, row: list[str], main: int, known: frozenset[str]) -> bool:
         """Extra cells come from separators in the text, unless the witness shows that they don't."""
         width, witness = len(self.layout.names), self.witness
-        # After a comma in a sentence comes a space.
-        runs_on = (
-            witness is not None and row[witness][:1] == " " and row[witness].strip().casefold() not in known
-        )
+        runs_on = witness is not None and _runs_on(row[witness : witness + len(row) - width + 1], known)
         while len(row) > width and not (row[-1].strip() or runs_on):
             row.pop()
         extra = len(row) - width
@@ -98,8 +95,8 @@ class Grid:
             return not extra
         if witness:
             own, shifted = (row[i].strip().casefold() for i in (witness, witness + extra))
-            if row[witness][:1] == " " != row[witness + extra][:1] and shifted in known:
-                own = ""  # a label's name in a sentence, as in "politics, sports, and the weather"
+            if runs_on or (row[witness][:1] == " " != row[witness + extra][:1] and shifted in known):
+                own = ""  # it is a part of the text, even if it names a label
             if witness > main and own in known and shifted not in known - {own}:
                 del row[width:]
                 return True
@@ -112,6 +109,17 @@ class Grid:
                 return False
         row[main : main + extra + 1] = [self.separator.join(row[main : main + extra + 1])]
         return True
+
+
+def _runs_on(cells: list[str], known: frozenset[str]) -> bool:
+    """Whether the witness's cell, which is the first of these, is part of a sentence.
+
+    After a comma in a sentence comes a space. A label's name is one only if the sentence goes on after it,
+    as in "politics, sports, and the weather", and then ends before the last of them.
+    """
+    own, after, last = cells[0], cells[1], cells[-1]
+    goes_on = after.startswith(" ") and not after.isspace() and not last.startswith(" ")
+    return own.startswith(" ") and (goes_on or own.strip().casefold() not in known)
 
 
 def find_grid(
