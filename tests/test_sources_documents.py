@@ -253,18 +253,21 @@ def test_a_word_style_may_hide_text(save):
 
 
 def test_an_odt_style_may_hide_text(save):
-    def style(name, parent="", display=""):
+    def style(name, parent="", display="", family="text"):
         properties = display and f'<o:text-properties o:display="{display}"/>'
-        return f'<o:style o:name="{name}" o:parent-style-name="{parent}">{properties}</o:style>'
+        names = f'o:name="{name}" o:family="{family}" o:parent-style-name="{parent}"'
+        return f"<o:style {names}>{properties}</o:style>"
 
+    named = style("Secret", display="none") + style("Notes", display="none", family="paragraph")
     own = style("T1", "Secret") + style("T2", "Secret", "true")
     spans = "".join(f'<o:span o:style-name="{name}">{name} </o:span>' for name in ("Secret", "T1", "T2"))
+    body = "".join(f'<o:p o:style-name="{name}">in {name} {spans}end</o:p>' for name in ("Secret", "Notes"))
     parts = {
-        "styles.xml": f"<o:styles>{style('Secret', display='none')}</o:styles>",
-        "content.xml": f"<o:automatic-styles>{own}</o:automatic-styles><o:body><o:p>a {spans}</o:p></o:body>",
+        "styles.xml": f"<o:styles>{named}</o:styles>",
+        "content.xml": f"<o:automatic-styles>{own}</o:automatic-styles><o:body>{body}</o:body>",
     }
     file = save("a.odt", zipped({name: f'<o:x xmlns:o="urn:o">{xml}</o:x>' for name, xml in parts.items()}))
-    assert read(file).texts == ["a T2"]
+    assert read(file).texts == ["in Secret T2 end\nT2"]
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,11 @@ def _parse_word(data: bytes, path: str, options: ReadOptions) -> Iterator[Docume
     with ZipFile(io.BytesIO(data)) as archive:
         names = sorted(filter(_WORD_PART.fullmatch, archive.namelist())) or ["word/document.xml"]
         parts = [_part(archive, name) for name in names]
-        hidden = _hidden_styles(
+        hiding = _inherited(
             (_attribute(style, "styleId"), _value(style, "{*}basedOn"), _vanishes(style))
             for style in _styles(archive, "word/styles.xml", b"vanish", "{*}style")
         )
+    hidden = {name for name, hides in hiding.items() if hides}
     text = "".join(piece for part in parts for piece in _word_text(part, hidden))
     is_partial = parts[0].find(".//{*}altChunk") is not None
     doubt = "another file is embedded in its text; open it in Word, and save it again" if is_partial else ""
@@ -45,11 +46,11 @@ def _parse_odt(data: bytes, path: str, options: ReadOptions) -> Iterator[Documen
                 raise Unreadable("an encrypted ODT file; save a copy without its password") from None
             raise
         named = _styles(archive, "styles.xml", b'display="none"', "{*}styles/*")
-    hidden = _hidden_styles(
-        (_attribute(style, "name"), _attribute(style, "parent-style-name"), _undisplays(style))
+    hiding = _inherited(
+        (_odt_style(style, "name"), _odt_style(style, "parent-style-name"), _undisplays(style))
         for style in (*named, *content.iterfind("{*}automatic-styles/*"))
     )
-    text = "".join(piece for body in content.iterfind("{*}body") for piece in _odt_text(body, hidden))
+    text = "".join(piece for body in content.iterfind("{*}body") for piece in _odt_text(body, hiding))
     yield records(["\n".join(tidy_lines(text))], [path], options.keep)
 
 
@@ -77,15 +78,23 @@ def _styles(archive: ZipFile, name: str, hiding: bytes, path: str) -> list[Eleme
     return ElementTree.fromstring(data).findall(path) if hiding in data else []
 
 
-def _hidden_styles(styles: Iterable[tuple[str, str, bool | None]]) -> set[str]:
+def _inherited(styles: Iterable[tuple[str, str, bool | None]]) -> dict[str, bool]:
     """Each style has a name, a parent, and whether it hides text: None, if that is up to the parent."""
-    heirs, hidden = defaultdict[str, list[str]](list), list[str]()
+    heirs, settled = defaultdict[str, list[str]](list), list[tuple[str, bool]]()
     for name, parent, hides in styles:
-        if name and hides is not False:
-            (hidden if hides else heirs[parent]).append(name)
-    for name in hidden:
-        hidden.extend(heirs.pop(name, ()))
-    return set(hidden)
+        if hides is None:
+            heirs[parent].append(name)
+        elif name:
+            settled.append((name, hides))
+    for name, hides in settled:
+        settled.extend((heir, hides) for heir in heirs.pop(name, ()) if heir)
+    return dict(settled)
+
+
+def _odt_style(element: ElementTree.Element, attribute: str, family: str = "") -> str:
+    """A style's name is unique only within its family."""
+    name = _attribute(element, attribute)
+    return name and f"{family or _attribute(element, 'family')} {name}"
 
 
 def _vanishes(run_or_style: ElementTree.Element) -> bool | None:
@@ -122,16 +131,16 @@ def _word_text(parent: ElementTree.Element, hidden: set[str], by_paragraph: bool
             yield from _word_text(element, hidden, by_paragraph)
 
 
-def _odt_text(parent: ElementTree.Element, hidden: set[str]) -> Iterator[str]:
-    yield parent.text or ""
+def _odt_text(parent: ElementTree.Element, hiding: dict[str, bool], hidden: bool = False) -> Iterator[str]:
+    yield "" if hidden else parent.text or ""
     for element in parent:
         name = element.tag.rpartition("}")[2]
-        is_hidden = _attribute(element, "display") == "none" or _attribute(element, "style-name") in hidden
-        if not (name in _ODT_UNSEEN or is_hidden):
+        if name not in _ODT_UNSEEN and _attribute(element, "display") != "none":
+            style = _odt_style(element, "style-name", "paragraph" if name in ("p", "h") else "text")
             yield _SPACING.get(name, "")
-            yield from _odt_text(element, hidden)
+            yield from _odt_text(element, hiding, hiding.get(style, hidden))
             yield _SPACING.get(name, "")
-        yield element.tail or ""
+        yield "" if hidden else element.tail or ""
 
 
 read_word = partial(parsed_apart, "a Word file", _parse_word)
