@@ -353,7 +353,7 @@ def test_workbooks_that_would_fill_memory_are_refused(save):
 
 
 @pytest.mark.parametrize(
-    ("labelled", "label"), [(False, "sports"), (True, "sports"), (False, ""), (True, "weather")]
+    ("labelled", "label"), [(False, "sports"), (True, "sports"), (False, ""), (False, "weather")]
 )
 def test_a_labels_name_between_commas_does_not_cut_a_text_short(save, labelled, label):
     text = "After a week of politics, sports, at last: the striker scored twice"
@@ -362,3 +362,10 @@ def test_a_labels_name_between_commas_does_not_cut_a_text_short(save, labelled, 
     )
     *_, last = newsclf.read(save("a.csv", f"text,label\n{rows}{text},{label}\n"), labelled=labelled)
     assert (last.text, last.problem) == (text, None)
+
+
+def test_a_row_in_which_either_of_two_cells_could_be_the_label_is_not_guessed_at(save):
+    rows = "".join(f"Goal {n} was scored,sports\nBank {n} cut its rates,business\n" for n in range(20))
+    file = save("a.csv", f"text,label\n{rows}The keeper saved it, sports, sold 1,000 tickets\n")
+    *_, last = newsclf.read(file, labelled=True)
+    assert "4 cells for 2 columns" in last.problem

@@ -95,6 +95,8 @@ class Grid:
             return not extra
         if witness:
             own, shifted = (row[i].strip().casefold() for i in (witness, witness + extra))
+            if self.layout.label and runs_on and own in known and shifted and shifted not in known:
+                return False  # either cell could be the label
             if runs_on or (row[witness][:1] == " " != row[witness + extra][:1] and shifted in known):
                 own = ""  # it is a part of the text, even if it names a label
             if witness > main and own in known and shifted not in known - {own}:
