@@ -262,12 +262,14 @@ def test_an_odt_style_may_hide_text(save):
     own = style("T1", "Secret") + style("T2", "Secret", "true")
     spans = "".join(f'<o:span o:style-name="{name}">{name} </o:span>' for name in ("Secret", "T1", "T2"))
     body = "".join(f'<o:p o:style-name="{name}">in {name} {spans}end</o:p>' for name in ("Secret", "Notes"))
+    unseen = '<o:s/><o:line-break/><o:note><o:p><o:span o:style-name="T2">aside</o:span></o:p></o:note>'
+    body += f'<o:p>foot<o:span o:style-name="T1">{unseen}</o:span>ball</o:p>'
     parts = {
         "styles.xml": f"<o:styles>{named}</o:styles>",
         "content.xml": f"<o:automatic-styles>{own}</o:automatic-styles><o:body>{body}</o:body>",
     }
     file = save("a.odt", zipped({name: f'<o:x xmlns:o="urn:o">{xml}</o:x>' for name, xml in parts.items()}))
-    assert read(file).texts == ["in Secret T2 end\nT2"]
+    assert read(file).texts == ["in Secret T2 end\nT2\nfootball"]
 
 
 @pytest.mark.parametrize(

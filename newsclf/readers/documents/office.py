@@ -45,7 +45,7 @@ def _parse_odt(data: bytes, path: str, options: ReadOptions) -> Iterator[Documen
             if b"encryption-data" in _read(archive, "META-INF/manifest.xml"):
                 raise Unreadable("an encrypted ODT file; save a copy without its password") from None
             raise
-        named = _styles(archive, "styles.xml", b'display="none"', "{*}styles/*")
+        named = _styles(archive, "styles.xml", b':display="', "{*}styles/*")
     hiding = _inherited(
         (_odt_style(style, "name"), _odt_style(style, "parent-style-name"), _undisplays(style))
         for style in (*named, *content.iterfind("{*}automatic-styles/*"))
@@ -73,7 +73,7 @@ def _value(parent: ElementTree.Element, path: str) -> str:
 
 
 def _styles(archive: ZipFile, name: str, hiding: bytes, path: str) -> list[ElementTree.Element]:
-    """A file's styles often outweigh its text, so they are parsed only if one may hide something."""
+    """A file's styles often outweigh its text, so they are parsed only if one may hide or show something."""
     data = _read(archive, name) if name in archive.namelist() else b""
     return ElementTree.fromstring(data).findall(path) if hiding in data else []
 
@@ -135,11 +135,14 @@ def _odt_text(parent: ElementTree.Element, hiding: dict[str, bool], hidden: bool
     yield "" if hidden else parent.text or ""
     for element in parent:
         name = element.tag.rpartition("}")[2]
-        if name not in _ODT_UNSEEN and _attribute(element, "display") != "none":
+        if not (
+            name in _ODT_UNSEEN or _attribute(element, "display") == "none" or (hidden and name == "note")
+        ):
             style = _odt_style(element, "style-name", "paragraph" if name in ("p", "h") else "text")
-            yield _SPACING.get(name, "")
+            spacing = "" if hidden else _SPACING.get(name, "")
+            yield spacing
             yield from _odt_text(element, hiding, hiding.get(style, hidden))
-            yield _SPACING.get(name, "")
+            yield spacing
         yield "" if hidden else element.tail or ""
 
 
