@@ -466,7 +466,7 @@ def test_an_impossible_time_in_parquet_costs_only_its_cell(zone, first, save):
 
 def test_parquet_without_its_extra_gives_the_command_to_install_it(save):
     save("blocked/arro3/__init__.py", "raise ImportError")
-    paths = os.pathsep.join([str(Path("blocked").resolve()), str(Path(__file__).parents[1])])
+    paths = os.pathsep.join([str(Path("blocked").resolve()), str(Path(__file__).parents[2])])
     command = [sys.executable, "-m", "newsclf", "classify", save("a.parquet", TAG_FORMS["list.parquet"])]
     done = subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True)
     assert done.returncode == 3 and "pip install" in done.stdout and "[formats]" in done.stdout

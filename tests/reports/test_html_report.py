@@ -1,4 +1,3 @@
-import csv
 import io
 import os
 import random
@@ -9,12 +8,12 @@ from itertools import combinations
 
 import pytest
 from browsing import BROWSERS, HOSTILE, launched, overflows
-from bs4 import BeautifulSoup
-from conftest import ROOT, run, run_json
+from conftest import run, run_json
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from hypothesis import given
 from hypothesis import strategies as st
+from reporting import BANK, GOAL, NEWS, read, table, texts
 
 import newsclf
 from newsclf.assessment.measuring import evaluate
@@ -23,24 +22,6 @@ from newsclf.core.wording import per_thousand, percent
 from newsclf.numeric.logistic import sigmoid
 from newsclf.reports.html_charts import precision_against_recall
 from newsclf.reports.names import shortened
-
-NEWS = ROOT / "corpora/sports/en-news.tsv"
-GOAL = "The striker scored a late goal to win the cup final"
-BANK = "The central bank held interest rates as inflation slowed"
-
-
-def table(path, rows, header=("label", "text")):
-    with path.open("w", newline="", encoding="utf-8") as stream:
-        csv.writer(stream).writerows([header, *rows])
-    return path
-
-
-def read(path):
-    return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-
-
-def texts(page, selector):
-    return [" ".join(found.text.split()) for found in page.select(selector)]
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from conftest import ROOT, run, run_json, run_jsonl
 
 import newsclf
 
-FORMATS = Path(__file__).parent / "formats"
+FORMATS = Path(__file__).parents[1] / "formats"
 
 
 def check_results(model, expected):

@@ -14,7 +14,7 @@ from reading import read, tarred, zipped
 
 import newsclf
 
-WRITTEN = Path(__file__).parent / "documents"
+WRITTEN = Path(__file__).parents[1] / "documents"
 REPORT = " ".join(ARTICLES["en"]).replace("é", "e")
 CUT = rf"{{\rtf1 {{\b {REPORT}}}"
 NOTE = "partly read: it is cut short or damaged"

@@ -16,7 +16,7 @@ from newsclf.assessment.inspection import describe
 from newsclf.core.document import Documents
 from newsclf.storage.modelfile import decode, encode
 
-OLD = Path(__file__).parent / "formats/1"
+OLD = Path(__file__).parents[1] / "formats/1"
 TEXTS = ["a late goal", "bank rates 银行", "unheardof w0rds"]
 NONSENSE = [None, "x", -1, 10**30, [], {}]
 

@@ -117,7 +117,7 @@ def test_classify_tells_of_other_sheets_and_of_totals_in_a_folder(tmp_path):
     book.save(tmp_path / "book.xlsx")
     (tmp_path / "a.csv").write_text(f"text,label\n{STORIES}Total,10\n")
     command = [sys.executable, "-m", "newsclf", "classify", str(tmp_path)]
-    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=Path(__file__).parents[1])
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=Path(__file__).parents[2])
     assert done.stderr.splitlines()[:-1] == [
         f"{tmp_path / 'a.csv'}: passed over line 12, a row of totals",
         f"{tmp_path / 'book.xlsx'}: passed over the sheet 'Feb'; only the longest, 'Sheet', is read",

@@ -12,7 +12,7 @@ from browsing import BROWSERS, HOSTILE, launched, overflows
 from conftest import run, run_jsonl
 from filelock import FileLock
 from playwright.sync_api import expect
-from serving import held, labelling, serving, tab_at
+from server_process import held, labelling, serving, tab_at
 
 import newsclf
 from newsclf.core.wording import percent

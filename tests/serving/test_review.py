@@ -13,7 +13,7 @@ import httpx
 import pytest
 from conftest import run
 from filelock import FileLock
-from serving import Tab, held, labelling, serving, tab_at
+from server_process import Tab, held, labelling, serving, tab_at
 
 import newsclf
 from newsclf.core.document import Documents

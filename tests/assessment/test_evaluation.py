@@ -12,9 +12,9 @@ import pytest
 from conftest import ROOT, run, run_json, run_jsonl
 from hypothesis import given
 from hypothesis import strategies as st
+from reporting import BANK, GOAL, NEWS, read, table, texts
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
-from test_report import BANK, GOAL, NEWS, read, table, texts
 
 import newsclf
 from newsclf.core.document import Documents

@@ -19,7 +19,7 @@ import pytest
 from conftest import NEWSCLF, run, run_process
 from hypothesis import given
 from hypothesis import strategies as st
-from serving import serving, started
+from server_process import serving, started
 
 import newsclf
 from newsclf.serving import connections

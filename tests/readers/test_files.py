@@ -183,7 +183,7 @@ def test_reading_plain_text_loads_no_library(save):
         "print(*{'numpy', 'chardet', 'selectolax', 'publicsuffixlist', 'orjson'} & set(sys.modules), end='')"
     )
     save("a.txt", CHINESE)
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b""
 
 

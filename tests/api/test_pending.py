@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import ROOT, run
 from filelock import FileLock
-from serving import held, labelling, tab_at
+from server_process import held, labelling, tab_at
 
 import newsclf
 from newsclf.api import pending

@@ -27,7 +27,7 @@ from newsclf.readers import ReadOptions, isolation
 from newsclf.readers.labelled import read_labelled
 from newsclf.readers.limits import MAX_PAGES, Unreadable
 
-WRITTEN = Path(__file__).parent / "documents"
+WRITTEN = Path(__file__).parents[1] / "documents"
 MENU = "".join(f"<li><a href=/>{name}</a>" for name in ("Football 足球", "Budget 预算", "Tennis 网球") * 9)
 
 
