@@ -123,7 +123,7 @@ def trained_on(mix: list[Part]) -> LinearModel:
     documents, settings = join([part for part, *_ in mix]), Settings(positive="sports", penalty=PENALTY)
     model = train(documents, settings, weights=weights).model
     with ThreadPoolExecutor(1) as threads:
-        fit = TextTrainer(Examples.of(documents, settings, weights, []), settings, threads).fit()
+        fit = TextTrainer(Examples.of(documents, settings, weights), settings, threads).fit()
     return finished(replace(model, trained=pruned(fit.weights(BLEND))), PRIOR)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from opencc import OpenCC
 
 from newsclf.core.document import Documents
+from newsclf.core.notes import muted
 from newsclf.model.linear import LinearModel
 from newsclf.readers import ReadOptions, join
 from newsclf.readers.labelled import read_labelled
@@ -23,7 +24,8 @@ TRUST = 0.87
 
 
 def read(*inputs: str | Path) -> Documents:
-    documents = read_labelled([str(path) for path in inputs], ReadOptions()).documents
+    with muted():
+        documents = read_labelled([str(path) for path in inputs], ReadOptions())
     return Documents(documents.texts, labels=documents.labels, marks=documents.marks)
 
 

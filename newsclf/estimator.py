@@ -15,6 +15,7 @@ from newsclf.api.values import Texts, is_missing, label_of
 from newsclf.core.arrays import Floats
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import key
+from newsclf.core.notes import muted
 from newsclf.model.results import Results
 from newsclf.model.thresholds import BinaryThresholds
 from newsclf.numeric.logistic import logit
@@ -156,7 +157,8 @@ def _names_of(classes: NDArray[Any]) -> list[str]:
     """Name the classes as they are written, or by place if training would merge, split or drop some."""
     names = list(map(label_of, classes.tolist()))
     try:
-        kept = sorted(map(key, choose(names, None, None, []).names)) == sorted(map(key, names))
+        with muted():
+            kept = sorted(map(key, choose(names, None, None).names)) == sorted(map(key, names))
     except NewsclfError:
         kept = False
     return names if kept else list(map(str, range(len(classes))))

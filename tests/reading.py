@@ -5,16 +5,25 @@ import json
 import pickle
 import tarfile
 import zipfile
+from types import SimpleNamespace
 
+from newsclf.core.notes import collected, redirected
 from newsclf.readers import ReadOptions, join
+from newsclf.readers import labelled as labelled_readers
 from newsclf.readers.inputs import partitions
-from newsclf.readers.labelled import read_labelled
 
 
 def read(*inputs, tell=lambda note: None, **options):
     """Each partition is pickled, as it is on its way to a worker."""
-    found = partitions(inputs, ReadOptions(**options), tell)
-    return join(pickle.loads(pickle.dumps(partition))() for partition in found)
+    with redirected(tell):
+        found = partitions(inputs, ReadOptions(**options))
+        return join(pickle.loads(pickle.dumps(partition))() for partition in found)
+
+
+def read_labelled(inputs, options):
+    """Give the `documents`, and the `notes` that reading made."""
+    with collected() as notes:
+        return SimpleNamespace(documents=labelled_readers.read_labelled(inputs, options), notes=notes)
 
 
 def labelled(*inputs, **options):

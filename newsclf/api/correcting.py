@@ -10,18 +10,19 @@ from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Tags
+from newsclf.core.notes import deferred, note
 from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
 from newsclf.training import corrections
 
 
-def learnable(model: LinearModel, found: Documents, blank_label: str | None, notes: list[str]) -> Documents:
+def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> Documents:
     """Keep the documents that have a label and something to learn."""
     if found.rows:
         raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")
     labelling = model.of_text().labelling
-    found = labelling.pooled(found, notes)
+    found = labelling.pooled(found)
     written = [label if label.strip() else blank_label or "" for label in found.labels]
     faults = found.faults()
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
@@ -32,18 +33,18 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None, not
     rows = [row for row in range(len(found)) if row not in faults]
     if not rows:
         raise NewsclfError(" ".join(["There is no document to learn from.", *left_out[:1]]))
-    notes += left_out
-    labelling.read([written[row] for row in rows], None, notes)  # to tell how the labels were taken
+    note(*left_out)
+    labelling.read([written[row] for row in rows], None)  # to tell how the labels were taken
     kept = replace(found, labels=written).take(rows)
-    notes += kept.told("Learnt from only part of", kept.partly_read)
+    note(*kept.told("Learnt from only part of", kept.partly_read))
     return kept
 
 
+@deferred()
 def learn_in_file(
     location: Location,
     found: Documents,
     blank_label: str | None,
-    notes: list[str],
     output: Location | None = None,
     *,
     force: bool = False,
@@ -54,30 +55,29 @@ def learn_in_file(
 
     def teach(model: LinearModel) -> LinearModel:
         nonlocal documents
-        documents = learnable(model, found, blank_label, notes)
+        documents = learnable(model, found, blank_label)
         return corrections.learn(model, documents)
 
     if output is None or Path(output).resolve() == store.locate(location).resolve():
-        before, taught = store.update(location, teach, notes)
+        before, taught = store.update(location, teach)
         saved = taught
     else:
         taught = teach(before := store.load(location))
         saved = save(
             taught,
             output,
-            notes,
             force=force,
             allow_less_data=allow_less_data,
             overruled=set(taught.identities.keys(documents)),
         )
-    notes += consequences(before, taught)
+    note_consequences(before, taught)
     new = len(set(taught.corrections) - set(before.corrections))
     return saved, new, len(documents) - new
 
 
-def consequences(before: LinearModel, after: LinearModel) -> list[str]:
+def note_consequences(before: LinearModel, after: LinearModel) -> None:
     """Tell of what learning did that its teacher may not expect."""
-    earlier, told = {one.key: one for one in before.corrections}, []
+    earlier = {one.key: one for one in before.corrections}
     changed = [(earlier[new.key], new) for new in after.corrections if earlier.get(new.key, new) != new]
     # Someone who teaches a document's tags one at a time would lose all but the last.
     lost = [
@@ -86,26 +86,22 @@ def consequences(before: LinearModel, after: LinearModel) -> list[str]:
         if (tags := set(tagging.split(old.label)).difference(tagging.split(new.label)))
     ]
     if lost and isinstance(after.labelling, Tags):
-        told.append(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
+        note(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
     if anew := [old.source for old, new in changed if new.digest and old.text != new.text]:
-        told.append(f"Read again, in place of what was learnt before: {listed(anew)}.")
+        note(f"Read again, in place of what was learnt before: {listed(anew)}.")
     unmatched = {one.source: one for one in after.corrections if not one.digest and one.key in earlier}
-    told += [
-        f"{new.source}: another text from there is still {old.label}. To forget it: {option('id', old.id)}."
-        for new in after.corrections
-        if new.digest
-        and new.key not in earlier
-        and (old := unmatched.get(new.source))
-        and old.label != new.label
-    ]
+    for new in after.corrections:
+        old = unmatched.get(new.source)
+        if old and new.digest and new.key not in earlier and old.label != new.label:
+            undo = option("id", old.id)
+            note(f"{new.source}: another text from there is still {old.label}. To forget it: {undo}.")
     if before.promised_budget and not after.promised_budget:
-        told.append("The budget of false positives is no longer promised, as corrections move the scores.")
-    return told
+        note("The budget of false positives is no longer promised, as corrections move the scores.")
 
 
+@deferred()
 def keys_to_forget(
     model: LinearModel,
-    notes: list[str],
     documents: Documents,
     *,
     ids: Collection[str] = (),
@@ -123,7 +119,7 @@ def keys_to_forget(
             continue
         cause = documents.problems.get(row, "never learnt, so there is nothing to forget")
         other = source in by_source and f" Another text came from there: {option('id', by_source[source])}."
-        notes.append(f"{source}: {cause}.{other or ''}")
+        note(f"{source}: {cause}.{other or ''}")
     by_id = {one.id: one.key for one in model.corrections}
     if unknown := [name for name in ids if name.strip().lower() not in by_id]:
         raise NewsclfError(f"No correction has the id {listed(unknown)}, so nothing was forgotten.")
@@ -137,5 +133,6 @@ def keys_to_forget(
                 f"Choose with {option('id')}: {choices}."
             )
         keys |= {one.key for one in named}
-        notes += [] if named else [f"{source}: never learnt, so there is nothing to forget."]
+        if not named:
+            note(f"{source}: never learnt, so there is nothing to forget.")
     return held if everything else keys

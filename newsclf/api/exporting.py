@@ -11,6 +11,7 @@ from pathlib import Path
 from newsclf.core.atomic import Location
 from newsclf.core.document import EXCLUDES, TAG_BREAK
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import muted
 from newsclf.core.outputs import EXPORT
 from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
@@ -44,7 +45,7 @@ def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     return encoded([json_line(records, indent=True)] if format_ == "json" else list(map(json_line, records)))
 
 
-def export(model: LinearModel, path: Location, notes: list[str]) -> None:
+def export(model: LinearModel, path: Location) -> None:
     """Write the table in the format of the file's extension."""
     format_ = Path(path).suffix.lower().removeprefix(".") or "jsonl"
     if format_ not in FORMATS:
@@ -52,13 +53,14 @@ def export(model: LinearModel, path: Location, notes: list[str]) -> None:
     if EXPORT.check(path):
         _check_nothing_lost(model, os.fspath(path))
     table = exported(model, format_)
-    with EXPORT.writing(path, model.privacy, notes) as stream:
+    with EXPORT.writing(path, model.privacy) as stream:
         stream.write(table)
 
 
 def _check_nothing_lost(model: LinearModel, path: str) -> None:
     """An earlier export may be the only copy of corrections that have since been forgotten."""
-    earlier = join(partition() for partition in partitions([path], ReadOptions(keep=("id",))))
+    with muted():
+        earlier = join(partition() for partition in partitions([path], ReadOptions(keep=("id",))))
     held = {name for one in model.corrections for name in (one.id, one.key)}
     rows = zip(earlier.fields.get("id", ()), model.identities.keys(earlier), strict=True)
     if lost := [names for names in rows if held.isdisjoint(names)]:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from newsclf.api import correcting, pending, saving
 from newsclf.api.measures import Evaluation
-from newsclf.api.telling import warn
 from newsclf.api.values import (
     GivenLabels,
     Row,
@@ -24,6 +23,7 @@ from newsclf.core import notebook
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import collected, deferred, note, warn
 from newsclf.core.outputs import REPORT
 from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import counted, listed, percent
@@ -100,15 +100,16 @@ class Model(LinearModel):
 
         if report is not None:
             REPORT.check(report)
-        documents, notes = self._fitting(numbered(examples_of(texts, labels))), list[str]()
-        evaluation = evaluate(self, documents, label_of(blank_label) or None, notes)
+        documents = self._fitting(numbered(examples_of(texts, labels)))
+        with collected() as notes:
+            evaluation = evaluate(self, documents, label_of(blank_label) or None)
         scored = evaluation.documents
         if len(scored) < len(documents) or scored.problems or evaluation.labels != self.labels:
-            warn(notes)
+            note(*notes)
         if report is not None:
             from newsclf.reports.html_report import write_evaluation
 
-            warn(write_evaluation(os.fspath(report), evaluation, self, "the model", [], notes))
+            write_evaluation(os.fspath(report), evaluation, self, "the model", [], notes)
         return Evaluation(evaluation.summary() | {"notes": notes})
 
     def compare(
@@ -119,10 +120,12 @@ class Model(LinearModel):
         from newsclf.assessment.measuring import evaluate
 
         documents, blank = numbered(examples_of(texts, labels)), label_of(blank_label) or None
-        names, notes = ("old", "new"), (list[str](), list[str]())
-        before = evaluate(old, Model.of(old)._fitting(documents), blank, notes[0])
-        after = evaluate(self, self._fitting(documents), blank, notes[1])
-        warn(attributed(names, notes))
+        names = ("old", "new")
+        with collected() as old_notes:
+            before = evaluate(old, Model.of(old)._fitting(documents), blank)
+        with collected() as new_notes:
+            after = evaluate(self, self._fitting(documents), blank)
+        note(*attributed(names, [old_notes, new_notes]))
         return Comparison(before, after, names).summary()
 
     def sort(
@@ -144,12 +147,12 @@ class Model(LinearModel):
         from newsclf.jobs.sorting import sort
         from newsclf.readers import ReadOptions
 
-        paths, folder, notes = [os.fspath(path) for path in inputs], os.fspath(to), list[str]()
+        paths, folder = [os.fspath(path) for path in inputs], os.fspath(to)
         # One job: a program's own process may not be safe to fork.
         how: dict[str, Any] = {"move": move, "only": only, "dry_run": dry_run, "jobs": 1}
-        with unwinding_on_stop():
-            entries = list(sort(self, paths, folder, ReadOptions(), notes.append, **how))
-        warn(notes + [f"{entry.file.path}: {entry.problem}" for entry in entries if entry.problem])
+        with deferred(), unwinding_on_stop():
+            entries = list(sort(self, paths, folder, ReadOptions(), **how))
+        note(*(f"{entry.file.path}: {entry.problem}" for entry in entries if entry.problem))
         return {entry.file.path: list(entry.filed.values()) for entry in entries if entry.filed}
 
     def inspect(self) -> dict[str, Any]:
@@ -170,16 +173,16 @@ class Model(LinearModel):
 
     def learn(self, texts: Texts, labels: GivenLabels | None = None, *, blank_label: object = None) -> Self:
         """Give a new model that has learnt these texts' right labels, and holds them in `corrections`."""
-        found, notes = examples_of(texts, labels), list[str]()
-        documents = correcting.learnable(self, numbered(found), label_of(blank_label) or None, notes)
+        found = examples_of(texts, labels)
+        with collected() as notes:
+            documents = correcting.learnable(self, numbered(found), label_of(blank_label) or None)
         if not found.sources:  # the model must not depend on the texts' order
             documents.sources = ["text"] * len(documents)
         taught = corrections.learn(self, documents)
-        warn(
-            (notes if len(documents) < len(found) else [])
-            + correcting.consequences(self, taught)
-            + corrections.shortfalls(taught, taught.corrections)
-        )
+        if len(documents) < len(found):
+            note(*notes)
+        correcting.note_consequences(self, taught)
+        warn(*corrections.shortfalls(taught, taught.corrections))
         return replace(taught, _overruled=self._overruled.union(taught.identities.keys(documents)))
 
     def forget(self, texts: Texts = (), *, id: str | Collection[str] = (), all: bool = False) -> Self:
@@ -190,18 +193,16 @@ class Model(LinearModel):
             id: The `id` of one of `corrections`, or several.
             all: Forget every one.
         """
-        documents, notes = self._fitting(numbered(documents_of(texts))), list[str]()
+        documents = self._fitting(numbered(documents_of(texts)))
         ids = [id] if isinstance(id, str) else list(id)
-        keys = correcting.keys_to_forget(self, notes, documents, ids=ids, everything=all)
-        warn(notes)
+        keys = correcting.keys_to_forget(self, documents, ids=ids, everything=all)
         return replace(corrections.forget(self, keys), _overruled=self._overruled | keys)
 
     def export(self, path: Location) -> None:
         """Write the corrections as a labelled table: .jsonl, .json, .csv, .tsv or .xlsx."""
         from newsclf.api.exporting import export
 
-        export(self, path, notes := list[str]())
-        warn(notes)
+        export(self, path)
 
     def save(self, path: Location, *, force: bool = False, allow_less_data: bool = False) -> Self:
         """Write the model atomically, and give it as it was saved.
@@ -219,13 +220,11 @@ class Model(LinearModel):
         saved = saving.save(
             self,
             path,
-            notes := list[str](),
             force=force,
             allow_less_data=allow_less_data,
             examples=self._training.documents if self._training else None,
             overruled=self._overruled,
         )
-        warn(notes)
         return replace(cast(Self, saved), _overruled=frozenset())
 
     def _fitting(self, documents: Documents) -> Documents:
@@ -262,8 +261,7 @@ class Model(LinearModel):
 
 def load(model: Location) -> Model:
     """Open a model's file, or a shipped model: `"sports"` or `"spam"`."""
-    pending.recover(model, notes := list[str]())
-    warn(notes)
+    pending.recover(model)
     found = store.load(model)
     # A program may hand these on, apart from the model.
     own = tuple(replace(one, privacy=found.privacy) for one in found.corrections)

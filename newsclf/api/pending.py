@@ -16,6 +16,7 @@ from typing import NamedTuple
 from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import deferred, note
 from newsclf.core.wording import counted
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
@@ -50,14 +51,15 @@ def append(location: Location, change: Change) -> None:
                 raise NewsclfError(f"Can't write in {folder.parent}: {error.strerror}.") from None
 
 
-def recover(location: Location, notes: list[str]) -> None:
+def recover(location: Location) -> None:
     """Put any waiting answers in a model's file. Call it before reading or changing one, outside its lock."""
-    if count := replay(location, notes):
-        notes.append(f"Saved {counted(count, 'answer')} from the labelling page in {os.fspath(location)}.")
+    if count := replay(location):
+        note(f"Saved {counted(count, 'answer')} from the labelling page in {os.fspath(location)}.")
 
 
-def replay(location: Location, notes: list[str]) -> int:
-    """Give the number of answers that changed. What can't be saved stays in the log, and `notes` says why."""
+@deferred()
+def replay(location: Location) -> int:
+    """Give the number of answers that changed. What can't be saved stays in the log, and a note says why."""
     folder, settled, causes = _folder(location), list[Path](), list[str]()
     if not os.path.lexists(folder):
         return 0
@@ -69,7 +71,7 @@ def replay(location: Location, notes: list[str]) -> int:
         for key, entries in _read(folder, causes).items():
             document, _, to = entries[max(entries)]
             if held.get(key) not in (to, *(change.was for change in entries.values())):
-                notes.append(f"{document.source} got another answer meanwhile, which stands.")
+                note(f"{document.source} got another answer meanwhile, which stands.")
             elif to is None:
                 forgotten.append(key)
             else:
@@ -86,7 +88,7 @@ def replay(location: Location, notes: list[str]) -> int:
     count = 0
     try:
         _check_owner(folder)
-        before, after = map(answers_in, store.update(location, apply, notes))
+        before, after = map(answers_in, store.update(location, apply))
         count = len({key for key, _ in before.items() ^ after.items()})
         # Oldest first, so that an answer never outlives its undoing. A draft was never acknowledged.
         for path in sorted([*settled, *folder.glob("*.part")]):
@@ -98,7 +100,7 @@ def replay(location: Location, notes: list[str]) -> int:
     except (NewsclfError, OSError) as error:
         causes.append(str(error))
     if causes:
-        notes.append(f"{causes[0]} The page's answers are kept in {folder} until they can be saved.")
+        note(f"{causes[0]} The page's answers are kept in {folder} until they can be saved.")
     return count
 
 

@@ -4,15 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from newsclf.api.telling import warn
 from newsclf.api.values import Document, each_document
 from newsclf.core.atomic import Location
+from newsclf.core.notes import note
 from newsclf.core.wording import counted
 from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition, ReadOptions
 from newsclf.readers.inputs import partitions
 from newsclf.readers.labelled import labelled_partitions
-from newsclf.readers.options import unheard
 
 
 def read(
@@ -54,21 +53,16 @@ def read(
         keep_of_mail=FIELDS,
     )
     options = model.suited(options) if model else options
-    notes: list[str] = []
-    if labelled:
-        return _documents(labelled_partitions(paths, options, notes, taken=unheard), notes)
-    return _documents(partitions(paths, options, notes.append), notes)
+    return _documents((labelled_partitions if labelled else partitions)(paths, options))
 
 
-def _documents(found: Iterable[Partition], notes: list[str]) -> Iterator[Document]:
+def _documents(found: Iterable[Partition]) -> Iterator[Document]:
     left_out = Counter[str]()
     for partition in found:
         documents = partition()
         left_out.update(documents.left_out)
-        warn(notes)
-        notes.clear()
         yield from each_document(documents)
-    warn([*notes, *(f"Left out {counted(count, kind)}." for kind, count in left_out.items())])
+    note(*(f"Left out {counted(count, kind)}." for kind, count in left_out.items()))
 
 
 def _names(given: str | int | Sequence[str | int]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice, option
 from newsclf.core.labels import OTHER, key
+from newsclf.core.notes import deferred, muted, note
 from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.linear import LinearModel
@@ -18,10 +19,10 @@ from newsclf.training import corrections
 _FEWEST_GUARDED = 10  # a rarer label comes and goes by chance
 
 
+@deferred()
 def save(
     model: LinearModel,
     path: Location,
-    notes: list[str],
     *,
     force: bool = False,
     allow_less_data: bool = False,
@@ -34,22 +35,23 @@ def save(
     forgotten, on which the old file has no say.
     """
     name, kept = os.fspath(path), list[Correction]()
-    recover(path, notes)
+    recover(path)
     with store.locked(path):  # so that what was learnt while this model was trained is kept too
         if old := store.check_replaceable(path, force=force):
             if not (force or "threshold" in model.about["settings"]):
                 check_budget(old, model.budget, name)
             model = replace(model, most_examples={} if allow_less_data else _most_examples(old, model, name))
             model, kept = _with_corrections(model, old, overruled, name)
-        store.write(model, path, notes)
+        store.write(model, path)
     if old and old.budget and not model.budget:
-        notes.append(f"{name} no longer has a budget of false positives.")
+        note(f"{name} no longer has a budget of false positives.")
     if kept:
-        notes.append(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
+        note(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
         # This tells of any whose label is now one of the rest.
-        model.labelling.read([one.label for one in kept if one.label], None, notes)
-        notes += _disagreements(model, examples) if examples else []
-        notes += corrections.shortfalls(model, kept)
+        model.labelling.read([one.label for one in kept if one.label], None)
+        if examples:
+            _note_disagreements(model, examples)
+        note(*corrections.shortfalls(model, kept))
     return model
 
 
@@ -124,14 +126,14 @@ def _with_corrections(
     return taught, kept
 
 
-def _disagreements(model: LinearModel, examples: Documents) -> list[str]:
+def _note_disagreements(model: LinearModel, examples: Documents) -> None:
     """Name the examples that a correction labels otherwise."""
     labelling = model.labelling
     taught = labelling.write(labelling.read_exactly([one.label for one in model.corrections]))
     corrected = dict(zip((one.key for one in model.corrections), taught, strict=True))
-    answers = labelling.read(examples.labels, model.about["settings"]["blank_label"], [])[0]
+    with muted():
+        answers = labelling.read(examples.labels, model.about["settings"]["blank_label"])[0]
     given = zip(model.identities.keys(examples), labelling.write(answers), examples.sources, strict=True)
     if sources := [source for own, label, source in given if corrected.get(own, label) != label]:
         count = counted(len(sources), "document")
-        return [f"The data labels {count} otherwise, and the correction wins: {listed(sources)}."]
-    return []
+        note(f"The data labels {count} otherwise, and the correction wins: {listed(sources)}.")

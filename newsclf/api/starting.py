@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 
 from newsclf.api.models import Model
-from newsclf.api.telling import warn
 from newsclf.api.values import Texts, documents_of, label_of
 
 
@@ -19,7 +18,6 @@ def start(texts: Texts, topics: Mapping[str, str | Iterable[str] | None] | Itera
 
     named = topics.items() if isinstance(topics, Mapping) else [(name, None) for name in _each(topics)]
     started = training.start(documents_of(texts), [(label_of(name), _each(words)) for name, words in named])
-    warn(started.warnings)
     return Model.of(started.model)
 
 

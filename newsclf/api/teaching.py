@@ -7,11 +7,11 @@ from typing import Any
 
 from newsclf.api.measures import Evaluation
 from newsclf.api.models import Model
-from newsclf.api.telling import warn
 from newsclf.api.values import GivenLabels, Texts, examples_of, label_of, numbered
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note, warn
 from newsclf.core.outputs import REPORT
 from newsclf.core.settings import Settings
 
@@ -70,11 +70,13 @@ def train(
     documents = _examples(texts, labels)
     shares: Any = list(weights) if isinstance(weights, Iterator) else weights
     training = recipe.train(documents, settings, jobs, weights=shares)
-    warn((training.notes if len(training.documents) < len(documents) else []) + training.warnings)
+    if len(training.documents) < len(documents):
+        note(*training.notes)
+    warn(*training.warnings)
     if report is not None:
         from newsclf.reports.html_report import write_training
 
-        warn(write_training(os.fspath(report), training, "the model", []))
+        write_training(os.fspath(report), training, "the model", [])
     held_out = Evaluation(training.summary()) if training.held_out else None
     kept = replace(training, held_out=None)  # whose explanations would keep all the counts in memory
     return Model.of(training.model, notes=tuple(training.notes), _held_out=held_out, _training=kept)
@@ -95,12 +97,8 @@ def audit(
     """
     from newsclf.training import auditing
 
-    documents, notes = _examples(texts, labels), list[str]()
-    findings = auditing.audit(
-        documents, label_of(positive) or None, label_of(blank_label) or None, jobs, notes
-    )
-    warn(notes)
-    return findings
+    documents = _examples(texts, labels)
+    return auditing.audit(documents, label_of(positive) or None, label_of(blank_label) or None, jobs)
 
 
 def _examples(texts: Texts, labels: GivenLabels | None) -> Documents:

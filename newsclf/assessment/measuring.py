@@ -12,6 +12,7 @@ from newsclf.core.arrays import Answers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Labels, finds_spam
+from newsclf.core.notes import note
 from newsclf.core.wording import counted, listed
 from newsclf.model.explanation import Explanation, explain
 from newsclf.model.linear import LinearModel
@@ -27,7 +28,6 @@ def evaluate(
     model: LinearModel,
     documents: Documents,
     blank_label: str | None,
-    notes: list[str],
     threshold: float | None = None,
 ) -> Evaluation:
     """A `threshold` stands in for the model's own line, and so for its budget and a mail filter's caution."""
@@ -36,8 +36,8 @@ def evaluate(
             "This is a table of numbers, but the model is of text. "
             f"If it has text, give {option('text_column')}."
         )
-    documents = model.labelling.pooled(_without_lost_labels(documents, notes), notes)
-    answers, strangers = model.labelling.read(documents.labels, blank_label, notes)
+    documents = model.labelling.pooled(_without_lost_labels(documents))
+    answers, strangers = model.labelling.read(documents.labels, blank_label)
     rows = model.labelling.labelled(answers)
     if not rows:
         raise NewsclfError("No document has a label, so there is nothing to evaluate.")
@@ -62,12 +62,12 @@ def evaluate(
         strangers,
         filters=threshold is None,
     )
-    notes += documents.told("Gave no answer for", problems)
+    note(*documents.told("Gave no answer for", problems))
     if strangers:
         errors = counted(sum(evaluation.label_scores[label].documents for label in strangers), "error")
-        notes.append(f"The model has no label {listed(strangers)}. That counts as {errors}.")
+        note(f"The model has no label {listed(strangers)}. That counts as {errors}.")
     if taught := _taught(model, documents):
-        notes.append(f"The model was corrected on {taught:,} of these documents, which flatters its score.")
+        note(f"The model was corrected on {taught:,} of these documents, which flatters its score.")
 
     def explained(row: int, column: int) -> Explanation:
         return next(explain(model, documents.take([row]), column))
@@ -100,10 +100,10 @@ def evaluation_of(
     return LabelEvaluation(*parts)
 
 
-def _without_lost_labels(documents: Documents, notes: list[str]) -> Documents:
+def _without_lost_labels(documents: Documents) -> Documents:
     """The label of a damaged row is not blank, but unknown."""
     lost = {row: problem for row, problem in documents.problems.items() if not documents.labels[row]}
-    notes += documents.told("Left out", lost)
+    note(*documents.told("Left out", lost))
     return documents.take([row for row in range(len(documents)) if row not in lost]) if lost else documents
 
 

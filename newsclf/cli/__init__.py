@@ -4,12 +4,15 @@ import errno
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
 from newsclf.core.errors import NewsclfError, on_command_line
+from newsclf.core.notes import redirected
 from newsclf.core.wording import visible
 
 COMMANDS = (
@@ -47,7 +50,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with on_command_line():
+            with on_command_line(), _printing_notes():
                 return super().invoke(ctx)
         except NewsclfError as error:
             raise click.ClickException(visible(str(error))) from None
@@ -59,6 +62,26 @@ class Commands(click.Group):
             raise click.ClickException(visible(str(error))) from None
         except KeyboardInterrupt:
             _end_now(130)
+
+
+@contextmanager
+def _printing_notes() -> Iterator[None]:
+    """Print each note at once, and the warnings last, below the results that they are about."""
+    warnings: list[str] = []
+    try:
+        with redirected(_print, warnings.append):
+            yield
+    except Exception:
+        warnings.clear()  # there is no result
+        raise
+    finally:
+        for text in warnings:
+            _print(text, click.style("Warning: ", fg="yellow") if sys.stderr.isatty() else "Warning: ")
+
+
+def _print(text: str, prefix: str = "") -> None:
+    # Unlike click's echo, print goes through the progress display, which keeps the two apart.
+    print(prefix + visible(text), file=sys.stderr)
 
 
 def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:

@@ -29,11 +29,9 @@ def command(
     from newsclf.training.auditing import audit
 
     prepare_heap()
-    notes: list[str] = []
     with common.progress() as progress:
         documents = common.labelled(labelled, common.read_options(None, reading))
-        findings = audit(documents, positive, blank_label, jobs, notes, progress)
-    common.tell(notes)
+        findings = audit(documents, positive, blank_label, jobs, progress)
     if format_ == "jsonl":
         for finding in findings:
             click.echo(json_line(finding))

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from newsclf.cli import options
+from newsclf.core.notes import note
 
 
 @click.command("classify", short_help="Give each document a label and a probability.")
@@ -76,10 +77,9 @@ def command(
         rank=rank,
         keep=kept,
         workers=workers,
-        tell=lambda problem: common.tell([problem]),
         progress=progress,
     )
     if totals.documents != 1 or output or only or totals.unread or totals.left_out:
-        common.tell([totals.sentence(model.labels)])
+        note(totals.sentence(model.labels))
     if totals.unread:
         sys.exit(common.SOME_UNREAD)

@@ -1,4 +1,4 @@
-"""What commands do alike: gather their inputs, show progress, and tell the user things on standard error."""
+"""What commands do alike: gather their inputs, show progress, and set the exit status."""
 
 import os
 import sys
@@ -12,7 +12,6 @@ import click
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.core.wording import visible
 from newsclf.jobs.parallel import read_on_cores
 from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition, ReadOptions
@@ -20,15 +19,6 @@ from newsclf.readers.documents.records import records
 
 SOME_UNREAD = 3
 """The exit status of a command that is done, but couldn't read some of its inputs."""
-
-
-def tell(lines: Iterable[str], prefix: str = "") -> None:
-    for line in lines:
-        # Unlike click's echo, print goes through the progress display, which keeps the two apart.
-        print(
-            (click.style(prefix, fg="yellow") if sys.stderr.isatty() else prefix) + visible(line),
-            file=sys.stderr,
-        )
 
 
 @contextmanager
@@ -68,16 +58,14 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
     from newsclf.readers.unheeded import check_heeded_by_texts
 
     if not inputs:
-        check_heeded_by_texts(options, lambda note: tell([note]))
-    return chain(given, partitions(inputs, options, lambda note: tell([note])))
+        check_heeded_by_texts(options)
+    return chain(given, partitions(inputs, options))
 
 
 def labelled(inputs: Sequence[str], options: ReadOptions, jobs: int | None = 1) -> Documents:
     from newsclf.readers.labelled import read_labelled
 
-    found = read_labelled(inputs, options, partial(read_on_cores, jobs=jobs))
-    tell(found.notes)
-    return found.documents
+    return read_labelled(inputs, options, partial(read_on_cores, jobs=jobs))
 
 
 def finish(*runs: Documents) -> None:

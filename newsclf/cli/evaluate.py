@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from newsclf.cli import options
+from newsclf.core.notes import collected, note, warn
 
 
 @click.command("evaluate", short_help="Measure a model, or compare two.", epilog=options.LABELLED_HELP)
@@ -42,9 +43,10 @@ def command(
     with common.progress():
         documents = common.labelled(labelled, ways[0])
         for model, way in zip(models, ways, strict=True):
-            own_notes.append(list[str]())
             own = documents if way == ways[0] else common.labelled(labelled, way)
-            evaluations.append(evaluate(model, own, blank_label, own_notes[-1], threshold))
+            with collected() as notes:
+                evaluations.append(evaluate(model, own, blank_label, threshold))
+            own_notes.append(notes)
         found = (
             Comparison(evaluations[0], evaluations[1], model_names) if len(models) == 2 else evaluations[0]
         )
@@ -52,8 +54,8 @@ def command(
         if report:
             from newsclf.reports.html_report import write_evaluation
 
-            common.tell(write_evaluation(report, found, models[-1], model_names[-1], labelled, notes))
-    common.tell(notes)
+            write_evaluation(report, found, models[-1], model_names[-1], labelled, notes)
+    note(*notes)
     if format_ == "json":
         click.echo(json_line(found.summary() | {"notes": notes}, indent=True))
     else:
@@ -61,5 +63,5 @@ def command(
         from newsclf.reports.terminal import Terminal
 
         show_evaluation(Terminal(), found)
-    common.tell(found.cautions, "Warning: ")
+    warn(*found.cautions)
     common.finish(documents, *(evaluation.documents for evaluation in evaluations))

@@ -1,6 +1,7 @@
 import click
 
 from newsclf.cli import options
+from newsclf.core.notes import note
 
 
 @click.command("export", short_help="Write a model's corrections as a labelled table.")
@@ -9,19 +10,19 @@ from newsclf.cli import options
 def command(model_name: str, output: str | None) -> None:
     """Write a model's corrections as a table that `train` and `learn` read: JSON Lines by default."""
     from newsclf.api.exporting import export, exported
-    from newsclf.cli import common
     from newsclf.cli.loading import load
     from newsclf.cli.outputs import check_outputs
     from newsclf.core.outputs import EXPORT
     from newsclf.core.wording import counted
     from newsclf.storage import store
 
-    model, notes = load(model_name), list[str]()
+    model = load(model_name)
     count = counted(len(model.corrections), "correction")
     if output in (None, "-"):
         click.echo(exported(model), nl=False)
-        common.tell([] if model.corrections else ["The model holds no corrections."])
+        if not model.corrections:
+            note("The model holds no corrections.")
     else:
         check_outputs([store.locate(model_name)], output, EXPORT)
-        export(model, output, notes)
-        common.tell([*notes, f"Wrote {count} to {output}."])
+        export(model, output)
+        note(f"Wrote {count} to {output}.")

@@ -43,17 +43,14 @@ def command(
     partitions = (
         common.unlabelled(inputs, texts, common.read_options(None, reading, [model_name])) if reads else []
     )
-    documents, notes = join(partition() for partition in partitions), list[str]()
+    documents = join(partition() for partition in partitions)
 
     def forget(model: LinearModel) -> LinearModel:
-        keys = correcting.keys_to_forget(
-            model, notes, documents, ids=ids, sources=sources, everything=everything
-        )
+        keys = correcting.keys_to_forget(model, documents, ids=ids, sources=sources, everything=everything)
         return corrections.forget(model, keys)
 
     prepare(model_name)
-    before, after = store.update(model_name, forget, notes)
-    common.tell(notes)
+    before, after = store.update(model_name, forget)
     forgotten = counted(len(before.corrections) - len(after.corrections), "document")
     click.echo(f"Forgot {forgotten}. The model holds {counted(len(after.corrections), 'correction')}.")
     common.finish(documents)

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from newsclf.cli import options
+from newsclf.core.notes import warn
 
 
 @click.command(
@@ -40,13 +41,11 @@ def command(
     reading |= {"keep_of_mail": FIELDS}
     found = common.labelled(labelled, common.read_options(None, reading, [model_name, output]))
     prepare(model_name)
-    notes: list[str] = []
     model, new, known = correcting.learn_in_file(
-        model_name, found, blank_label, notes, output, force=force, allow_less_data=allow_less_data
+        model_name, found, blank_label, output, force=force, allow_less_data=allow_less_data
     )
-    common.tell(notes)
     already = f" ({known:,} already known)" if known else ""
     held = counted(len(model.corrections), "correction")
     click.echo(f"Learnt {counted(new, 'document')}{already}. The model holds {held}.")
-    common.tell(shortfalls(model, model.corrections), "Warning: ")
+    warn(*shortfalls(model, model.corrections))
     common.finish(found)

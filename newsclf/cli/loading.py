@@ -1,10 +1,7 @@
 """How a command opens a model."""
 
-import click
-
 from newsclf.api.pending import recover
 from newsclf.cli.heap import prepare_heap
-from newsclf.core.wording import visible
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
 
@@ -17,6 +14,4 @@ def load(name: str, threshold: float | None = None) -> LinearModel:
 
 def prepare(name: str) -> None:
     prepare_heap()
-    recover(name, notes := list[str]())
-    for note in notes:
-        click.echo(visible(note), err=True)
+    recover(name)

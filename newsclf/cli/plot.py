@@ -46,17 +46,14 @@ def command(
 
     check_outputs([*labelled, *map(store.locate, model_names)], output, PICTURE)
     models = {name: load(name) for name in model_names}
-    notes: list[str] = []
     if ascent:
-        with canvas.picture(output, PUBLIC, notes) as axes:
+        with canvas.picture(output, PUBLIC) as axes:
             plots.draw_ascents(axes, models)
-        common.tell(notes)
         return
     [model] = models.values()
     with common.progress():
         documents = common.labelled(labelled, common.read_options(model, reading, [output]))
-        evaluation = evaluate(model, documents, blank_label, notes)
-        with canvas.picture(output, documents.privacy, notes) as axes:
+        evaluation = evaluate(model, documents, blank_label)
+        with canvas.picture(output, documents.privacy) as axes:
             plots.draw_decision(axes, model, evaluation)
-    common.tell(notes)
     common.finish(documents, evaluation.documents)

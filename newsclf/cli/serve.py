@@ -65,7 +65,7 @@ def command(
     live = LiveModel(model_name)
 
     if not with_http:
-        running.run(live, None, spamd_port, allow_learning, common.tell)
+        running.run(live, None, spamd_port, allow_learning)
         return
 
     from newsclf.serving.http.app import create_app
@@ -83,14 +83,7 @@ def command(
         read_options = common.read_options(None, reading | {"keep_of_mail": MAIL_FIELDS}, [model_name])
         review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [], allow_learning)
     with closing(review):
-        common.tell(review.pool.notes)
         if inputs and not len(review.pool):
             raise NewsclfError("The inputs hold no document to label.")
         app = create_app(live, Page(live, review, private=bool(token or link_secret)), token, link_secret)
-        running.run(
-            live,
-            running.Http(web_server(app), listener, link_secret),
-            spamd_port,
-            allow_learning,
-            common.tell,
-        )
+        running.run(live, running.Http(web_server(app), listener, link_secret), spamd_port, allow_learning)

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from newsclf.cli import options
+from newsclf.core.notes import note
 from newsclf.core.wording import visible
 
 
@@ -49,13 +50,13 @@ def command(
     reading = ReadOptions(encoding=encoding, text_columns=text_columns, separator=separator, skip=skip)
     summary = Summary()
     with unwinding_on_stop():  # So that a half-made copy is cleared away.
-        for entry in sort(model, inputs, to, reading, lambda note: common.tell([note]), **how):
+        for entry in sort(model, inputs, to, reading, **how):
             summary.add(entry)
             for path in entry.filed.values():
                 click.echo(visible(f"{entry.file.path} -> {path}"))
             if entry.problem:
-                common.tell([f"{entry.file.path}: {entry.problem}"])
+                note(f"{entry.file.path}: {entry.problem}")
     done, planned = ("Moved", "Would move") if how["move"] else ("Copied", "Would copy")
-    common.tell(summary.sentences(planned if how["dry_run"] else done))
+    note(*summary.sentences(planned if how["dry_run"] else done))
     if summary.failed:
         sys.exit(common.SOME_UNREAD)

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from newsclf.cli import options
+from newsclf.core.notes import note
 
 _COMMA = "[,，、،]"  # Chinese and Arabic keyboards have their own
 
@@ -64,16 +65,14 @@ def command(
     labels_for([name for name, _ in topics])
     check_outputs(inputs, model=output)
     store.check_replaceable(output, force=force)
-    notes: list[str] = []
     with common.progress() as progress:
         documents = join(
             [read() for read in common.unlabelled(inputs, (), common.read_options(None, reading, [output]))]
         )
-        common.tell(documents.told("Left out", documents.problems))
+        note(*documents.told("Left out", documents.problems))
         progress("Finding the topics")
         started = start(documents, topics)
-        save(started.model, output, notes, force=force, allow_less_data=allow_less_data)
-    common.tell(notes)
+        save(started.model, output, force=force, allow_less_data=allow_less_data)
     terminal = Terminal()
     show_topics(terminal, started)
     terminal.say(f"Saved {output}. Next, answer some questions to make it better:")
@@ -81,7 +80,6 @@ def command(
     terminal.say(
         f"  newsclf serve -m {store.as_argument(output)} {where}{_as_options(reading)} --allow-learning"
     )
-    common.tell(started.warnings, "Warning: ")
     common.finish(documents)
 
 

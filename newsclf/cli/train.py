@@ -4,6 +4,7 @@ import click
 
 from newsclf.cli import options
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note, redirected, warn
 from newsclf.core.settings import SOLVER_NAMES, Settings
 
 _SOLVER_OPTIONS = ("solver", "steps", "step_size", "shrinking_step", "penalty", "plain")
@@ -89,21 +90,21 @@ def command(
     with common.progress() as progress:
         training = train(documents, settings, jobs, progress)
         progress("Saving")
-        saved = save(
-            training.model,
-            output,
-            training.notes,
-            force=force,
-            allow_less_data=allow_less_data,
-            examples=training.documents,
-        )
+        with redirected(training.notes.append):
+            saved = save(
+                training.model,
+                output,
+                force=force,
+                allow_less_data=allow_less_data,
+                examples=training.documents,
+            )
         if saved.corrections and training.held_out:
             training = training.before(len(saved.corrections))
         if report:
             from newsclf.reports.html_report import write_training
 
-            common.tell(write_training(report, training, output, labelled))
-    common.tell(training.notes)
+            write_training(report, training, output, labelled)
+    note(*training.notes)
     if format_ == "json":
         click.echo(json_line(training.summary(), indent=True))
     else:
@@ -114,5 +115,5 @@ def command(
         show_training(terminal, training)
         terminal.say()
         terminal.say(f"Saved {output}. Next: newsclf classify -m {store.as_argument(output)} FILE_OR_FOLDER")
-    common.tell(training.warnings, "Warning: ")
+    warn(*training.warnings)
     common.finish(documents)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note
 from newsclf.core.privacy import is_exposed
 from newsclf.core.signals import unwinding_on_stop
 
@@ -15,7 +16,7 @@ Location = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: Location, privacy: Collection[str], notes: list[str]) -> Iterator[BinaryIO]:
+def replacing(path: Location, privacy: Collection[str]) -> Iterator[BinaryIO]:
     """Write beside the file, then rename. `privacy` is that of its text, and may grow while it is written.
 
     A file keeps its owner, group and mode. But if it is new, or everyone may read it, private text makes it
@@ -53,7 +54,7 @@ def replacing(path: Location, privacy: Collection[str], notes: list[str]) -> Ite
         finally:
             draft.unlink(missing_ok=True)
     if tightens:
-        notes.append(
+        note(
             f"Everyone could read {name}, which now holds private text, so it is now its owner's alone. "
             "To let another account read it, give it that account's group and mode 640, which are kept."
         )

@@ -13,6 +13,7 @@ from newsclf.core import tagging
 from newsclf.core.arrays import Answers
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, option
+from newsclf.core.notes import muted, note
 from newsclf.core.wording import counted, listed
 
 MAX_LABELS = 1000
@@ -60,7 +61,7 @@ class Labels:
             raise NewsclfError(f"The model has no label {label!r}. Its labels are {listed(self.names)}.")
         return keys.index(key(label))
 
-    def read(self, written: Sequence[str], blank: str | None, notes: list[str]) -> tuple[Answers, list[str]]:
+    def read(self, written: Sequence[str], blank: str | None) -> tuple[Answers, list[str]]:
         """Give records' answers, and the labels that the model lacks, which are numbered after its own.
 
         To measure "sports or not", any other label counts as `other`, unless it may be meant for sports.
@@ -78,14 +79,14 @@ class Labels:
         if self.has_rest:
             own = set(map(key, self.names))
             if rest := [name for other, name in present.items() if other not in own]:
-                notes.append(f"Counted {listed(rest)} as {self.names[0]}.")
+                note(f"Counted {listed(rest)} as {self.names[0]}.")
             places, strangers = places | dict.fromkeys(map(key, strangers), 0), []
         places |= {key(name): place for place, name in enumerate(strangers, len(self.names))}
 
         numbers = {label: {places[key(name)] for name in names} for label, names in found.items()}
         answers = self._answers(numbers, len(self.names) + len(strangers))
         if blanks := sum(count for label, count in counts.items() if not numbers[label]):
-            notes.append(self._of_blanks(counted(blanks, "record")))
+            note(self._of_blanks(counted(blanks, "record")))
         rows = {label: row for row, label in enumerate(numbers)}
         return answers[[rows[label] for label in written]], strangers
 
@@ -100,7 +101,8 @@ class Labels:
                 f"The model has no label {listed(strangers)}: its labels are {listed(self.names)}. "
                 f"Use {self._CHOICE} or, to add a label, train again."
             )
-        return self.read(written, None, [])[0]
+        with muted():
+            return self.read(written, None)[0]
 
     def respelt(self, label: str) -> str:
         """Spell a label or tags as training did, without making any of them `other`."""
@@ -115,7 +117,7 @@ class Labels:
             else ()
         )
 
-    def pooled(self, documents: Documents, notes: list[str]) -> Documents:
+    def pooled(self, documents: Documents) -> Documents:
         """A document may be given once for each of its tags, as in the folders that sorting makes."""
         single = set(filter(self._is_one_tag, set(documents.labels)))
         if not single:
@@ -131,7 +133,7 @@ class Labels:
                 gone.update(others)
         if not merged:
             return documents
-        notes.append(f"Joined the tags of {counted(merged, 'document')} that came once for each tag.")
+        note(f"Joined the tags of {counted(merged, 'document')} that came once for each tag.")
         return replace(documents, labels=labels).take([row for row in range(len(labels)) if row not in gone])
 
     def labelled(self, answers: Answers) -> list[int]:

@@ -36,11 +36,9 @@ class Kind(NamedTuple):
         return True
 
     @contextmanager
-    def writing(
-        self, path: Location, privacy: set[str] | frozenset[str], notes: list[str]
-    ) -> Iterator[BinaryIO]:
+    def writing(self, path: Location, privacy: set[str] | frozenset[str]) -> Iterator[BinaryIO]:
         self.check(path)
-        with replacing(path, privacy, notes) as stream:
+        with replacing(path, privacy) as stream:
             yield stream
             self.check(path)  # someone may have saved it during a long run
         if self.signature is None and not is_stream(path):

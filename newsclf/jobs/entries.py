@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from sys import maxsize
 
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note
 from newsclf.jobs.record import RECORD
 from newsclf.jobs.targets import Place, Target, digest_at, digest_of, place_of, safe_name
 from newsclf.readers import ReadOptions
@@ -120,19 +121,19 @@ class Inputs:
             elif move and os.path.islink(path):  # noqa: PTH114
                 self.linked.add(_real(path))
 
-    def entries(self, target: Target, tell: Callable[[str], None]) -> Iterator[Entry]:
+    def entries(self, target: Target) -> Iterator[Entry]:
         sorted_into = set(map(_real, target.own))
         skipped = {*map(_real, self.options.skip), _real(target.root), *sorted_into}
         for folder in sorted(self.targets - skipped - self.roots.keys()):
             if self._is_inside(folder, skipped):
-                tell(f"{folder}: passed over, as files were sorted into it; name it to sort them again")
+                note(f"{folder}: passed over, as files were sorted into it; name it to sort them again")
             skipped.add(folder)
         options = replace(self.options, skip=tuple(map(str, skipped)))
         outermost = {root: given for root, given in self.roots.items() if not self._is_inside(root, skipped)}
         first_ways: dict[Path, Path] = {}
         for root, given in outermost.items():
             is_sorted = not sorted_into.isdisjoint([root, *root.parents])
-            for file in files([given], options, tell):
+            for file in files([given], options):
                 path = Path(file.archive or file.path)
                 below, real = path.relative_to(given), _real(path)
                 is_direct = real == root / below

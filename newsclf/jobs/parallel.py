@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from itertools import chain, islice
 from operator import call
 from pathlib import Path
@@ -139,7 +140,8 @@ def _in_order(
 
     for item in islice(items, 1):  # a pool forks at its first item, which must come before any thread
         waiting.put(submit(item))
-    (thread := threading.Thread(target=hand_out, daemon=True)).start()
+    thread = threading.Thread(target=copy_context().run, args=[hand_out], daemon=True)  # readers make notes
+    thread.start()
     while (entry := waiting.get()) is not None:
         if isinstance(entry, Exception):
             raise entry

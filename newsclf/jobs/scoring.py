@@ -12,6 +12,7 @@ import numpy as np
 from newsclf.core.arrays import Floats, Integers
 from newsclf.core.atomic import is_stream
 from newsclf.core.document import Documents
+from newsclf.core.notes import note
 from newsclf.core.outputs import RESULTS
 from newsclf.core.privacy import Privacy
 from newsclf.core.wording import counted, listed, tallied
@@ -125,12 +126,11 @@ def classify(
     rank: str | None,
     keep: Sequence[str],
     workers: Cores | Cluster,
-    tell: Callable[[str], None],
     progress: Callable[[int], None],
 ) -> Totals:
     """Write a row for each document, to a file or else to standard output.
 
-    `tell` hears of the unread records that `only` leaves out, and `progress` how many documents are done.
+    `progress` hears how many documents are done.
     """
     only_at, rank_at = (None if label is None else model.labelling.find(label) for label in (only, rank))
     has_tags = model.output is MULTILABEL
@@ -138,21 +138,18 @@ def classify(
     kind = format_of(format_, output if output and not is_stream(output) else None)
     job = Scoring(model, kind(model.labels, has_tags, shown, tuple(keep)), only_at, rank_at, workers.anchor)
     totals = Totals(np.zeros(len(model.labels), np.intp))
-    privacy, notes = set[str](), list[str]()
+    privacy = set[str]()
 
     def scored() -> Iterator[Part]:
         for part in in_batches(job.score, partitions, len(model.labels), workers):
             totals.add(part.totals)
             privacy.update(part.privacy)
-            for problem in part.unshown:
-                tell(problem)
+            note(*part.unshown)
             progress(totals.documents)
             yield part
 
-    with RESULTS.writing(output, privacy, notes) if output else nullcontext(sys.stdout.buffer) as stream:
+    with RESULTS.writing(output, privacy) if output else nullcontext(sys.stdout.buffer) as stream:
         job.rows.write(stream, (part.rows for part in scored()) if rank is None else _ranked(scored()))
-    for note in notes:
-        tell(note)
     return totals
 
 

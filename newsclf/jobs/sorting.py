@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import muted, note
 from newsclf.core.wording import counted, tallied
 from newsclf.jobs.batches import batches
 from newsclf.jobs.entries import Entry, Inputs, Namesakes
@@ -70,7 +71,6 @@ def sort(
     inputs: Sequence[str],
     to: str,
     options: ReadOptions,
-    tell: Callable[[str], None],
     *,
     move: bool = False,
     only: str | None = None,
@@ -90,7 +90,7 @@ def sort(
         may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in found.roots))
         if (lacking := target.survey(judge.tag, may_guess)) and not dry_run:
             add_to_record(target.root, lacking)
-        for entries in on_cores(judge, _batched(found.entries(target, tell)), jobs):
+        for entries in on_cores(judge, _batched(found.entries(target)), jobs):
             for entry in entries:
                 try:
                     clerk.plan(entry) if dry_run else clerk.file(entry)
@@ -102,7 +102,7 @@ def sort(
         if not dry_run:
             _remove([draft for drafts in target.drafts.values() for draft in drafts])
     if kept:
-        tell(f"The original stays for {counted(kept, 'file')}, as a link or another page leads there.")
+        note(f"The original stays for {counted(kept, 'file')}, as a link or another page leads there.")
 
 
 def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -128,6 +128,7 @@ class _Judge:
     """The only one that is asked for, of a model of tags."""
     namesakes: Namesakes = field(default_factory=Namesakes)
 
+    @muted()
     def __call__(self, entries: list[Entry]) -> list[Entry]:
         waiting: list[tuple[Entry, Documents]] = []
         size = 0
@@ -182,12 +183,12 @@ class _Judge:
 
     def _folders(self, results: Results) -> Iterator[tuple[int, ...]]:
         if self.tag is None:
-            for given, note in zip(results.given, results.notes, strict=True):
-                yield (UNSURE,) if note else tuple(given.nonzero()[0].tolist()) or (UNTAGGED,)
+            for given, doubt in zip(results.given, results.notes, strict=True):
+                yield (UNSURE,) if doubt else tuple(given.nonzero()[0].tolist()) or (UNTAGGED,)
         else:  # That another tag is a close call doesn't matter.
             sure = results.scores >= self.model.thresholds.sure_scores(results.given.astype(float))
-            for has_it, note in zip((results.given & sure)[:, self.tag], results.notes, strict=True):
-                yield (self.tag if has_it and note in (None, "close call") else UNSURE,)
+            for has_it, doubt in zip((results.given & sure)[:, self.tag], results.notes, strict=True):
+                yield (self.tag if has_it and doubt in (None, "close call") else UNSURE,)
 
 
 @dataclass

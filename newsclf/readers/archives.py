@@ -17,7 +17,7 @@ from newsclf.readers.decoding import names_encoding
 from newsclf.readers.folders import is_visible
 from newsclf.readers.formats import TAR, ZIP, Format, open_file
 from newsclf.readers.limits import MAX_ARCHIVE_DEPTH, MAX_MEMBERS, Unreadable, check_expansion
-from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES
 from newsclf.readers.request import File, Request
 from newsclf.readers.streams import Rewindable
@@ -66,7 +66,7 @@ def _opened(file: File, options: ReadOptions, totals: _Totals, depth: int) -> It
     """A member, read at once if it is small; or its own members."""
     file = file._replace(content=Rewindable(file.chunks())) if file.size > PARTITION_BYTES else file.loaded()
     try:
-        format_, request = open_file(file, options, Notes())
+        format_, request = open_file(file, options)
     except Unreadable as problem:
         yield file._replace(problem=str(problem), content=())
     else:

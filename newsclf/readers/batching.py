@@ -7,11 +7,12 @@ from functools import partial
 
 from newsclf.core.document import MAX_CHARACTERS, Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import muted
 from newsclf.core.privacy import PRIVATE, Privacy, privacy_of
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.options import Notes, ReadOptions, unheard
+from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES, Divisible, Partition, join, unread
 from newsclf.readers.request import File
 
@@ -33,7 +34,7 @@ class _Files(Divisible):
         return documents, _Files(rest, self.options) if (rest := self.files[done:]) else None
 
 
-def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterator[Partition]:
+def batched(found: Iterable[File], options: ReadOptions) -> Iterator[Partition]:
     batch: list[File] = []
     size = 0
     for file in found:
@@ -43,7 +44,7 @@ def batched(found: Iterable[File], options: ReadOptions, notes: Notes) -> Iterat
             batch, size = [], 0
         if streamed:
             privacy = privacy_of([file.archive or file.path])
-            own = file_partitions(file, options, notes if file.named else Notes(unheard, notes.passed_over))
+            own = file_partitions(file, options)
             yield from (partial(_as_private, partition, privacy) for partition in own)
         else:
             batch.append(file)
@@ -83,31 +84,32 @@ def _read_files(batch: list[File], options: ReadOptions) -> tuple[Documents, int
 
 def _read_each(batch: list[File], options: ReadOptions) -> Iterator[tuple[Documents, int]]:
     """The records of files until they hold as much as one document may, and how many files that took."""
-    notes, parts, size, done = Notes(), [], 0, 0
-    while done < len(batch) and size < MAX_CHARACTERS:
-        for partition in file_partitions(batch[done], options, notes):
-            parts.append(documents := partition())
-            size += len(documents) + sum(map(len, documents.texts))
-        done += 1
+    parts, size, done = [], 0, 0
+    with muted():  # this may run in a worker
+        while done < len(batch) and size < MAX_CHARACTERS:
+            for partition in file_partitions(batch[done], options):
+                parts.append(documents := partition())
+                size += len(documents) + sum(map(len, documents.texts))
+            done += 1
     yield join(parts), done
 
 
-def file_partitions(file: File, options: ReadOptions, notes: Notes | None = None) -> Iterator[Partition]:
+def file_partitions(file: File, options: ReadOptions) -> Iterator[Partition]:
     """A file's partitions, and a record for whatever stopped the reading."""
-    found = _accounted(file, options, notes or Notes())
+    found = _accounted(file, options)
     if file.label is None and not options.keep:
         return found
     return (partial(_completed, partition, file.label, options.keep) for partition in found)
 
 
-def _accounted(file: File, options: ReadOptions, notes: Notes) -> Iterator[Partition]:
+def _accounted(file: File, options: ReadOptions) -> Iterator[Partition]:
     try:
-        format_, request = open_file(file, options, notes)
+        format_, request = open_file(file, options)
         if format_ in (ZIP, TAR):
             from newsclf.readers.archives import members
 
             for member in members(format_, request):
-                yield from _accounted(member, options, notes)
+                yield from _accounted(member, options)
             return
         if file.has_labels and not (format_.is_table or format_.refusal):
             raise NewsclfError(

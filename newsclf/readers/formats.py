@@ -12,7 +12,7 @@ from newsclf.readers.compression import decompressed
 from newsclf.readers.decoding import is_utf8
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.mail.mailbox import is_mailbox, is_message
-from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition
 from newsclf.readers.request import File, Request
 from newsclf.readers.streams import peek
@@ -177,7 +177,7 @@ _SIGNED = [format_ for format_ in FORMATS if format_.signature]
 _SIGNATURES = re.compile(b"|".join(b"(%b)" % format_.signature for format_ in _SIGNED), re.DOTALL)
 
 
-def open_file(file: File, options: ReadOptions, notes: Notes) -> tuple[Format, Request]:
+def open_file(file: File, options: ReadOptions) -> tuple[Format, Request]:
     as_table = wants_table(file, options)
     # A slow pipe of lines or rows mustn't be waited for.
     least = 1 if (options.lines or as_table) and not file.has_labels else _HEAD_BYTES
@@ -188,7 +188,7 @@ def open_file(file: File, options: ReadOptions, notes: Notes) -> tuple[Format, R
         head, chunks = peek(inside, _HEAD_BYTES)
     if options.encoding and file.archive and is_utf8(head):  # The option may be there for the names alone.
         options = replace(options, encoding=None)
-    request = Request(file, options, notes, head, chunks, file.content is None and inside is None)
+    request = Request(file, options, head, chunks, file.content is None and inside is None)
     if JSON_FEED.match(head) and not options.text_columns:
         return FEED, request
     return _detect(head, BY_SUFFIX.get(file.suffix), as_table, options.lines), request

@@ -4,39 +4,33 @@
 # ruff: noqa: PTH112, PTH116, PTH202
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from newsclf.core.atomic import is_stream
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note
 from newsclf.core.wording import counted, listed
 from newsclf.readers.batching import batched
 from newsclf.readers.folders import inner_maildirs, is_deleted, is_maildir, walk
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, Format, open_file
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.options import Notes, ReadOptions, unheard
+from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.request import File, Request
 from newsclf.readers.streams import Rewindable, read_chunks
 from newsclf.readers.unheeded import check_heeded
 
 
-def partitions(
-    inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None] = unheard
-) -> Iterator[Partition]:
-    """Every record of the inputs, in order. Inputs are checked at once, and read as partitions are asked for.
-
-    `tell` hears of whatever is passed over, such as a workbook's other sheets.
-    """
-    return batched(files(inputs, options, tell), options, Notes(passed_over=tell))
+def partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
+    """Every record, in order. The inputs are checked at once, and read as partitions are asked for."""
+    return batched(files(inputs, options), options)
 
 
-def files(
-    inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None] = unheard
-) -> Iterator[File]:
+def files(inputs: Sequence[str], options: ReadOptions) -> Iterator[File]:
     """Every file of the inputs, with the members of archives in their place."""
     check_inputs(inputs, options)
-    return _files(inputs, options, tell)
+    return _files(inputs, options)
 
 
 def check_inputs(paths: Iterable[str], options: ReadOptions) -> None:
@@ -54,19 +48,19 @@ def check_inputs(paths: Iterable[str], options: ReadOptions) -> None:
         raise NewsclfError(f"unknown encoding {options.encoding!r}; try utf-8, gb18030 or cp1252") from None
 
 
-def _files(inputs: Sequence[str], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[File]:
+def _files(inputs: Sequence[str], options: ReadOptions) -> Iterator[File]:
     given = [path if is_folder(path) else named_file(path) for path in inputs]
 
     def listing(own: str | File) -> Iterable[File]:
         return walk(own, options.skip) if isinstance(own, str) else [own]
 
-    check_heeded((file for own in given for file in listing(own)), options, tell)
+    check_heeded((file for own in given for file in listing(own)), options)
     for path, own in zip(inputs, given, strict=True):
         if isinstance(own, str) and is_maildir(own) and (inner := inner_maildirs(own)):
-            tell(
+            note(
                 f"{own}: passed over its folders {listed(entry.name for entry in inner)}; name any to read it"
             )
-        yield from undeleted(path, unpack(listing(own), options), tell)
+        yield from undeleted(path, unpack(listing(own), options))
 
 
 def is_folder(path: str) -> bool:
@@ -90,7 +84,7 @@ def unpack(found: Iterable[File], options: ReadOptions) -> Iterator[File]:
             yield file
 
 
-def undeleted(path: str, found: Iterable[File], tell: Callable[[str], None]) -> Iterator[File]:
+def undeleted(path: str, found: Iterable[File]) -> Iterator[File]:
     deleted = 0
     for file in found:
         if is_deleted(file):
@@ -98,14 +92,14 @@ def undeleted(path: str, found: Iterable[File], tell: Callable[[str], None]) -> 
         else:
             yield file
     if deleted:
-        tell(f"{path}: left out {counted(deleted, 'deleted message')}")
+        note(f"{path}: left out {counted(deleted, 'deleted message')}")
 
 
 def as_archive(file: File, options: ReadOptions) -> tuple[Format, Request] | None:
     """Opens only what may well be one. A worker unpacks any that has a misleading name."""
     if BY_SUFFIX.get(file.suffix) in (ZIP, TAR) or file.size > PARTITION_BYTES or file.has_labels:
         with suppress(Unreadable):
-            format_, request = open_file(file, options, Notes())
+            format_, request = open_file(file, options)
             if format_ in (ZIP, TAR):
                 return format_, request
     return None

@@ -5,13 +5,14 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import call
 
 from newsclf.core import tagging
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, option
+from newsclf.core.notes import deferred, note
 from newsclf.core.wording import counted
 from newsclf.readers.batching import batched
 from newsclf.readers.folders import (
@@ -24,20 +25,11 @@ from newsclf.readers.folders import (
     walk,
 )
 from newsclf.readers.inputs import as_archive, check_inputs, is_folder, named_file, undeleted, unpack
-from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition, join
 from newsclf.readers.request import File
 from newsclf.readers.streams import describe
 from newsclf.readers.unheeded import check_heeded
-
-Tell = Callable[[str], None]
-
-
-@dataclass(slots=True)
-class Labelled:
-    documents: Documents
-    notes: list[str]
-    """Short lines for a summary, such as which columns were taken."""
 
 
 @dataclass(slots=True)
@@ -49,44 +41,39 @@ class _Input:
     files: list[File]
 
 
+@deferred()
 def read_labelled(
     inputs: Sequence[str],
     options: ReadOptions,
     read: Callable[[Iterator[Partition]], Iterator[Documents]] = lambda partitions: map(call, partitions),
-) -> Labelled:
-    notes: list[str] = []
-    documents = join(read(labelled_partitions(inputs, options, notes)))
-    notes += [f"Left out {counted(count, kind)}." for kind, count in documents.left_out.items()]
-    return Labelled(documents, notes + _conflicts(documents))
+) -> Documents:
+    documents = join(read(labelled_partitions(inputs, replace(options, note_columns=True))))
+    note(*(f"Left out {counted(count, kind)}." for kind, count in documents.left_out.items()))
+    note(*_conflicts(documents))
+    return documents
 
 
-def labelled_partitions(
-    inputs: Sequence[str], options: ReadOptions, notes: list[str], taken: Tell | None = None
-) -> Iterator[Partition]:
-    """Every record with its label as written. `notes` grows as the partitions are asked for.
-
-    `taken`, if given, hears which columns were taken, so that `notes` has only what was passed over.
-    """
+def labelled_partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
+    """Every record with its label as written."""
     from newsclf.readers.mail_folders import fitting
 
-    tell = notes.append
     named = [_split(argument) for argument in inputs]
     check_inputs([path for _, path in named], options)
-    found = [_listed(*part, options) for given in named for part in _labelled_paths(*given, tell)]
-    _keep_most_specific(found, tell)
-    check_heeded((file for own in found for file in own.files), options, tell)
+    found = [_listed(*part, options) for given in named for part in _labelled_paths(*given)]
+    _keep_most_specific(found)
+    check_heeded((file for own in found for file in own.files), options)
     for own in found:
         if own.label is None and not own.files:
             continue
         holds_labels = own.label is None
-        files = _self_labelled(own.files[0], options, tell) if holds_labels else unpack(own.files, options)
-        files = fitting(own.path, undeleted(own.path, files, tell), tell)
+        files = _self_labelled(own.files[0], options) if holds_labels else unpack(own.files, options)
+        files = fitting(own.path, undeleted(own.path, files))
         empty = True
-        for partition in batched(files, options, Notes(taken or tell, tell)):
+        for partition in batched(files, options):
             empty = False
             yield partition
         if empty and own.label:
-            tell(f"{own.path}: no documents for the label {own.label}")
+            note(f"{own.path}: no documents for the label {own.label}")
 
 
 def _split(argument: str) -> tuple[str | None, str]:
@@ -97,7 +84,7 @@ def _split(argument: str) -> tuple[str | None, str]:
     return None, argument
 
 
-def _labelled_paths(label: str | None, path: str, tell: Tell) -> list[tuple[str | None, str]]:
+def _labelled_paths(label: str | None, path: str) -> list[tuple[str | None, str]]:
     """An input with its label, if any, or else each subfolder with its own."""
     if label is not None:
         return [(_checked(label, path, "type it again"), path)]
@@ -110,15 +97,15 @@ def _labelled_paths(label: str | None, path: str, tell: Tell) -> list[tuple[str 
     folders = [entry for entry in entries if os.path.isdir(entry)]
     if not folders or is_maildir(path):
         raise _no_subfolders(path)
-    _tell_of_loose(path, [entry.name for entry in entries if not os.path.isdir(entry)], tell)
-    labels = _labels_of([folder.name for folder in folders], path, "rename that folder", tell)
+    _note_loose(path, [entry.name for entry in entries if not os.path.isdir(entry)])
+    labels = _labels_of([folder.name for folder in folders], path, "rename that folder")
     return [(labels[folder.name], folder.path) for folder in folders if folder.name in labels]
 
 
-def _labels_of(folders: Collection[str], path: str, remedy: str, tell: Tell) -> dict[str, str]:
+def _labels_of(folders: Collection[str], path: str, remedy: str) -> dict[str, str]:
     """Each folder's label is its name, but for the two that sorting makes."""
     if UNSURE_FOLDER in folders:
-        tell(f"{path}: passed over {UNSURE_FOLDER}, which has no label yet; to use it, write LABEL=FOLDER")
+        note(f"{path}: passed over {UNSURE_FOLDER}, which has no label yet; to use it, write LABEL=FOLDER")
     named = {name: _checked(name, path, remedy) for name in folders if name != UNSURE_FOLDER}
     return {name: "" if name == UNTAGGED_FOLDER else label for name, label in named.items()}
 
@@ -128,7 +115,7 @@ def _listed(label: str | None, path: str, options: ReadOptions) -> _Input:
     return _Input(label, path, [file._replace(label=label, has_labels=label is None) for file in files])
 
 
-def _keep_most_specific(inputs: list[_Input], tell: Tell) -> None:
+def _keep_most_specific(inputs: list[_Input]) -> None:
     """A file that several inputs hold counts once, under the nearest. On a tie, it has each one's label."""
     places = [[_place(file, own.path) for file in own.files] for own in inputs]
     nearest: dict[Identity, int] = {}
@@ -142,7 +129,7 @@ def _keep_most_specific(inputs: list[_Input], tell: Tell) -> None:
                 taken.add((same, own.label))
                 kept.append(file)
         if others := len(own.files) - len(kept):
-            tell(f"{own.path}: left {counted(others, 'file')} to another input")
+            note(f"{own.path}: left {counted(others, 'file')} to another input")
         own.files = kept
 
 
@@ -155,7 +142,7 @@ def _place(file: File, root: str) -> tuple[Identity, int]:
         return (0, file.path), depth
 
 
-def _self_labelled(file: File, options: ReadOptions, tell: Tell) -> Iterator[File]:
+def _self_labelled(file: File, options: ReadOptions) -> Iterator[File]:
     """A table, or an archive that holds one table or a folder for each label."""
     if not as_archive(file, options):
         yield file
@@ -173,8 +160,8 @@ def _self_labelled(file: File, options: ReadOptions, tell: Tell) -> Iterator[Fil
     folders = {parts[depth] for parts in paths if len(parts) > depth + 1}
     if not folders or folders >= {"cur", "new"}:
         raise _no_subfolders(file.path)
-    _tell_of_loose(file.path, ["/".join(parts) for parts in paths if len(parts) <= depth + 1], tell)
-    labels = _labels_of(folders, file.path, f"name its encoding with {option('encoding')}", tell)
+    _note_loose(file.path, ["/".join(parts) for parts in paths if len(parts) <= depth + 1])
+    labels = _labels_of(folders, file.path, f"name its encoding with {option('encoding')}")
     for member, parts in zip(unpack([file], options), paths, strict=False):
         if len(parts) > depth + 1 and parts[depth] in labels:
             yield member._replace(label=labels[parts[depth]])
@@ -206,10 +193,10 @@ def _no_subfolders(path: str) -> NewsclfError:
     )
 
 
-def _tell_of_loose(path: str, names: list[str], tell: Tell) -> None:
+def _note_loose(path: str, names: list[str]) -> None:
     if names:
         more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
-        tell(f"{path}: passed over {names[0]}{more}, not in a label's folder")
+        note(f"{path}: passed over {names[0]}{more}, not in a label's folder")
 
 
 def _names_in(label: str) -> set[str]:

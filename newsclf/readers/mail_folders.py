@@ -4,14 +4,15 @@ import os
 import re
 from base64 import b64decode
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+from newsclf.core.notes import note
 from newsclf.core.wording import listed
 from newsclf.readers.formats import MAILBOX, MESSAGE, open_file
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.options import ReadOptions
 from newsclf.readers.request import File
 
 _SPECIAL = re.compile(
@@ -30,7 +31,7 @@ _SPECIAL = re.compile(
 _ALSO_JUNK = ("1", "true", "yes", "bad", "unwanted", "phishing", "scam")  # As labels.
 
 
-def fitting(root: str, files: Iterable[File], tell: Callable[[str], None]) -> Iterator[File]:
+def fitting(root: str, files: Iterable[File]) -> Iterator[File]:
     """An input's files, without the mail in its special folders, unless the label names such a folder."""
     taken: Counter[str] = Counter()
     passed_over: dict[str, None] = {}
@@ -48,9 +49,9 @@ def fitting(root: str, files: Iterable[File], tell: Callable[[str], None]) -> It
             yield file
     if any(maildirs := +taken):
         names = (f"{_decoded(folder) or 'the inbox'} ({count:,})" for folder, count in maildirs.items())
-        tell(f"{root}: took {listed(names)}")
+        note(f"{root}: took {listed(names)}")
     if passed_over:
-        tell(f"{root}: passed over {listed(map(_decoded, passed_over))}; to use one, name it as an input")
+        note(f"{root}: passed over {listed(map(_decoded, passed_over))}; to use one, name it as an input")
 
 
 @lru_cache
@@ -69,6 +70,6 @@ def _decoded(name: str) -> str:
 
 def _is_one_of(file: File, *formats: object) -> bool:
     try:
-        return open_file(file, ReadOptions(), Notes())[0] in formats
+        return open_file(file, ReadOptions())[0] in formats
     except Unreadable:
         return False

@@ -1,6 +1,5 @@
-"""What a user may say about how inputs are read, and what they are told of it."""
+"""What a user may say about how inputs are read."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 USUAL_FIELDS = ("text", "title", "from", "subject", "date", "link")
@@ -42,14 +41,5 @@ class ReadOptions:
     numeric_label: tuple[int, str] = (-1, "")
     """Where the label stood in the table that it learnt from, and its name."""
 
-
-def unheard(note: str) -> None:
-    """For a note that nobody asked for."""
-
-
-@dataclass(frozen=True, slots=True)
-class Notes:
-    """Who is told, a line at a time, which columns were taken and what was passed over."""
-
-    taken: Callable[[str], None] = unheard
-    passed_over: Callable[[str], None] = unheard
+    note_columns: bool = False
+    """Whether to say which columns were taken from a table that the user named."""

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from newsclf.core.notes import note
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.decoding import Recoder
 from newsclf.readers.limits import MAX_HELD_BYTES, Unreadable
-from newsclf.readers.options import Notes, ReadOptions
+from newsclf.readers.options import ReadOptions
 from newsclf.readers.streams import read_all, read_chunks
 
 
@@ -70,7 +71,6 @@ class Request:
 
     file: File
     options: ReadOptions
-    notes: Notes
 
     head: bytes
     chunks: Iterator[bytes]
@@ -91,4 +91,4 @@ class Request:
         return self.path if self.on_disk else read_all(self.chunks, MAX_HELD_BYTES)
 
     def pass_over(self, what: str) -> None:
-        self.notes.passed_over(f"{self.path}: passed over {what}")
+        note(f"{self.path}: passed over {what}")

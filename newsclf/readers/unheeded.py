@@ -1,13 +1,14 @@
 """Finds the reading options that no input has any use for, so that none is ignored in silence."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from newsclf.core.errors import NewsclfError, option
+from newsclf.core.notes import note
 from newsclf.core.wording import listed
 from newsclf.readers.formats import TAR, ZIP, Format, open_file
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.options import USUAL_FIELDS, Notes, ReadOptions
+from newsclf.readers.options import USUAL_FIELDS, ReadOptions
 from newsclf.readers.request import File
 
 _USES = {
@@ -19,23 +20,23 @@ _USES = {
 }
 
 
-def check_heeded(files: Iterable[File], options: ReadOptions, tell: Callable[[str], None]) -> None:
+def check_heeded(files: Iterable[File], options: ReadOptions) -> None:
     """Looks at files only until each option has found a use, which is usually in the first."""
-    _check(_formats(files, options), options, tell)
+    _check(_formats(files, options), options)
 
 
-def check_heeded_by_texts(options: ReadOptions, tell: Callable[[str], None]) -> None:
+def check_heeded_by_texts(options: ReadOptions) -> None:
     """For texts that are given in place of files."""
-    _check([Format("a text")], options, tell)
+    _check([Format("a text")], options)
 
 
 def _formats(files: Iterable[File], options: ReadOptions) -> Iterator[Format]:
     for file in files:
         with suppress(Unreadable):
-            yield open_file(file, options, Notes())[0]
+            yield open_file(file, options)[0]
 
 
-def _check(formats: Iterable[Format], options: ReadOptions, tell: Callable[[str], None]) -> None:
+def _check(formats: Iterable[Format], options: ReadOptions) -> None:
     unused = {name for name in _USES if getattr(options, name)}
     lacking = {name: name.lower() for name in options.keep if name.lower() not in ("text", "title")}
     has_records = False
@@ -55,7 +56,7 @@ def _check(formats: Iterable[Format], options: ReadOptions, tell: Callable[[str]
             f"No input has {listed(unknown)} for {option('keep')}: these have a text and a title to keep."
         )
     if lacking:
-        tell(f"No input has {listed(map(repr, lacking))} for {option('keep')}, so that is left blank.")
+        note(f"No input has {listed(map(repr, lacking))} for {option('keep')}, so that is left blank.")
     for name, (keyword, use) in _USES.items():
         if name in unused:
-            tell(f"{option(keyword)} changed nothing here: it {use}.")
+            note(f"{option(keyword)} changed nothing here: it {use}.")

@@ -13,6 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from newsclf.core.notes import note
 from newsclf.core.outputs import PICTURE
 from newsclf.core.privacy import Privacy
 from newsclf.core.wording import visible
@@ -48,7 +49,7 @@ _STYLE = {
 
 
 @contextmanager
-def picture(path: str, privacy: Privacy, notes: list[str]) -> Iterator[Axes]:
+def picture(path: str, privacy: Privacy) -> Iterator[Axes]:
     """Give axes to draw on, then save them in the format that the path's ending names."""
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     format_ = Path(path).suffix[1:].lower()
@@ -61,9 +62,9 @@ def picture(path: str, privacy: Privacy, notes: list[str]) -> Iterator[Axes]:
         for text in texts:
             text.set_fontfamily(families)
         if lacking:
-            notes.append(f"No installed font has {''.join(sorted(lacking)[:10])}, so boxes stand in.")
+            note(f"No installed font has {''.join(sorted(lacking)[:10])}, so boxes stand in.")
         metadata = {"Date": None, "Creator": "newsclf"} if format_ == "svg" else {"Software": "newsclf"}
-        with PICTURE.writing(path, privacy, notes) as stream:
+        with PICTURE.writing(path, privacy) as stream:
             figure.savefig(stream, format=format_, metadata=metadata)
 
 

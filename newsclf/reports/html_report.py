@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 _LABELS_SHOWN = 50
 
 
-def write_training(path: str, training: "Training", model_name: str, inputs: Sequence[str]) -> list[str]:
+def write_training(path: str, training: "Training", model_name: str, inputs: Sequence[str]) -> None:
     remarks = training.warnings, training.notes
-    return Report(
+    Report(
         model_name, training.model, inputs, training.documents, training.held_out, *remarks, training
     ).write(path)
 
@@ -37,11 +37,11 @@ def write_evaluation(
     model_name: str,
     inputs: Sequence[str],
     notes: list[str],
-) -> list[str]:
+) -> None:
     """A comparison is shown before the new model's own report."""
     comparison, evaluation = (found, found.new) if isinstance(found, Comparison) else (None, found)
     parts = evaluation.documents, evaluation, found.cautions, notes
-    return Report(model_name, model, inputs, *parts, comparison=comparison).write(path)
+    Report(model_name, model, inputs, *parts, comparison=comparison).write(path)
 
 
 class Card(NamedTuple):
@@ -72,13 +72,11 @@ class Report:
     """With it, the scores come from fits that left each document out, and not from `model` itself."""
     comparison: Comparison | None = None
 
-    def write(self, path: str) -> list[str]:
-        """Give what the user must be told of the file."""
+    def write(self, path: str) -> None:
         name = PurePath(self.model_name).name
         page = render("report.html", report=self, name=name, today=date.today(), charts=html_charts)
-        with REPORT.writing(path, self.model.privacy | self.documents.privacy, told := list[str]()) as stream:
+        with REPORT.writing(path, self.model.privacy | self.documents.privacy) as stream:
             stream.write(page)
-        return told
 
     @cached_property
     def labels_shown(self) -> list[str]:

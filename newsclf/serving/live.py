@@ -7,6 +7,7 @@ from threading import Lock
 from newsclf.api import pending
 from newsclf.core.atomic import Location
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import collected
 from newsclf.core.wording import visible
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
@@ -38,16 +39,16 @@ class LiveModel:
         return self.latest
 
     def change(self, how: Callable[[LinearModel], LinearModel]) -> tuple[LinearModel, LinearModel]:
-        notes: list[str] = []
-        pending.recover(self.location, notes)
-        before_and_after = store.update(self.location, how, notes)
+        with collected() as notes:
+            pending.recover(self.location)
+            before_and_after = store.update(self.location, how)
         self._follow(notes)
         return before_and_after
 
     def replay(self) -> list[str]:
         """Save the page's waiting answers, and give any notes on them."""
-        notes: list[str] = []
-        pending.replay(self.location, notes)
+        with collected() as notes:
+            pending.replay(self.location)
         self._follow(notes)
         return notes
 

@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, NamedTuple
 
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note
 from newsclf.serving.live import LiveModel
 
 if TYPE_CHECKING:
@@ -39,13 +40,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise _cannot_listen(host, port, error) from None
 
 
-def run(
-    live: LiveModel,
-    http: Http | None,
-    spamd_port: int | None,
-    allow_learning: bool,
-    announce: Callable[[list[str]], None],
-) -> None:
+def run(live: LiveModel, http: Http | None, spamd_port: int | None, allow_learning: bool) -> None:
     # A small request takes the interpreter from a big one many times, by default after a 5 ms wait each.
     sys.setswitchinterval(0.0002)
 
@@ -65,9 +60,9 @@ def run(
         with ExitStack() as servers:
             if spamd_port is not None:
                 spamd = servers.enter_context(closing(await _start_spamd(live, spamd_port, allow_learning)))
-                announce([f"Serving spamd on {_address(spamd.sockets[0].getsockname())}"])
+                note(f"Serving spamd on {_address(spamd.sockets[0].getsockname())}")
             if http and web:
-                announce(http.announcement())
+                note(*http.announcement())
                 await web.serve([http.listener])
             else:
                 await terminated.wait()

@@ -70,7 +70,7 @@ def check_replaceable(path: Location, *, force: bool = False) -> LinearModel | N
 
 
 def update(
-    location: Location, change: Callable[[LinearModel], LinearModel], notes: list[str]
+    location: Location, change: Callable[[LinearModel], LinearModel]
 ) -> tuple[LinearModel, LinearModel]:
     """Change a model in place, and give it as it was and as it is."""
     _refuse_shipped(location)
@@ -78,13 +78,13 @@ def update(
         before = replace(load(location), privacy=PUBLIC)  # its readers may see what it holds already
         after = change(before)
         if after is not before:
-            write(after, location, notes)
+            write(after, location)
     return before, after
 
 
-def write(model: LinearModel, path: Location, notes: list[str]) -> None:
+def write(model: LinearModel, path: Location) -> None:
     data = encode(model)
-    with replacing(path, model.privacy, notes) as stream:
+    with replacing(path, model.privacy) as stream:
         stream.write(data)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from newsclf.assessment.evaluation import Evaluation
 from newsclf.core.document import Documents
+from newsclf.core.notes import note
 from newsclf.core.settings import Settings
 from newsclf.core.wording import excerpt
 from newsclf.training.recipe import Progress, Training, train
@@ -21,7 +22,6 @@ def audit(
     positive: str | None,
     blank_label: str | None,
     jobs: int | None,
-    notes: list[str],
     progress: Progress = lambda stage: None,
 ) -> list[Finding]:
     # A firmer penalty than training's keeps the fit from learning the very mistakes that we look for.
@@ -29,9 +29,9 @@ def audit(
     # Several records may have one source, as those of a line of JSON do.
     numbered = replace(documents, fields=documents.fields | {"index": list(map(str, range(len(documents))))})
     training = train(numbered, settings, jobs, progress, every_fold=True)
-    notes += training.notes
+    note(*training.notes)
     if not training.held_out:
-        notes.append("So no label was checked against the others.")
+        note("So no label was checked against the others.")
     return [*_suspects(training.held_out), *_conflicts(training), *_giveaways(training)]
 
 

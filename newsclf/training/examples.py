@@ -10,6 +10,7 @@ from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels
+from newsclf.core.notes import note
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted
 from newsclf.numeric.outputs import Output, output_for
@@ -30,22 +31,22 @@ class Examples:
         documents: Documents,
         settings: Settings,
         weights: Sequence[float] | Floats | None,
-        notes: list[str],
     ) -> "Examples":
         """Keep the records that have a label, some weight, and something to learn from."""
         shares = _checked(weights, len(documents))
         faults = documents.faults()
-        notes += documents.told("Left out", faults)
+        left_out = documents.told("Left out", faults)
         rows = [row for row in np.flatnonzero(shares).tolist() if row not in faults]
         if not rows:
-            raise NewsclfError(" ".join(["There is no document to learn from.", *notes[:1]]))
+            raise NewsclfError(" ".join(["There is no document to learn from.", *left_out[:1]]))
+        note(*left_out)
         written = [documents.labels[row] for row in rows]
-        labelling = choose(written, settings.positive, settings.blank_label, notes)
-        answers = labelling.read(written, settings.blank_label, notes)[0]
+        labelling = choose(written, settings.positive, settings.blank_label)
+        answers = labelling.read(written, settings.blank_label)[0]
         labelled = labelling.labelled(answers)
         rows = [rows[place] for place in labelled]
         kept = documents if len(rows) == len(documents) else documents.take(rows)
-        notes += kept.told("Learnt from only part of", kept.partly_read)
+        note(*kept.told("Learnt from only part of", kept.partly_read))
         return cls(kept, answers[labelled], labelling, None if (shares == 1).all() else shares[rows])
 
     def __len__(self) -> int:

@@ -7,22 +7,23 @@ from newsclf.core import tagging
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import NAMES_FOR_REST, NAMES_FOR_SPAM, Labels, Tags, check_number, key, spelling
+from newsclf.core.notes import note
 from newsclf.core.wording import counted, listed
 
 _USUALLY_POSITIVE = (*NAMES_FOR_SPAM, "sports", "true", "yes")
 
 
-def choose(written: Iterable[str], positive: str | None, blank: str | None, notes: list[str]) -> Labels:
+def choose(written: Iterable[str], positive: str | None, blank: str | None) -> Labels:
     """Settle a new model's labels from those of all its training data."""
     records = Counter(label if label.strip() else blank or "" for label in written)
     separators = tagging.separators_in(records)
     split = {label: tagging.split(label, separators) for label in records}
-    counts = _merge_spellings(((name, records[label]) for label in records for name in split[label]), notes)
+    counts = _merge_spellings((name, records[label]) for label in records for name in split[label])
     if several := sorted(label for label in records if len(set(map(key, split[label]))) > 1):
         example = listed(map(spelling, split[several[0]]))
         how_many = counted(sum(map(records.__getitem__, several)), "record")
         between = f", separated by {listed(separators)}" if separators else ""
-        notes.append(f"Took the labels as tags{between}: there are several in {how_many}, such as {example}.")
+        note(f"Took the labels as tags{between}: there are several in {how_many}, such as {example}.")
         separators += TAG_BREAK
     if len(counts) < 2:
         found = (
@@ -57,7 +58,7 @@ def _against_rest(names: dict[str, str], positive: str, separators: str) -> Labe
     return Labels((rest, chosen), one_against_rest=True, folded=folded, separators=separators)
 
 
-def _merge_spellings(written: Iterable[tuple[str, int]], notes: list[str]) -> dict[str, int]:
+def _merge_spellings(written: Iterable[tuple[str, int]]) -> dict[str, int]:
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for label, count in written:
         spellings[key(label)][label.strip()] += count
@@ -66,5 +67,5 @@ def _merge_spellings(written: Iterable[tuple[str, int]], notes: list[str]) -> di
         name = spelling(min(forms, key=lambda form: (-forms[form], form)))
         counts[name] = forms.total()
         if len(forms) > 1:
-            notes.append(f"Took {listed(map(repr, sorted(forms)))} as one label, {name}.")
+            note(f"Took {listed(map(repr, sorted(forms)))} as one label, {name}.")
     return counts

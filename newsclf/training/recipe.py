@@ -18,6 +18,7 @@ from newsclf.core.cores import available_cores
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice, option
 from newsclf.core.labels import finds_spam
+from newsclf.core.notes import collected, redirected
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed, percent, tallied
 from newsclf.model.explanation import Explanation, explain
@@ -102,15 +103,15 @@ def train(
 ) -> Training:
     """Train on labelled documents. Large data holds out only as many folds as the estimates need."""
     check_labels_recur(documents)
-    notes: list[str] = []
-    examples = Examples.of(documents, settings, weights, notes)
+    with collected() as notes:
+        examples = Examples.of(documents, settings, weights)
     warnings = _check_counts(examples, settings)
     if jobs is None and len(examples.counts) > _MOST_LABELS_SIDE_BY_SIDE:
         jobs = 1
 
-    with one_blas_thread(), _threads(jobs) as threads:
+    with redirected(notes.append), one_blas_thread(), _threads(jobs) as threads:
         progress(f"Counting the terms of {counted(len(examples), 'document')}")
-        trainer = _trainer(examples, settings, threads, notes)
+        trainer = _trainer(examples, settings, threads)
         fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' are weighed up beside it
         unseen = _hold_out(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
         whole = fitting.result()
@@ -173,9 +174,9 @@ def _threads(jobs: int | None) -> Iterator[Executor]:
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _trainer(examples: Examples, settings: Settings, threads: Executor, notes: list[str]) -> Trainer:
+def _trainer(examples: Examples, settings: Settings, threads: Executor) -> Trainer:
     if examples.documents.rows:
-        return TableTrainer(examples, settings, notes)
+        return TableTrainer(examples, settings)
     if any(examples.documents.marks) and finds_spam(examples.labelling):
         return mail_trainer(examples, settings, threads)
     return TextTrainer(examples, settings, threads)

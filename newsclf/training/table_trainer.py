@@ -9,6 +9,7 @@ from scipy import sparse
 
 from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note
 from newsclf.core.settings import Settings
 from newsclf.core.wording import listed
 from newsclf.model.table_columns import encode, learn_columns
@@ -35,7 +36,7 @@ class _TableFit:
 
 
 class TableTrainer(Trainer):
-    def __init__(self, examples: Examples, settings: Settings, notes: list[str]) -> None:
+    def __init__(self, examples: Examples, settings: Settings) -> None:
         self.examples, self.settings, documents = examples, settings, examples.documents
         self.penalty = (0.0 if settings.plain else 1.0) if settings.penalty is None else settings.penalty
 
@@ -46,7 +47,7 @@ class TableTrainer(Trainer):
         if not used:
             raise NewsclfError(f"There is no column to learn from: {left_out} only tells the rows apart.")
         if left_out:
-            notes.append(f"Left out {left_out}: such values only tell the rows apart.")
+            note(f"Left out {left_out}: such values only tell the rows apart.")
         named = bool(documents.header) and all(column.name in documents.header for column in used)
         self._weights = partial(TableWeights, self._columns, named=named, label_column=documents.label_column)
         used_cells = [own for own, column in zip(cells, self._columns, strict=True) if column.is_used]

@@ -12,6 +12,7 @@ from newsclf.core.cores import available_cores
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, advice
 from newsclf.core.labels import OTHER, Labels, key, spelling
+from newsclf.core.notes import warn
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
@@ -53,7 +54,6 @@ class Topic:
 class Start:
     model: LinearModel
     topics: list[Topic]
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,9 @@ class _Pool:
 def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> Start:
     """One topic is learnt against all else. A topic with no words is described by its name."""
     labelling = labels_for([name for name, _ in topics])
-    warnings: list[str] = []
     with one_blas_thread():
-        pool = _Pool.of(_usable(documents, len(labelling.names), warnings))
-        vectors = [_topic_vector(name, words or [name], pool, warnings) for name, words in topics]
+        pool = _Pool.of(_usable(documents, len(labelling.names)))
+        vectors = [_topic_vector(name, words or [name], pool) for name, words in topics]
         guesser = (OneTopic if len(topics) == 1 else SeveralTopics)(len(topics))
         solution = guesser.fit(pool.meanings, np.array(vectors))
         weights = _weights(pool, solution.weights)
@@ -112,7 +111,7 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
     }
     model = LinearModel(labelling, weights, thresholds, about, privacy=documents.privacy)
     places = range(len(labelling.names))[-len(topics) :]
-    return Start(model, list(_found(model, pool, solution.weights, places)), warnings)
+    return Start(model, list(_found(model, pool, solution.weights, places)))
 
 
 def labels_for(names: Sequence[str]) -> Labels:
@@ -129,7 +128,7 @@ def labels_for(names: Sequence[str]) -> Labels:
     return Labels((OTHER, *names), one_against_rest=True) if len(names) == 1 else Labels(tuple(names))
 
 
-def _usable(documents: Documents, labels: int, warnings: list[str]) -> Documents:
+def _usable(documents: Documents, labels: int) -> Documents:
     """Give one of each text, in an order that doesn't depend on the input's, and no more than is needed."""
     if documents.rows:
         raise NewsclfError("Topics are found in text, but this is a table of numbers.")
@@ -141,12 +140,12 @@ def _usable(documents: Documents, labels: int, warnings: list[str]) -> Documents
         lines = advice(command=" If a file has one on each line, give --lines.", python="")
         raise NewsclfError(f"Found {have}. It takes {2 * labels} to start, and better a few hundred.{lines}")
     if len(rows) < _FEW_DOCUMENTS:
-        warnings.append(f"With only {have}, the guesses are rough. Give a few hundred if you can.")
+        warn(f"With only {have}, the guesses are rough. Give a few hundred if you can.")
     picks = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_DOCUMENTS)).round().astype(int)
     return documents.take([rows[pick] for pick in picks])
 
 
-def _topic_vector(name: str, phrases: Sequence[str], pool: _Pool, warnings: list[str]) -> Floats:
+def _topic_vector(name: str, phrases: Sequence[str], pool: _Pool) -> Floats:
     vectors = {phrase: _phrase_vector(phrase, pool) for phrase in phrases}
     unknown = [repr(phrase) for phrase, vector in vectors.items() if not vector.any()]
     if len(unknown) == len(vectors):
@@ -156,7 +155,7 @@ def _topic_vector(name: str, phrases: Sequence[str], pool: _Pool, warnings: list
             f"Check the spelling, or describe the topic in common words: {example}"
         )
     if unknown:
-        warnings.append(f"Left out {listed(unknown)}: it is not a known word, and no document holds it.")
+        warn(f"Left out {listed(unknown)}: it is not a known word, and no document holds it.")
     return unit(np.sum(list(vectors.values()), axis=0))
 
 

@@ -16,6 +16,7 @@ from server_process import held, labelling, tab_at
 import newsclf
 from newsclf.api import pending
 from newsclf.core.document import Documents
+from newsclf.core.notes import collected
 from newsclf.serving.http.pool import records_in
 
 TEXTS = [f"The grandmaster opened with a quiet gambit in game {n}" for n in range(12)]
@@ -33,7 +34,8 @@ def log(model, text, was, to):
 
 
 def recovered(model):
-    pending.recover(model, notes := [])
+    with collected() as notes:
+        pending.recover(model)
     return " ".join(notes)
 
 
@@ -176,8 +178,6 @@ def test_a_log_that_another_account_left_in_an_open_folder_is_not_believed(model
 
 
 def test_with_nothing_to_do_it_imports_nothing_that_learning_needs(model):
-    script = (
-        "from newsclf.api.pending import recover; import sys; recover(sys.argv[1], []); print(*sys.modules)"
-    )
+    script = "from newsclf.api.pending import recover; import sys; recover(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, model], text=True).split()
     assert not {"scipy", "filelock", "newsclf.training"}.intersection(modules)

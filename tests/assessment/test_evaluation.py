@@ -299,7 +299,7 @@ def test_a_damaged_row_is_not_a_document_that_rightly_got_no_tag(tag_model, save
 def test_a_rare_tag_is_spread_over_the_folds_however_many_documents_have_none():
     labels = ["rare|grain"] * 5 + ["grain", "oil"] * 20 + [""] * 500
     documents = Documents([f"story {number}" for number in range(len(labels))], labels=labels)
-    strata = Examples.of(documents, Settings(), None, []).strata
+    strata = Examples.of(documents, Settings(), None).strata
     contents = np.random.default_rng(0).permutation(len(labels)).astype(np.uint64)
     assert [(rows < 5).sum() for rows in split(strata, contents, contents, 5)] == [1] * 5
 

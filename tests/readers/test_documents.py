@@ -20,11 +20,10 @@ from conftest import ROOT, run, run_jsonl, run_process
 from documents.make import ARTICLES
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from reading import labelled, read, tarred, zipped
+from reading import labelled, read, read_labelled, tarred, zipped
 
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, isolation
-from newsclf.readers.labelled import read_labelled
 from newsclf.readers.limits import MAX_PAGES, Unreadable
 
 WRITTEN = Path(__file__).parents[1] / "documents"

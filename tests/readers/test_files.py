@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 from conftest import run
-from reading import read
+from reading import read, read_labelled
 
 from newsclf.core.document import MAX_CHARACTERS
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, batching, join
 from newsclf.readers.inputs import partitions
-from newsclf.readers.labelled import labelled_partitions, read_labelled
+from newsclf.readers.labelled import labelled_partitions
 from newsclf.readers.partition import read_some
 
 CHINESE = "中国队在奥运会上获得金牌，全场观众起立欢呼。"
@@ -229,7 +229,7 @@ def test_a_label_that_is_not_utf8_is_refused_at_once(save):
     except OSError:
         pytest.skip("this file system takes UTF-8 names only")
     with pytest.raises(NewsclfError, match=r"data: the label .* rename that folder"):
-        next(labelled_partitions(["data"], ReadOptions(), []))
+        next(labelled_partitions(["data"], ReadOptions()))
 
 
 def test_a_named_pipe_is_read(save):

@@ -13,11 +13,10 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from conftest import run, run_json, run_jsonl
-from reading import json_lines, labelled, read, tarred
+from reading import json_lines, labelled, read, read_labelled, tarred
 
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions
-from newsclf.readers.labelled import read_labelled
 
 TOPICS = ["sport", "money", "food"] * 4
 TEXTS = [f"Story number {number} is all about {topic}" for number, topic in enumerate(TOPICS)]

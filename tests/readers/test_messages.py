@@ -10,11 +10,11 @@ from conftest import run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mailbag import message
+from reading import read_labelled
 
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, join, streams
 from newsclf.readers.inputs import partitions
-from newsclf.readers.labelled import read_labelled
 from newsclf.readers.mail import mailbox
 from newsclf.readers.mail import message as mail
 from newsclf.readers.mail.message import read_message

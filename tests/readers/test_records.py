@@ -6,10 +6,10 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from reading import read_labelled
 
 from newsclf.readers import ReadOptions, join
 from newsclf.readers.inputs import partitions
-from newsclf.readers.labelled import read_labelled
 
 COVERS = "".join(f"{('Total', 'Partial', 'Basic')[n % 3]},{20 + n},{n % 2}\n" for n in range(31))
 SHOPS = "".join(f"{('North', 'South')[n % 2]},{20 + n},{n % 2}\n" for n in range(10))

@@ -13,12 +13,12 @@ import pytest
 from conftest import run, run_jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reading import json_lines, labelled, read, zipped
+from reading import json_lines, labelled, read, read_labelled, zipped
 
 import newsclf
 from newsclf.core.errors import NewsclfError
 from newsclf.readers import ReadOptions, join, streams
-from newsclf.readers.labelled import labelled_partitions, read_labelled
+from newsclf.readers.labelled import labelled_partitions
 
 TEXTS = [
     "Late goal wins the derby, at last",
@@ -239,9 +239,7 @@ def test_a_large_table_comes_in_partitions_with_its_line_numbers(save, form):
         "json": (json.dumps(records), 1),
         "pretty.json": (json.dumps(records, indent=1), 59_998),
     }[form]
-    batches = [
-        partition() for partition in labelled_partitions([save(f"a.{form}", content)], ReadOptions(), [])
-    ]
+    batches = [partition() for partition in labelled_partitions([save(f"a.{form}", content)], ReadOptions())]
     assert len(batches) > 2
     assert join(batches).texts == [record["text"] for record in records]
     assert batches[-1].sources[-1] == f"a.{form}:{last_line}"

@@ -98,7 +98,7 @@ def test_each_point_of_the_curve_is_what_some_threshold_gives(sports_model):
     chance = random.Random(2)
     sample = [" ".join(chance.choices(lines, k=2)) for _ in range(150)] * 2
     documents = Documents(sample, labels=chance.choices(["other", "sports"], k=300))
-    evaluation = evaluate(newsclf.load(sports_model), documents, None, [])
+    evaluation = evaluate(newsclf.load(sports_model), documents, None)
     reachable = {(at.recall, at.precision) for at in map(evaluation.at, sigmoid(evaluation.outcomes.scores))}
     line = precision_against_recall(evaluation).line
     assert len(line) > 50

@@ -9,11 +9,11 @@ from conftest import ROOT, run, run_json, run_process
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from matplotlib.image import imread
+from reading import read_labelled
 
 import newsclf
 from newsclf.assessment.measuring import evaluate
 from newsclf.readers import ReadOptions
-from newsclf.readers.labelled import read_labelled
 from newsclf.reports import plots
 
 POINTS = ROOT / "corpora/points.csv"
@@ -28,7 +28,7 @@ def points_model(tmp_path_factory):
 
 
 def drawn(model, data):
-    evaluation = evaluate(model, read_labelled([str(data)], ReadOptions()).documents, None, [])
+    evaluation = evaluate(model, read_labelled([str(data)], ReadOptions()).documents, None)
     axes = Figure().add_subplot()
     plots.draw_decision(axes, model, evaluation)
     return axes, evaluation

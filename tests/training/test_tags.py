@@ -137,7 +137,7 @@ def test_the_same_tags_written_two_ways_are_no_conflict(tags_model, tmp_path):
     ],
 )
 def test_a_label_that_merely_holds_a_separator_is_one_label(labels):
-    chosen = choose(labels * 3, None, None, [])
+    chosen = choose(labels * 3, None, None)
     assert not isinstance(chosen, Tags)
     assert sorted(chosen.names) == sorted(labels)
 
@@ -162,11 +162,11 @@ def test_a_ranked_table_shows_the_probability_that_it_is_ranked_by(tags_model):
 
 
 def test_one_late_record_with_two_labels_is_not_a_new_label():
-    assert choose(["a", "b"] * 50_000 + ["a|b"], None, None, []).names == ("a", "b")
+    assert choose(["a", "b"] * 50_000 + ["a|b"], None, None).names == ("a", "b")
 
 
 def test_a_tag_may_hold_a_comma():
-    chosen = choose(["Arts, culture|Sport", "Arts, culture", "Sport"], None, None, [])
+    chosen = choose(["Arts, culture|Sport", "Arts, culture", "Sport"], None, None)
     assert (type(chosen), chosen.names) == (Tags, ("Arts, culture", "Sport"))
 
 
@@ -176,8 +176,8 @@ def test_a_tag_may_hold_a_comma():
 def test_tags_are_read_as_they_were_meant(sets, separator):
     sets = [*sets, {"a"}, {"b c"}, {"a", "b c"}]
     written = [separator.join(tags) for tags in sets]
-    tags = choose(written, None, None, [])
-    answers, strangers = tags.read(written, None, [])
+    tags = choose(written, None, None)
+    answers, strangers = tags.read(written, None)
     assert not strangers
     assert [{tags.names[place] for place in row.nonzero()[0]} for row in answers] == sets
 

@@ -358,7 +358,7 @@ def test_a_language_that_the_lexicon_lacks_is_still_calibrated():
 @pytest.mark.parametrize("rows", [NEWS[::5], THREE[::6]], ids=["two labels", "three"])
 def test_saved_weights_score_as_the_fit_that_was_calibrated(rows):
     labels, texts = map(list, zip(*rows, strict=True))
-    examples = Examples.of(Documents(texts, labels=labels), Settings(), None, [])
+    examples = Examples.of(Documents(texts, labels=labels), Settings(), None)
     with ThreadPoolExecutor(1) as threads:
         trainer = TextTrainer(examples, Settings(), threads)
     trial, weights = trainer.hold_out(0), trainer.fit(0).weights(trainer.usual)

@@ -6,6 +6,7 @@ from zlib import crc32
 
 from newsclf.core.document import EXCLUDES, Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
 from newsclf.readers.options import USUAL_FIELDS
 from newsclf.readers.request import Request
@@ -115,9 +116,8 @@ def settle(
         decimals = decimal_marks([row[i] for row in sample for i in features], usual_mark)
         taken = f"a table of numbers in {len(features)} columns"
     label = reading(labels, names, columns) if labelled else None
-    request.notes.taken(
-        f"{request.path}: {taken}" + (f"; labels from {label.describe(names)}" if label else "")
-    )
+    if options.note_columns and request.file.named:
+        note(f"{request.path}: {taken}" + (f"; labels from {label.describe(names)}" if label else ""))
 
     keep = {name: _kept_column(request, name, names, text) for name in options.keep}
     if is_exported(names):

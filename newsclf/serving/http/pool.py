@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import note
 from newsclf.core.wording import counted
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
@@ -40,7 +41,6 @@ class Pool:
         self.rows: dict[str, int] = {}
         self.offsets = array("q", [0])
         """Where each document starts in the file, and then where the last one ends."""
-        self.notes: list[str] = []
         self._file, self._reading = spool(), Lock()
         records, faulty, first_fault = 0, 0, ""
         for partition in partitions:
@@ -53,9 +53,9 @@ class Pool:
             readable = documents.take([row for row in range(len(documents)) if row not in faults])
             self._add(records_in(readable, model))
         if faulty:
-            self.notes.append(f"Left out {counted(faulty, 'record')}, first {first_fault}.")
+            note(f"Left out {counted(faulty, 'record')}, first {first_fault}.")
         if repeats := records - faulty - len(self):
-            self.notes.append(f"Left out {counted(repeats, 'repeat')} of an earlier document.")
+            note(f"Left out {counted(repeats, 'repeat')} of an earlier document.")
 
     def __len__(self) -> int:
         return len(self.keys)
