@@ -97,6 +97,7 @@ class Model(LinearModel):
             report: Where to write a page of scores, charts and mistakes, such as `"report.html"`.
         """
         from newsclf.assessment.measuring import evaluate
+        from newsclf.assessment.summary import summary_of
 
         if report is not None:
             REPORT.check(report)
@@ -110,7 +111,7 @@ class Model(LinearModel):
             from newsclf.reports.html_report import write_evaluation
 
             write_evaluation(os.fspath(report), evaluation, self, "the model", [], notes)
-        return Evaluation(evaluation.summary() | {"notes": notes})
+        return Evaluation(summary_of(evaluation) | {"notes": notes})
 
     def compare(
         self, old: LinearModel, texts: Texts, labels: GivenLabels | None = None, *, blank_label: object = None
@@ -118,6 +119,7 @@ class Model(LinearModel):
         """Say what this model fixes and breaks of an old one's answers, as `evaluate -m OLD -m NEW` does."""
         from newsclf.assessment.comparison import Comparison, attributed
         from newsclf.assessment.measuring import evaluate
+        from newsclf.assessment.summary import summary_of
 
         documents, blank = numbered(examples_of(texts, labels)), label_of(blank_label) or None
         names = ("old", "new")
@@ -126,7 +128,7 @@ class Model(LinearModel):
         with collected() as new_notes:
             after = evaluate(self, self._fitting(documents), blank)
         note(*attributed(names, [old_notes, new_notes]))
-        return Comparison(before, after, names).summary()
+        return summary_of(Comparison(before, after, names))
 
     def sort(
         self,

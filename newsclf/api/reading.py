@@ -39,7 +39,7 @@ def read(
         keep: Columns to put in each document's `fields`.
         model: A model of numbers, to read unlabelled rows for.
     """
-    from newsclf.assessment.rehearsal import FIELDS
+    from newsclf.assessment.temporal import FIELDS
 
     groups = ([one] if isinstance(one, str | os.PathLike) else one for one in inputs)
     paths = [os.fspath(path) for group in groups for path in group]

@@ -3,33 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from newsclf.assessment.evaluation import Evaluation, Figure
+from newsclf.assessment.evaluation import NO_ANSWER, BaseEvaluation, FilterEvaluation
 from newsclf.core.arrays import Flags
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import key
-from newsclf.core.wording import counted, excerpt, listed
+from newsclf.core.wording import excerpt, listed
 
 _SIGNIFICANT = 0.05
 
 
-class Change(NamedTuple):
-    """A document that just one of the models gets right."""
-
-    source: str | None
-    label: str
-    old: str
-    new: str
-    text: str
-
-
 @dataclass(frozen=True)
 class Comparison:
-    old: Evaluation
-    new: Evaluation
+    old: BaseEvaluation
+    new: BaseEvaluation
     names: Sequence[str]
 
     def __post_init__(self) -> None:
@@ -44,11 +34,11 @@ class Comparison:
 
     @cached_property
     def fixed(self) -> Flags:
-        return self.old.harmed & ~self.new.harmed
+        return self.old.mistaken & ~self.new.mistaken
 
     @cached_property
     def broke(self) -> Flags:
-        return self.new.harmed & ~self.old.harmed
+        return self.new.mistaken & ~self.old.mistaken
 
     @cached_property
     def p_value(self) -> float:
@@ -66,29 +56,10 @@ class Comparison:
         return "new" if self.fixed.sum() > self.broke.sum() else "old"
 
     @property
-    def headline(self) -> list[str]:
-        (old, new), fixed, broke = self.names, int(self.fixed.sum()), int(self.broke.sum())
-        if not fixed + broke:
-            return [f"{new} and {old} get the same documents right."]
-        odds = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
-        verdicts = {
-            "new": f"It is better, by more than chance ({odds}).",
-            "old": f"It is worse, by more than chance ({odds}).",
-            None: f"That could be chance ({odds}), so these documents don't show which is better.",
-        }
-        mistakes = counted(int(self.old.harmed.sum()), "mistake")
-        return [
-            f"{new} fixes {fixed:,} of the {mistakes} of {old}, and makes {counted(broke, 'new one')}.",
-            verdicts[self.better],
-        ]
-
-    @property
-    def figures(self) -> list[tuple[Figure, Figure]]:
+    def seek_the_same(self) -> bool:
         """What is caught can be compared only if both seek the same label."""
-        old, new = self.old, self.new
-        if type(old) is type(new) and list(map(key, old.labels[:2])) == list(map(key, new.labels[:2])):
-            return list(zip(old.figures, new.figures, strict=True))
-        return list(zip(old.overall_figures, new.overall_figures, strict=True))
+        old, new = ([key(label) for label in one.labels[:2]] for one in (self.old, self.new))
+        return type(self.old) is type(self.new) and old == new
 
     def most_changed(self, most: int) -> list[tuple[str, float | None, float | None]]:
         """Give the labels whose F1 moved most, with the old F1 and the new."""
@@ -96,37 +67,19 @@ class Comparison:
         both = [(label, before.get(key(label)), score.f1) for label, score in self.new.label_scores.items()]
         return sorted(both, key=lambda one: -abs((one[2] or 0) - (one[1] or 0)))[:most]
 
-    @property
-    def cautions(self) -> list[str]:
-        return attributed(self.names, [self.old.cautions, self.new.cautions])
-
-    def changes(self, chosen: Flags) -> list[Change]:
-        rows, documents = np.flatnonzero(chosen).tolist(), self.new.documents
+    def changes(self, chosen: Flags) -> list[dict[str, Any]]:
+        """Describe the documents that were `fixed`, or those that `broke`."""
+        documents = self.new.documents
         return [
-            Change(
-                documents.sources[row] if documents.sources else None,
-                listed(self.new.right_labels(row)),
-                self.old.answer_in_words(row),
-                self.new.answer_in_words(row),
-                excerpt(documents.texts[row]),
-            )
-            for row in rows
+            {
+                "source": documents.sources[row] if documents.sources else None,
+                "label": listed(self.new.right_labels(row)),
+                "old": _answer(self.old, row),
+                "new": _answer(self.new, row),
+                "text": excerpt(documents.texts[row]),
+            }
+            for row in np.flatnonzero(chosen).tolist()
         ]
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "headline": " ".join(self.headline),
-            "documents": len(self.new.answers),
-            "fixed": int(self.fixed.sum()),
-            "broke": int(self.broke.sum()),
-            "p_value": self.p_value,
-            "better": self.better,
-            "old": {"model": self.names[0], **self.old.summary()},
-            "new": {"model": self.names[1], **self.new.summary()},
-            "fixed_documents": [change._asdict() for change in self.changes(self.fixed)],
-            "broke_documents": [change._asdict() for change in self.changes(self.broke)],
-            "warnings": self.cautions,
-        }
 
 
 def attributed(names: Sequence[str], remarks: Sequence[list[str]]) -> list[str]:
@@ -139,7 +92,13 @@ def attributed(names: Sequence[str], remarks: Sequence[list[str]]) -> list[str]:
     return list(dict.fromkeys(named))
 
 
-def _task_of(evaluation: Evaluation) -> tuple[int, list[set[str]]]:
+def _answer(evaluation: BaseEvaluation, row: int) -> str:
+    if isinstance(evaluation, FilterEvaluation) and evaluation.unsure[row]:
+        return "unsure"
+    return listed(evaluation.given_labels(row)) or NO_ANSWER
+
+
+def _task_of(evaluation: BaseEvaluation) -> tuple[int, list[set[str]]]:
     keys = {label: key(label) for label in evaluation.labels}
     rows = range(len(evaluation.answers))
     return evaluation.answers.ndim, [{keys[label] for label in evaluation.right_labels(row)} for row in rows]

@@ -1,25 +1,26 @@
-"""Sets a model's answers beside the right ones. Each kind of model has a subclass."""
+"""The metrics of a model on labelled documents. Each kind of model has a subclass."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from statistics import fmean
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from newsclf.assessment.outcomes import Candidates, Outcomes
+from newsclf.assessment.outcomes import NEGLIGIBLE, Candidates, Outcomes
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.core.document import Documents
-from newsclf.core.wording import between, counted, listed, percent
+from newsclf.core.wording import listed
 from newsclf.model.explanation import Explanation
-from newsclf.numeric.metrics import calibration_error, interval, share
-
-# With fewer, even a perfect score leaves an error of 4%, or a miss rate of 16%, within the interval.
-_FEW_DOCUMENTS, _FEW_OF_A_LABEL = 100, 20
-_WEAKEST_NAMED = 3
+from newsclf.model.thresholds import BinaryThresholds
+from newsclf.numeric.logistic import sigmoid
+from newsclf.numeric.metrics import interval, share
 
 NO_ANSWER = "(none)"
+_USUAL_THRESHOLDS = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 
 Explainer = Callable[[int, int], Explanation]
 """Explains one of a document's scores, by its row and column, with the fit that scored it."""
@@ -41,12 +42,28 @@ class LabelScore(NamedTuple):
         return cls(actual, *shares, interval(right, given), interval(right, actual))
 
 
-class Figure(NamedTuple):
-    """One of the few numbers that sum up an evaluation, as it is written for people."""
+class OperatingPoint(NamedTuple):
+    """What flagging from one probability gives. These are its keys in JSON too."""
 
-    name: str
-    value: str
-    remark: str
+    threshold: float
+    precision: float | None
+    recall: float | None
+    false_positives: int
+    false_negatives: int
+    false_positive_rate: float | None
+    caught: int
+    positives: int
+    negatives: int
+    recall_interval: tuple[float, float] | None
+    false_positive_interval: tuple[float, float] | None
+
+
+class Confusion(NamedTuple):
+    label: str
+    answer: str
+    documents: int
+    share: float
+    """Of the documents with that right label."""
 
 
 class Mistakes(NamedTuple):
@@ -65,17 +82,8 @@ class Suspect(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evaluation(ABC):
+class BaseEvaluation(ABC):
     kind: ClassVar[str]
-    aside: ClassVar[str] = ""
-    """What a reader must know of the scores by label."""
-    glossary: ClassVar[dict[str, str]] = {
-        "Precision": "How often a label is right when it is given.",
-        "Recall": "The share of a label's documents that are given it.",
-        "F1": "Precision and recall in one figure, high only if both are.",
-        "95% interval": "Where a figure would very likely lie on many more such documents.",
-        "Unsure": "Answers that are marked as doubtful, for a person to check.",
-    }
 
     documents: Documents
     answers: Answers
@@ -89,26 +97,17 @@ class Evaluation(ABC):
 
     @property
     @abstractmethod
-    def headline(self) -> list[str]:
-        """What a user will get, in sentences."""
-
-    @property
-    @abstractmethod
     def majority(self) -> tuple[str, float]:
         """The commonest right answer, and the accuracy of always giving it."""
 
     @property
     @abstractmethod
-    def claims(self) -> tuple[Floats, Flags]:
-        """The probabilities that the model stated, and which came true."""
+    def forecasts(self) -> tuple[Floats, Flags]:
+        """For calibration: the probabilities that the model stated, and which came true."""
 
     @abstractmethod
     def suspects(self) -> Iterator[Suspect]:
         """Give the documents whose own labels the model finds unlikely, the least likely first."""
-
-    @abstractmethod
-    def column_at_fault(self, row: int) -> int:
-        """Say which of a document's scores explains its mistake."""
 
     @abstractmethod
     def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
@@ -119,21 +118,13 @@ class Evaluation(ABC):
         return self._has_any(self.candidates.given != self.candidates.right)
 
     @property
-    def harmed(self) -> Flags:
+    def mistaken(self) -> Flags:
         """The documents on which a user would meet a mistake."""
         return self.wrong
 
-    def right_labels(self, row: int) -> list[str]:
-        own = self.candidates.of(row)
-        return [self.labels[place] for place in own.places[own.right]]
-
-    def given_labels(self, row: int) -> dict[str, float]:
-        """Give each with its probability."""
-        own = self.candidates.of(row)
-        return {self.labels[own.places[at]]: float(own.chances[at]) for at in np.flatnonzero(own.given)}
-
-    def answer_in_words(self, row: int) -> str:
-        return listed(self.given_labels(row)) or NO_ANSWER
+    @cached_property
+    def unsure(self) -> Flags:
+        return np.array([note is not None for note in self.outcomes.notes], np.bool_)
 
     @property
     def errors(self) -> int:
@@ -147,18 +138,14 @@ class Evaluation(ABC):
     def accuracy_interval(self) -> tuple[float, float] | None:
         return interval(len(self.answers) - self.errors, len(self.answers))
 
-    @cached_property
-    def unsure(self) -> Flags:
-        return np.array([note is not None for note in self.outcomes.notes], np.bool_)
-
-    @cached_property
+    @property
     def log_loss(self) -> float | None:
         """Of tags, a document's is the sum over them all."""
-        losses = self.outcomes.losses[~np.isnan(self.outcomes.losses)]
+        losses = self.outcomes.losses[self.outcomes.has_loss]
         return share(losses.sum(), len(losses))
 
     @cached_property
-    def tallies(self) -> Integers:
+    def counts(self) -> Integers:
         """For each label: how often it was given rightly, how often at all, and how often it should be."""
         _, places, _, given, right = self.candidates
         kinds = given & right, given, right
@@ -166,9 +153,7 @@ class Evaluation(ABC):
 
     @cached_property
     def label_scores(self) -> dict[str, LabelScore]:
-        return {
-            label: LabelScore.of(*own) for label, own in zip(self.labels, self.tallies.tolist(), strict=True)
-        }
+        return {label: LabelScore.of(*self.counts[at].tolist()) for at, label in enumerate(self.labels)}
 
     @cached_property
     def weakest(self) -> list[str]:
@@ -178,7 +163,7 @@ class Evaluation(ABC):
 
     def most_mistaken(self, most: int) -> list[str]:
         """Give the labels that are most often missed or wrongly given, in their usual order."""
-        right, given, actual = self.tallies.T
+        right, given, actual = self.counts.T
         places = np.argsort(2 * right - given - actual, kind="stable")[:most]
         return [self.labels[place] for place in np.sort(places)]
 
@@ -191,99 +176,202 @@ class Evaluation(ABC):
         each = max(n for n in range(most + 1) if sum(min(n, len(own)) for own in rows.values()) <= most)
         return [Mistakes(title, own.tolist(), own[:each].tolist()) for title, own in rows.items() if len(own)]
 
-    @property
-    def figures(self) -> list[Figure]:
-        return self.overall_figures
+    def right_labels(self, row: int) -> list[str]:
+        own = self.candidates.of(row)
+        return [self.labels[place] for place in own.places[own.right]]
 
-    @property
-    def overall_figures(self) -> list[Figure]:
-        """Those that every kind has."""
-        commonest, baseline = self.majority
-        right = self._part(len(self.answers) - self.errors, len(self.answers))
-        return [
-            Figure(
-                "Accuracy", right, f"{counted(self.errors, 'error')}; {self._range(self.accuracy_interval)}"
-            ),
-            Figure("Majority baseline", percent(baseline), f"always answering {commonest}"),
-            self._unsure_figure,
-        ]
+    def given_labels(self, row: int) -> dict[str, float]:
+        """Give each with its probability."""
+        own = self.candidates.of(row)
+        return {self.labels[own.places[at]]: float(own.probabilities[at]) for at in np.flatnonzero(own.given)}
 
-    @property
-    def cautions(self) -> list[str]:
-        """Why the figures may say less than they seem to."""
-        return [caution for caution in (self._size_caution(), self._baseline_caution()) if caution]
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "headline": " ".join(self.headline),
-            "documents": len(self.answers),
-            "labels": {label: score.documents for label, score in self.label_scores.items()},
-            "accuracy": self.accuracy,
-            "accuracy_interval": self.accuracy_interval,
-            "majority_baseline": self.majority[1],
-            "errors": self.errors,
-            "log_loss": self.log_loss,
-            "calibration_error": calibration_error(*self.claims),
-            "unsure": int(self.unsure.sum()),
-            "unsure_errors": int((self.unsure & self.wrong).sum()),
-            "scores": {label: score._asdict() for label, score in self.label_scores.items()},
-            "weakest": self.weakest,
-            "warnings": self.cautions,
-        }
-
-    def _name_weakest(self, noun: str) -> list[str]:
-        """A sentence, or none if every label is perfect. No more than half of the labels are named."""
-        scores = [(label, own) for label in self.weakest if (own := self.label_scores[label]).documents]
-        named = [
-            f"{label!r} (F1 {percent(own.f1)} on {counted(own.documents, 'document')})"
-            for label, own in scores[: min(len(scores) // 2, _WEAKEST_NAMED)]
-            if own.f1 != 1
-        ]
-        return [f"Its weakest {noun}{'s are' if named[1:] else ' is'} {listed(named)}."] if named else []
-
-    @property
-    def _is_small(self) -> bool:
-        return len(self.answers) < _FEW_DOCUMENTS
-
-    @property
-    def _unsure_figure(self) -> Figure:
-        unsure, wrong = int(self.unsure.sum()), int((self.unsure & self.wrong).sum())
-        among = f", with {wrong:,} of the {counted(self.errors, 'error')}" if unsure and self.errors else ""
-        return Figure("Unsure", self._part(unsure, len(self.answers)), counted(unsure, "document") + among)
+    def column_at_fault(self, row: int) -> int:
+        """Say which of a document's scores explains its mistake."""
+        own = self.candidates.of(row)
+        return int(own.places[own.severity.argmax()]) if own.severity.any() else 0
 
     def _has_any(self, chosen: Flags) -> Flags:
         """Say which documents have any of these candidates."""
         return np.bincount(self.candidates.rows[chosen], minlength=len(self.answers)) > 0
 
-    def _part(self, count: int, whole: int) -> str:
-        """A share of a few documents is written as the count that it is."""
-        return f"{count} of {whole}" if self._is_small and whole else percent(share(count, whole))
+    def _largest(self, values: Floats) -> Floats:
+        """Of a value for each candidate, give each document's largest."""
+        largest = np.zeros(len(self.answers))
+        np.maximum.at(largest, self.candidates.rows, values)
+        return largest
 
-    @staticmethod
-    def _range(bounds: tuple[float, float] | None, form: Callable[[float], str] = percent) -> str:
-        return f"95% interval {between(bounds, form)}" if bounds else ""
 
-    def _stated(self, count: int, whole: int) -> str:
-        return f"({count:,} of {whole:,}; {self._range(interval(count, whole))})"
+class LabelEvaluation(BaseEvaluation):
+    """Each document gets one label."""
 
-    def _size_caution(self) -> str | None:
-        if self._is_small:
-            return (
-                f"These figures rest on only {counted(len(self.answers), 'document')}, so they are rough: "
-                f"the true accuracy could be anywhere from {between(self.accuracy_interval)}."
-            )
-        few = [label for label, score in self.label_scores.items() if 0 < score.documents < _FEW_OF_A_LABEL]
-        if not few:
+    kind = "labels"
+
+    @cached_property
+    def confusion(self) -> Integers:
+        """Right label × the label given, with a last column for none."""
+        width = len(self.model_labels) + 1
+        cells = self.answers * width + self.outcomes.choices % width
+        return np.bincount(cells, minlength=len(self.labels) * width).reshape(-1, width)
+
+    @cached_property
+    def confusions(self) -> list[Confusion]:
+        """Each kind of mistake, the commonest first."""
+        matrix, given, totals = self.confusion, [*self.model_labels, NO_ANSWER], self.counts[:, 2]
+        found = [
+            Confusion(self.labels[row], given[at], int(matrix[row, at]), float(matrix[row, at] / totals[row]))
+            for row, at in np.argwhere(matrix).tolist()
+            if row != at or at == len(given) - 1
+        ]
+        return sorted(found, key=lambda confusion: -confusion.documents)
+
+    @property
+    def majority(self) -> tuple[str, float]:
+        counts = self.counts[:, 2]
+        return self.labels[counts.argmax()], float(counts.max() / counts.sum())
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability of each document's answer."""
+        return self._largest(np.where(self.candidates.given, self.candidates.probabilities, 0))
+
+    @property
+    def forecasts(self) -> tuple[Floats, Flags]:
+        return self.confidence[self.outcomes.has_loss], ~self.wrong[self.outcomes.has_loss]
+
+    def suspects(self) -> Iterator[Suspect]:
+        rows = np.flatnonzero(self.outcomes.has_loss & self.wrong)
+        for row in rows[np.argsort(-self.outcomes.losses[rows], kind="stable")].tolist():
+            [(suggested, probability)] = self.given_labels(row).items()
+            yield Suspect(row, self.labels[self.answers[row]], suggested, probability)
+
+    def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
+        return {"Wrong answers": self.wrong}, self.confidence
+
+
+@dataclass(frozen=True)
+class BinaryEvaluation(LabelEvaluation):
+    """Of two labels, one is sought: how much of it is caught, and how many false positives that costs."""
+
+    kind = "binary"
+
+    thresholds: BinaryThresholds
+    budget: float | None = None
+    """The rate of false positives that the threshold was set for."""
+
+    @property
+    def threshold(self) -> float:
+        """The probability from which a document is flagged."""
+        return self.thresholds.threshold
+
+    @property
+    def flagged(self) -> Flags:
+        return np.equal(self.outcomes.choices, 1)
+
+    @property
+    def positive(self) -> Flags:
+        return np.equal(self.answers, 1)
+
+    @cached_property
+    def in_use(self) -> OperatingPoint:
+        return self.point(self.threshold, self.flagged)
+
+    @property
+    def operating_points(self) -> list[OperatingPoint]:
+        """What is held back above the threshold in use, for want of evidence, is held back at any."""
+        probabilities = sigmoid(self.outcomes.scores)
+        eligible = self.flagged | (self.outcomes.judged & (probabilities < self.threshold))
+        thresholds = sorted({*_USUAL_THRESHOLDS, self.threshold})
+        return [self.point(threshold, eligible & (probabilities >= threshold)) for threshold in thresholds]
+
+    @property
+    def budget_verdict(self) -> str | None:
+        if self.budget is None:
             return None
-        return f"The figures for {listed(few)} are rough, as they rest on under {_FEW_OF_A_LABEL} documents."
+        least, most = self.in_use.false_positive_interval or (0, 1)
+        return "kept" if most <= self.budget else "broken" if least > self.budget else "too few to tell"
 
-    def _baseline_caution(self) -> str | None:
-        commonest, baseline = self.majority
-        if baseline == 1:
-            return f"Every document is labelled {commonest}, so this shows nothing of any other label."
-        if (self.accuracy_interval or (0, 1))[0] > baseline:
-            return None
-        always = f"always answering {commonest}, which gets {percent(baseline)} right"
-        if self.accuracy <= baseline:
-            return f"The model is no more accurate than {always}. Check the labels, or add examples."
-        return f"The model may be no more accurate than {always}: its lead could be chance."
+    def column_at_fault(self, row: int) -> int:
+        return 0
+
+    def point(self, threshold: float, flagged: Flags) -> OperatingPoint:
+        caught, positives = int((flagged & self.positive).sum()), int(self.positive.sum())
+        false_positives, negatives = int(flagged.sum()) - caught, len(flagged) - positives
+        return OperatingPoint(
+            threshold,
+            share(caught, caught + false_positives),
+            share(caught, positives),
+            false_positives,
+            positives - caught,
+            share(false_positives, negatives),
+            caught,
+            positives,
+            negatives,
+            interval(caught, positives),
+            interval(false_positives, negatives),
+        )
+
+    def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
+        flagged, positive = self.flagged, self.positive
+        kinds = {
+            "False alarms": flagged & ~positive,
+            "Missed": positive & ~flagged,
+            "Other mistakes": self.mistaken & (flagged == positive),
+        }
+        return kinds, np.where(flagged, 1, -1) * self.outcomes.scores
+
+
+class FilterEvaluation(BinaryEvaluation):
+    """A mail filter flags only what it is sure of, and lets all the rest through."""
+
+    @property
+    def threshold(self) -> float:
+        return self.thresholds.unsure_below
+
+    @property
+    def flagged(self) -> Flags:
+        return super().flagged & ~self.unsure
+
+    @property
+    def mistaken(self) -> Flags:
+        return np.not_equal(self.flagged, self.positive)
+
+
+class TagEvaluation(BaseEvaluation):
+    """A document is right if it gets all of its tags and no other."""
+
+    kind = "tags"
+
+    @property
+    def micro(self) -> LabelScore:
+        """All tags counted together, so that the common ones weigh most."""
+        return LabelScore.of(*self.counts.sum(axis=0).tolist())
+
+    @property
+    def macro_f1(self) -> float | None:
+        """The mean over the tags that some document has or is given."""
+        scores = [score.f1 for score in self.label_scores.values() if score.f1 is not None]
+        return fmean(scores) if scores else None
+
+    @cached_property
+    def majority(self) -> tuple[str, float]:
+        sets = Counter(listed(self.right_labels(row)) for row in range(len(self.answers)))
+        [(commonest, count)] = sets.most_common(1)
+        return commonest or "no tag", count / len(self.answers)
+
+    @property
+    def forecasts(self) -> tuple[Floats, Flags]:
+        stated = self.candidates.probabilities >= NEGLIGIBLE
+        return self.candidates.probabilities[stated], self.candidates.right[stated]
+
+    def suspects(self) -> Iterator[Suspect]:
+        """Those with a tag that is more likely wrong than right, or missing."""
+        surest = self._largest(self.candidates.errors)
+        for row in np.argsort(-surest, kind="stable")[: (surest > 0.5).sum()].tolist():
+            own = self.candidates.of(row)
+            suggested = [self.labels[place] for place in own.places[own.right ^ (own.errors > 0.5)]]
+            yield Suspect(row, self.right_labels(row), suggested, float(surest[row]))
+
+    def _mistakes_by_kind(self) -> tuple[dict[str, Flags], Floats]:
+        spurious = self._has_any(self.candidates.given & ~self.candidates.right)
+        kinds = {"Given a wrong tag": spurious, "Missing a tag": self.wrong & ~spurious}
+        return kinds, self._largest(self.candidates.severity)

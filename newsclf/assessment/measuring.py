@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from newsclf.assessment.confusion import LabelEvaluation
-from newsclf.assessment.detection import BinaryEvaluation, FilterEvaluation
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import (
+    BaseEvaluation,
+    BinaryEvaluation,
+    FilterEvaluation,
+    LabelEvaluation,
+    TagEvaluation,
+)
 from newsclf.assessment.outcomes import condensed
-from newsclf.assessment.tag_evaluation import TagEvaluation
 from newsclf.core.arrays import Answers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
@@ -29,8 +32,8 @@ def evaluate(
     documents: Documents,
     blank_label: str | None,
     threshold: float | None = None,
-) -> Evaluation:
-    """A `threshold` stands in for the model's own line, and so for its budget and a mail filter's caution."""
+) -> BaseEvaluation:
+    """A `threshold` stands in for the model's own, and so for its budget and a mail filter's higher one."""
     if documents.rows and not isinstance(model.trained, TableWeights):
         raise NewsclfError(
             "This is a table of numbers, but the model is of text. "
@@ -85,7 +88,7 @@ def evaluation_of(
     budget: float | None,
     strangers: Sequence[str] = (),
     filters: bool = True,
-) -> Evaluation:
+) -> BaseEvaluation:
     """With `filters`, a model of spam is judged as a mail filter if most of the documents are mail."""
     labels = (*labelling.names, *strangers)
     kept = condensed(batches, answers, thresholds.output, len(labels))

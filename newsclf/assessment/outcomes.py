@@ -10,7 +10,7 @@ from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.model.results import Results
 from newsclf.numeric.outputs import Output
 
-FAINT = 0.1
+NEGLIGIBLE = 0.1
 """Of many labels, nearly all are below this probability for any one document, and rightly."""
 
 
@@ -25,16 +25,30 @@ class Outcomes(NamedTuple):
     losses: Floats
     """The log loss, or NaN where there is no probability for the right answer."""
 
+    @property
+    def has_loss(self) -> Flags:
+        return ~np.isnan(self.losses)
+
 
 class Candidates(NamedTuple):
     """An entry for each label that a document has, is given, or may well have, in the documents' order."""
 
     rows: Integers
     places: Integers
-    chances: Floats
+    probabilities: Floats
     """NaN where the document was not judged, or the model lacks the label."""
     given: Flags
     right: Flags
+
+    @property
+    def errors(self) -> Floats:
+        """For each label that is wrongly given or missed, how far off its probability is."""
+        return np.where(self.given == self.right, 0, np.nan_to_num(np.abs(self.right - self.probabilities)))
+
+    @property
+    def severity(self) -> Floats:
+        """A label that is wrongly given ranks above any that is missed."""
+        return self.errors + (self.given & ~self.right)
 
     def of(self, row: int) -> "Candidates":
         start, stop = self.rows.searchsorted([row, row + 1])
@@ -68,7 +82,7 @@ def _outcomes(results: Results, right: Flags, output: Output, has_one_label: boo
 
 def _candidates(results: Results, right: Flags, first_row: int) -> Candidates:
     lacking = [(0, 0), (0, right.shape[1] - len(results.labels))]
-    given, chances = np.pad(results.given, lacking), np.pad(results.probabilities, lacking)
-    chances[~results.judged] = chances[:, len(results.labels) :] = np.nan
-    cells = rows, places = (given | right | (chances >= FAINT)).nonzero()
-    return Candidates(rows + first_row, places, chances[cells], given[cells], right[cells])
+    given, probabilities = np.pad(results.given, lacking), np.pad(results.probabilities, lacking)
+    probabilities[~results.judged] = probabilities[:, len(results.labels) :] = np.nan
+    cells = rows, places = (given | right | (probabilities >= NEGLIGIBLE)).nonzero()
+    return Candidates(rows + first_row, places, probabilities[cells], given[cells], right[cells])

@@ -29,6 +29,8 @@ def command(
 
     from newsclf.assessment.comparison import Comparison, attributed
     from newsclf.assessment.measuring import evaluate
+    from newsclf.assessment.sentences import warnings_of
+    from newsclf.assessment.summary import summary_of
     from newsclf.cli import common
     from newsclf.cli.loading import load
     from newsclf.cli.outputs import check_outputs
@@ -57,11 +59,11 @@ def command(
             write_evaluation(report, found, models[-1], model_names[-1], labelled, notes)
     note(*notes)
     if format_ == "json":
-        click.echo(json_line(found.summary() | {"notes": notes}, indent=True))
+        click.echo(json_line(summary_of(found) | {"notes": notes}, indent=True))
     else:
         from newsclf.reports.summaries import show_evaluation
         from newsclf.reports.terminal import Terminal
 
         show_evaluation(Terminal(), found)
-    warn(*found.cautions)
+    warn(*warnings_of(found))
     common.finish(documents, *(evaluation.documents for evaluation in evaluations))

@@ -30,7 +30,7 @@ def command(
     The model keeps their text, so share it only with those who may read them.
     """
     from newsclf.api import correcting
-    from newsclf.assessment.rehearsal import FIELDS
+    from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
     from newsclf.cli.loading import prepare
     from newsclf.cli.outputs import check_outputs

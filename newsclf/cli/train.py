@@ -70,7 +70,7 @@ def command(
         raise click.UsageError(str(error)) from None
 
     from newsclf.api.saving import check_budget, save
-    from newsclf.assessment.rehearsal import FIELDS
+    from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
     from newsclf.cli.heap import prepare_heap
     from newsclf.cli.outputs import check_outputs

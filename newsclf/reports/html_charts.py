@@ -9,9 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
-from newsclf.assessment.confusion import LabelEvaluation
-from newsclf.assessment.detection import BinaryEvaluation
-from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
+from newsclf.assessment.evaluation import NO_ANSWER, BaseEvaluation, BinaryEvaluation, LabelEvaluation
 from newsclf.core.wording import chance, counted, percent, visible
 from newsclf.numeric.metrics import calibration_error, interval, reliability
 from newsclf.reports.names import shortened
@@ -95,8 +93,8 @@ def matrix(evaluation: LabelEvaluation, labels: list[str]) -> Matrix:
     return Matrix(rows, list(columns.values()))
 
 
-def calibration(evaluation: Evaluation) -> Chart:
-    bins = reliability(*evaluation.claims)
+def calibration(evaluation: BaseEvaluation) -> Chart:
+    bins = reliability(*evaluation.forecasts)
     dots = [
         Dot(
             stated,
@@ -109,12 +107,12 @@ def calibration(evaluation: Evaluation) -> Chart:
     return Chart(
         dots,
         [(dot.x, dot.y) for dot in dots],
-        f"The average gap is {percent(calibration_error(*evaluation.claims))}.",
+        f"The average gap is {percent(calibration_error(*evaluation.forecasts))}.",
     )
 
 
 @singledispatch
-def precision_against_recall(evaluation: Evaluation) -> Chart:
+def precision_against_recall(evaluation: BaseEvaluation) -> Chart:
     """Each label that some document has or is given gets a dot, the weakest first."""
     names = shortened(evaluation.labels, _LONGEST_NAME)
     dots = [

@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
+from newsclf.assessment import sentences
 from newsclf.assessment.comparison import Comparison
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import BaseEvaluation
 from newsclf.assessment.inspection import Strongest, strongest
 from newsclf.core.document import Documents
 from newsclf.core.outputs import REPORT
@@ -32,7 +33,7 @@ def write_training(path: str, training: "Training", model_name: str, inputs: Seq
 
 def write_evaluation(
     path: str,
-    found: Evaluation | Comparison,
+    found: BaseEvaluation | Comparison,
     model: LinearModel,
     model_name: str,
     inputs: Sequence[str],
@@ -40,7 +41,7 @@ def write_evaluation(
 ) -> None:
     """A comparison is shown before the new model's own report."""
     comparison, evaluation = (found, found.new) if isinstance(found, Comparison) else (None, found)
-    parts = evaluation.documents, evaluation, found.cautions, notes
+    parts = evaluation.documents, evaluation, sentences.warnings_of(found), notes
     Report(model_name, model, inputs, *parts, comparison=comparison).write(path)
 
 
@@ -65,7 +66,7 @@ class Report:
     model: LinearModel
     inputs: Sequence[str]
     documents: Documents
-    evaluation: Evaluation | None
+    evaluation: BaseEvaluation | None
     warnings: Sequence[str]
     notes: Sequence[str]
     training: "Training | None" = None
@@ -74,7 +75,9 @@ class Report:
 
     def write(self, path: str) -> None:
         name = PurePath(self.model_name).name
-        page = render("report.html", report=self, name=name, today=date.today(), charts=html_charts)
+        page = render(
+            "report.html", report=self, name=name, today=date.today(), charts=html_charts, sentences=sentences
+        )
         with REPORT.writing(path, self.model.privacy | self.documents.privacy) as stream:
             stream.write(page)
 
@@ -89,7 +92,7 @@ class Report:
         labels = [label for label in self.labels_shown if label in self.model.labels]
         return strongest(self.model, labels, 20 if len(labels) < 4 else 10, self.documents)
 
-    def card(self, evaluation: Evaluation, row: int) -> Card:
+    def card(self, evaluation: BaseEvaluation, row: int) -> Card:
         documents, outcomes, explanation = evaluation.documents, evaluation.outcomes, None
         if evaluation.explain and outcomes.judged[row]:
             explanation = evaluation.explain(row, evaluation.column_at_fault(row))

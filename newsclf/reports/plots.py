@@ -10,9 +10,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from newsclf.assessment.confusion import LabelEvaluation
-from newsclf.assessment.detection import BinaryEvaluation
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import BaseEvaluation, BinaryEvaluation, LabelEvaluation
 from newsclf.core.arrays import Flags, Floats
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import chance, counted
@@ -28,7 +26,7 @@ _MOST_IN_LEGEND = 18
 _LONGEST_IN_LEGEND = 32
 
 
-def draw_decision(axes: Axes, model: LinearModel, evaluation: Evaluation) -> None:
+def draw_decision(axes: Axes, model: LinearModel, evaluation: BaseEvaluation) -> None:
     if not isinstance(evaluation, LabelEvaluation):
         raise NewsclfError(
             f"A model of tags has no one decision to draw. Use evaluate with {option('report')}."
@@ -48,13 +46,13 @@ def draw_decision(axes: Axes, model: LinearModel, evaluation: Evaluation) -> Non
     else:
         keys = _sigmoid(evaluation, axes, drawn)
     noun = "row" if isinstance(weights, TableWeights) else "document"
-    summary = f"{counted(int(evaluation.harmed.sum()), 'mistake')} in {counted(total, noun)}"
+    summary = f"{counted(int(evaluation.mistaken.sum()), 'mistake')} in {counted(total, noun)}"
     axes.set_title(f"{summary} ({'; '.join(remarks)})" if remarks else summary)
     _legend(axes, keys, shown(evaluation.documents.label_column[1]))
 
 
 def _plane(
-    axes: Axes, model: LinearModel, weights: TableWeights, evaluation: Evaluation, drawn: Flags
+    axes: Axes, model: LinearModel, weights: TableWeights, evaluation: BaseEvaluation, drawn: Flags
 ) -> list[Line2D]:
     """Each label's colour is as deep as its probability's lead over the runner-up's."""
     points = weights.encode(evaluation.documents).values[drawn]
@@ -80,7 +78,7 @@ def _plane(
 
     keys = _points(axes, points[:, 0], points[:, 1], evaluation, drawn)
     if isinstance(evaluation, BinaryEvaluation):
-        threshold = evaluation.line
+        threshold = evaluation.threshold
         line(scores, logit(threshold), colors=INK, linewidths=1.6, linestyles="solid")
         for level in (0.1, 0.9):
             line(scores, logit(level), colors=FAINT, linewidths=0.8, linestyles="dashed")
@@ -108,12 +106,12 @@ def _sigmoid(evaluation: LabelEvaluation, axes: Axes, drawn: Flags) -> list[Line
 @_sigmoid.register
 def _sigmoid_of_two(evaluation: BinaryEvaluation, axes: Axes, drawn: Flags) -> list[Line2D]:
     """The labels lie on either side of the curve, so that neither hides the other."""
-    scores, cut = evaluation.outcomes.scores[drawn], logit(evaluation.line)
+    scores, cut = evaluation.outcomes.scores[drawn], logit(evaluation.threshold)
     _curve(axes, np.append(scores, cut), shown(evaluation.labels[1]))
     heights = _near_the_curve(scores) + np.where(evaluation.positive[drawn], 0.045, -0.045)
     keys = _points(axes, scores, heights, evaluation, drawn)
     if np.isfinite(cut):
-        name = _decision_at(evaluation.line)
+        name = _decision_at(evaluation.threshold)
         keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=name))
     return keys
 
@@ -140,9 +138,9 @@ def _curve(axes: Axes, scores: Floats, subject: str) -> None:
     axes.grid(axis="y")
 
 
-def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: Evaluation, drawn: Flags) -> list[Line2D]:
+def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, drawn: Flags) -> list[Line2D]:
     """Draw each point as its right label, ring the mistakes, and give the legend's keys."""
-    answers, wrong = evaluation.answers[drawn], evaluation.harmed[drawn]
+    answers, wrong = evaluation.answers[drawn], evaluation.mistaken[drawn]
     size = float(np.clip(450 / len(xs) ** 0.5, 4, 34))
     crowded = len(xs) > 2000
     keys, names = [], shortened(evaluation.labels, _LONGEST_IN_LEGEND)

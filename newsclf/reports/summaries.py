@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 
 from newsclf.assessment.comparison import Comparison
-from newsclf.assessment.confusion import LabelEvaluation
-from newsclf.assessment.detection import BinaryEvaluation
-from newsclf.assessment.evaluation import NO_ANSWER, Evaluation
-from newsclf.assessment.rehearsal import Rehearsal
+from newsclf.assessment.evaluation import NO_ANSWER, BaseEvaluation, BinaryEvaluation, LabelEvaluation
+from newsclf.assessment.sentences import GLOSSARY, figures, footnote, headline, side_by_side
+from newsclf.assessment.temporal import TemporalHoldOut
 from newsclf.core.wording import chance, counted, per_thousand, percent, tallied
 from newsclf.reports.terminal import Terminal
 
@@ -32,46 +31,40 @@ def show_training(terminal: Terminal, training: "Training") -> None:
     if held_out:
         terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
         easier = "These are of all dates, so they are easier than the mail to come."
-        terminal.say_each([easier, ""] if training.rehearsal else [*held_out.headline, ""])
+        terminal.say_each([easier, ""] if training.rehearsal else [*headline(held_out), ""])
         _show_scores(terminal, held_out)
 
 
-def show_evaluation(terminal: Terminal, evaluation: Evaluation | Comparison) -> None:
+def show_evaluation(terminal: Terminal, evaluation: BaseEvaluation | Comparison) -> None:
     if isinstance(evaluation, Comparison):
         _show_comparison(terminal, evaluation)
         return
     terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
-    terminal.say_each([*evaluation.headline, ""])
+    terminal.say_each([*headline(evaluation), ""])
     _show_scores(terminal, evaluation)
     _show_details(evaluation, terminal)
-    if evaluation.harmed.any():
+    if evaluation.mistaken.any():
         terminal.say_each(["", "The page that --report FILE.html writes lists every mistake."])
 
 
 def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
     old, new = comparison.names
     terminal.say(f"Compared on {counted(len(comparison.new.answers), 'document')}", "bold")
-    terminal.say_each([*comparison.headline, ""])
-    rows = [[before.name, before.value, after.value] for before, after in comparison.figures]
-    rows += [
-        [f"F1 for {label}", percent(before), percent(after)]
-        for label, before, after in comparison.most_changed(_CHANGES_SHOWN)
-    ]
-    terminal.table(["", old, new], rows, "<>")
+    terminal.say_each([*headline(comparison), ""])
+    terminal.table(["", old, new], side_by_side(comparison, _CHANGES_SHOWN), "<>")
     terminal.left_out(len(comparison.new.labels) - _CHANGES_SHOWN, "labels that changed less")
     _show_glossary(terminal)
     for title, chosen in (("Broke", comparison.broke), ("Fixed", comparison.fixed)):
         if changes := comparison.changes(chosen):
             terminal.heading(f"{title}: {len(changes):,}")
-            for source, label, before, after, text in changes[:_CHANGES_SHOWN]:
-                terminal.say(
-                    f"  {source} is {label or 'untagged'}. The answer was {before}, and is now {after}."
-                )
-                terminal.quote(text)
+            for change in changes[:_CHANGES_SHOWN]:
+                answers = f"The answer was {change['old']}, and is now {change['new']}."
+                terminal.say(f"  {change['source']} is {change['label'] or 'untagged'}. {answers}")
+                terminal.quote(change["text"])
             terminal.left_out(len(changes) - _CHANGES_SHOWN)
 
 
-def _show_rehearsal(terminal: Terminal, rehearsal: Rehearsal) -> None:
+def _show_rehearsal(terminal: Terminal, rehearsal: TemporalHoldOut) -> None:
     terminal.heading(rehearsal.title)
     terminal.say_each(rehearsal.headline)
     if flagged := rehearsal.flagged_ham:
@@ -81,7 +74,7 @@ def _show_rehearsal(terminal: Terminal, rehearsal: Rehearsal) -> None:
         terminal.left_out(len(flagged) - _FLAGGED_SHOWN)
 
 
-def _show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
+def _show_scores(terminal: Terminal, evaluation: BaseEvaluation) -> None:
     scores = [(label, evaluation.label_scores[label]) for label in evaluation.weakest[:_LABELS_SHOWN]]
     terminal.table(
         ["label", "precision", "recall", "F1", "documents"],
@@ -92,23 +85,23 @@ def _show_scores(terminal: Terminal, evaluation: Evaluation) -> None:
         "<>",
     )
     terminal.left_out(len(evaluation.labels) - _LABELS_SHOWN, "more that score no worse")
-    if evaluation.aside:
-        terminal.say(f"  {evaluation.aside}", "dim")
+    if note := footnote(evaluation):
+        terminal.say(f"  {note}", "dim")
     terminal.say()
     loss = "n/a" if evaluation.log_loss is None else f"{evaluation.log_loss:.3f}"
-    rows = [*evaluation.figures, ("Log loss", loss, "how far off the probabilities are; 0 is perfect")]
+    rows = [*figures(evaluation), ("Log loss", loss, "how far off the probabilities are; 0 is perfect")]
     terminal.table(["", "", ""], rows, "<><")
     _show_glossary(terminal)
 
 
 def _show_glossary(terminal: Terminal) -> None:
     terminal.say()
-    for term, meaning in Evaluation.glossary.items():
+    for term, meaning in GLOSSARY.items():
         terminal.say(f"  {term}: {meaning}", "dim")
 
 
 @singledispatch
-def _show_details(evaluation: Evaluation, terminal: Terminal) -> None:
+def _show_details(evaluation: BaseEvaluation, terminal: Terminal) -> None:
     """Tags have no more to show."""
 
 
@@ -122,13 +115,13 @@ def _show_thresholds(evaluation: BinaryEvaluation, terminal: Terminal) -> None:
             [
                 chance(point.threshold),
                 percent(point.recall),
-                f"{point.missed:,}",
-                f"{point.false_alarms:,}",
-                per_thousand(point.false_alarm_rate),
+                f"{point.false_negatives:,}",
+                f"{point.false_positives:,}",
+                per_thousand(point.false_positive_rate),
                 percent(point.precision),
                 "in use" if point == evaluation.in_use else "",
             ]
-            for point in evaluation.thresholds
+            for point in evaluation.operating_points
         ),
         ">",
     )

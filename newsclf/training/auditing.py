@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import BaseEvaluation
 from newsclf.core.document import Documents
 from newsclf.core.notes import note
 from newsclf.core.settings import Settings
@@ -35,7 +35,7 @@ def audit(
     return [*_suspects(training.held_out), *_conflicts(training), *_giveaways(training)]
 
 
-def _suspects(held_out: Evaluation | None) -> Iterator[Finding]:
+def _suspects(held_out: BaseEvaluation | None) -> Iterator[Finding]:
     """List the documents that a fit which never saw them disagrees with."""
     if held_out:
         for row, label, suggested, probability in held_out.suspects():

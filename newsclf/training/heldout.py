@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsclf.assessment.evaluation import Evaluation
+from newsclf.assessment.evaluation import BaseEvaluation
 from newsclf.assessment.measuring import evaluation_of
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.model.evidence import Evidence
@@ -90,7 +90,7 @@ class HeldOut:
             return thresholds
         return thresholds.at(probability(cut_for_budget(self.negative_scores(), budget)))
 
-    def under(self, thresholds: Thresholds, budget: float | None = None) -> Evaluation:
+    def under(self, thresholds: Thresholds, budget: float | None = None) -> BaseEvaluation:
         documents, labelling = self.examples.documents.take(self.rows.tolist()), self.examples.labelling
         results = thresholds.judge(labelling.names, self.scores, self.evidence)
         return evaluation_of(documents, self.answers, [results], labelling, thresholds, budget)

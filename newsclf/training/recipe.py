@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.assessment.detection import BinaryEvaluation
-from newsclf.assessment.evaluation import Evaluation, Explainer
-from newsclf.assessment.rehearsal import Rehearsal
+from newsclf.assessment.evaluation import BaseEvaluation, BinaryEvaluation, Explainer
+from newsclf.assessment.sentences import warnings_of
+from newsclf.assessment.summary import summary_of
+from newsclf.assessment.temporal import TemporalHoldOut
 from newsclf.core.arrays import Answers, Fingerprints, Floats
 from newsclf.core.blas import one_blas_thread
 from newsclf.core.cores import available_cores
@@ -49,12 +50,12 @@ class Training:
     """Those that were learnt from."""
     answers: Answers
     copies: Fingerprints
-    held_out: Evaluation | None
+    held_out: BaseEvaluation | None
     """How documents fared with a fit that never saw them; None if there are too few."""
     giveaways: list[Giveaway]
     notes: list[str]
     warnings: list[str]
-    rehearsal: Rehearsal | None = None
+    rehearsal: TemporalHoldOut | None = None
     """For dated mail: how the newest fared with a fit to the rest."""
     unseen: HeldOut | None = None
     """The scores behind `held_out`."""
@@ -75,14 +76,14 @@ class Training:
     def summary_under(self, thresholds: Thresholds) -> dict[str, Any]:
         """Give the figures that the model would have had with other thresholds."""
         held_out = self.unseen.under(thresholds) if self.unseen else None
-        warnings = held_out.cautions if held_out else []
+        warnings = warnings_of(held_out) if held_out else []
         return replace(self, held_out=held_out, rehearsal=None, warnings=warnings).summary()
 
     def summary(self) -> dict[str, Any]:
-        scores: dict[str, Any] = self.held_out.summary() if self.held_out else {"accuracy": None}
+        scores: dict[str, Any] = summary_of(self.held_out) if self.held_out else {"accuracy": None}
         if self.rehearsal:  # newer mail is what a filter will meet
             scores["headline"] = " ".join(self.rehearsal.headline)
-            scores["in_use"] = self.rehearsal.newer.summary()["in_use"]
+            scores["in_use"] = summary_of(self.rehearsal.newer)["in_use"]
         return scores | {
             "documents": len(self.documents),
             "labels": self.model.about["labels"],
@@ -144,10 +145,10 @@ def train(
         )
     warnings += check_settled(whole.solution, settings.solver, settings.step_size, settings.plain)
     if tried := rehearsal.newer if rehearsal else held_out:
-        warnings += tried.cautions
+        warnings += warnings_of(tried)
     elif budget := settings.max_false_positives:
         warnings.append(f"There is too little data to promise at most {budget * 100:g}% false positives.")
-    warnings += _warnings_of(giveaways, model.labels)
+    warnings += _giveaway_warnings(giveaways, model.labels)
     return Training(
         model,
         examples.documents,
@@ -232,7 +233,7 @@ def _explainer(trainer: Trainer, unseen: HeldOut, model: LinearModel) -> Explain
     return explained
 
 
-def _warnings_of(giveaways: list[Giveaway], labels: tuple[str, ...]) -> list[str]:
+def _giveaway_warnings(giveaways: list[Giveaway], labels: tuple[str, ...]) -> list[str]:
     """Narrow labels often have a word of their own, and a warning for each would bury the summary."""
     if len({one.label for one in giveaways}) > _MOST_GIVEN_AWAY:
         terms = listed(f"{one.term!r} for {labels[one.label]}" for one in giveaways)

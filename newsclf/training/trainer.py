@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from newsclf.assessment.rehearsal import Rehearsal
+from newsclf.assessment.temporal import TemporalHoldOut
 from newsclf.core.arrays import Fingerprints, Integers
 from newsclf.core.settings import Settings
 from newsclf.model.linear import Weights
@@ -59,7 +59,7 @@ class Trainer(ABC):
     def giveaways(self) -> list[Giveaway]:
         return []
 
-    def draw_lines(self, held_out: HeldOut) -> tuple[Thresholds, Rehearsal | None]:
+    def draw_lines(self, held_out: HeldOut) -> tuple[Thresholds, TemporalHoldOut | None]:
         return held_out.thresholds(self.settings.max_false_positives), None
 
     def rows_without(self, fold: int | None) -> Integers:

@@ -6,8 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from newsclf.assessment.detection import BinaryEvaluation
-from newsclf.assessment.rehearsal import Rehearsal
+from newsclf.assessment.evaluation import BinaryEvaluation
+from newsclf.assessment.temporal import TemporalHoldOut
 from newsclf.core.arrays import Integers
 from newsclf.core.settings import Settings
 from newsclf.model.thresholds import SURE, BinaryThresholds
@@ -33,7 +33,7 @@ def mail_trainer(examples: Examples, settings: Settings, threads: Executor) -> "
 class MailTrainer(TextTrainer):
     caution = FOR_ANYONE
 
-    def draw_lines(self, held_out: HeldOut) -> tuple[BinaryThresholds, Rehearsal | None]:
+    def draw_lines(self, held_out: HeldOut) -> tuple[BinaryThresholds, TemporalHoldOut | None]:
         """Give the cautious lines and, for dated mail, the rehearsal of the newest period."""
         budget = self.settings.max_false_positives
         usual = self._usual_lines(held_out)
@@ -47,7 +47,7 @@ class MailTrainer(TextTrainer):
         older = self.caution.raised(unset, older_ham, budget)
         lower = min(older, final, key=lambda lines: lines.unsure_below)
         tried = cast(BinaryEvaluation, newer.under(lower, budget))
-        return final, Rehearsal(tried, len(self.examples) - len(self.folds[-1]), final.unsure_below)
+        return final, TemporalHoldOut(tried, len(self.examples) - len(self.folds[-1]), final.unsure_below)
 
     def _usual_lines(self, held_out: HeldOut) -> BinaryThresholds:
         return cast(BinaryThresholds, held_out.thresholds(self.settings.max_false_positives))

@@ -1,4 +1,4 @@
-"""What would have happened to the newest mail, had the filter been trained before it came."""
+"""A temporal hold-out: how the newest mail fares with a filter that was trained before it came."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.assessment.detection import BinaryEvaluation
+from newsclf.assessment.evaluation import BinaryEvaluation
+from newsclf.assessment.sentences import headline
 from newsclf.core.wording import chance, counted
 
 FIELDS = ("date", "from", "subject")
-"""What a rehearsal needs to know of each message."""
+"""What it needs to know of each message."""
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class TemporalHoldOut:
     newer: BinaryEvaluation
     older: int
     """How many documents the fit had."""
     flagged_from: float
-    """The probability from which the saved model flags: never below the one that was rehearsed."""
+    """The probability from which the saved model flags: never below the one that was tried."""
 
     @property
     def title(self) -> str:
@@ -29,7 +30,7 @@ class Rehearsal:
     @property
     def headline(self) -> list[str]:
         moved = f"The saved model has learnt the newer mail too, and flags from {chance(self.flagged_from)}."
-        return self.newer.headline + ([] if self.flagged_from == self.newer.line else [moved])
+        return headline(self.newer) + ([] if self.flagged_from == self.newer.threshold else [moved])
 
     @cached_property
     def flagged_ham(self) -> list[dict[str, str]]:
@@ -42,14 +43,14 @@ class Rehearsal:
         return sorted(found, key=lambda message: list(message.values()))
 
     def summary(self) -> dict[str, Any]:
-        tally = self.newer.in_use
+        point = self.newer.in_use
         return {
             "older": self.older,
-            "ham": tally.negatives,
-            "spam": tally.positives,
-            "false_positives": tally.false_alarms,
-            "false_negatives": tally.missed,
-            "false_positive_bound": (tally.false_alarm_interval or (0, 1))[1],
+            "ham": point.negatives,
+            "spam": point.positives,
+            "false_positives": point.false_positives,
+            "false_negatives": point.false_negatives,
+            "false_positive_bound": (point.false_positive_interval or (0, 1))[1],
             "flagged_ham": self.flagged_ham,
             "flagged_from": self.flagged_from,
             "promise": " ".join(self.headline),

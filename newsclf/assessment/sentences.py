@@ -1,0 +1,231 @@
+"""An evaluation as it is written for people: its headline, its main figures and its warnings."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from newsclf.assessment.comparison import Comparison, attributed
+from newsclf.assessment.evaluation import (
+    NO_ANSWER,
+    BaseEvaluation,
+    BinaryEvaluation,
+    FilterEvaluation,
+    LabelEvaluation,
+    TagEvaluation,
+)
+from newsclf.core.wording import between, chance, counted, listed, per_thousand, percent
+from newsclf.numeric.metrics import interval, share
+
+GLOSSARY = {
+    "Precision": "How often a label is right when it is given.",
+    "Recall": "The share of a label's documents that are given it.",
+    "F1": "Precision and recall in one figure, high only if both are.",
+    "95% interval": "Where a figure would very likely lie on many more such documents.",
+    "Unsure": "Answers that are marked as doubtful, for a person to check.",
+}
+_BUDGET_VERDICTS: dict[str | None, str] = {
+    "kept": "The budget is kept: the whole interval is within it.",
+    "broken": "The budget is broken: the whole interval is above it.",
+    "too few to tell": "These documents are too few to tell whether the budget holds.",
+}
+# With fewer, even a perfect score leaves an error of 4%, or a miss rate of 16%, within the interval.
+_FEW_DOCUMENTS, _FEW_OF_A_LABEL = 100, 20
+_WEAKEST_NAMED = 3
+
+
+class Figure(NamedTuple):
+    name: str
+    value: str
+    remark: str
+
+
+def headline(found: BaseEvaluation | Comparison) -> list[str]:
+    """What a user will get, in sentences."""
+    match found:
+        case Comparison():
+            return list(_comparison_headline(found))
+        case BinaryEvaluation():
+            return list(_binary_headline(found))
+        case LabelEvaluation():
+            return [*_label_headline(found), *_weakest(found, "label")]
+    assert isinstance(found, TagEvaluation)
+    return [*_tag_headline(found), *_weakest(found, "tag")]
+
+
+def _binary_headline(evaluation: BinaryEvaluation) -> Iterator[str]:
+    point, budget = evaluation.in_use, evaluation.budget
+    subject, positives, negatives = _nouns(evaluation)
+    if point.positives:
+        counts = _of(point.caught, point.positives)
+        yield f"{subject} catches {percent(point.recall)} of {positives} {counts}."
+    if point.negatives:
+        rate, bounds = per_thousand(point.false_positive_rate), point.false_positive_interval
+        counts = f"{point.false_positives:,} of {point.negatives:,}; {_interval(bounds, per_thousand)}"
+        yield f"{subject} wrongly flags {rate} in 1,000 {negatives} ({counts} in 1,000)."
+    flags = f"It flags from a probability of {chance(point.threshold)}"
+    if budget is not None:
+        yield f"{flags}, set for a budget of {budget_in_words(budget)}."
+        yield _BUDGET_VERDICTS[evaluation.budget_verdict]
+    elif point.threshold != 0.5:
+        yield f"{flags}."
+
+
+def _label_headline(evaluation: LabelEvaluation) -> Iterator[str]:
+    counts = _of(len(evaluation.answers) - evaluation.errors, len(evaluation.answers))
+    yield f"It gives the right label to {percent(evaluation.accuracy)} of the documents {counts}."
+    for label, answer, documents, part in evaluation.confusions[:1]:
+        what = (
+            f"giving no answer for {label!r}" if answer == NO_ANSWER else f"taking {label!r} for {answer!r}"
+        )
+        how_often = f"{counted(documents, 'document')}, {percent(part)} of that label"
+        yield f"Its commonest mistake is {what}: {how_often}."
+
+
+def _tag_headline(evaluation: TagEvaluation) -> Iterator[str]:
+    right, given, actual = evaluation.counts.sum(axis=0).tolist()
+    if actual:
+        yield f"It finds {percent(right / actual)} of the documents' tags {_of(right, actual)}."
+    if given:
+        wrong = given - right
+        yield f"Of the tags that it gives, {percent(wrong / given)} are wrong {_of(wrong, given)}."
+    else:
+        yield "It gives no tag to any document."
+
+
+def _comparison_headline(comparison: Comparison) -> Iterator[str]:
+    (old, new), fixed, broke = comparison.names, comparison.fixed.sum(), comparison.broke.sum()
+    if not fixed + broke:
+        yield f"{new} and {old} get the same documents right."
+        return
+    mistakes = counted(comparison.old.mistaken.sum(), "mistake")
+    yield f"{new} fixes {fixed:,} of the {mistakes} of {old}, and makes {counted(broke, 'new one')}."
+    odds = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.3f}"
+    if comparison.better:
+        yield f"It is {'better' if comparison.better == 'new' else 'worse'}, by more than chance ({odds})."
+    else:
+        yield f"That could be chance ({odds}), so these documents don't show which is better."
+
+
+def _weakest(evaluation: BaseEvaluation, noun: str) -> list[str]:
+    """A sentence, or none if every label is perfect. No more than half of the labels are named."""
+    scores = [(name, own) for name in evaluation.weakest if (own := evaluation.label_scores[name]).documents]
+    named = [
+        f"{name!r} (F1 {percent(own.f1)} on {counted(own.documents, 'document')})"
+        for name, own in scores[: min(len(scores) // 2, _WEAKEST_NAMED)]
+        if own.f1 != 1
+    ]
+    return [f"Its weakest {noun}{'s are' if named[1:] else ' is'} {listed(named)}."] if named else []
+
+
+def figures(evaluation: BaseEvaluation, of_its_kind: bool = True) -> list[Figure]:
+    """The few numbers that sum it up. Without `of_its_kind`, just those that every kind has."""
+    total, errors = len(evaluation.answers), evaluation.errors
+
+    def part(count: int, whole: int = total) -> str:
+        """A share of a few documents is written as the count that it is."""
+        return f"{count} of {whole}" if total < _FEW_DOCUMENTS and whole else percent(share(count, whole))
+
+    remark = f"{counted(errors, 'error')}; {_interval(evaluation.accuracy_interval)}"
+    accuracy = Figure("Accuracy", part(total - errors), remark)
+    commonest, commonest_share = evaluation.majority
+    baseline = Figure("Majority baseline", percent(commonest_share), f"always answering {commonest}")
+    doubted, wrong = evaluation.unsure.sum(), (evaluation.unsure & evaluation.wrong).sum()
+    among = f", with {wrong:,} of the {counted(errors, 'error')}" if doubted and errors else ""
+    unsure = Figure("Unsure", part(doubted), counted(doubted, "document") + among)
+
+    if of_its_kind and isinstance(evaluation, TagEvaluation):
+        micro = Figure("Micro-F1", percent(evaluation.micro.f1), "all tags counted together")
+        macro = Figure("Macro-F1", percent(evaluation.macro_f1), "the mean over tags, rare or common")
+        return [micro, macro, accuracy._replace(name="Every tag right"), unsure]
+    if not (of_its_kind and isinstance(evaluation, BinaryEvaluation)):
+        return [accuracy, baseline, unsure]
+
+    point = evaluation.in_use
+    caught = Figure("Caught", part(point.caught, point.positives), _interval(point.recall_interval))
+    if total < _FEW_DOCUMENTS or not point.negatives:
+        rate, form = part(point.false_positives, point.negatives), percent
+    else:
+        rate, form = f"{per_thousand(point.false_positive_rate)} in 1,000", per_thousand
+    false_alarms = Figure("False alarms", rate, _interval(point.false_positive_interval, form))
+    if isinstance(evaluation, FilterEvaluation):
+        spam = (evaluation.unsure & evaluation.positive).sum()
+        let_through = f"let through: {spam:,} spam and {doubted - spam:,} good"
+        return [caught, false_alarms, unsure._replace(remark=let_through)]
+    return [caught, false_alarms, accuracy, baseline, unsure]
+
+
+def side_by_side(comparison: Comparison, labels: int) -> list[tuple[str, str, str]]:
+    """Each figure's name, old value and new, and then the F1 of the labels that changed most."""
+    old, new = (figures(one, comparison.seek_the_same) for one in (comparison.old, comparison.new))
+    rows = [(before.name, before.value, after.value) for before, after in zip(old, new, strict=True)]
+    changed = comparison.most_changed(labels)
+    return rows + [(f"F1 for {label}", percent(before), percent(after)) for label, before, after in changed]
+
+
+def footnote(evaluation: BaseEvaluation) -> str:
+    """What a reader must know of the scores by label."""
+    if isinstance(evaluation, FilterEvaluation):
+        return "These go by the label that classify gives, sure or not, and not by what the filter flags."
+    return ""
+
+
+def warnings_of(found: BaseEvaluation | Comparison) -> list[str]:
+    """Why the figures may say less than they seem to."""
+    if isinstance(found, Comparison):
+        return attributed(found.names, [warnings_of(found.old), warnings_of(found.new)])
+    budget = _budget_warning(found) if isinstance(found, BinaryEvaluation) else None
+    return list(filter(None, [_size_warning(found), _baseline_warning(found), budget]))
+
+
+def _size_warning(evaluation: BaseEvaluation) -> str | None:
+    if len(evaluation.answers) < _FEW_DOCUMENTS:
+        return (
+            f"These figures rest on only {counted(len(evaluation.answers), 'document')}, so they are rough: "
+            f"the true accuracy could be anywhere from {between(evaluation.accuracy_interval)}."
+        )
+    few = listed(name for name, own in evaluation.label_scores.items() if 0 < own.documents < _FEW_OF_A_LABEL)
+    return few and f"The figures for {few} are rough, as they rest on under {_FEW_OF_A_LABEL} documents."
+
+
+def _baseline_warning(evaluation: BaseEvaluation) -> str | None:
+    commonest, baseline = evaluation.majority
+    if baseline == 1:
+        return f"Every document is labelled {commonest}, so this shows nothing of any other label."
+    if (evaluation.accuracy_interval or (0, 1))[0] > baseline:
+        return None
+    always = f"always answering {commonest}, which gets {percent(baseline)} right"
+    if evaluation.accuracy <= baseline:
+        return f"The model is no more accurate than {always}. Check the labels, or add examples."
+    return f"The model may be no more accurate than {always}: its lead could be chance."
+
+
+def _budget_warning(evaluation: BinaryEvaluation) -> str | None:
+    point, budget = evaluation.in_use, evaluation.budget
+    if budget is None or evaluation.budget_verdict == "kept":
+        return None
+    stated, rate = f"at most {budget * 100:g}% false positives", point.false_positive_rate or 0
+    if rate > 0.9 * budget:  # so near that no test of a sensible size could tell
+        return f"It can't promise {stated}: here it has {per_thousand(rate)} in 1,000."
+    needed = 4 * budget / (budget - rate) ** 2  # for the rate to be two standard errors under the budget
+    return (
+        f"There is too little data to promise {stated}: at this rate, that takes about "
+        f"{needed:,.0f} {_nouns(evaluation)[2]}, and {point.negatives:,} were tried."
+    )
+
+
+def budget_in_words(budget: float) -> str:
+    return f"{budget * 100:g}% false positives, or {budget * 1000:g} in 1,000"
+
+
+def _nouns(evaluation: BinaryEvaluation) -> tuple[str, str, str]:
+    """What to call the model, the positives and the negatives."""
+    if isinstance(evaluation, FilterEvaluation):
+        return "The filter", "the spam", "good messages"
+    return "It", f"the documents labelled {evaluation.labels[1]}", "other documents"
+
+
+def _of(count: int, whole: int) -> str:
+    return f"({count:,} of {whole:,}; {_interval(interval(count, whole))})"
+
+
+def _interval(bounds: tuple[float, float] | None, form: Callable[[float], str] = percent) -> str:
+    return f"95% interval {between(bounds, form)}" if bounds else ""
