@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING
 from newsclf.core.errors import NewsclfError
 
 if TYPE_CHECKING:
-    from newsclf.api.measures import Evaluation
+    from newsclf.api.evaluation import Evaluation
     from newsclf.api.models import Model, load
     from newsclf.api.reading import read
-    from newsclf.api.starting import start
-    from newsclf.api.teaching import audit, train
+    from newsclf.api.training import audit, start, train
     from newsclf.api.values import Document
     from newsclf.estimator import Classifier
     from newsclf.model.correction import Correction
@@ -43,15 +42,15 @@ _HOMES = {
     "Classifier": "estimator",
     "Correction": "model.correction",
     "Document": "api.values",
-    "Evaluation": "api.measures",
+    "Evaluation": "api.evaluation",
     "Explanation": "model.explanation",
     "Model": "api.models",
     "Result": "model.results",
-    "audit": "api.teaching",
+    "audit": "api.training",
     "load": "api.models",
     "read": "api.reading",
-    "start": "api.starting",
-    "train": "api.teaching",
+    "start": "api.training",
+    "train": "api.training",
 }
 
 if not TYPE_CHECKING:  # or a type checker would allow any name

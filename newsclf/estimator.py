@@ -10,7 +10,7 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted
 
-from newsclf.api.teaching import train
+from newsclf.api.training import train
 from newsclf.api.values import Texts, is_missing, label_of
 from newsclf.core.arrays import Floats
 from newsclf.core.errors import NewsclfError

@@ -4,8 +4,6 @@ import csv
 import io
 import os
 import re
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from newsclf.core.atomic import Location
@@ -20,8 +18,10 @@ from newsclf.readers.inputs import partitions
 from newsclf.readers.tables.layout import EXPORTED, digest_cell
 from newsclf.reports.rows import encoded, json_line
 
+FORMATS = ("jsonl", "ndjson", "json", "csv", "tsv", "xlsx")
+
 # Escaping a cell's own apostrophes too lets the reader take exactly one off.
-_FORMULA = re.compile(r"'*[-+=@\t\r]")
+_FORMULA = re.compile(r"'*[-+=@\t\r ]")
 
 
 def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
@@ -39,8 +39,10 @@ def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
         [cell.encode(errors="replace").decode() for cell in row]
         for row in zip(*map(columns.__getitem__, names), strict=True)
     ]
-    if format_ in _GRIDS:
-        return _GRIDS[format_](names, rows)
+    if format_ in ("csv", "tsv"):
+        return _delimited(names, rows, "," if format_ == "csv" else "\t")
+    if format_ == "xlsx":
+        return _workbook(names, rows)
     records = [dict(zip(names, row, strict=True), label=model.labelling.for_programs(row[1])) for row in rows]
     return encoded([json_line(records, indent=True)] if format_ == "json" else list(map(json_line, records)))
 
@@ -70,10 +72,10 @@ def _check_nothing_lost(model: LinearModel, path: str) -> None:
         )
 
 
-def _delimited(dialect: str, names: list[str], rows: list[list[str]]) -> bytes:
+def _delimited(names: list[str], rows: list[list[str]], separator: str) -> bytes:
     table = io.StringIO(newline="")
     # With every cell quoted, no spreadsheet finds a formula after a semicolon. A NUL marks a file as binary.
-    csv.writer(table, dialect, quoting=csv.QUOTE_ALL).writerows(
+    csv.writer(table, delimiter=separator, quoting=csv.QUOTE_ALL).writerows(
         [("'" + cell if _FORMULA.match(cell) else cell).replace("\0", " ") for cell in row]
         for row in [names, *rows]
     )
@@ -89,11 +91,3 @@ def _workbook(names: list[str], rows: list[list[str]]) -> bytes:
         raise NewsclfError(f"{listed(long)}: too long for a workbook's cell. Use .csv or .jsonl.")
     write_workbook(table := io.BytesIO(), names, iter(rows))
     return table.getvalue()
-
-
-_GRIDS: dict[str, Callable[[list[str], list[list[str]]], bytes]] = {
-    "csv": partial(_delimited, "excel"),
-    "tsv": partial(_delimited, "excel-tab"),
-    "xlsx": _workbook,
-}
-FORMATS = ("jsonl", "ndjson", "json", *_GRIDS)

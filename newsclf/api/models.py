@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from newsclf.api import correcting, pending, saving
-from newsclf.api.measures import Evaluation
+from newsclf.api.evaluation import Evaluation
 from newsclf.api.values import (
     GivenLabels,
     Row,
@@ -21,7 +21,7 @@ from newsclf.api.values import (
 )
 from newsclf.core import notebook
 from newsclf.core.atomic import Location
-from newsclf.core.document import Documents
+from newsclf.core.document import Documents, batch_size
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import collected, deferred, note, warn
 from newsclf.core.outputs import REPORT
@@ -36,8 +36,6 @@ from newsclf.training import corrections
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
     from newsclf.training.recipe import Training
-
-_TEXTS_AT_ONCE, _SCORES_AT_ONCE = 10_000, 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +71,7 @@ class Model(LinearModel):
         return [result for results in self.judge_in_batches(texts) for result in results]
 
     def judge_in_batches(self, texts: Texts) -> Iterator[Results]:
-        size = min(_TEXTS_AT_ONCE, _SCORES_AT_ONCE // len(self.labels))
+        size = batch_size(len(self.labels))
         return (self.judge(self._fitting(documents)) for documents in batches_of(texts, size))
 
     def explain(self, text: Text) -> "Explanation":

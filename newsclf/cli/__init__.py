@@ -58,10 +58,10 @@ class Commands(click.Group):
             raise click.ClickException("Out of memory.") from None
         except OSError as error:
             if error.errno == errno.EPIPE:  # as in `| head`, which is no failure to report
-                _end_now(141)
+                os._exit(141)
             raise click.ClickException(visible(str(error))) from None
         except KeyboardInterrupt:
-            _end_now(130)
+            os._exit(130)  # Unfinished files are cleared away by now, so don't wait for threads and workers.
 
 
 @contextmanager
@@ -94,11 +94,6 @@ def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
             and given.count(param) > 1
         ):
             raise click.UsageError(f"{param.opts[-1]} can be given only once.", ctx)
-
-
-def _end_now(status: int) -> None:
-    """Unfinished files are already cleared away, so there is no need to wait for threads and workers."""
-    os._exit(status)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

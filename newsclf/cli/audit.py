@@ -22,19 +22,16 @@ def command(
 ) -> None:
     """List likely wrong labels, copies with conflicting labels, and terms that give the label away."""
     from newsclf.cli import common
-    from newsclf.cli.heap import prepare_heap
     from newsclf.reports.details import show_findings
-    from newsclf.reports.rows import json_line
     from newsclf.reports.terminal import Terminal
     from newsclf.training.auditing import audit
 
-    prepare_heap()
     with common.progress() as progress:
-        documents = common.labelled(labelled, common.read_options(None, reading))
+        documents = common.labelled(labelled, common.read_options(reading))
         findings = audit(documents, positive, blank_label, jobs, progress)
     if format_ == "jsonl":
         for finding in findings:
-            click.echo(json_line(finding))
+            common.print_json(finding, indent=False)
     else:
         show_findings(Terminal(), findings)
-    common.finish(documents)
+    common.finish(documents.problems)

@@ -1,3 +1,4 @@
+import os
 import sys
 from typing import Any
 
@@ -48,21 +49,19 @@ def command(
     INPUT is a file, a folder, or - for standard input. A table or a mailbox holds a document a record.
     """
     from newsclf.cli import common
-    from newsclf.cli.loading import load
-    from newsclf.cli.outputs import check_outputs
     from newsclf.core.outputs import RESULTS
-    from newsclf.jobs.parallel import Cluster, Cores
+    from newsclf.jobs.parallel import Workers
     from newsclf.jobs.scoring import classify
-    from newsclf.storage import store
 
     if jobs and cluster:
         raise click.UsageError("Give --jobs or --cluster, not both: a cluster uses all its workers.")
     output = None if output == "-" else output
-    check_outputs([*inputs, store.locate(model_name)], output, RESULTS)
-    model = load(model_name, threshold)
+    common.check_outputs(inputs, [model_name], output, RESULTS)
+    model = common.load(model_name, threshold)
     kept = tuple(dict.fromkeys(filter(None, map(str.strip, ",".join(keep).split(",")))))
-    workers = Cluster(cluster) if cluster else Cores(jobs)
-    how = common.read_options(model, reading | {"keep": kept}, [output])
+    workers = Workers(jobs, cluster)
+    paths = [path if path == "-" else os.path.join(workers.path_prefix, path) for path in inputs]  # noqa: PTH118
+    how = common.read_options(reading, output, model=model, keep=kept)
 
     def progress(done: int) -> None:
         if output and sys.stderr.isatty():  # The totals, which are longer, will cover it.
@@ -70,7 +69,7 @@ def command(
 
     totals = classify(
         model,
-        common.unlabelled(workers.reachable(inputs), texts, how),
+        common.unlabelled(paths, texts, how),
         output,
         format_=format_ or ("table" if not output and sys.stdout.isatty() else None),
         only=only,
@@ -81,5 +80,4 @@ def command(
     )
     if totals.documents != 1 or output or only or totals.unread or totals.left_out:
         note(totals.sentence(model.labels))
-    if totals.unread:
-        sys.exit(common.SOME_UNREAD)
+    common.finish(totals.unread)

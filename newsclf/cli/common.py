@@ -1,4 +1,4 @@
-"""What commands do alike: gather their inputs, show progress, and set the exit status."""
+"""What commands do alike: open a model, read their inputs, check their outputs, and show progress."""
 
 import os
 import sys
@@ -6,37 +6,44 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import click
 
+from newsclf.api.pending import recover
+from newsclf.cli.heap import prepare_heap
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
+from newsclf.core.outputs import REPORT, Kind
 from newsclf.jobs.parallel import read_on_cores
 from newsclf.model.linear import LinearModel
 from newsclf.readers import Partition, ReadOptions
 from newsclf.readers.documents.records import records
+from newsclf.reports.rows import json_line
+from newsclf.storage import store
+from newsclf.storage.modelfile import MAGIC
 
-SOME_UNREAD = 3
-"""The exit status of a command that is done, but couldn't read some of its inputs."""
+_SOME_UNREAD = 3
 
 
-@contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
-    """Give a function that shows the current stage, on a terminal alone."""
-    if not sys.stderr.isatty():
-        yield lambda stage: None
-        return
-    from rich.console import Console
+def load(name: str, threshold: float | None = None) -> LinearModel:
+    prepare(name)
+    model = store.load(name)
+    return model if threshold is None else model.at_threshold(threshold)
 
-    with Console(stderr=True, markup=False).status("Reading") as status:
-        yield status.update
+
+def prepare(name: str) -> None:
+    """Call this before a model's file is read or changed."""
+    prepare_heap()
+    recover(name)
 
 
 def read_options(
-    model: LinearModel | None, reading: dict[str, Any], outputs: Iterable[str | None] = ()
+    reading: dict[str, Any], *skip: str | None, model: LinearModel | None = None, **more: Any
 ) -> ReadOptions:
-    options = ReadOptions(**reading, skip=tuple(filter(None, outputs)))
+    """`skip` names the command's own files, which may lie in an input folder."""
+    options = ReadOptions(**reading, **more, skip=tuple(filter(None, skip)))
     return model.suited(options) if model else options
 
 
@@ -65,9 +72,72 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
 def labelled(inputs: Sequence[str], options: ReadOptions, jobs: int | None = 1) -> Documents:
     from newsclf.readers.labelled import read_labelled
 
+    prepare_heap()
     return read_labelled(inputs, options, partial(read_on_cores, jobs=jobs))
 
 
-def finish(*runs: Documents) -> None:
-    if any(documents.problems for documents in runs):
-        sys.exit(SOME_UNREAD)
+def check_outputs(
+    inputs: Iterable[str],
+    models: Iterable[str] = (),
+    output: str | None = None,
+    kind: Kind | None = REPORT,
+    *,
+    new_model: str | None = None,
+) -> None:
+    """Refuse, before any work is done, an output that can't be written or that would cost the user a file."""
+    if new_model == "-":
+        raise NewsclfError("A model is saved in a file. Give -o a name, such as my.model.")
+    taken = [store.locate(name) for name in models] + [
+        Path("/dev/stdin" if form == "-" else os.path.expanduser(form))  # noqa: PTH111 (it fails on ~notes)
+        for given in inputs
+        for form in (given, given.partition("=")[2])
+        if form
+    ]
+    for path in map(Path, filter(None, (new_model, output))):
+        if path.is_dir() or not path.parent.is_dir():
+            cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+            raise NewsclfError(f"Can't write {path}: {cause}.")
+        if any(_is_same(path, other) for other in taken):
+            raise NewsclfError(f"{path} is also an input or another output. Choose another name.")
+        taken.append(path)
+    if output and kind:
+        kind.check(output)
+    if new_model and _is_example(Path(new_model), taken):  # not even --force lets a model replace that
+        raise NewsclfError(f"{Path(new_model)} is also an input. Choose another name.")
+
+
+def _is_same(output: Path, path: Path) -> bool:
+    if output.is_file() and path.exists():
+        return output.samefile(path)
+    return output.resolve() == path.resolve()
+
+
+def _is_example(file: Path, inputs: list[Path]) -> bool:
+    """Whether it lies in an input folder, and is no model."""
+    folders = [path.resolve() for path in inputs if path.is_dir()]
+    if not file.is_file() or not any(map(file.resolve().is_relative_to, folders)):
+        return False
+    with file.open("rb") as stream:
+        return stream.read(len(MAGIC)) not in (b"", MAGIC)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Give a function that shows the current stage, on a terminal alone."""
+    if not sys.stderr.isatty():
+        yield lambda stage: None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True, markup=False).status("Reading") as status:
+        yield status.update
+
+
+def print_json(value: Any, indent: bool = True) -> None:
+    click.echo(json_line(value, indent=indent))
+
+
+def finish(unread: object) -> None:
+    """A command that is done, but couldn't read some of its inputs, has an exit status of its own."""
+    if unread:
+        sys.exit(_SOME_UNREAD)

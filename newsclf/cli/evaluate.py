@@ -32,22 +32,17 @@ def command(
     from newsclf.assessment.sentences import warnings_of
     from newsclf.assessment.summary import summary_of
     from newsclf.cli import common
-    from newsclf.cli.loading import load
-    from newsclf.cli.outputs import check_outputs
-    from newsclf.reports.rows import json_line
-    from newsclf.storage import store
 
-    check_outputs([*labelled, *map(store.locate, model_names)], report)
-    models = [load(name) for name in model_names]
+    common.check_outputs(labelled, model_names, report)
+    models = [common.load(name) for name in model_names]
     # Two models of tables may each need other columns.
-    ways = [common.read_options(model, reading, [report]) for model in models]
+    ways = [common.read_options(reading, report, model=model) for model in models]
     evaluations, own_notes = [], []
     with common.progress():
-        documents = common.labelled(labelled, ways[0])
+        read = {way: common.labelled(labelled, way) for way in dict.fromkeys(ways)}
         for model, way in zip(models, ways, strict=True):
-            own = documents if way == ways[0] else common.labelled(labelled, way)
             with collected() as notes:
-                evaluations.append(evaluate(model, own, blank_label, threshold))
+                evaluations.append(evaluate(model, read[way], blank_label, threshold))
             own_notes.append(notes)
         found = (
             Comparison(evaluations[0], evaluations[1], model_names) if len(models) == 2 else evaluations[0]
@@ -59,11 +54,11 @@ def command(
             write_evaluation(report, found, models[-1], model_names[-1], labelled, notes)
     note(*notes)
     if format_ == "json":
-        click.echo(json_line(summary_of(found) | {"notes": notes}, indent=True))
+        common.print_json(summary_of(found) | {"notes": notes})
     else:
         from newsclf.reports.summaries import show_evaluation
         from newsclf.reports.terminal import Terminal
 
         show_evaluation(Terminal(), found)
     warn(*warnings_of(found))
-    common.finish(documents, *(evaluation.documents for evaluation in evaluations))
+    common.finish(read[ways[0]].problems or any(one.documents.problems for one in evaluations))

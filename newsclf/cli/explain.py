@@ -1,4 +1,3 @@
-import sys
 from typing import Any
 
 import click
@@ -23,16 +22,14 @@ def command(
 ) -> None:
     """Show which words led to each label. The bias and the terms add up to the score, exactly."""
     from newsclf.cli import common
-    from newsclf.cli.loading import load
-    from newsclf.jobs.batches import batches
-    from newsclf.jobs.explaining import explained
+    from newsclf.jobs.scoring import explain_as_json
     from newsclf.model.explanation import explain
 
-    model = load(model_name).of_text()
-    partitions = common.unlabelled(inputs, texts, common.read_options(model, reading))
+    model = common.load(model_name).of_text()
+    partitions = common.unlabelled(inputs, texts, common.read_options(reading))
     unread = 0
     if format_ == "jsonl":
-        for lines, problems in explained(model, partitions, jobs):
+        for lines, problems in explain_as_json(model, partitions, jobs):
             click.echo(lines, nl=False)
             unread += problems
     else:
@@ -40,10 +37,9 @@ def command(
         from newsclf.reports.terminal import Terminal
 
         terminal = Terminal()
-        for documents in (batch for part in partitions for batch in batches(part(), len(model.labels))):
+        for documents in (batch for part in partitions for batch in part().batches(len(model.labels))):
             unread += len(documents.problems)
             for explanation in explain(model, documents):
                 show_explanation(terminal, explanation)
                 terminal.say()
-    if unread:
-        sys.exit(common.SOME_UNREAD)
+    common.finish(unread)

@@ -2,6 +2,7 @@ import click
 
 from newsclf.cli import options
 from newsclf.core.notes import note
+from newsclf.core.wording import counted
 
 
 @click.command("export", short_help="Write a model's corrections as a labelled table.")
@@ -10,19 +11,14 @@ from newsclf.core.notes import note
 def command(model_name: str, output: str | None) -> None:
     """Write a model's corrections as a table that `train` and `learn` read: JSON Lines by default."""
     from newsclf.api.exporting import export, exported
-    from newsclf.cli.loading import load
-    from newsclf.cli.outputs import check_outputs
-    from newsclf.core.outputs import EXPORT
-    from newsclf.core.wording import counted
-    from newsclf.storage import store
+    from newsclf.cli import common
 
-    model = load(model_name)
-    count = counted(len(model.corrections), "correction")
-    if output in (None, "-"):
+    model = common.load(model_name)
+    if output is None or output == "-":
         click.echo(exported(model), nl=False)
         if not model.corrections:
             note("The model holds no corrections.")
     else:
-        check_outputs([store.locate(model_name)], output, EXPORT)
+        common.check_outputs([], [model_name], output, kind=None)
         export(model, output)
-        note(f"Wrote {count} to {output}.")
+        note(f"Wrote {counted(len(model.corrections), 'correction')} to {output}.")

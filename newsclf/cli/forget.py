@@ -25,9 +25,8 @@ def command(
     **reading: Any,
 ) -> None:
     """Undo `learn` for some documents, leaving the model as if it had never learnt them."""
-    from newsclf.api import correcting
+    from newsclf.api.correcting import keys_to_forget
     from newsclf.cli import common
-    from newsclf.cli.loading import prepare
     from newsclf.core.wording import counted
     from newsclf.model.linear import LinearModel
     from newsclf.readers import join
@@ -39,18 +38,15 @@ def command(
     if stray := [name for name in inputs if re.fullmatch("[b-v]{10}", name) and not Path(name).exists()]:
         raise click.UsageError(f"{stray[0]}: no such file or folder. If it is an id, put --id before it.")
     reads = inputs or texts or not (ids or sources or everything)
-    reading |= {"keep_of_mail": ("date",)}
-    partitions = (
-        common.unlabelled(inputs, texts, common.read_options(None, reading, [model_name])) if reads else []
-    )
-    documents = join(partition() for partition in partitions)
+    how = common.read_options(reading, model_name, keep_of_mail=("date",))
+    documents = join(read() for read in (common.unlabelled(inputs, texts, how) if reads else []))
 
     def forget(model: LinearModel) -> LinearModel:
-        keys = correcting.keys_to_forget(model, documents, ids=ids, sources=sources, everything=everything)
+        keys = keys_to_forget(model, documents, ids=ids, sources=sources, everything=everything)
         return corrections.forget(model, keys)
 
-    prepare(model_name)
+    common.prepare(model_name)
     before, after = store.update(model_name, forget)
     forgotten = counted(len(before.corrections) - len(after.corrections), "document")
     click.echo(f"Forgot {forgotten}. The model holds {counted(len(after.corrections), 'correction')}.")
-    common.finish(documents)
+    common.finish(documents.problems)

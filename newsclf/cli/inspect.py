@@ -9,13 +9,12 @@ from newsclf.cli import options
 def command(model_name: str, format_: str) -> None:
     """Show a model's labels, data, settings, corrections, and strongest terms or weights."""
     from newsclf.assessment.inspection import describe
-    from newsclf.cli.loading import load
+    from newsclf.cli import common
     from newsclf.reports.details import show_model
-    from newsclf.reports.rows import json_line
     from newsclf.reports.terminal import Terminal
 
-    description = describe(load(model_name))
+    description = describe(common.load(model_name))
     if format_ == "json":
-        click.echo(json_line(description, indent=True))
+        common.print_json(description)
     else:
         show_model(Terminal(), description)

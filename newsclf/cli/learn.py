@@ -14,8 +14,7 @@ from newsclf.core.notes import warn
 @click.option("-o", "--output", metavar="NEW_MODEL", help="Save here, and leave MODEL as it is.")
 @options.blank_label
 @options.reading
-@options.allow_less_data
-@options.force
+@options.saving
 def command(
     model_name: str,
     labelled: tuple[str, ...],
@@ -29,23 +28,20 @@ def command(
 
     The model keeps their text, so share it only with those who may read them.
     """
-    from newsclf.api import correcting
+    from newsclf.api.correcting import learn_in_file
     from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
-    from newsclf.cli.loading import prepare
-    from newsclf.cli.outputs import check_outputs
     from newsclf.core.wording import counted
     from newsclf.training.corrections import shortfalls
 
-    check_outputs(labelled, model=output)
-    reading |= {"keep_of_mail": FIELDS}
-    found = common.labelled(labelled, common.read_options(None, reading, [model_name, output]))
-    prepare(model_name)
-    model, new, known = correcting.learn_in_file(
+    common.check_outputs(labelled, new_model=output)
+    found = common.labelled(labelled, common.read_options(reading, model_name, output, keep_of_mail=FIELDS))
+    common.prepare(model_name)
+    model, new, known = learn_in_file(
         model_name, found, blank_label, output, force=force, allow_less_data=allow_less_data
     )
     already = f" ({known:,} already known)" if known else ""
     held = counted(len(model.corrections), "correction")
     click.echo(f"Learnt {counted(new, 'document')}{already}. The model holds {held}.")
     warn(*shortfalls(model, model.corrections))
-    common.finish(found)
+    common.finish(found.problems)

@@ -51,13 +51,13 @@ threshold = click.option(
     help="Give the positive label from this probability or, of many labels, be unsure below it.",
 )
 blank_label = click.option("--blank-label", metavar="LABEL", help="The label of rows that have none.")
-force = click.option(
-    "--force", is_flag=True, help="Replace a file that is no model, or drop a model's budget."
-)
-allow_less_data = click.option(
-    "--allow-less-data",
-    is_flag=True,
-    help="Replace a model even if most of its examples of a label are gone.",
+saving = together(
+    click.option(
+        "--allow-less-data",
+        is_flag=True,
+        help="Replace a model even if most of its examples of a label are gone.",
+    ),
+    click.option("--force", is_flag=True, help="Replace a file that is no model, or drop a model's budget."),
 )
 report = click.option(
     "--report", metavar="FILE.html", help="Also write a page of scores, charts and mistakes."
@@ -66,18 +66,20 @@ report = click.option(
 separator = click.option(
     "--separator", metavar="TEXT", help=r"Between a table's cells, such as '::' or '\t'."
 )
+encoding = click.option("--encoding", metavar="NAME", help="Such as gb18030, if the one detected is wrong.")
+text_columns = click.option(
+    "--text-column",
+    "text_columns",
+    metavar="COLUMN",
+    multiple=True,
+    help="By name, or number from 1. Repeatable.",
+)
 reading: Decorator = together(
     click.option("--lines", is_flag=True, help="Take each line of a text file as a document."),
-    click.option(
-        "--text-column",
-        "text_columns",
-        metavar="COLUMN",
-        multiple=True,
-        help="By name, or number from 1. Repeatable.",
-    ),
+    text_columns,
     click.option("--label-column", metavar="COLUMN", help="By name, or number from 1."),
     separator,
-    click.option("--encoding", metavar="NAME", help="Such as gb18030, if the one detected is wrong."),
+    encoding,
 )
 """Their values are the keywords of `ReadOptions`."""
 

@@ -37,23 +37,20 @@ def command(
 
     from newsclf.assessment.measuring import evaluate
     from newsclf.cli import common
-    from newsclf.cli.loading import load
-    from newsclf.cli.outputs import check_outputs
     from newsclf.core.outputs import PICTURE
     from newsclf.core.privacy import PUBLIC
     from newsclf.reports import canvas, plots
-    from newsclf.storage import store
 
-    check_outputs([*labelled, *map(store.locate, model_names)], output, PICTURE)
-    models = {name: load(name) for name in model_names}
+    common.check_outputs(labelled, model_names, output, PICTURE)
+    models = {name: common.load(name) for name in model_names}
     if ascent:
         with canvas.picture(output, PUBLIC) as axes:
             plots.draw_ascents(axes, models)
         return
     [model] = models.values()
     with common.progress():
-        documents = common.labelled(labelled, common.read_options(model, reading, [output]))
+        documents = common.labelled(labelled, common.read_options(reading, output, model=model))
         evaluation = evaluate(model, documents, blank_label)
         with canvas.picture(output, documents.privacy) as axes:
             plots.draw_decision(axes, model, evaluation)
-    common.finish(documents, evaluation.documents)
+    common.finish(documents.problems or evaluation.documents.problems)

@@ -46,7 +46,6 @@ def command(
     from secrets import token_urlsafe
 
     from newsclf.cli import common
-    from newsclf.cli.loading import prepare
     from newsclf.serving import running
     from newsclf.serving.live import LiveModel
     from newsclf.storage import store
@@ -61,7 +60,7 @@ def command(
             f"The shipped model {model_name} is never changed. To let it learn, serve a copy: "
             f"cp {store.as_argument(str(store.locate(model_name)))} my.model"
         )
-    prepare(model_name)
+    common.prepare(model_name)
     live = LiveModel(model_name)
 
     if not with_http:
@@ -80,7 +79,7 @@ def command(
     link_secret = token_urlsafe(16) if (inputs or allow_learning) and not token else None
     listener = running.listen(host or _LOOPBACK, _PORT if port is None else port)
     with common.progress():
-        read_options = common.read_options(None, reading | {"keep_of_mail": MAIL_FIELDS}, [model_name])
+        read_options = common.read_options(reading, model_name, keep_of_mail=MAIL_FIELDS)
         review = Review(live, common.unlabelled(inputs, [], read_options) if inputs else [], allow_learning)
     with closing(review):
         if inputs and not len(review.pool):

@@ -1,4 +1,3 @@
-import sys
 from typing import Any
 
 import click
@@ -16,41 +15,28 @@ from newsclf.core.wording import visible
 @click.option("--only", metavar="LABEL", help="File just those that surely have this label.")
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @options.threshold
-@click.option(
-    "--text-column", "text_columns", metavar="COLUMN", multiple=True, help="For tables. Repeatable."
-)
+@options.text_columns
 @options.separator
-@click.option("--encoding", metavar="NAME", help="Such as gb18030, if the one detected is wrong.")
+@options.encoding
 @options.jobs
-def command(
-    model_name: str,
-    inputs: tuple[str, ...],
-    to: str,
-    threshold: float | None,
-    text_columns: tuple[str, ...],
-    separator: str | None,
-    encoding: str | None,
-    **how: Any,
-) -> None:
+def command(model_name: str, inputs: tuple[str, ...], to: str, threshold: float | None, **how: Any) -> None:
     """Put each file in FOLDER/LABEL/, or in FOLDER/unsure/, under its path below INPUT.
 
     Nothing is overwritten, and a file that is there already is left alone, so this is safe to run daily.
     """
     from newsclf.cli import common
-    from newsclf.cli.loading import load
     from newsclf.core.signals import unwinding_on_stop
     from newsclf.jobs.sorting import Summary, sort
-    from newsclf.readers import ReadOptions
     from newsclf.storage import store
 
     if not to:  # As from a shell's unset variable.
         raise click.UsageError("--to needs a folder's name.")
-    model = load(model_name, threshold)
-    skip = (str(store.locate(model_name)),)
-    reading = ReadOptions(encoding=encoding, text_columns=text_columns, separator=separator, skip=skip)
+    model = common.load(model_name, threshold)
+    reading = {name: how.pop(name) for name in ("text_columns", "separator", "encoding")}
+    read_options = common.read_options(reading, str(store.locate(model_name)))
     summary = Summary()
     with unwinding_on_stop():  # So that a half-made copy is cleared away.
-        for entry in sort(model, inputs, to, reading, **how):
+        for entry in sort(model, inputs, to, read_options, **how):
             summary.add(entry)
             for path in entry.filed.values():
                 click.echo(visible(f"{entry.file.path} -> {path}"))
@@ -58,5 +44,4 @@ def command(
                 note(f"{entry.file.path}: {entry.problem}")
     done, planned = ("Moved", "Would move") if how["move"] else ("Copied", "Would copy")
     note(*summary.sentences(planned if how["dry_run"] else done))
-    if summary.failed:
-        sys.exit(common.SOME_UNREAD)
+    common.finish(summary.failed)

@@ -1,4 +1,6 @@
 import re
+import shlex
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -33,8 +35,7 @@ def _topics(
 )
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
 @options.reading
-@options.allow_less_data
-@options.force
+@options.saving
 def command(
     inputs: tuple[str, ...],
     topics: list[tuple[str, list[str]]],
@@ -51,11 +52,8 @@ def command(
     \b
     newsclf start articles/ --topic business=economy,shares -o business.model
     """
-    from shlex import join as as_typed
-
     from newsclf.api.saving import save
     from newsclf.cli import common
-    from newsclf.cli.outputs import check_outputs
     from newsclf.readers import join
     from newsclf.reports.terminal import Terminal
     from newsclf.reports.topic_summary import show_topics
@@ -63,12 +61,11 @@ def command(
     from newsclf.training.topics import labels_for, start
 
     labels_for([name for name, _ in topics])
-    check_outputs(inputs, model=output)
+    common.check_outputs(inputs, new_model=output)
     store.check_replaceable(output, force=force)
     with common.progress() as progress:
-        documents = join(
-            [read() for read in common.unlabelled(inputs, (), common.read_options(None, reading, [output]))]
-        )
+        partitions = common.unlabelled(inputs, (), common.read_options(reading, output))
+        documents = join(read() for read in partitions)
         note(*documents.told("Left out", documents.problems))
         progress("Finding the topics")
         started = start(documents, topics)
@@ -76,19 +73,18 @@ def command(
     terminal = Terminal()
     show_topics(terminal, started)
     terminal.say(f"Saved {output}. Next, answer some questions to make it better:")
-    where = as_typed([*(path for path in inputs if path != "-")] or ["FILE_OR_FOLDER"])
-    terminal.say(
-        f"  newsclf serve -m {store.as_argument(output)} {where}{_as_options(reading)} --allow-learning"
-    )
-    common.finish(documents)
+    paths = [path for path in inputs if path != "-"] or ["FILE_OR_FOLDER"]
+    same_inputs = shlex.join([*paths, *_as_arguments(reading)])
+    terminal.say(f"  newsclf serve -m {store.as_argument(output)} {same_inputs} --allow-learning")
+    common.finish(documents.problems)
 
 
-def _as_options(reading: dict[str, Any]) -> str:
+def _as_arguments(reading: dict[str, Any]) -> Iterator[str]:
     """The next command must read the inputs as this one did."""
-    from shlex import quote
-
-    columns = [("text-column", column) for column in reading["text_columns"]]
-    values = [*columns, *((name, reading[name]) for name in ("label_column", "separator", "encoding"))]
-    return " --lines" * bool(reading["lines"]) + "".join(
-        f" --{name.replace('_', '-')} {quote(value)}" for name, value in values if value
-    )
+    if reading["lines"]:
+        yield "--lines"
+    for column in reading["text_columns"]:
+        yield from ("--text-column", column)
+    for name in ("label_column", "separator", "encoding"):
+        if reading[name]:
+            yield from (f"--{name.replace('_', '-')}", reading[name])

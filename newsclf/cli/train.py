@@ -45,8 +45,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> flo
 @options.blank_label
 @options.reading
 @options.jobs
-@options.allow_less_data
-@options.force
+@options.saving
 @click.option("--solver", type=click.Choice(SOLVER_NAMES), default="newton", show_default=True)
 @click.option("--steps", type=int, help="The most passes over the data.")
 @click.option("--step-size", type=float, help="For the three classic solvers.")
@@ -72,20 +71,16 @@ def command(
     from newsclf.api.saving import check_budget, save
     from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
-    from newsclf.cli.heap import prepare_heap
-    from newsclf.cli.outputs import check_outputs
-    from newsclf.reports.rows import json_line
     from newsclf.storage import store
     from newsclf.training.recipe import train
 
-    prepare_heap()
-    check_outputs(labelled, report, model=output)
+    common.check_outputs(labelled, [], report, new_model=output)
     if force:  # before the work, though saving checks it too
         store.check_replaceable(output, force=True)
     else:
         check_budget(store.check_replaceable(output), settings.max_false_positives, output)
     # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
-    reading = common.read_options(None, rest | {"keep_of_mail": FIELDS}, [output, report])
+    reading = common.read_options(rest, output, report, keep_of_mail=FIELDS)
     documents = common.labelled(labelled, reading, jobs)
     with common.progress() as progress:
         training = train(documents, settings, jobs, progress)
@@ -106,7 +101,7 @@ def command(
             write_training(report, training, output, labelled)
     note(*training.notes)
     if format_ == "json":
-        click.echo(json_line(training.summary(), indent=True))
+        common.print_json(training.summary())
     else:
         from newsclf.reports.summaries import show_training
         from newsclf.reports.terminal import Terminal
@@ -116,4 +111,4 @@ def command(
         terminal.say()
         terminal.say(f"Saved {output}. Next: newsclf classify -m {store.as_argument(output)} FILE_OR_FOLDER")
     warn(*training.warnings)
-    common.finish(documents)
+    common.finish(documents.problems)

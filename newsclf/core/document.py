@@ -1,7 +1,7 @@
 """The records that every reader yields and every model scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from newsclf.core.privacy import PUBLIC, Privacy
@@ -18,7 +18,13 @@ WHOLE_PAGE, EXCLUDES = "whole_page", "excludes"
 
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 _MOST_CAUSES = 10
+_DOCUMENTS_AT_ONCE, _SCORES_AT_ONCE = 10_000, 100_000
 _Cell = TypeVar("_Cell")
+
+
+def batch_size(labels: int) -> int:
+    """How many documents to score at once, so that memory does not grow with documents × labels."""
+    return min(_DOCUMENTS_AT_ONCE, _SCORES_AT_ONCE // labels)
 
 
 @dataclass(slots=True)
@@ -109,6 +115,13 @@ class Documents:
         if cause:
             self.partly_read = dict.fromkeys(range(len(self)), cause) | self.partly_read
         return self
+
+    def batches(self, labels: int) -> Iterator["Documents"]:
+        """Give at least one, for a model of so many labels. The first has the counts of what was left out."""
+        size, rows = batch_size(labels), range(len(self))
+        yield self if len(self) <= size else replace(self.take(rows[:size]), left_out=self.left_out)
+        for start in rows[size::size]:
+            yield self.take(rows[start : start + size])
 
     def in_runs(self, size: int) -> Iterator["Documents"]:
         rows = range(len(self))

@@ -37,7 +37,7 @@ class Kind(NamedTuple):
 
     @contextmanager
     def writing(self, path: Location, privacy: set[str] | frozenset[str]) -> Iterator[BinaryIO]:
-        self.check(path)
+        """Call `check` before the work too, so that none is wasted."""
         with replacing(path, privacy) as stream:
             yield stream
             self.check(path)  # someone may have saved it during a long run

@@ -7,7 +7,7 @@ from contextvars import copy_context
 from itertools import chain, islice
 from operator import call
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from newsclf.core.cores import available_cores
 from newsclf.core.document import Documents
@@ -21,34 +21,22 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-_WAITING_A_WORKER = 3
+_QUEUED_PER_WORKER = 3
 _job: Callable[[Any], Any]
 
 
-class Cores:
-    anchor = ""
-
-    def __init__(self, jobs: int | None) -> None:
-        self.jobs = jobs
+class Workers(NamedTuple):
+    jobs: int | None = None
+    cluster: str | None = None
+    """The address of a Dask scheduler, to use in place of local cores."""
 
     def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-        return on_cores(job, items, self.jobs)
+        return on_cluster(job, items, self.cluster) if self.cluster else on_cores(job, items, self.jobs)
 
-    def reachable(self, inputs: Iterable[str]) -> list[str]:
-        return list(inputs)
-
-
-class Cluster:
-    def __init__(self, address: str) -> None:
-        self.address = address
-        self.anchor = f"{Path.cwd()}/./"
+    @property
+    def path_prefix(self) -> str:
         """What is put before relative paths, so that other machines find them."""
-
-    def map(self, job: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-        return on_cluster(job, items, self.address)
-
-    def reachable(self, inputs: Iterable[str]) -> list[str]:
-        return [path if path == "-" or Path(path).is_absolute() else self.anchor + path for path in inputs]
+        return f"{Path.cwd()}/./" if self.cluster else ""
 
 
 def on_cores(job: Callable[[Item], Outcome], items: Iterable[Item], jobs: int | None) -> Iterator[Outcome]:
@@ -80,18 +68,18 @@ def _on_pool(job: Callable[[Item], Outcome], items: Iterator[Item], workers: int
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     context = multiprocessing.get_context(_START_METHOD)
-    pool, patient = ProcessPoolExecutor(workers, context, _adopt, (job,)), True
+    pool, wait = ProcessPoolExecutor(workers, context, _start_worker, (job,)), True
     try:
         yield from _in_order(lambda item: pool.submit(_run, item), items, workers)
     except (KeyboardInterrupt, GeneratorExit):
-        patient = False
+        wait = False
         raise
     except BrokenExecutor:
         raise NewsclfError(
             "A worker process was killed, perhaps for lack of memory. Try fewer jobs."
         ) from None
     finally:
-        pool.shutdown(wait=patient, cancel_futures=True)
+        pool.shutdown(wait=wait, cancel_futures=True)
 
 
 def on_cluster(job: Callable[[Item], Outcome], items: Iterable[Item], address: str) -> Iterator[Outcome]:
@@ -128,7 +116,7 @@ def _in_order(
     import queue
     import threading
 
-    waiting: queue.Queue[Future[Outcome] | Exception | None] = queue.Queue(workers * _WAITING_A_WORKER)
+    waiting: queue.Queue[Future[Outcome] | Exception | None] = queue.Queue(workers * _QUEUED_PER_WORKER)
 
     def hand_out() -> None:
         try:
@@ -149,7 +137,7 @@ def _in_order(
     thread.join()
 
 
-def _adopt(job: Callable[[Any], Any]) -> None:
+def _start_worker(job: Callable[[Any], Any]) -> None:
     import multiprocessing
     import signal
     import threading

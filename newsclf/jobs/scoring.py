@@ -1,11 +1,13 @@
-"""Classifying any number of documents, in order and in flat memory."""
+"""Classifying or explaining any number of documents, in order and in flat memory."""
 
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,16 +18,21 @@ from newsclf.core.notes import note
 from newsclf.core.outputs import RESULTS
 from newsclf.core.privacy import Privacy
 from newsclf.core.wording import counted, listed, tallied
-from newsclf.jobs.batches import in_batches
-from newsclf.jobs.parallel import Cluster, Cores
+from newsclf.jobs.parallel import Workers
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import NO_LABEL
 from newsclf.numeric.outputs import MULTILABEL
 from newsclf.readers import Partition
-from newsclf.reports.rows import Rows, encoded, format_of
+from newsclf.readers.partition import read_some
+from newsclf.reports.rows import Rows, encoded, format_of, json_line
 
 _MOST_NAMED = 10
 _RANKED_IN_MEMORY = 32 << 20
+_MOST_HELD = 8 << 20  # a worker hands its rows over once they come to this many bytes
+
+Facts = TypeVar("Facts")
+Job = Callable[[Documents], tuple[bytes, Facts]]
+"""Gives a batch's rows, and whatever else must be known of it."""
 
 
 @dataclass(eq=False, repr=False)
@@ -64,11 +71,8 @@ class Totals:
 
 
 @dataclass(eq=False, repr=False)
-class Part:
-    """The results of one batch."""
-
+class BatchFacts:
     totals: Totals
-    rows: bytes
     privacy: Privacy
     unshown: list[str] = field(default_factory=list)
     """Each record that couldn't be read, with the cause, if it has no row to say so."""
@@ -84,11 +88,11 @@ class Scoring(NamedTuple):
     rows: Rows
     only: int | None
     rank: int | None
-    anchor: str
+    path_prefix: str
 
-    def score(self, documents: Documents) -> Part:
-        if self.anchor:
-            documents.sources = [source.removeprefix(self.anchor) for source in documents.sources]
+    def score(self, documents: Documents) -> tuple[bytes, BatchFacts]:
+        if self.path_prefix:
+            documents.sources = [source.removeprefix(self.path_prefix) for source in documents.sources]
         results = self.model.judge(documents)
         judged = int(np.count_nonzero(results.judged))
         totals = Totals(
@@ -107,13 +111,13 @@ class Scoring(NamedTuple):
             chosen = np.flatnonzero(results.given[:, self.only])
             results, kept = results.take(chosen), [[column[row] for row in chosen] for column in kept]
         lines = self.rows.lines(results, kept)
-        part = Part(totals, encoded(lines), documents.privacy, unshown)
+        facts = BatchFacts(totals, documents.privacy, unshown)
         if self.rank is not None:
-            part.ranks = np.where(
+            facts.ranks = np.where(
                 results.judged, self.model.output.log_odds(results.scores, self.rank), -np.inf
             )
-            part.lengths = [len(line.encode()) + 1 for line in lines]
-        return part
+            facts.lengths = [len(line.encode()) + 1 for line in lines]
+        return encoded(lines), facts
 
 
 def classify(
@@ -125,7 +129,7 @@ def classify(
     only: str | None,
     rank: str | None,
     keep: Sequence[str],
-    workers: Cores | Cluster,
+    workers: Workers,
     progress: Callable[[int], None],
 ) -> Totals:
     """Write a row for each document, to a file or else to standard output.
@@ -136,34 +140,72 @@ def classify(
     has_tags = model.output is MULTILABEL
     shown = rank_at if rank_at is not None else only_at if has_tags else model.thresholds.positive
     kind = format_of(format_, output if output and not is_stream(output) else None)
-    job = Scoring(model, kind(model.labels, has_tags, shown, tuple(keep)), only_at, rank_at, workers.anchor)
+    job = Scoring(
+        model, kind(model.labels, has_tags, shown, tuple(keep)), only_at, rank_at, workers.path_prefix
+    )
     totals = Totals(np.zeros(len(model.labels), np.intp))
     privacy = set[str]()
 
-    def scored() -> Iterator[Part]:
-        for part in in_batches(job.score, partitions, len(model.labels), workers):
-            totals.add(part.totals)
-            privacy.update(part.privacy)
-            note(*part.unshown)
+    def scored() -> Iterator[tuple[bytes, BatchFacts]]:
+        for rows, facts in _in_batches(job.score, partitions, len(model.labels), workers):
+            totals.add(facts.totals)
+            privacy.update(facts.privacy)
+            note(*facts.unshown)
             progress(totals.documents)
-            yield part
+            yield rows, facts
 
     with RESULTS.writing(output, privacy) if output else nullcontext(sys.stdout.buffer) as stream:
-        job.rows.write(stream, (part.rows for part in scored()) if rank is None else _ranked(scored()))
+        job.rows.write(stream, (rows for rows, _ in scored()) if rank is None else _ranked(scored()))
     return totals
 
 
-def _ranked(parts: Iterable[Part]) -> Iterator[bytes]:
+def explain_as_json(
+    model: LinearModel, partitions: Iterable[Partition], jobs: int | None
+) -> Iterator[tuple[bytes, int]]:
+    """Give each batch's lines of JSON, and how many of its documents were unread."""
+    return _in_batches(partial(_explain, model), partitions, len(model.labels), Workers(jobs))
+
+
+def _explain(model: LinearModel, documents: Documents) -> tuple[bytes, int]:
+    from newsclf.model.explanation import explain
+
+    return encoded([json_line(why.summary()) for why in explain(model, documents)]), len(documents.problems)
+
+
+def _in_batches(
+    job: Job[Facts], partitions: Iterable[Partition], labels: int, workers: Workers
+) -> Iterator[tuple[bytes, Facts]]:
+    """A short line may have a row a thousand times its size. What a worker can't hold is done here."""
+    for done, left, unread in workers.map(partial(_until_full, job, labels), partitions):
+        yield from chain(done, map(job, left))
+        while unread:
+            read, unread = read_some(unread)
+            yield from map(job, read.batches(labels))
+
+
+def _until_full(
+    job: Job[Facts], labels: int, partition: Partition
+) -> tuple[list[tuple[bytes, Facts]], list[Documents], Partition | None]:
+    read, unread = read_some(partition)
+    done, size, remaining = [], 0, read.batches(labels)
+    for rows, facts in map(job, remaining):
+        done.append((rows, facts))
+        if (size := size + len(rows)) > _MOST_HELD:
+            break
+    return done, list(remaining), unread
+
+
+def _ranked(batches: Iterable[tuple[bytes, BatchFacts]]) -> Iterator[bytes]:
     """Give the likeliest first. Ties keep their order. Rows wait on disk, as they may be wide."""
     from tempfile import SpooledTemporaryFile
 
     ranks: list[Floats] = [np.zeros(0)]
     lengths: list[Integers] = [np.zeros(0, np.intp)]
     with SpooledTemporaryFile(_RANKED_IN_MEMORY) as waiting:
-        for part in parts:
-            waiting.write(part.rows)
-            ranks.append(part.ranks)
-            lengths.append(np.array(part.lengths, np.intp))
+        for block, facts in batches:
+            waiting.write(block)
+            ranks.append(facts.ranks)
+            lengths.append(np.array(facts.lengths, np.intp))
         order, sizes = np.argsort(-np.concatenate(ranks), kind="stable"), np.concatenate(lengths)
         starts = sizes.cumsum() - sizes
         for some in np.array_split(order, 1 + sizes.sum() // (1 << 20)):

@@ -13,7 +13,6 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted, note
 from newsclf.core.wording import counted, tallied
-from newsclf.jobs.batches import batches
 from newsclf.jobs.entries import Entry, Inputs, Namesakes
 from newsclf.jobs.filing import Original, draft_name, publish
 from newsclf.jobs.parallel import on_cores
@@ -172,7 +171,7 @@ class _Judge:
 
     def _judge(self, waiting: list[tuple[Entry, Documents]]) -> None:
         owners = (entry for entry, documents in waiting for _ in documents.texts)
-        for documents in batches(join(documents for _, documents in waiting), len(self.model.labels)):
+        for documents in join(documents for _, documents in waiting).batches(len(self.model.labels)):
             results = self.model.judge(documents)
             for row, folders in enumerate(self._folders(results)):
                 entry = next(owners)

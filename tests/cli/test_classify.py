@@ -293,8 +293,8 @@ def test_only_names_the_files_that_were_not_read(tmp_path):
 def test_small_batches_give_the_same_output(monkeypatch, more):
     arguments = ["classify", ROOT / "corpora/sports/en-news.tsv", "--keep", "text", *more]
     expected = run(*arguments).output
-    monkeypatch.setattr("newsclf.jobs.batches._SCORES_AT_ONCE", 100)
-    monkeypatch.setattr("newsclf.jobs.batches._MOST_HELD", 1000)
+    monkeypatch.setattr("newsclf.core.document._SCORES_AT_ONCE", 100)
+    monkeypatch.setattr("newsclf.jobs.scoring._MOST_HELD", 1000)
     assert run(*arguments).output == expected
 
 

@@ -1,13 +1,13 @@
-"""Training a model on a program's examples, and checking their labels."""
+"""Making a model from a program's examples or topics, and checking their labels."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from newsclf.api.measures import Evaluation
+from newsclf.api.evaluation import Evaluation
 from newsclf.api.models import Model
-from newsclf.api.values import GivenLabels, Texts, examples_of, label_of, numbered
+from newsclf.api.values import GivenLabels, Texts, documents_of, examples_of, label_of, numbered
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -82,6 +82,21 @@ def train(
     return Model.of(training.model, notes=tuple(training.notes), _held_out=held_out, _training=kept)
 
 
+def start(texts: Texts, topics: Mapping[str, str | Iterable[str] | None] | Iterable[str] | str) -> Model:
+    """Make a model from no labels. Then teach it with `learn`.
+
+    Args:
+        texts: Strings, or documents that `read` gave: a few hundred or more, like those to be classified.
+        topics: A few words for each name, as in `{"business": ["economy", "shares"]}`, or just the names.
+            One topic gives the labels `business` and `other`. Several give just their names.
+    """
+    from newsclf.training import topics as training
+
+    named = topics.items() if isinstance(topics, Mapping) else [(name, None) for name in _each(topics)]
+    started = training.start(documents_of(texts), [(label_of(name), _each(words)) for name, words in named])
+    return Model.of(started.model)
+
+
 def audit(
     texts: Texts,
     labels: GivenLabels | None = None,
@@ -99,6 +114,10 @@ def audit(
 
     documents = _examples(texts, labels)
     return auditing.audit(documents, label_of(positive) or None, label_of(blank_label) or None, jobs)
+
+
+def _each(strings: str | Iterable[str] | None) -> list[str]:
+    return [] if strings is None else [strings] if isinstance(strings, str) else list(map(label_of, strings))
 
 
 def _examples(texts: Texts, labels: GivenLabels | None) -> Documents:

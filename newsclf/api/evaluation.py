@@ -34,14 +34,11 @@ class Evaluation:
 
     def _repr_html_(self) -> str:
         figures = vars(self)
-        rows = [
-            [
-                label,
-                f"{score['documents']:,}",
-                *(percent(score[name]) for name in ("precision", "recall", "f1")),
-            ]
-            for label, score in sorted(figures.get("scores", {}).items(), key=lambda own: own[1]["f1"] or 0)
-        ]
+        rows = []
+        for label in figures.get("weakest", ()):
+            score = self.scores[label]
+            shares = (percent(score[name]) for name in ("precision", "recall", "f1"))
+            rows.append([label, f"{score['documents']:,}", *shares])
         return notebook.display(
             notebook.line(figures.get("headline", ""), f"Accuracy {percent(self.accuracy)}."),
             notebook.table(["label", "documents", "precision", "recall", "F1"], rows) if rows else "",
