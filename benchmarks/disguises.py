@@ -7,7 +7,7 @@ from email import message_from_bytes
 from email.message import Message
 from email.policy import compat32
 
-from newsclf.readers.decoding import decode
+from newsclf.readers.decoding import decoded
 
 Disguise = Callable[[str, bool, str], tuple[str, bool]]
 """From a part's text, whether that is HTML, and some innocent words, to the first two again."""
@@ -42,7 +42,7 @@ def disguised(raw: bytes, disguise: Disguise, padding: str) -> bytes:
     message = message_from_bytes(raw)
     for part in message.walk():
         if part.get_content_maintype() == "text":
-            text = decode(part.get_payload(decode=True), declared=part.get_content_charset() or "")
+            text, _ = decoded(part.get_payload(decode=True), None, part.get_content_charset() or "")
             text, is_html = disguise(text, part.get_content_subtype() == "html", padding)
             _set(part, "Content-Type", f"text/{'html' if is_html else 'plain'}; charset=utf-8")
             if "Content-Transfer-Encoding" in part:

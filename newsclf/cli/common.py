@@ -61,11 +61,10 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
     given = [partial(records, list(texts), sources, options.keep)] if texts else []
     if not inputs and options == ReadOptions(skip=options.skip):
         return iter(given)  # The readers of files would add a tenth to the time for one text.
-    from newsclf.readers.inputs import partitions
-    from newsclf.readers.unheeded import check_heeded_by_texts
+    from newsclf.readers.inputs import check_unused_options, partitions
 
     if not inputs:
-        check_heeded_by_texts(options)
+        check_unused_options(None, options)
     return chain(given, partitions(inputs, options))
 
 

@@ -43,12 +43,10 @@ class _Totals:
         check_expansion(self.unpacked, self.packed)
 
 
-def members(format_: Format, request: Request) -> Iterator[File]:
+def members(
+    format_: Format, request: Request, totals: _Totals | None = None, depth: int = 1
+) -> Iterator[File]:
     """The files in an archive. Each must be read before the next is asked for."""
-    return _members(format_, request, None, 1)
-
-
-def _members(format_: Format, request: Request, totals: _Totals | None, depth: int) -> Iterator[File]:
     archive = request.file
     try:
         if depth > MAX_ARCHIVE_DEPTH:
@@ -70,7 +68,7 @@ def _opened(file: File, options: ReadOptions, totals: _Totals, depth: int) -> It
     except Unreadable as problem:
         yield file._replace(problem=str(problem), content=())
     else:
-        yield from _members(format_, request, totals, depth + 1) if format_ in (ZIP, TAR) else [file]
+        yield from members(format_, request, totals, depth + 1) if format_ in (ZIP, TAR) else [file]
 
 
 def _zipped(request: Request, totals: _Totals) -> Iterator[File]:
@@ -96,11 +94,11 @@ def _zip_names(entries: list[zipfile.ZipInfo], given: str | None) -> list[str]:
     """Windows writes names in its own code page, and macOS in UTF-8, without saying so."""
     names = [entry.filename for entry in entries]
     with suppress(UnicodeEncodeError):  # zipfile has found the true names in an extra field.
-        unsaid = {
+        unflagged = {
             i: name.encode("cp437") for i, name in enumerate(names) if not entries[i].flag_bits & _UTF8_NAMES
         }
-        encoding = names_encoding([*unsaid.values()], given)
-        names = [_name(unsaid[i], encoding) if i in unsaid else name for i, name in enumerate(names)]
+        encoding = names_encoding([*unflagged.values()], given)
+        names = [_name(unflagged[i], encoding) if i in unflagged else name for i, name in enumerate(names)]
     return [_relative(name.replace("\\", "/")) for name in names]
 
 

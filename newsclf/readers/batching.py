@@ -8,55 +8,33 @@ from functools import partial
 from newsclf.core.document import MAX_CHARACTERS, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted
-from newsclf.core.privacy import PRIVATE, Privacy, privacy_of
+from newsclf.core.privacy import PRIVATE, PUBLIC, Privacy, privacy_of
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import ReadOptions
-from newsclf.readers.partition import PARTITION_BYTES, Divisible, Partition, join, unread
+from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
 from newsclf.readers.request import File
 
-_PARTITION_FILES = 500
+_BATCH_FILES = 500
 _BATCH_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class _Files(Divisible):
-    """Small files. Any may be compressed whatever its name, and so hold far more than its size."""
-
-    files: list[File]
-    options: ReadOptions
-
-    def some(self) -> tuple[Documents, Divisible | None]:
-        documents, done = _read_files(self.files, self.options)
-        if documents.privacy != PRIVATE:
-            documents.privacy = privacy_of(file.archive or file.path for file in self.files[:done])
-        return documents, _Files(rest, self.options) if (rest := self.files[done:]) else None
-
-
-def batched(found: Iterable[File], options: ReadOptions) -> Iterator[Partition]:
+def batched(files: Iterable[File], options: ReadOptions) -> Iterator[Partition]:
     batch: list[File] = []
     size = 0
-    for file in found:
+    for file in files:
         streamed = _is_streamed(file, options)
-        if batch and (streamed or size + file.size > PARTITION_BYTES or len(batch) == _PARTITION_FILES):
-            yield _Files(batch, options)
+        if batch and (streamed or size + file.size > PARTITION_BYTES or len(batch) == _BATCH_FILES):
+            yield _Batch(batch, options)
             batch, size = [], 0
         if streamed:
-            privacy = privacy_of([file.archive or file.path])
-            own = file_partitions(file, options)
-            yield from (partial(_as_private, partition, privacy) for partition in own)
+            yield from file_partitions(file, options, privacy_of([file.archive or file.path]))
         else:
             batch.append(file)
             size += file.size
     if batch:
-        yield _Files(batch, options)
-
-
-def _as_private(partition: Partition, privacy: Privacy) -> Documents:
-    documents = partition()
-    documents.privacy |= privacy
-    return documents
+        yield _Batch(batch, options)
 
 
 def _is_streamed(file: File, options: ReadOptions) -> bool:
@@ -70,7 +48,25 @@ def _is_streamed(file: File, options: ReadOptions) -> bool:
     )
 
 
-def _read_files(batch: list[File], options: ReadOptions) -> tuple[Documents, int]:
+@dataclass(frozen=True)
+class _Batch:
+    """A partition of small files. Any may be compressed whatever its name, and so hold far more inside."""
+
+    files: list[File]
+    options: ReadOptions
+
+    def __call__(self) -> Documents:
+        documents, rest = self.read_some()
+        return join([documents, rest()]) if rest else documents
+
+    def read_some(self) -> tuple[Documents, Partition | None]:
+        documents, done = _read_batch(self.files, self.options)
+        if documents.privacy != PRIVATE:
+            documents.privacy = privacy_of(file.archive or file.path for file in self.files[:done])
+        return documents, _Batch(rest, self.options) if (rest := self.files[done:]) else None
+
+
+def _read_batch(batch: list[File], options: ReadOptions) -> tuple[Documents, int]:
     """Asking a helper process costs as much as parsing a small file, so it is first asked for them all."""
     formats = (BY_SUFFIX.get(file.suffix) for file in batch)
     if len(batch) > 1 and any(format_ and format_.is_isolated for format_ in formats):
@@ -85,7 +81,7 @@ def _read_files(batch: list[File], options: ReadOptions) -> tuple[Documents, int
 def _read_each(batch: list[File], options: ReadOptions) -> Iterator[tuple[Documents, int]]:
     """The records of files until they hold as much as one document may, and how many files that took."""
     parts, size, done = [], 0, 0
-    with muted():  # this may run in a worker
+    with muted():  # This may run in a worker.
         while done < len(batch) and size < MAX_CHARACTERS:
             for partition in file_partitions(batch[done], options):
                 parts.append(documents := partition())
@@ -94,22 +90,16 @@ def _read_each(batch: list[File], options: ReadOptions) -> Iterator[tuple[Docume
     yield join(parts), done
 
 
-def file_partitions(file: File, options: ReadOptions) -> Iterator[Partition]:
+def file_partitions(file: File, options: ReadOptions, privacy: Privacy = PUBLIC) -> Iterator[Partition]:
     """A file's partitions, and a record for whatever stopped the reading."""
-    found = _accounted(file, options)
-    if file.label is None and not options.keep:
-        return found
-    return (partial(_completed, partition, file.label, options.keep) for partition in found)
-
-
-def _accounted(file: File, options: ReadOptions) -> Iterator[Partition]:
+    completed = partial(_completed, file.label, options.keep, privacy)
     try:
         format_, request = open_file(file, options)
         if format_ in (ZIP, TAR):
             from newsclf.readers.archives import members
 
             for member in members(format_, request):
-                yield from _accounted(member, options)
+                yield from file_partitions(member, options, privacy)
             return
         if file.has_labels and not (format_.is_table or format_.refusal):
             raise NewsclfError(
@@ -117,16 +107,26 @@ def _accounted(file: File, options: ReadOptions) -> Iterator[Partition]:
             )
         if options.numeric_width is not None and not (format_.is_table or format_.refusal):
             raise NewsclfError(f"this is {format_.name}, but the model takes a table of numbers")
-        yield from format_.read(request)
+        for partition in format_.read(request):
+            if (doubt := request.recode.doubt) and file.has_labels:  # Its labels may be garbled too.
+                raise Unreadable(doubt)
+            yield partial(completed, partition, doubt)
     except NewsclfError as error:
         if file.has_labels or (file.named and not isinstance(error, Unreadable)):
             raise NewsclfError(f"{file.path}: {error}") from error
-        yield partial(unread, file.path, str(error), options.keep)
+        yield partial(completed, partial(unread, file.path, str(error), options.keep))
 
 
-def _completed(partition: Partition, label: str | None, keep: Sequence[str]) -> Documents:
-    """Add what is the same for every format: the input's label, and the text as a field."""
+def _completed(
+    label: str | None, keep: Sequence[str], privacy: Privacy, partition: Partition, doubt: str = ""
+) -> Documents:
+    """A partition's records, with what is the same for every format."""
     documents = partition()
+    documents.privacy |= privacy
+    if doubt:  # It is about the encoding, and ASCII reads the same in any.
+        documents.partly_read |= {
+            row: doubt for row, text in enumerate(documents.texts) if not text.isascii()
+        }
     if label is not None:
         documents.labels = [label] * len(documents)
     for name in keep:

@@ -20,13 +20,8 @@ _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web tha
 _CONTROLS = bytes([0, *range(2, 9), *range(14, 27), *range(28, 31)])  # 1 and 31 may divide a table's cells.
 
 
-def decode(data: bytes, declared: str = "") -> str:
-    """The text in the charset that the data declares, if that is true of it."""
-    return decoded(data, None, declared)[0]
-
-
 def decoded(data: bytes, encoding: str | None, declared: str = "") -> tuple[str, str]:
-    """The text, and any reason to doubt it."""
+    """The text, and any reason to doubt it. The charset that the data declares is used only if it fits."""
     encoding = encoding or (declared and _true_charset(data, declared))
     encoding, doubt = (encoding or "utf-8", "") if encoding or _fits(data) else _detect(_evidence(data))
     return data.decode(encoding, "replace"), doubt
@@ -74,6 +69,11 @@ def utf8_lines(block: bytes) -> list[str]:
         lines += part.decode(errors="replace").split("\n")
         lines.pop()
     return lines
+
+
+def tidy_lines(text: str) -> list[str]:
+    """The lines that aren't blank, with one space between words."""
+    return [" ".join(words) for words in map(str.split, text.split("\n")) if words]
 
 
 def _slices(block: bytes) -> Iterator[bytes]:

@@ -4,22 +4,21 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
-from newsclf.core.document import Documents
 from newsclf.readers.compression import decompressed
 from newsclf.readers.decoding import is_utf8
+from newsclf.readers.documents.records import parse_isolated
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.mail.mailbox import is_mailbox, is_message
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition
 from newsclf.readers.request import File, Request
-from newsclf.readers.streams import peek
-
-Reader = Callable[[Request], Iterator[Partition]]
+from newsclf.readers.streams import peek, read_all
 
 _HEAD_BYTES = 4096
+_resolve = cache(resolve_name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +33,11 @@ class Format:
     signature: bytes = b""
     """A pattern for a file's first bytes, which overrules its name."""
 
-    looks: Callable[[bytes], object] | None = None
+    sniff: Callable[[bytes], object] | None = None
     """Whether some text is in this format, for a file whose name doesn't say."""
 
     options: tuple[str, ...] = ()
-    """Those of `ReadOptions` that it heeds."""
+    """Those of `ReadOptions` that it uses."""
 
     fields: tuple[str, ...] | None = ()
     """What can be kept besides `text` and `title`. None if each file has names of its own."""
@@ -57,19 +56,15 @@ class Format:
         return "text_columns" in self.options
 
     def read(self, request: Request) -> Iterator[Partition]:
+        """A reader takes the open file and yields partitions. A document's parser takes all its bytes."""
         if self.refusal:
             raise Unreadable(f"not text ({self.name}); {self.refusal}")
-        for partition in _imported(self.reader)(request):
-            if (doubt := request.recode.doubt) and request.file.has_labels:  # Its labels may be garbled too.
-                raise Unreadable(doubt)
-            yield partial(_doubted, partition, doubt) if doubt else partition
-
-
-def _doubted(partition: Partition, doubt: str) -> Documents:
-    """What is all ASCII reads the same in any of the encodings."""
-    documents = partition()
-    documents.partly_read |= {row: doubt for row, text in enumerate(documents.texts) if not text.isascii()}
-    return documents
+        reader = f"{__package__}.{self.reader}"
+        if self.is_isolated and not self.is_table:
+            data = read_all(request.chunks)
+            yield partial(parse_isolated, self.name, reader, data, request.path, request.options)
+        else:
+            yield from _resolve(reader)(request)
 
 
 def _starts(pattern: bytes) -> Callable[[bytes], object]:
@@ -101,17 +96,17 @@ JSON = _table(
     "JSON",
     "jsontables",
     suffixes=(".json", ".jsonl", ".ndjson"),
-    looks=_starts(rb'(?:\s++|(?://|```).*+)*+(?:\{\s*"|\[\s*[\[{"])'),
+    sniff=_starts(rb'(?:\s++|(?://|```).*+)*+(?:\{\s*"|\[\s*[\[{"])'),
 )
 FASTTEXT = _table(  # The first lines may have no tag.
     "fastText",
     "fasttext",
-    looks=_starts(
+    sniff=_starts(
         rb"\s*__label__|[^\n\t,]* __label__\S+ *[\r\n]"
         rb'|(?:.*+\n){1,100}?(?:__label__[^\s,;|"]++ ++)++(?![,;|\t"]|__label__)'
     ),
 )
-ARFF = _table("ARFF", "arff", suffixes=(".arff",), looks=_starts(rb"(?:\s++|%[^\r\n]*+)*+@relation\s"))
+ARFF = _table("ARFF", "arff", suffixes=(".arff",), sniff=_starts(rb"(?:\s++|%[^\r\n]*+)*+@relation\s"))
 WORKBOOK = _table(
     "a workbook",
     "workbooks",
@@ -120,20 +115,20 @@ WORKBOOK = _table(
     signature=_OFFICE + b"xl/|" + _OPEN_DOCUMENT + b"spreadsheet",
     has_notes=True,
 )
-MAILBOX = Format("mail", "messages:read_mailbox", (".mbox", ".mbx"), looks=is_mailbox, fields=None)
-MESSAGE = Format("mail", "messages:read_one", (".eml", ".emlx"), looks=is_message, fields=None)
+MAILBOX = Format("mail", "mail.mailbox:read_mbox", (".mbox", ".mbx"), sniff=is_mailbox, fields=None)
+MESSAGE = Format("mail", "mail.mailbox:read_eml", (".eml", ".emlx"), sniff=is_message, fields=None)
 PAGE = _document(
     "a web page",
-    "pages:read",
+    "pages:parse",
     *(".html", ".htm", ".xhtml"),
-    looks=_starts(_PROLOG + rb"<(?:!doctype html|html)\b"),
+    sniff=_starts(_PROLOG + rb"<(?:!doctype html|html)\b"),
     options=("encoding",),
 )
 FEED = _document(
     "a feed",
-    "feeds:read",
+    "feeds:parse",
     *(".rss", ".atom"),
-    looks=_starts(_PROLOG + rb"(?:<!doctype rss[^>]*+>\s*+)?<(?:rss|(?:atom:)?feed|rdf:RDF)[\s>]"),
+    sniff=_starts(_PROLOG + rb"(?:<!doctype rss[^>]*+>\s*+)?<(?:rss|(?:atom:)?feed|rdf:RDF)[\s>]"),
     options=("encoding",),
     fields=("link", "date", "author", "category", "categories"),
 )
@@ -142,11 +137,11 @@ TAR = Format("an archive", suffixes=(".tar", ".tgz", ".tbz2", ".txz"), signature
 """An archive has no reader: its members are files."""
 
 FORMATS = (  # Of two signatures that match, the earlier wins.
-    _document("a PDF", "pdf:read", ".pdf", signature=rb"%PDF-"),
-    _document("a Word file", "office:read_word", ".docx", ".docm", ".dotx", signature=_OFFICE + b"word/"),
-    _document("an ODT file", "office:read_odt", ".odt", ".ott", signature=_OPEN_DOCUMENT + rb"text"),
-    _document("an RTF file", "rtf:read", ".rtf", options=("encoding",), signature=rb"\{\\rtf"),
-    _document("a web page", "pages:read_mhtml", ".mhtml", ".mht"),
+    _document("a PDF", "pdf:parse", ".pdf", signature=rb"%PDF-"),
+    _document("a Word file", "office:parse_word", ".docx", ".docm", ".dotx", signature=_OFFICE + b"word/"),
+    _document("an ODT file", "office:parse_odt", ".odt", ".ott", signature=_OPEN_DOCUMENT + rb"text"),
+    _document("an RTF file", "rtf:parse", ".rtf", options=("encoding",), signature=rb"\{\\rtf"),
+    _document("a web page", "pages:parse_mhtml", ".mhtml", ".mht"),
     _table("Parquet", "parquet", is_text=False, suffixes=(".parquet",), signature=rb"PAR1\x15"),
     *(DELIMITED, JSON, FASTTEXT, ARFF, WORKBOOK, MAILBOX, MESSAGE, PAGE, FEED),
     Format(
@@ -194,6 +189,13 @@ def open_file(file: File, options: ReadOptions) -> tuple[Format, Request]:
     return _detect(head, BY_SUFFIX.get(file.suffix), as_table, options.lines), request
 
 
+def format_of(file: File, options: ReadOptions) -> Format | None:
+    try:
+        return open_file(file, options)[0]
+    except Unreadable:
+        return None
+
+
 def wants_table(file: File, options: ReadOptions) -> bool:
     """Whether text is read as a table, whatever the file's name."""
     is_said = bool(options.text_columns) or options.separator is not None
@@ -201,7 +203,7 @@ def wants_table(file: File, options: ReadOptions) -> bool:
 
 
 def _detect(head: bytes, by_name: Format | None, as_table: bool, as_lines: bool) -> Format:
-    """By its signature, its name, or else its looks. The names of tables often lie."""
+    """By its signature, its name, or else its content. The names of tables often lie."""
     if signed := _SIGNATURES.match(head):
         found = _SIGNED[(signed.lastindex or 0) - 1]
         # Office files are zip archives, and some programs write their members in an unusual order.
@@ -209,25 +211,18 @@ def _detect(head: bytes, by_name: Format | None, as_table: bool, as_lines: bool)
     if head.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")) or b"\0" in head[:2]:
         head = head.lstrip(b"\xef\xbb\xbf\xff\xfe\0").replace(b"\0", b"")  # UTF-16 and UTF-32 hold ASCII so.
     if by_name is PAGE:
-        return _first(head, FEED) or PAGE
+        return _sniffed(head, FEED) or PAGE
     if by_name and by_name not in (DELIMITED, JSON, WORKBOOK):
         return by_name
-    if not (by_name or as_lines) and (found_in_text := _first(head, MAILBOX, MESSAGE, PAGE, FEED)):
+    if not (by_name or as_lines) and (found_in_text := _sniffed(head, MAILBOX, MESSAGE, PAGE, FEED)):
         return found_in_text
     if by_name or as_table:
-        return _first(head, FASTTEXT, JSON, ARFF) or (JSON if by_name is JSON else DELIMITED)
+        return _sniffed(head, FASTTEXT, JSON, ARFF) or (JSON if by_name is JSON else DELIMITED)
     return TEXT
 
 
-def _first(head: bytes, *formats: Format) -> Format | None:
+def _sniffed(head: bytes, *formats: Format) -> Format | None:
     for format_ in formats:
-        if format_.looks and format_.looks(head):
+        if format_.sniff and format_.sniff(head):
             return format_
     return None
-
-
-@cache
-def _imported(reader: str) -> Reader:
-    module, _, function = reader.partition(":")
-    found: Reader = getattr(import_module(f"{__package__}.{module}"), function)
-    return found

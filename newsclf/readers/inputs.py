@@ -1,4 +1,4 @@
-"""From the inputs that a user names to their files."""
+"""From the inputs that a user names to their files, checking that the options suit them."""
 
 # Paths stay strings, exactly as given.
 # ruff: noqa: PTH112, PTH116, PTH202
@@ -8,18 +8,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from newsclf.core.atomic import is_stream
-from newsclf.core.errors import NewsclfError
+from newsclf.core.errors import NewsclfError, option
 from newsclf.core.notes import note
 from newsclf.core.wording import counted, listed
 from newsclf.readers.batching import batched
 from newsclf.readers.folders import inner_maildirs, is_deleted, is_maildir, walk
-from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, Format, open_file
+from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, Format, format_of, open_file
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.options import ReadOptions
+from newsclf.readers.options import USUAL_FIELDS, ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.request import File, Request
 from newsclf.readers.streams import Rewindable, read_chunks
-from newsclf.readers.unheeded import check_heeded
+
+_OPTION_USES = {
+    "lines": "splits only files of plain text",
+    "encoding": "applies only to files of text, pages, feeds, tables of text and archives",
+    "text_columns": "applies only to tables of text",
+    "label_column": "applies only to tables",
+    "separator": "applies only to tables such as CSV files",
+}
 
 
 def partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
@@ -33,33 +40,17 @@ def files(inputs: Sequence[str], options: ReadOptions) -> Iterator[File]:
     return _files(inputs, options)
 
 
-def check_inputs(paths: Iterable[str], options: ReadOptions) -> None:
-    for path in paths:
-        try:
-            if path != "-":
-                os.stat(path)
-        except PermissionError:
-            raise NewsclfError(f"{path}: permission denied") from None
-        except (OSError, ValueError):
-            raise NewsclfError(f"{path}: no such file or folder") from None
-    try:
-        b"text".decode(options.encoding or "utf-8", "replace")
-    except (LookupError, UnicodeError):
-        raise NewsclfError(f"unknown encoding {options.encoding!r}; try utf-8, gb18030 or cp1252") from None
-
-
 def _files(inputs: Sequence[str], options: ReadOptions) -> Iterator[File]:
     given = [path if is_folder(path) else named_file(path) for path in inputs]
 
     def listing(own: str | File) -> Iterable[File]:
         return walk(own, options.skip) if isinstance(own, str) else [own]
 
-    check_heeded((file for own in given for file in listing(own)), options)
+    check_unused_options((file for own in given for file in listing(own)), options)
     for path, own in zip(inputs, given, strict=True):
         if isinstance(own, str) and is_maildir(own) and (inner := inner_maildirs(own)):
-            note(
-                f"{own}: passed over its folders {listed(entry.name for entry in inner)}; name any to read it"
-            )
+            names = listed(entry.name for entry in inner)
+            note(f"{own}: passed over its folders {names}; name any to read it")
         yield from undeleted(path, unpack(listing(own), options))
 
 
@@ -103,3 +94,49 @@ def as_archive(file: File, options: ReadOptions) -> tuple[Format, Request] | Non
             if format_ in (ZIP, TAR):
                 return format_, request
     return None
+
+
+def check_inputs(paths: Iterable[str], options: ReadOptions) -> None:
+    for path in paths:
+        try:
+            if path != "-":
+                os.stat(path)
+        except PermissionError:
+            raise NewsclfError(f"{path}: permission denied") from None
+        except (OSError, ValueError):
+            raise NewsclfError(f"{path}: no such file or folder") from None
+    try:
+        b"text".decode(options.encoding or "utf-8", "replace")
+    except (LookupError, UnicodeError):
+        raise NewsclfError(f"unknown encoding {options.encoding!r}; try utf-8, gb18030 or cp1252") from None
+
+
+def check_unused_options(found: Iterable[File] | None, options: ReadOptions) -> None:
+    """Says which options no file has a use for. None stands for texts that are given in place of files.
+
+    Files are opened only until each option has found a use, which is usually in the first.
+    """
+    formats = [Format("a text")] if found is None else (format_of(file, options) for file in found)
+    unused = {name for name in _OPTION_USES if getattr(options, name)}
+    lacking = [name for name in dict.fromkeys(options.keep) if name.lower() not in ("text", "title")]
+    has_records = False
+    for format_ in filter(None, formats) if unused or lacking else ():
+        if format_ in (ZIP, TAR):  # It may hold anything.
+            return
+        has_records = has_records or not format_.refusal
+        unused -= {*format_.options} - ({"text_columns"} if options.numeric_width else set())
+        fields = format_.fields
+        lacking = [name for name in lacking if fields is not None and name.lower() not in fields]
+        if not (unused or lacking):
+            return
+    if not has_records:
+        return
+    if unknown := [repr(name) for name in lacking if name.lower() not in USUAL_FIELDS]:
+        raise NewsclfError(
+            f"No input has {listed(unknown)} for {option('keep')}: these have a text and a title to keep."
+        )
+    if lacking:
+        note(f"No input has {listed(map(repr, lacking))} for {option('keep')}, so that is left blank.")
+    for name, use in _OPTION_USES.items():
+        if name in unused:
+            note(f"{option(name.replace('columns', 'column'))} changed nothing here: it {use}.")

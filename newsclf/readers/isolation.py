@@ -16,7 +16,7 @@ from newsclf.readers.limits import MAX_PARSER_BYTES, MAX_PARSER_SECONDS, Unreada
 
 Item = TypeVar("Item")
 
-_idle: defaultdict[int, list["subprocess.Popen[bytes]"]] = defaultdict(list)
+_idle: defaultdict[int, list[subprocess.Popen[bytes]]] = defaultdict(list)
 """By process, since a forked worker mustn't share its parent's helpers."""
 
 _is_helper = False
@@ -27,29 +27,13 @@ def isolated(
 ) -> Iterator[Item]:
     """What a parser yields. Any failure is `Unreadable`; `name` says what the file should have been."""
     if _is_helper:
-        return _guarded(name, parse, arguments)
-    return _asked(name, parse, arguments, seconds)
-
-
-def _guarded(
-    name: str, parse: Callable[..., Iterator[Item]], arguments: tuple[object, ...]
-) -> Iterator[Item]:
-    try:
-        yield from parse(*arguments)
-    except (Unreadable, GeneratorExit):
-        raise
-    except BaseException as error:  # A panic in Rust is no Exception.
-        raise _damaged(name, str(error) or type(error).__name__) from None
-
-
-def _asked(
-    name: str, parse: Callable[..., Iterator[Item]], arguments: tuple[object, ...], seconds: float
-) -> Iterator[Item]:
+        yield from _guarded(name, parse, *arguments)
+        return
     folder, helper = os.path.realpath(os.curdir), _take_helper()
     requests, answers = cast(IO[bytes], helper.stdin), cast(IO[bytes], helper.stdout)
     started = time.monotonic()
     try:
-        pickle.dump((folder, seconds, name, parse, arguments), requests)
+        pickle.dump((folder, seconds, name, parse, *arguments), requests)
         requests.flush()
         while isinstance(answer := pickle.load(answers), tuple):
             yield answer[0]
@@ -66,11 +50,20 @@ def _asked(
         raise answer
 
 
+def _guarded(name: str, parse: Callable[..., Iterator[Item]], *arguments: object) -> Iterator[Item]:
+    try:
+        yield from parse(*arguments)
+    except (Unreadable, GeneratorExit):
+        raise
+    except BaseException as error:  # A panic in Rust is no Exception.
+        raise _damaged(name, str(error) or type(error).__name__) from None
+
+
 def _damaged(name: str, cause: object) -> Unreadable:
     return Unreadable(f"not readable as {name} ({str(cause)[:200]}); save it again, or get a new copy")
 
 
-def _take_helper() -> "subprocess.Popen[bytes]":
+def _take_helper() -> subprocess.Popen[bytes]:
     with suppress(IndexError):
         while (helper := _idle[os.getpid()].pop()).poll() is not None:
             _stop(helper)
@@ -85,7 +78,7 @@ def _take_helper() -> "subprocess.Popen[bytes]":
     )
 
 
-def _stop(helper: "subprocess.Popen[bytes]") -> None:
+def _stop(helper: subprocess.Popen[bytes]) -> None:
     helper.kill()
     with suppress(OSError), helper:  # Closes its pipes, and waits.
         pass
@@ -113,23 +106,16 @@ def serve() -> None:
         folder, seconds, *job = pickle.load(sys.stdin.buffer)
         with suppress(OSError):  # An account may be started in a folder that it can't enter.
             os.chdir(folder)
-        ending = None
-        try:
-            for item in _watched(_guarded(*job), seconds):
-                pickle.dump((item,), answers)
-        except Unreadable as problem:
-            ending = problem
-        pickle.dump(ending, answers)
-        answers.flush()
-
-
-def _watched(items: Iterator[Item], seconds: float) -> Iterator[Item]:
-    """Ends the process if an item takes too long, even in C, where no signal handler or thread could."""
-    try:
+        error = None
+        # This ends the process if an item takes too long, even in C, where no signal handler or thread could.
         faulthandler.dump_traceback_later(seconds, exit=True)
-        for item in items:
-            faulthandler.cancel_dump_traceback_later()  # The caller may take its time.
-            yield item
-            faulthandler.dump_traceback_later(seconds, exit=True)
-    finally:
+        try:
+            for item in _guarded(*job):
+                faulthandler.cancel_dump_traceback_later()  # The caller may take its time.
+                pickle.dump((item,), answers)
+                faulthandler.dump_traceback_later(seconds, exit=True)
+        except Unreadable as problem:
+            error = problem
         faulthandler.cancel_dump_traceback_later()
+        pickle.dump(error, answers)
+        answers.flush()

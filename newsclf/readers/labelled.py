@@ -24,12 +24,19 @@ from newsclf.readers.folders import (
     visible_entries,
     walk,
 )
-from newsclf.readers.inputs import as_archive, check_inputs, is_folder, named_file, undeleted, unpack
+from newsclf.readers.inputs import (
+    as_archive,
+    check_inputs,
+    check_unused_options,
+    is_folder,
+    named_file,
+    undeleted,
+    unpack,
+)
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition, join
 from newsclf.readers.request import File
 from newsclf.readers.streams import describe
-from newsclf.readers.unheeded import check_heeded
 
 
 @dataclass(slots=True)
@@ -55,19 +62,19 @@ def read_labelled(
 
 def labelled_partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
     """Every record with its label as written."""
-    from newsclf.readers.mail_folders import fitting
+    from newsclf.readers.mail_folders import without_special_folders
 
     named = [_split(argument) for argument in inputs]
     check_inputs([path for _, path in named], options)
     found = [_listed(*part, options) for given in named for part in _labelled_paths(*given)]
     _keep_most_specific(found)
-    check_heeded((file for own in found for file in own.files), options)
+    check_unused_options((file for own in found for file in own.files), options)
     for own in found:
         if own.label is None and not own.files:
             continue
         holds_labels = own.label is None
         files = _self_labelled(own.files[0], options) if holds_labels else unpack(own.files, options)
-        files = fitting(own.path, undeleted(own.path, files))
+        files = without_special_folders(own.path, undeleted(own.path, files))
         empty = True
         for partition in batched(files, options):
             empty = False

@@ -10,8 +10,7 @@ from functools import lru_cache
 
 from newsclf.core.notes import note
 from newsclf.core.wording import listed
-from newsclf.readers.formats import MAILBOX, MESSAGE, open_file
-from newsclf.readers.limits import Unreadable
+from newsclf.readers.formats import MAILBOX, MESSAGE, format_of
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.request import File
 
@@ -31,7 +30,7 @@ _SPECIAL = re.compile(
 _ALSO_JUNK = ("1", "true", "yes", "bad", "unwanted", "phishing", "scam")  # As labels.
 
 
-def fitting(root: str, files: Iterable[File]) -> Iterator[File]:
+def without_special_folders(root: str, files: Iterable[File]) -> Iterator[File]:
     """An input's files, without the mail in its special folders, unless the label names such a folder."""
     taken: Counter[str] = Counter()
     passed_over: dict[str, None] = {}
@@ -40,9 +39,9 @@ def fitting(root: str, files: Iterable[File]) -> Iterator[File]:
         folder = "/".join(parts[:-1] if file.in_maildir else parts)
         label = (file.label or "").casefold()
         allowed = {"junk"} if label in _ALSO_JUNK else _kinds(label)
-        if _kinds(folder) - allowed and _is_one_of(file, MESSAGE, MAILBOX):
+        if _kinds(folder) - allowed and format_of(file, ReadOptions()) in (MESSAGE, MAILBOX):
             passed_over[folder] = None
-        elif not file.in_maildir and _kinds(name) - allowed and _is_one_of(file, MAILBOX):
+        elif not file.in_maildir and _kinds(name) - allowed and format_of(file, ReadOptions()) is MAILBOX:
             passed_over["/".join([*parts, name])] = None
         else:
             taken[folder] += file.in_maildir
@@ -66,10 +65,3 @@ def _decoded(name: str) -> str:
     with suppress(ValueError):
         return re.sub(r"&([\w+,]+)-", lambda run: b64decode(run[1] + "==", "+,").decode("utf-16-be"), name)
     return name
-
-
-def _is_one_of(file: File, *formats: object) -> bool:
-    try:
-        return open_file(file, ReadOptions())[0] in formats
-    except Unreadable:
-        return False

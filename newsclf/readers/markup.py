@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from newsclf.readers.decoding import tidy_lines
 from newsclf.readers.limits import MAX_ATTRIBUTES, MAX_NESTING, MAX_TAGS, Unreadable
-from newsclf.readers.styles import BLACK, WHITE, Look, Style, blends, fits_screen, read_style, rules_of
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
+from newsclf.readers.styles import BLACK, WHITE, Computed, Style, blends, fits_screen, read_style, rules_of
 
 _BLOCK_EDGE = re.compile(
     r"<(?=/?+(?:t(?:[dhr]|able)|br|p(?:re)?|d(?:iv|[dtl])|li|[uo]l|h(?:[1-6r]|eader)|center|blockquote"
@@ -44,13 +44,13 @@ _VOID = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "me
 _NEVER_NESTED = frozenset((*_VOID, "dd", "dt", "li", "option", "p", "path", "td", "th", "tr", "use"))
 
 
-class Page(NamedTuple):
+class RenderedPage(NamedTuple):
     title: str
     text: str
     """With a line for each block, and no break inside `<b>w</b>ord`."""
     hidden: str
     """What is too small, too faint or out of sight."""
-    tree: "LexborHTMLParser"
+    tree: LexborHTMLParser
     """Without the hidden text."""
 
     @property
@@ -60,15 +60,13 @@ class Page(NamedTuple):
 
     @property
     def markup(self) -> str:
-        """Of what shows, with the tags that `within_limits` renamed as they were."""
+        """Of what shows, with the tags that `_within_limits` renamed as they were."""
         return (self.tree.html or "").replace("<plain-", "<").replace("</plain-", "</")
 
 
-def render(markup: str, runs_scripts: bool = False) -> Page:
+def render(markup: str, runs_scripts: bool = False) -> RenderedPage:
     """A mail program runs no scripts, so it shows what a page has in their place."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", within_limits(markup)))
+    tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n<", _within_limits(markup)))
     title, sheets = "", []
     unseen = f"{_NOT_TEXT}, noscript" if runs_scripts else _NOT_TEXT
     for node in reversed(tree.css(unseen)):  # Children go before their parents.
@@ -84,39 +82,27 @@ def render(markup: str, runs_scripts: bool = False) -> Page:
         hidden.append(node.text_content or "")
         node.decompose()
     text = "\n".join(tidy_lines(tree.body.text())) if tree.body else ""
-    return Page(title, text, " ".join(hidden), tree)
+    return RenderedPage(title, text, " ".join(hidden), tree)
 
 
-def tidy_lines(text: str) -> list[str]:
-    """The lines that aren't blank, with one space between words."""
-    return [" ".join(words) for words in map(str.split, text.split("\n")) if words]
-
-
-def _hidden_text(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iterator["LexborNode"]:
+def _hidden_text(tree: LexborHTMLParser, rules: list[tuple[str, str]]) -> Iterator[LexborNode]:
     """Looks only inside the elements that might hide something, as most pages have none."""
     styles = _styles(tree, rules)
-    distinct = {style for _, style in styles.values()}
-    inks = {style.ink for style in distinct if style.ink} - {BLACK}
-    papers = {WHITE, *(style.paper for style in distinct if style.paper)}
-    # Text that blends in has its ink from an element, or else is black, on an element's dark paper.
-    if len(papers) < _MOST_COLOURS:
-        inks = {ink for ink in inks for paper in papers if blends(ink, paper)}
-    papers = {paper for paper in papers if blends(BLACK, paper)}
-    suspect = {style for style in distinct if style.may_hide or style.ink in inks or style.paper in papers}
-    looks: dict[int, Look] = {}
+    suspect = _may_hide({style for _, style in styles.values()})
+    computed: dict[int, Computed] = {}
 
-    def look_in(node: "LexborNode | None") -> Look:
+    def computed_style(node: LexborNode | None) -> Computed:
         unknown = []
-        while node is not None and node.mem_id not in looks:
+        while node is not None and node.mem_id not in computed:
             unknown.append(node)
             node = node.parent
-        look = Look() if node is None else looks[node.mem_id]
+        style = Computed() if node is None else computed[node.mem_id]
         for element in reversed(unknown):
             if element.tag in _LINKS:
-                look = look._replace(ink="a link's")
+                style = style._replace(colour="a link's")
             key = element.mem_id
-            look = looks[key] = look.within(styles[key][1]) if key in styles else look
-        return look
+            style = computed[key] = style.of_child(styles[key][1]) if key in styles else style
+        return style
 
     seen = set()
     for key, (element, style) in styles.items():
@@ -124,11 +110,21 @@ def _hidden_text(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iter
             for node in element.traverse(include_text=True):
                 is_new = node.mem_id not in seen
                 seen.add(node.mem_id)
-                if is_new and (node.text_content or "").strip() and look_in(node.parent).hides:
+                if is_new and (node.text_content or "").strip() and computed_style(node.parent).hides:
                     yield node
 
 
-def _styles(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> dict[int, tuple["LexborNode", Style]]:
+def _may_hide(styles: set[Style]) -> set[Style]:
+    """Text that blends in has its colour from an element, or else is black on a dark background."""
+    colours = {style.colour for style in styles if style.colour} - {BLACK}
+    backgrounds = {WHITE, *(style.background for style in styles if style.background)}
+    if len(backgrounds) < _MOST_COLOURS:
+        colours = {colour for colour in colours for background in backgrounds if blends(colour, background)}
+    dark = {background for background in backgrounds if blends(BLACK, background)}
+    return {one for one in styles if one.may_hide or one.colour in colours or one.background in dark}
+
+
+def _styles(tree: LexborHTMLParser, rules: list[tuple[str, str]]) -> dict[int, tuple[LexborNode, Style]]:
     """Each element that declares anything, by its id, with its style."""
     elements = {node.mem_id: node for node in tree.css(_STYLED)}
     from_sheet: dict[int, str] = defaultdict(str)
@@ -140,20 +136,18 @@ def _styles(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> dict[int,
     for key, node in elements.items():
         attributes = node.attributes
         declared = f"{from_sheet[key]};{attributes.get('style') or ''}"[-_LONGEST_STYLE:]
-        ink = attributes.get("color") or attributes.get("text")
-        paper = "url" if attributes.get("background") else attributes.get("bgcolor")
-        colours = (ink or "")[:_LONGEST_COLOUR], (paper or "")[:_LONGEST_COLOUR]
+        colour = attributes.get("color") or attributes.get("text")
+        background = "url" if attributes.get("background") else attributes.get("bgcolor")
+        colours = (colour or "")[:_LONGEST_COLOUR], (background or "")[:_LONGEST_COLOUR]
         styles[key] = node, _style(declared, *colours, "size" in attributes, "hidden" in attributes)
     return styles
 
 
-def _matches(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iterator[tuple["LexborNode", str]]:
+def _matches(tree: LexborHTMLParser, rules: list[tuple[str, str]]) -> Iterator[tuple[LexborNode, str]]:
     """The elements of each rule, weightiest first.
 
     The parser could match `a b c` itself, but in time that grows with the cube of the page's depth.
     """
-    from selectolax.lexbor import SelectolaxError
-
     allowance = _RULES_FOR_AN_ELEMENT * len(tree.css("*")) if rules else 0
     for selector, declarations in reversed(rules):
         if allowance > 0 and _PLAIN_SELECTOR.fullmatch(selector):
@@ -164,7 +158,7 @@ def _matches(tree: "LexborHTMLParser", rules: list[tuple[str, str]]) -> Iterator
                 yield from ((node, declarations) for node in nodes if _is_inside(node, wanted))
 
 
-def _is_inside(node: "LexborNode", wanted: list[set[int]]) -> bool:
+def _is_inside(node: LexborNode, wanted: list[set[int]]) -> bool:
     left = len(wanted)
     for _ in range(_NEAREST_ANCESTORS):
         if not left or (parent := node.parent) is None:
@@ -174,13 +168,13 @@ def _is_inside(node: "LexborNode", wanted: list[set[int]]) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _style(declared: str, ink: str, paper: str, is_sized: bool, is_hidden: bool) -> Style:
+def _style(declared: str, colour: str, background: str, is_sized: bool, is_hidden: bool) -> Style:
     """The attributes of old HTML come first, since CSS overrules them."""
     size, display = "medium" if is_sized else "", "none" if is_hidden else ""
-    return read_style(f"color:{ink};background:{paper};font-size:{size};display:{display};{declared}")
+    return read_style(f"color:{colour};background:{background};font-size:{size};display:{display};{declared}")
 
 
-def within_limits(markup: str) -> str:
+def _within_limits(markup: str) -> str:
     """The page in a form that a parser reads in bounded time and memory, if it has one."""
     if markup.count("<") <= _FEW_TAGS and len(markup) <= 100 * _FEW_TAGS:
         return markup

@@ -1,6 +1,5 @@
 """Partitions: reading that is put off until a worker process takes it up."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 
 from newsclf.core.document import Documents
@@ -12,24 +11,9 @@ Partition = Callable[[], Documents]
 PARTITION_BYTES = 1 << 20
 
 
-class Divisible(ABC):
-    """A partition that may prove too large to hold at once."""
-
-    @abstractmethod
-    def some(self) -> tuple[Documents, "Divisible | None"]:
-        """The first records, and the rest if there are more."""
-
-    def __call__(self) -> Documents:
-        first, rest = self.some()
-        parts = [first]
-        while rest:
-            documents, rest = rest.some()
-            parts.append(documents)
-        return join(parts) if parts[1:] else first
-
-
 def read_some(partition: Partition) -> tuple[Documents, Partition | None]:
-    return partition.some() if isinstance(partition, Divisible) else (partition(), None)
+    """The records, or only the first of them and the rest, if a batch of files proves too large to hold."""
+    return partition.read_some() if hasattr(partition, "read_some") else (partition(), None)
 
 
 def join(batches: Iterable[Documents]) -> Documents:

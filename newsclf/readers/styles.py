@@ -42,48 +42,48 @@ class Style(NamedTuple):
     pixels: float | None = None
     scale: float = 1
     """The font's size, or else its share of the parent's."""
-    ink: Colour | str | None = None
-    paper: Colour | str | None = None
+    colour: Colour | str | None = None
+    background: Colour | str | None = None
     """A colour, or the word for one that isn't plain, such as a picture."""
 
     @property
     def may_hide(self) -> bool:
         """Colours aside, which hide only in pairs."""
         is_small = self.scale < 0.5 or (self.pixels is not None and self.pixels <= _UNREADABLE_PIXELS)
-        return self.gone or self.invisible or is_small or self.opacity < 0.5 or self.ink == "transparent"
+        return self.gone or self.invisible or is_small or self.opacity < 0.5 or self.colour == "transparent"
 
 
-class Look(NamedTuple):
-    """How text comes out, after what it inherits."""
+class Computed(NamedTuple):
+    """An element's computed style: what it declares, over what it inherits."""
 
     gone: bool = False
     invisible: bool = False
     opacity: float = 1
     pixels: float = _USUAL_PIXELS
-    ink: Colour | str = BLACK
-    paper: Colour | str = WHITE
+    colour: Colour | str = BLACK
+    background: Colour | str = WHITE
 
-    def within(self, style: Style) -> "Look":
-        return Look(
+    def of_child(self, style: Style) -> "Computed":
+        return Computed(
             self.gone or style.gone,
             self.invisible if style.invisible is None else style.invisible,
             self.opacity * style.opacity,
             self.pixels * style.scale if style.pixels is None else style.pixels,
-            style.ink or self.ink,
-            style.paper or self.paper,
+            style.colour or self.colour,
+            style.background or self.background,
         )
 
     @property
     def hides(self) -> bool:
-        is_faint = self.opacity < _FAINT or self.ink == "transparent" or blends(self.ink, self.paper)
-        return self.gone or self.invisible or is_faint or self.pixels <= _UNREADABLE_PIXELS
+        is_faint = self.opacity < _FAINT or self.colour == "transparent" or self.pixels <= _UNREADABLE_PIXELS
+        return self.gone or self.invisible or is_faint or blends(self.colour, self.background)
 
 
 @lru_cache(maxsize=4096)
-def blends(ink: Colour | str, paper: Colour | str) -> bool:
-    if isinstance(ink, str) or isinstance(paper, str):
+def blends(colour: Colour | str, background: Colour | str) -> bool:
+    if isinstance(colour, str) or isinstance(background, str):
         return False
-    return all(abs(one - other) < _LEAST_CONTRAST for one, other in zip(ink, paper, strict=True))
+    return all(abs(one - other) < _LEAST_CONTRAST for one, other in zip(colour, background, strict=True))
 
 
 def read_style(declarations: str) -> Style:
@@ -104,7 +104,7 @@ def read_style(declarations: str) -> Style:
         _share(values.get("opacity", "1")),
         *_font_size(values.get("font-size", "inherit")),
         _colour(values.get("color", "inherit")),
-        "picture" if values.get("background-image") == "url" else _paper(values.get("background", "")),
+        "picture" if values.get("background-image") == "url" else _background(values.get("background", "")),
     )
 
 
@@ -176,7 +176,7 @@ def _share(value: str) -> float:
     return min(float(found[1]) / (100 if found[2] == "%" else 1), 1) if found else 1
 
 
-def _paper(background: str) -> Colour | str | None:
+def _background(background: str) -> Colour | str | None:
     if "url" in background or "gradient" in background:
         return "picture"
     colours = filter(None, map(_colour, _COLOUR_WORD.findall(background)[:10]))

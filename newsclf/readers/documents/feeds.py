@@ -4,18 +4,16 @@ import io
 import json
 import re
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import WIPED, file_text
-from newsclf.readers.documents.records import parsed_apart, records
-from newsclf.readers.limits import Unreadable
+from newsclf.readers.documents.records import records
 from newsclf.readers.markup import render
 from newsclf.readers.options import ReadOptions
+from newsclf.readers.partition import join, unread
 
 Item = dict[str, Any]
 """As feedparser gives it."""
@@ -25,7 +23,7 @@ _END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>", re.IGNORECASE)
 _ITEM_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>", re.IGNORECASE)
 
 
-def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
+def parse(data: bytes, path: str, options: ReadOptions) -> Documents:
     declared = _CHARSET.search(data[:2048])
     text, doubt = file_text(data, options.encoding, declared[1].decode() if declared else "")
     is_json = text.lstrip().startswith("{")
@@ -44,19 +42,20 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
         category=categories,
         categories=categories,
     ).doubted(doubt)
-    if items and not is_whole:
+    if is_whole:
+        documents.left_out = {} if items else {"empty feed": 1}
+        return documents
+    if items:
         broken = [row for row, own in enumerate(texts) if WIPED in own] or [len(items) - 1]
         documents.partly_read |= dict.fromkeys(broken, "it is cut short or damaged")
-    yield documents
-    if not is_whole:
-        raise Unreadable("a feed that is cut short or damaged; fetch it again")
-    if not items:
-        yield Documents([], left_out={"empty feed": 1})
+    return join(
+        [documents, unread(path, "a feed that is cut short or damaged; fetch it again", options.keep)]
+    )
 
 
 def _from_xml(text: str) -> tuple[list[Item], bool]:
     """The items, and whether nothing is missing. Many whole feeds are ill-formed, so that isn't enough."""
-    import feedparser
+    import feedparser  # Slow to import, and a JSON Feed does without it.
 
     # Given anything but a stream, it would try that as a file's name or a URL.
     feed = feedparser.parse(
@@ -104,6 +103,3 @@ def _shown(part: dict[str, str] | None) -> str:
 def _date(item: Item) -> str:
     moment = item.get("published_parsed") or item.get("updated_parsed")
     return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", moment) if moment else ""
-
-
-read = partial(parsed_apart, "a feed", _parse)

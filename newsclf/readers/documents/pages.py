@@ -1,15 +1,18 @@
 """Saved web pages: the article, without the site's menus, sidebars and footer."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
+from email import message_from_bytes
 from itertools import pairwise
 
+from trafilatura import extract
+from trafilatura.settings import Extractor
+
 from newsclf.core.document import WHOLE_PAGE, Documents
-from newsclf.readers.decoding import file_text
-from newsclf.readers.documents.records import parsed_apart, records
+from newsclf.readers.decoding import file_text, tidy_lines
+from newsclf.readers.documents.records import records
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.markup import Page, render, tidy_lines
+from newsclf.readers.markup import RenderedPage, render
 from newsclf.readers.options import ReadOptions
 
 Bigrams = set[tuple[str, str]]
@@ -23,7 +26,7 @@ _SENTENCE_BYTES, _BRIEF_BYTES, _ARTICLE_BYTES = 60, 250, 1000
 _LEAST_OF_ALL_TEXT = 0.25  # Short lines may be a page's substance too, as in a table of results.
 
 
-def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
+def parse(data: bytes, path: str, options: ReadOptions) -> Documents:
     declared = _META_CHARSET.search(data[:2048])
     markup, misread = file_text(data, options.encoding, declared[1].decode() if declared else "")
     page = render(markup, runs_scripts=True)
@@ -31,22 +34,19 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     text = "\n".join(lines if _is_headline(lines[0], page.title) else [page.title, *lines]).strip()
     documents = records([text], [path], options.keep, title=[page.title or text.partition("\n")[0][:200]])
     documents.fields[WHOLE_PAGE] = [f"{page.title}\n{page.shown}"]
-    yield documents.doubted(misread or doubt)
+    return documents.doubted(misread or doubt)
 
 
-def _parse_mhtml(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
+def parse_mhtml(data: bytes, path: str, options: ReadOptions) -> Documents:
     """A page saved as a single file is a MIME message whose first HTML part is the page."""
-    from email import message_from_bytes
-
     for part in message_from_bytes(data).walk():
-        if part.get_content_type() == "text/html" and isinstance(
-            page := part.get_payload(decode=True), bytes
-        ):
-            return _parse(page, path, options)
+        page = part.get_payload(decode=True) if part.get_content_type() == "text/html" else None
+        if isinstance(page, bytes):
+            return parse(page, path, options)
     raise Unreadable("holds no web page; save it again as HTML")
 
 
-def _text(page: Page) -> tuple[list[str], str]:
+def _text(page: RenderedPage) -> tuple[list[str], str]:
     """The lines to judge, and any reason to doubt them: the article or, if there is none, all that shows."""
     shown, markup = page.shown.split("\n"), page.markup
     with_teasers = _prose(_without(page, "nav, footer"))
@@ -72,16 +72,13 @@ def _is_headline(line: str, title: str) -> bool:
 
 
 def _article(markup: str, prose_bytes: int) -> list[str]:
-    from trafilatura import extract
-    from trafilatura.settings import Extractor
-
     options = Extractor(fast=True, comments=False)
     # Given less than this, it takes the menus too. A whole report in Chinese may be under its own minimum.
     options.min_extracted_size = min(options.min_extracted_size, prose_bytes // 6 + 1)
     return tidy_lines(extract(markup, options=options) or "")
 
 
-def _without(page: Page, selector: str) -> list[str]:
+def _without(page: RenderedPage, selector: str) -> list[str]:
     """Takes these elements out of the page, and gives the lines that are left."""
     for node in reversed(page.tree.css(f":is({selector}):not(html, body)")):
         node.decompose(recursive=False)
@@ -102,7 +99,3 @@ def _size(bigrams: Bigrams) -> int:
 
 def _holds(found: Bigrams, wanted: Bigrams, share: float = 0.5) -> bool:
     return _size(wanted & found) >= share * _size(wanted)
-
-
-read = partial(parsed_apart, "a web page", _parse)
-read_mhtml = partial(parsed_apart, "a web page", _parse_mhtml)

@@ -2,12 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator
-from functools import partial
-from typing import Any
+
+from pypdfium2 import PdfDocument, PdfiumError, PdfPage, raw
 
 from newsclf.core.document import Documents
-from newsclf.readers.documents.records import parsed_apart, records
+from newsclf.readers.documents.records import records
 from newsclf.readers.limits import MAX_PAGES, Unreadable
 from newsclf.readers.options import ReadOptions
 
@@ -19,9 +18,7 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufd
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff]")
 
 
-def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
-    from pypdfium2 import PdfDocument, PdfiumError, raw
-
+def parse(data: bytes, path: str, options: ReadOptions) -> Documents:
     try:
         document = PdfDocument(data)
     except PdfiumError as error:
@@ -41,13 +38,11 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
     documents = records([_UNMAPPED.sub("\ufffd", text)], [path], options.keep)
     if sum(cover > _SCAN_COVER for cover in covers) > _MOST_SCANNED * len(covers):
         documents.doubted("it has scanned pages; run OCR on it first, as with ocrmypdf")
-    yield documents.doubted("an XFA form; print it to a new PDF" if is_dynamic else "")
+    return documents.doubted("an XFA form; print it to a new PDF" if is_dynamic else "")
 
 
-def _page(document: Any, number: int) -> tuple[str, float]:
+def _page(document: PdfDocument, number: int) -> tuple[str, float]:
     """A page's text and, if that is little, the share of the page that pictures cover."""
-    from pypdfium2 import raw
-
     page = document[number]
     # What was typed into a form or onto a page becomes part of it, once the page is loaded again.
     if _is_written_on(page) and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
@@ -69,22 +64,16 @@ def _page(document: Any, number: int) -> tuple[str, float]:
     ).strip()
     pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]) if len(text) < _STAMP_CHARACTERS else ()
     boxes = [picture.get_bounds() for picture in pictures]
-    cover = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) / math.prod(
-        page.get_size()
-    )
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    cover = area / math.prod(page.get_size())
     page.close()
     return text, cover
 
 
-def _is_written_on(page: Any) -> bool:
+def _is_written_on(page: PdfPage) -> bool:
     """Whether it has any annotation but links."""
-    from pypdfium2 import raw
-
     kinds = set()
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         kinds.add(raw.FPDFAnnot_GetSubtype(annotation := raw.FPDFPage_GetAnnot(page, number)))
         raw.FPDFPage_CloseAnnot(annotation)
     return bool(kinds - {raw.FPDF_ANNOT_LINK})
-
-
-read = partial(parsed_apart, "a PDF", _parse)

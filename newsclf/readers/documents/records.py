@@ -1,19 +1,14 @@
-"""What the readers of documents share: making records of texts, and putting off the parsing."""
+"""What the readers of documents share: making records of texts, and parsing a file in a helper process."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from pkgutil import resolve_name
 
 from newsclf.core.document import Documents
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import ReadOptions
-from newsclf.readers.partition import Partition, join, unread
-from newsclf.readers.request import Request
-from newsclf.readers.streams import read_all
-
-Parser = Callable[[bytes, str, ReadOptions], Iterator[Documents]]
-"""From a file's bytes and path to its records."""
+from newsclf.readers.partition import unread
 
 _MOST_DAMAGE = 0.05
 _TITLE = re.compile(r"(?:---\n(?:.+\n)*?title: *|[\s#]*)(.{0,200})")
@@ -34,20 +29,18 @@ def records(texts: list[str], sources: list[str], keep: Sequence[str], **known: 
     return documents
 
 
-def parsed_apart(name: str, parse: Parser, request: Request) -> Iterator[Partition]:
-    """A whole file, for a worker to parse in its helper process."""
-    yield partial(_parse_apart, name, parse, read_all(request.chunks), request.path, request.options)
-
-
-def _parse_apart(name: str, parse: Parser, data: bytes, path: str, options: ReadOptions) -> Documents:
+def parse_isolated(name: str, parser: str, data: bytes, path: str, options: ReadOptions) -> Documents:
+    """`parser` is a `module:function` that takes the last three arguments. Only the helper imports it."""
     from newsclf.readers.isolation import isolated
 
-    parts: list[Documents] = []
     try:
-        for part in isolated(name, parse, data, path, options):
-            parts.append(part)
+        [documents] = isolated(name, _parse, parser, data, path, options)
     except Unreadable as problem:
-        parts.append(unread(path, str(problem), options.keep))
-    documents, digest = join(parts), sha256(data).hexdigest()[:32]
+        documents = unread(path, str(problem), options.keep)
+    digest = sha256(data).hexdigest()[:32]
     documents.digests = [f"{digest}:{row}" for row in range(len(documents))]
     return documents
+
+
+def _parse(parser: str, *arguments: object) -> Iterator[Documents]:
+    yield resolve_name(parser)(*arguments)

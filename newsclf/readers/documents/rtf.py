@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import accumulate
+
+from striprtf.striprtf import rtf_to_text
 
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import decoded, file_text
-from newsclf.readers.documents.records import parsed_apart, records
+from newsclf.readers.documents.records import records
 from newsclf.readers.documents.texts import whole_text
 from newsclf.readers.options import ReadOptions
 
@@ -21,12 +22,9 @@ _TOKEN = re.compile(
 _BRACE = re.compile(r"\\.|([{}])", re.DOTALL)
 
 
-def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
-    from striprtf.striprtf import rtf_to_text
-
+def parse(data: bytes, path: str, options: ReadOptions) -> Documents:
     if data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] != b"{":  # Plain text under this name, which Word opens too.
-        yield whole_text(*file_text(data, options.encoding), path, options.keep)
-        return
+        return whole_text(*file_text(data, options.encoding), path, options.keep)
     if not data.rstrip(b"\0 \t\r\n").endswith(b"}"):
         raise EOFError("it is cut short")
     markup, doubt = decoded(data, options.encoding)
@@ -40,7 +38,7 @@ def _parse(data: bytes, path: str, options: ReadOptions) -> Iterator[Documents]:
         doubt = ""
     elif not _is_whole(markup):
         doubt = "it is cut short or damaged"
-    yield records([text.strip()], [path], options.keep).doubted(doubt)
+    return records([text.strip()], [path], options.keep).doubted(doubt)
 
 
 def _shown(markup: str) -> Iterator[str]:
@@ -68,6 +66,3 @@ def _is_whole(markup: str) -> bool:
     braces = "".join(_BRACE.findall(markup))
     depths = accumulate(1 if brace == "{" else -1 for brace in braces.rstrip("}"))
     return braces.count("}") >= braces.count("{") and all(depths)
-
-
-read = partial(parsed_apart, "an RTF file", _parse)

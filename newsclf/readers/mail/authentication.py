@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from newsclf.readers.mail.domains import registered
-from newsclf.readers.mail.mime import LONGEST_HEADER, Part
+from newsclf.readers.mail.mime import LONGEST_HEADER, MimePart
 from newsclf.readers.mail.route import read_hop
 
 _FROM_BY = re.compile(r"from ([^ ]+)(.*?) by ([\w.-]*\w)")
@@ -19,7 +19,7 @@ _SIGNER = re.compile(r"header\.[di]\s*=\s*(?:\S*@)?([\w.-]*\w)")
 _UNNAMED_SERVERS = ("outlook.com", "office365.com")  # Microsoft's leave their name out of the results.
 
 
-def authentication_marks(message: Part, sender: str) -> list[str]:
+def authentication_marks(message: MimePart, sender: str) -> list[str]:
     """The results of SPF, DKIM and DMARC, and whether a valid signature is that of the sender's domain."""
     if "authentication-results" not in message.first and "received-spf" not in message.first:
         return []
@@ -39,7 +39,7 @@ def authentication_marks(message: Part, sender: str) -> list[str]:
     return marks
 
 
-def _own_results(message: Part) -> Iterator[str]:
+def _own_results(message: MimePart) -> Iterator[str]:
     """What the receiving server wrote, as a sender can write any header below its `Received` line.
 
     Results above that line are its own. Some servers put theirs just below it, under their own name, which

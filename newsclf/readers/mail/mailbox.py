@@ -1,4 +1,4 @@
-"""Telling mail by its content, and cutting an mbox file into messages."""
+"""Files of mail: telling them by their content, and cutting an mbox file into messages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,8 @@ from functools import partial
 from newsclf.core.document import Documents
 from newsclf.readers.limits import MAX_RECORD_BYTES
 from newsclf.readers.partition import Partition, join
-from newsclf.readers.streams import numbered, whole_records
+from newsclf.readers.request import Request
+from newsclf.readers.streams import numbered, read_all, whole_records
 
 # The time and the header after it tell a separator from a sentence that its writer failed to escape.
 _SEPARATOR = rb"From (?:[^\n]{0,300}\d:\d\d[^\n]{0,100}|\S*[ \r]*)\n(?=>From |[!-9;-~]+:)"
@@ -38,6 +39,18 @@ def is_message(head: bytes) -> bool:
     headers = _HEADERS.match(head)
     found = _MAIL_HEADER.findall(headers[0]) if headers else []
     return len(found) >= 2 and any(found)
+
+
+def read_eml(request: Request) -> Iterator[Partition]:
+    from newsclf.readers.mail.message import read_message  # Here, as every file is tested for mail.
+
+    keep = request.options.keep + request.options.keep_of_mail
+    yield partial(read_message, read_all(request.chunks), request.path, keep)
+
+
+def read_mbox(request: Request) -> Iterator[Partition]:
+    keep = request.options.keep + request.options.keep_of_mail
+    return mailbox_partitions(request.chunks, request.path, keep)
 
 
 def mailbox_partitions(chunks: Iterator[bytes], path: str, keep: Sequence[str]) -> Iterator[Partition]:
@@ -76,7 +89,7 @@ def _messages(data: bytes, is_whole: bool = True) -> Iterator[tuple[int, int, in
 
 
 def _read_messages(block: bytes, line: int, path: str, keep: Sequence[str]) -> Documents:
-    from newsclf.readers.mail.message import read_message  # Here, as every file is tested for mail.
+    from newsclf.readers.mail.message import read_message
 
     messages = []
     for start, body, stop in _messages(block):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from newsclf.readers.mail.authentication import authentication_marks
 from newsclf.readers.mail.body import Body
 from newsclf.readers.mail.domains import LONGEST_HOST, is_site, lineage, registered
-from newsclf.readers.mail.mime import LONGEST_HEADER, Part, decoded
+from newsclf.readers.mail.mime import LONGEST_HEADER, MimePart, decode_header
 from newsclf.readers.mail.route import Hop, hops_of
 from newsclf.readers.mail.shapes import header_shapes, id_shapes
 
@@ -42,7 +42,7 @@ _SIGN = re.compile(r"[^\w\s]")
 _MOST_LINKS = 200
 _PREVIEW_WORDS = 30  # Newsletters hide a line for the inbox to show beside their subject.
 
-_remembered = lru_cache(maxsize=4096)  # The same senders, programs and servers recur in any mailbox.
+_cached = lru_cache(maxsize=4096)  # The same senders, programs and servers recur in any mailbox.
 
 
 class _Addresses(NamedTuple):
@@ -52,12 +52,12 @@ class _Addresses(NamedTuple):
     """Of the last domain: any before it are part of a person's name."""
 
 
-def subject_of(message: Part) -> str:
+def subject_of(message: MimePart) -> str:
     """The subject as it was before another filter wrote `[SPAM]` in it."""
     return _FILTER_TAG.sub("", message.header("subject")[:LONGEST_HEADER])
 
 
-def marks_of(message: Part, subject: str, body: Body) -> str:
+def marks_of(message: MimePart, subject: str, body: Body) -> str:
     """Distinct `name:value` words between spaces. Each group of them is made as one string."""
     first = message.first
     addresses = {
@@ -96,29 +96,29 @@ def _without_boundary(value: str) -> str:
 
 
 def _words_in(value: str) -> list[str]:
-    return _WORD.findall(decoded(value).lower())
+    return _WORD.findall(decode_header(value).lower())
 
 
-@_remembered
+@_cached
 def _header_name(name: str) -> str:
     return "" if _FOLDER_HEADER.match(name) else f" header:{name}"
 
 
-@_remembered
+@_cached
 def _subject_words(subject: str) -> str:
     subject = subject.lower()
     return _group("subject:", _WORD.findall(subject) + _SIGN.findall(subject))
 
 
-@_remembered
+@_cached
 def _words(name: str, value: str) -> str:
     return _group(f"{name}:", _words_in(value))
 
 
-@_remembered
+@_cached
 def _addresses(name: str, value: str) -> _Addresses:
     words = _words_in(_without_boundary(value)) if name in _NAME_HEADERS else []
-    domains = [domain for host in _MAIL_DOMAIN.findall(decoded(value)) for domain in lineage(host)]
+    domains = [domain for host in _MAIL_DOMAIN.findall(decode_header(value)) for domain in lineage(host)]
     return _Addresses(
         _group(f"{name}:", words) if words else "",
         _group(f"{name}:", filterfalse(words.__contains__, domains)),

@@ -8,7 +8,7 @@ from newsclf.core.privacy import PRIVATE
 from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.readers.mail.body import Body, read_body
 from newsclf.readers.mail.marks import marks_of, subject_of
-from newsclf.readers.mail.mime import Part
+from newsclf.readers.mail.mime import MimePart
 from newsclf.readers.partition import unread
 
 # Apple Mail's files start with the message's length, and go on after it.
@@ -28,12 +28,12 @@ def read_message(raw: bytes, source: str = "-", keep: Sequence[str] = ()) -> Doc
     text, marks = f"{subject}\n{body.text}".strip(), marks_of(message, subject, body)
     fields = {name: [_field(message, body, name.lower())] for name in keep}
     record = Documents([text], [source], marks=[marks], fields=fields, privacy=PRIVATE)
-    if "date" in keep:  # as whatever may learn or forget it does, and mere scoring needn't pay for this
+    if "date" in keep:  # Every command that learns or forgets keeps the date. Scoring needs no digest.
         record.digests = [message.digest()]
     return record.within_limit()
 
 
-def _open(raw: bytes) -> Part:
+def _open(raw: bytes) -> MimePart:
     if len(raw) > MAX_RECORD_BYTES:
         raise too_large()
     if b"\n" not in raw:
@@ -42,10 +42,10 @@ def _open(raw: bytes) -> Part:
     assert preamble
     start = preamble.end()
     has_trailer = preamble[1] and raw.startswith(b"<?xml", start + int(preamble[1]))
-    return Part(raw, start, start + int(preamble[1]) if has_trailer else len(raw))
+    return MimePart(raw, start, start + int(preamble[1]) if has_trailer else len(raw))
 
 
-def _field(message: Part, body: Body, name: str) -> str:
+def _field(message: MimePart, body: Body, name: str) -> str:
     if name == "attachments":
         return ", ".join(filename for _, filename in body.parts if filename)
     if name == "date":
@@ -53,12 +53,12 @@ def _field(message: Part, body: Body, name: str) -> str:
     return message.header("subject" if name == "title" else name)
 
 
-def _arrival(message: Part) -> str:
+def _arrival(message: MimePart) -> str:
     """The last server's stamp, which comes first and which no sender can forge, or else the Date header."""
     from datetime import UTC
     from email.utils import parsedate_to_datetime
 
-    for stamp in (*message.every("received"), message.first.get("date", "")):
+    for stamp in (*message.get_all("received"), message.first.get("date", "")):
         try:
             moment = parsedate_to_datetime(stamp.rpartition(";")[2])
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()

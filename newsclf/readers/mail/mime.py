@@ -9,7 +9,7 @@ from hashlib import sha256
 from itertools import compress, groupby
 from urllib.parse import unquote
 
-from newsclf.readers.decoding import decode
+from newsclf.readers.decoding import decoded
 from newsclf.readers.limits import Unreadable
 
 MAX_HEADER_BYTES = 1_000_000
@@ -19,18 +19,22 @@ LONGEST_HEADER = 2000
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FOLD = re.compile(r"\n[ \t]")
 _FIELD = re.compile(r"\n([!-9;-~]{1,100}+)[ \t]*+:[ \t]*+(.*+)")
-# Headers surely go on past stray lines to the first subject, and to the last one that only a program writes.
-# A sentence can start with a word and a colon too, so then they surely go on only to the last usual name.
+# Where headers end, if no blank line says so or stray lines come among them. A sentence can start with a word
+# and a colon too, so `sure` reaches only as far as a known name. Any headers after that are doubtful.
 _VALUE = rb"[ \t]*+:.*+(?:\n[ \t].*+)*+\n?"
-_ANY_LINE = rb"(?:[!-9;-~]{1,100}+[ \t]*+:(?!//)|[ \t]).*+\n?"
-_HEADERS = re.compile(
-    rb"(?i)(?P<sure>(?:(?:.*+\n)*?subject%b)?+"
-    rb"(?:(?:(?s:.*)\n)?(?:received|message-id|mime-version|(?:content|x)-[\w-]++)%b)?+"
-    rb"(?:(?:%b)*(?:\w\w++-[\w-]++|from|to|b?cc|subject|date|sent|sender|references|importance|precedence"
-    rb"|organization|status|lines)%b)?+)(?:%b)*+" % (_VALUE, _VALUE, _ANY_LINE, _VALUE, _ANY_LINE)
+_HEADER_LINE = rb"(?:[!-9;-~]{1,100}+[ \t]*+:(?!//)|[ \t]).*+\n?"
+_TO_FIRST_SUBJECT = rb"(?:.*+\n)*?subject" + _VALUE
+_TO_LAST_TECHNICAL = rb"(?:(?s:.*)\n)?(?:received|message-id|mime-version|(?:content|x)-[\w-]++)" + _VALUE
+_TO_LAST_USUAL = (  # This one crosses no stray line.
+    rb"(?:%b)*(?:\w\w++-[\w-]++|from|to|b?cc|subject|date|sent|sender|references|importance|precedence"
+    rb"|organization|status|lines)%b" % (_HEADER_LINE, _VALUE)
 )
-_NOT_PROSE = re.compile(rb"(?im)^content-(?:type|transfer-encoding):\s*+(?:message/|base64)")
-_KIND = re.compile(r"\s*(?:\([^()]*\)\s*)?([\w.+-]+)\s*/\s*([\w.+-]+)")
+_HEADERS = re.compile(
+    rb"(?i)(?P<sure>(?:%b)?+(?:%b)?+(?:%b)?+)(?:%b)*+"
+    % (_TO_FIRST_SUBJECT, _TO_LAST_TECHNICAL, _TO_LAST_USUAL, _HEADER_LINE)
+)
+_ENCODED_BODY = re.compile(rb"(?im)^content-(?:type|transfer-encoding):\s*+(?:message/|base64)")
+_MEDIA_TYPE = re.compile(r"\s*(?:\([^()]*\)\s*)?([\w.+-]+)\s*/\s*([\w.+-]+)")
 _PARAMETER = re.compile(r"""[;\s]([\w-]{1,20}+)(?:\*\d++)?(\*?)\s*+=\s*+(?:"([^"]*+)"?|([^\s;]*+))""")
 _CHARSET = re.compile(rb"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 _ENCODED = r"=\?([^?\s*]++)[^?\s]*+\?([BbQq])\?([^?]*+)\?="
@@ -42,35 +46,37 @@ _ESCAPED_FROM = re.compile(rb"\n>+From ")
 _JIS_RUN = re.compile(rb"\x1b(\$[@B]|\$\([DOQ]|\([BIJ])([^\x1b]*)")
 _HIGH_BIT = bytes(byte | 0x80 if 0x21 <= byte <= 0x7E else byte for byte in range(256))
 _WIDE, _SEVEN_BIT = ("utf-16", "utf-32"), ("utf-7", "hz", "iso2022_kr")
+_WEB_NAMES = {"cp932": "shift_jis", "cp949": "euc-kr", "cp950": "big5"}
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LONGEST_ENCODED = 10_000
-_LASTING_HEADERS = ("received", "from", "to", "date", "message-id", "subject")
+_DIGESTED_HEADERS = ("received", "from", "to", "date", "message-id", "subject")
 _DIGESTED_BYTES = 50_000
 
 
-class Part:
+class MimePart:
     """A message or one of its parts. The body stays where it lies, so that attachments cost nothing."""
 
-    __slots__ = ("_parameters", "_raw", "_start", "_stop", "first", "kind", "names", "values")
+    __slots__ = ("_parameters", "_raw", "_start", "_stop", "first", "media_type", "names", "values")
 
-    def __init__(self, raw: bytes, start: int, stop: int, usual_kind: str = "text/plain") -> None:
+    def __init__(self, raw: bytes, start: int, stop: int, default_type: str = "text/plain") -> None:
         self._raw, self._start, self._stop = raw, start, stop
         self.names, self.values = self._cut_headers()
         """Of the headers, in order, and not yet decoded."""
         self.first: dict[str, str] = dict(zip(self.names[::-1], self.values[::-1], strict=True))
+        """The first value under each name."""
         content_type = self.first.get("content-type", "")[:_LONGEST_ENCODED]
-        kind, self._parameters = _read_type(content_type)
-        self.kind = kind or usual_kind
+        media_type, self._parameters = _read_type(content_type)
+        self.media_type = media_type or default_type
 
     def header(self, name: str) -> str:
-        return " ".join(decoded(self.first.get(name, "")).split())
+        return " ".join(decode_header(self.first.get(name, "")).split())
 
-    def every(self, name: str) -> list[str]:
+    def get_all(self, name: str) -> list[str]:
         return list(compress(self.values, map(name.__eq__, self.names)))
 
     def digest(self) -> str:
         """Of what stays as it is while a message is filed, flagged and copied. Saved models hold these."""
-        headers = "\n".join([self.first.get(name, "") for name in _LASTING_HEADERS])
+        headers = "\n".join([self.first.get(name, "") for name in _DIGESTED_HEADERS])
         start = self._raw[self._start : min(self._start + 2 * _DIGESTED_BYTES, self._stop)]
         body = start.translate(None, b"\r\n>")[:_DIGESTED_BYTES]  # an mbox file puts > before From
         return sha256(headers.encode(errors="replace") + body).hexdigest()[:32]
@@ -82,19 +88,19 @@ class Part:
     @property
     def filename(self) -> str:
         disposition = self.first.get("content-disposition", "")[:_LONGEST_ENCODED]
-        return decoded(_read_type(disposition)[1].get("filename") or self._parameters.get("name", ""))
+        return decode_header(_read_type(disposition)[1].get("filename") or self._parameters.get("name", ""))
 
-    def children(self, most: int) -> list["Part"]:
+    def children(self, most: int) -> list["MimePart"]:
         """Empty for a part with a false boundary, whose body clients show as text."""
-        if self.kind in ("message/rfc822", "message/global"):
+        if self.media_type in ("message/rfc822", "message/global"):
             if self._transfer in ("base64", "quoted-printable"):
-                return [Part(data := self._content(), 0, len(data))]
-            return [Part(self._raw, self._start, self._stop)]
-        if not self.kind.startswith("multipart/") or not (boundary := self._parameters.get("boundary")):
+                return [MimePart(data := self._content(), 0, len(data))]
+            return [MimePart(self._raw, self._start, self._stop)]
+        if not self.media_type.startswith("multipart/") or not (boundary := self._parameters.get("boundary")):
             return []
-        usual_kind = "message/rfc822" if self.kind == "multipart/digest" else "text/plain"
+        default_type = "message/rfc822" if self.media_type == "multipart/digest" else "text/plain"
         raw, delimiter = self._raw, b"\n--" + boundary.rstrip().encode()
-        parts: list[Part] = []
+        parts: list[MimePart] = []
         start, end = None, max(self._start - 1, 0)
         while len(parts) < most and (found := raw.find(delimiter, end, self._stop)) >= 0:
             end = raw.find(b"\n", found + 1, self._stop)
@@ -102,11 +108,11 @@ class Part:
             rest = raw[found + len(delimiter) : end].rstrip()
             if rest in (b"", b"--"):
                 if start is not None:
-                    parts.append(Part(raw, start, max(start, found), usual_kind))
+                    parts.append(MimePart(raw, start, max(start, found), default_type))
                 start = None if rest else min(end + 1, self._stop)
                 if rest:
                     break
-        return parts if start is None else [*parts, Part(raw, start, self._stop, usual_kind)]
+        return parts if start is None else [*parts, MimePart(raw, start, self._stop, default_type)]
 
     def text(self) -> str:
         text = _in_charset(self._content(), self._parameters.get("charset", ""))
@@ -138,7 +144,7 @@ class Part:
         headers = _HEADERS.match(raw, start, end)
         assert headers
         # Lines that trail the headers are the body's, unless they would spoil the decoding of the rest of it.
-        if body == stop or (headers.end() < end and not _NOT_PROSE.search(raw, start, end)):
+        if body == stop or (headers.end() < end and not _ENCODED_BODY.search(raw, start, end)):
             end = body = headers.end("sure")
         if end - start > MAX_HEADER_BYTES:
             raise Unreadable(f"too large: over {MAX_HEADER_BYTES // 10**6} MB of mail headers")
@@ -159,7 +165,7 @@ def _in_bodys_charset(headers: bytes, declared: re.Match[bytes] | None) -> str:
     return lines if lines.count("\n") == headers.count(b"\n") else _in_charset(headers, "")
 
 
-def decoded(value: str) -> str:
+def decode_header(value: str) -> str:
     """A header's value with its `=?utf-8?b?...?=` words spelt out."""
     return _ENCODED_RUN.sub(_decoded_run, value[:_LONGEST_ENCODED]) if "=?" in value else value
 
@@ -187,8 +193,8 @@ def _read_type(value: str) -> tuple[str, dict[str, str]]:
             parameters[name] = parameters.get(name, "") + text
         else:
             parameters.setdefault(name, text)
-    kind = _KIND.match(value)
-    return f"{kind[1]}/{kind[2]}".lower() if kind else "", parameters
+    typed = _MEDIA_TYPE.match(value)
+    return f"{typed[1]}/{typed[2]}".lower() if typed else "", parameters
 
 
 def _from_base64(data: bytes) -> bytes:
@@ -215,7 +221,7 @@ def _in_charset(data: bytes, label: str) -> str:
         return _JIS_RUN.sub(_jis_as_euc, data).decode("euc_jis_2004", "replace")
     if data.isascii():
         return data.decode()
-    return decode(data, declared={"cp932": "shift_jis", "cp949": "euc-kr", "cp950": "big5"}.get(codec, codec))
+    return decoded(data, None, _WEB_NAMES.get(codec, codec))[0]
 
 
 @lru_cache(maxsize=256)
@@ -223,7 +229,7 @@ def _codec(label: str) -> str:
     """Python's name for the charsets that the web's list lacks or reads otherwise, or else the label."""
     with suppress(LookupError, ValueError):
         name = codecs.lookup(label.removeprefix("unicode-1-1-")).name
-        if name.startswith((*_WIDE, *_SEVEN_BIT, "cp932", "cp949", "cp950", "gbk")):
+        if name.startswith((*_WIDE, *_SEVEN_BIT, *_WEB_NAMES, "gbk")):
             return name
     return label
 

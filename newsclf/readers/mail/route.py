@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from newsclf.readers.mail.domains import lineage
-from newsclf.readers.mail.mime import LONGEST_HEADER, Part
+from newsclf.readers.mail.mime import LONGEST_HEADER, MimePart
 
 _MOST_HOPS = 30
 _QUEUE_ID = re.compile(r" id +\S+")
@@ -26,9 +26,9 @@ class Hop(NamedTuple):
     """The server's wording, without names and numbers."""
 
 
-def hops_of(message: Part) -> list[Hop]:
+def hops_of(message: MimePart) -> list[Hop]:
     """The last server's first. A filter's own are left out."""
-    hops = map(read_hop, message.every("received")[:_MOST_HOPS])
+    hops = map(read_hop, message.get_all("received")[:_MOST_HOPS])
     return [hop for hop in hops if "with spamassassin" not in hop.text and "quarantine" not in hop.text]
 
 

@@ -4,7 +4,7 @@ import re
 import string
 from functools import lru_cache
 
-from newsclf.readers.mail.mime import Part
+from newsclf.readers.mail.mime import MimePart
 
 _KINDS = bytes.maketrans(
     (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode(),
@@ -17,7 +17,7 @@ _SERIAL = re.compile(r"nnn\S*$")
 _LONGEST = 200
 
 
-def header_shapes(message: Part, subject: str, of_route: str) -> str:
+def header_shapes(message: MimePart, subject: str, of_route: str) -> str:
     get = message.first.get
     date, to = get("date", "")[:_LONGEST], get("to", "")
     kinds = _kinds(subject[:_LONGEST])
