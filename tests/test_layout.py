@@ -6,7 +6,7 @@ import re
 from conftest import ROOT
 
 PACKAGE = ROOT / "newsclf"
-FOR_COMMANDS = ("cli/", "serving/", "reports/terminal.py", "reports/summaries.py", "reports/details.py")
+FOR_COMMANDS = ("cli/", "serving/", "reports/terminal.py", "reports/summaries.py")
 
 
 def messages(node):

@@ -185,10 +185,13 @@ class BaseEvaluation(ABC):
         own = self.candidates.of(row)
         return {self.labels[own.places[at]]: float(own.probabilities[at]) for at in np.flatnonzero(own.given)}
 
-    def column_at_fault(self, row: int) -> int:
-        """Say which of a document's scores explains its mistake."""
+    def explain_mistake(self, row: int) -> Explanation | None:
+        """Explain the score of the label that was most wrongly given or missed. Two labels share one."""
+        if not (self.explain and self.outcomes.judged[row]):
+            return None
         own = self.candidates.of(row)
-        return int(own.places[own.severity.argmax()]) if own.severity.any() else 0
+        has_own_score = self.kind != "binary" and own.severity.any()
+        return self.explain(row, int(own.places[own.severity.argmax()]) if has_own_score else 0)
 
     def _has_any(self, chosen: Flags) -> Flags:
         """Say which documents have any of these candidates."""
@@ -289,9 +292,6 @@ class BinaryEvaluation(LabelEvaluation):
             return None
         least, most = self.in_use.false_positive_interval or (0, 1)
         return "kept" if most <= self.budget else "broken" if least > self.budget else "too few to tell"
-
-    def column_at_fault(self, row: int) -> int:
-        return 0
 
     def point(self, threshold: float, flagged: Flags) -> OperatingPoint:
         caught, positives = int((flagged & self.positive).sum()), int(self.positive.sum())

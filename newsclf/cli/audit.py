@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """List likely wrong labels, copies with conflicting labels, and terms that give the label away."""
     from newsclf.cli import common
-    from newsclf.reports.details import show_findings
+    from newsclf.reports.findings import show_findings
     from newsclf.reports.terminal import Terminal
     from newsclf.training.auditing import audit
 

@@ -33,7 +33,7 @@ def command(
             click.echo(lines, nl=False)
             unread += problems
     else:
-        from newsclf.reports.details import show_explanation
+        from newsclf.reports.explanations import show_explanation
         from newsclf.reports.terminal import Terminal
 
         terminal = Terminal()

@@ -10,7 +10,7 @@ def command(model_name: str, format_: str) -> None:
     """Show a model's labels, data, settings, corrections, and strongest terms or weights."""
     from newsclf.assessment.inspection import describe
     from newsclf.cli import common
-    from newsclf.reports.details import show_model
+    from newsclf.reports.model_summary import show_model
     from newsclf.reports.terminal import Terminal
 
     description = describe(common.load(model_name))

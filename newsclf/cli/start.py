@@ -55,8 +55,8 @@ def command(
     from newsclf.api.saving import save
     from newsclf.cli import common
     from newsclf.readers import join
+    from newsclf.reports.findings import show_topics
     from newsclf.reports.terminal import Terminal
-    from newsclf.reports.topic_summary import show_topics
     from newsclf.storage import store
     from newsclf.training.topics import labels_for, start
 

@@ -16,7 +16,6 @@ from matplotlib.text import Text
 from newsclf.core.notes import note
 from newsclf.core.outputs import PICTURE
 from newsclf.core.privacy import Privacy
-from newsclf.core.wording import visible
 
 INK = "#22272e"
 FAINT = "#6b7280"
@@ -24,7 +23,6 @@ FAINT = "#6b7280"
 # After Okabe and Ito's colours, which people with colour blindness can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b52ab", "#8c6d31")
 _MARKERS = "os^Dv<>"
-_LONGEST_NAME = 32
 _STYLE = {
     "figure.figsize": (8, 5),
     "figure.constrained_layout.use": True,
@@ -66,11 +64,6 @@ def picture(path: str, privacy: Privacy) -> Iterator[Axes]:
         metadata = {"Date": None, "Creator": "newsclf"} if format_ == "svg" else {"Software": "newsclf"}
         with PICTURE.writing(path, privacy) as stream:
             figure.savefig(stream, format=format_, metadata=metadata)
-
-
-def shown(name: str) -> str:
-    name = visible(name)
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
 def colour(place: int) -> str:

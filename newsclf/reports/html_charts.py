@@ -1,7 +1,5 @@
 """The points of the report's charts. The template draws them as SVG."""
 
-from dataclasses import dataclass
-from functools import singledispatch
 from itertools import product
 from math import floor
 from typing import NamedTuple
@@ -32,8 +30,7 @@ class Dot(NamedTuple):
     whisker: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     """Both axes are shares, from `least` to 1."""
 
     dots: list[Dot]
@@ -57,31 +54,18 @@ class Cell(NamedTuple):
     right: bool
 
 
-@dataclass(frozen=True)
-class Matrix:
+class ConfusionTable(NamedTuple):
     rows: dict[str, list[Cell]]
     """By right label."""
-    answers: list[str]
-
-    @property
-    def upright(self) -> bool:
-        """Whether the columns' names are too long to lie side by side on a phone."""
-        widths = list(map(cell_len, self.answers))
-        return sum(max(width, 4) for width in widths) > 24 and max(widths) > 3
-
-    @property
-    def heads(self) -> dict[str, str]:
-        return shortened(self.answers, _LONGEST_NAME)
-
-    @property
-    def ems(self) -> float:
-        """About how wide the counts are, in units of their font's size."""
-        columns = zip(*self.rows.values(), strict=True)
-        return round(sum(0.65 * max(2, len(str(max(column).documents))) + 0.5 for column in columns), 1)
+    heads: dict[str, str]
+    """Each answer, and its short form."""
+    upright: bool
+    """Whether the heads are too long to lie side by side on a phone."""
+    ems: float
+    """About how wide the counts are, in units of their font's size."""
 
 
-def matrix(evaluation: LabelEvaluation, labels: list[str]) -> Matrix:
-    """The confusion matrix of these labels."""
+def confusion_table(evaluation: LabelEvaluation, labels: list[str]) -> ConfusionTable:
     known, counts = evaluation.model_labels, evaluation.confusion
     columns = {at: label for at, label in enumerate(known) if label in labels}
     columns |= {-1: NO_ANSWER} if counts[:, -1].any() else {}
@@ -90,30 +74,27 @@ def matrix(evaluation: LabelEvaluation, labels: list[str]) -> Matrix:
         for row, (label, own) in enumerate(zip(evaluation.labels, counts, strict=True))
         if label in labels
     }
-    return Matrix(rows, list(columns.values()))
+    widths = list(map(cell_len, columns.values()))
+    upright = sum(max(width, 4) for width in widths) > 24 and max(widths) > 3
+    digits = [len(str(max(column).documents)) for column in zip(*rows.values(), strict=True)]
+    ems = round(sum(0.65 * max(2, count) + 0.5 for count in digits), 1)
+    return ConfusionTable(rows, shortened(columns.values(), _LONGEST_NAME), upright, ems)
 
 
 def calibration(evaluation: BaseEvaluation) -> Chart:
-    bins = reliability(*evaluation.forecasts)
-    dots = [
-        Dot(
-            stated,
-            actual,
-            f"{counted(count, 'answer')}, said to be {percent(stated)} sure: {percent(actual)} right",
-            whisker=interval(round(actual * count), count),
-        )
-        for count, stated, actual in zip(*(column.tolist() for column in bins), strict=True)
-    ]
-    return Chart(
-        dots,
-        [(dot.x, dot.y) for dot in dots],
-        f"The average gap is {percent(calibration_error(*evaluation.forecasts))}.",
-    )
+    counts, stated, actual = (column.tolist() for column in reliability(*evaluation.forecasts))
+    dots = []
+    for count, x, y in zip(counts, stated, actual, strict=True):
+        tip = f"{counted(count, 'answer')}, said to be {percent(x)} sure: {percent(y)} right"
+        dots.append(Dot(x, y, tip, whisker=interval(round(y * count), count)))
+    caption = f"The average gap is {percent(calibration_error(*evaluation.forecasts))}."
+    return Chart(dots, list(zip(stated, actual, strict=True)), caption)
 
 
-@singledispatch
 def precision_against_recall(evaluation: BaseEvaluation) -> Chart:
     """Each label that some document has or is given gets a dot, the weakest first."""
+    if isinstance(evaluation, BinaryEvaluation):
+        return _curve(evaluation)
     names = shortened(evaluation.labels, _LONGEST_NAME)
     dots = [
         Dot(
@@ -131,17 +112,16 @@ def precision_against_recall(evaluation: BaseEvaluation) -> Chart:
     return Chart(_with_names_placed(dots, least), [], "Each dot is a label.", least)
 
 
-@precision_against_recall.register
 def _curve(evaluation: BinaryEvaluation) -> Chart:
     """The label that is sought gets its curve over all thresholds."""
-    labelled = evaluation.outcomes.judged
-    scores, positive = evaluation.outcomes.scores[labelled], evaluation.positive
+    judged = evaluation.outcomes.judged
+    scores, positive = evaluation.outcomes.scores[judged], evaluation.positive
     if not positive.any() or not len(scores):
         return Chart([], [])
     order = np.argsort(-scores)
-    cuts = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # no threshold can part equal scores
-    caught = positive[labelled][order].cumsum()[cuts]
-    points = np.column_stack([caught / positive.sum(), caught / (cuts + 1)])
+    steps = np.flatnonzero(np.diff(scores[order], append=-np.inf))  # no threshold can part equal scores
+    caught = positive[judged][order].cumsum()[steps]
+    points = np.column_stack([caught / positive.sum(), caught / (steps + 1)])
     # Thinned by distance along the curve, so that a rare label's bend keeps its detail.
     travelled = np.abs(np.diff(points, axis=0, prepend=points[:1])).sum(axis=1).cumsum()
     kept = np.unique(travelled.searchsorted(np.linspace(0, travelled[-1], _CURVE_POINTS)))
@@ -151,11 +131,7 @@ def _curve(evaluation: BinaryEvaluation) -> Chart:
         name, leftward = f"threshold {chance(at.threshold)}", at.recall > 0.35
         beside = at.recall + (-0.03 if leftward else 0.03), at.precision - _LINE_HEIGHT
         dots = [Dot(at.recall, at.precision, tip, name, beside, leftward)]
-    return Chart(
-        dots,
-        [(recall, precision) for recall, precision in points[kept].tolist()],
-        f"For {evaluation.labels[1]}, as the threshold falls.",
-    )
+    return Chart(dots, points[kept].tolist(), f"For {evaluation.labels[1]}, as the threshold falls.")
 
 
 def _with_names_placed(dots: list[Dot], least: float) -> list[Dot]:

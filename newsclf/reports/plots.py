@@ -1,7 +1,6 @@
 """The three pictures: points with the decision line, scores along the sigmoid, and the ascent."""
 
 from collections.abc import Mapping
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,13 @@ from newsclf.core.wording import chance, counted
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_weights import TableWeights
 from newsclf.numeric.logistic import logit, sigmoid
-from newsclf.reports.canvas import FAINT, INK, colour, marker, shown
+from newsclf.reports.canvas import FAINT, INK, colour, marker
 from newsclf.reports.names import shortened
 
 _GRID = 300
 _MOST_POINTS = 5_000
 _MOST_IN_LEGEND = 18
-_LONGEST_IN_LEGEND = 32
+_LONGEST_NAME = 32
 
 
 def draw_decision(axes: Axes, model: LinearModel, evaluation: BaseEvaluation) -> None:
@@ -44,11 +43,11 @@ def draw_decision(axes: Axes, model: LinearModel, evaluation: BaseEvaluation) ->
     if isinstance(weights, TableWeights) and [c.categories for c in weights.used] == [None, None]:
         keys = _plane(axes, model, weights, evaluation, drawn)
     else:
-        keys = _sigmoid(evaluation, axes, drawn)
+        keys = _sigmoid(axes, evaluation, drawn)
     noun = "row" if isinstance(weights, TableWeights) else "document"
     summary = f"{counted(int(evaluation.mistaken.sum()), 'mistake')} in {counted(total, noun)}"
     axes.set_title(f"{summary} ({'; '.join(remarks)})" if remarks else summary)
-    _legend(axes, keys, shown(evaluation.documents.label_column[1]))
+    _legend(axes, keys, _short(evaluation.documents.label_column[1])[0])
 
 
 def _plane(
@@ -89,43 +88,22 @@ def _plane(
             lead = scores[:, label] - np.delete(scores, label, axis=1).max(axis=1)
             line(lead, 0, colors=INK, linewidths=1.2)
         keys.append(Line2D([], [], color=INK, label="decision"))
-    across, up = (shown(column.name) for column in weights.used)
+    across, up = _short(*(column.name for column in weights.used))
     axes.set(xlim=extent[:2], ylim=extent[2:], xlabel=across, ylabel=up)
     return keys
 
 
-@singledispatch
-def _sigmoid(evaluation: LabelEvaluation, axes: Axes, drawn: Flags) -> list[Line2D]:
-    """Of many labels, the score is that of each document's own."""
-    losses = evaluation.outcomes.losses[drawn].clip(1e-15)  # NaN for a label that the model lacks
-    scores = -losses - np.log(-np.expm1(-losses))
-    _curve(axes, scores, "the right label")
-    return _points(axes, scores, _near_the_curve(scores), evaluation, drawn)
-
-
-@_sigmoid.register
-def _sigmoid_of_two(evaluation: BinaryEvaluation, axes: Axes, drawn: Flags) -> list[Line2D]:
-    """The labels lie on either side of the curve, so that neither hides the other."""
-    scores, cut = evaluation.outcomes.scores[drawn], logit(evaluation.threshold)
-    _curve(axes, np.append(scores, cut), shown(evaluation.labels[1]))
-    heights = _near_the_curve(scores) + np.where(evaluation.positive[drawn], 0.045, -0.045)
-    keys = _points(axes, scores, heights, evaluation, drawn)
-    if np.isfinite(cut):
-        name = _decision_at(evaluation.threshold)
-        keys.append(axes.axvline(cut, color=FAINT, linewidth=1, linestyle="dashed", label=name))
-    return keys
-
-
-def _decision_at(threshold: float) -> str:
-    return f"decision, at {float(chance(threshold)) * 100:.12g}%"
-
-
-def _near_the_curve(scores: Floats) -> Floats:
-    return sigmoid(scores) + np.random.default_rng(0).uniform(-0.03, 0.03, len(scores))
-
-
-def _curve(axes: Axes, scores: Floats, subject: str) -> None:
-    curve = np.linspace(*_span(np.append(scores[np.isfinite(scores)], [-6, 6])), 2000)
+def _sigmoid(axes: Axes, evaluation: BaseEvaluation, drawn: Flags) -> list[Line2D]:
+    """Two labels lie on either side of the curve. Of more, a document is drawn at its own label's score."""
+    if isinstance(evaluation, BinaryEvaluation):
+        scores, boundary = evaluation.outcomes.scores[drawn], logit(evaluation.threshold)
+        [subject], side = _short(evaluation.labels[1]), np.where(evaluation.positive[drawn], 0.045, -0.045)
+    else:
+        losses = evaluation.outcomes.losses[drawn].clip(1e-15)  # NaN for a label that the model lacks
+        scores, boundary = -losses - np.log(-np.expm1(-losses)), np.nan
+        subject, side = "the right label", np.zeros(len(scores))
+    covered = np.append(scores, [boundary, -6, 6])
+    curve = np.linspace(*_span(covered[np.isfinite(covered)]), 2000)
     axes.plot(curve, sigmoid(curve), color=INK, linewidth=1.2, zorder=4)
     axes.set(
         xlim=(curve[0], curve[-1]),
@@ -136,6 +114,16 @@ def _curve(axes: Axes, scores: Floats, subject: str) -> None:
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
+    jitter = np.random.default_rng(0).uniform(-0.03, 0.03, len(scores))
+    keys = _points(axes, scores, sigmoid(scores) + jitter + side, evaluation, drawn)
+    if isinstance(evaluation, BinaryEvaluation) and np.isfinite(boundary):
+        name = _decision_at(evaluation.threshold)
+        keys.append(axes.axvline(boundary, color=FAINT, linewidth=1, linestyle="dashed", label=name))
+    return keys
+
+
+def _decision_at(threshold: float) -> str:
+    return f"decision, at {float(chance(threshold)) * 100:.12g}%"
 
 
 def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, drawn: Flags) -> list[Line2D]:
@@ -143,7 +131,7 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, draw
     answers, wrong = evaluation.answers[drawn], evaluation.mistaken[drawn]
     size = float(np.clip(450 / len(xs) ** 0.5, 4, 34))
     crowded = len(xs) > 2000
-    keys, names = [], shortened(evaluation.labels, _LONGEST_IN_LEGEND)
+    keys, names = [], _short(*evaluation.labels)
     for place in np.unique(answers).tolist():
         own = answers == place
         axes.scatter(
@@ -158,8 +146,7 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, draw
             zorder=3,
             rasterized=crowded,
         )
-        label = names[evaluation.labels[place]]
-        keys.append(Line2D([], [], color=colour(place), marker=marker(place), linestyle="", label=label))
+        keys.append(Line2D([], [], color=colour(place), marker=marker(place), ls="", label=names[place]))
     if len(keys) > _MOST_IN_LEGEND:
         more = f"and {len(keys) - _MOST_IN_LEGEND + 1:,} more"
         keys[_MOST_IN_LEGEND - 1 :] = [Line2D([], [], linestyle="", label=more)]
@@ -181,12 +168,12 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, draw
 
 def draw_ascents(axes: Axes, models: Mapping[str, LinearModel]) -> None:
     """Both axes are logarithmic: the first pass can gain more than all the others together."""
-    keys, names = [], shortened(models, _LONGEST_IN_LEGEND)
-    for place, (name, model) in enumerate(models.items()):
+    keys, names = [], _short(*models)
+    for place, (name, model) in enumerate(zip(names, models.values(), strict=True)):
         history = model.about["ascent"]["log_likelihood"]
         reached = f"{history[-1]:,.2f}".replace("-", "−")
         solver = model.about["settings"]["solver"]
-        title = names[name] if solver in names[name] else f"{names[name]} ({solver})"
+        title = name if solver in name else f"{name} ({solver})"
         label = f"{title}\n{reached} at pass {len(history) - 1:,}"
         keys += axes.plot(
             history, color=colour(place), linewidth=1.6, marker="o", markevery=[-1], label=label
@@ -224,6 +211,10 @@ def _legend(axes: Axes, keys: list[Line2D], title: str = "", spacing: float = 0.
         bbox_to_anchor=(1.01, 1),
         labelspacing=spacing,
     )
+
+
+def _short(*names: str) -> list[str]:
+    return list(map(shortened(names, _LONGEST_NAME).__getitem__, names))
 
 
 def _span(values: Floats) -> tuple[float, float]:

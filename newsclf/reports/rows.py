@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isnan
 from pathlib import PurePath
-from typing import BinaryIO, ClassVar
+from typing import BinaryIO
 
 import numpy as np
 import orjson
@@ -55,10 +55,6 @@ class Rows(ABC):
         own = ["labels"] * self.has_tags + ([] if self.shown is None else [f"p_{self.labels[self.shown]}"])
         return ["source", "label", "probability", "unsure", "note", *own, *self._kept_names()]
 
-    def _tags(self, results: Results) -> list[list[str]]:
-        """The column of each document's tags, if the model has them."""
-        return [list(map("|".join, results.tags()))] if isinstance(results, TagResults) else []
-
     def _shown(self, results: Results) -> list[Floats]:
         if self.shown is None:
             return []
@@ -73,27 +69,27 @@ class Table(Rows):
     """For a terminal. Columns of unknown width come last, so that rows can be shown as they come."""
 
     def header(self) -> list[str]:
-        return self._aligned([("label", "note", "source", *self.kept)], [self._chance_names()])
+        return self._aligned([("label", "note", "source", *self.kept)], [self._probability_names()])
 
     def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
-        (labels,) = self._tags(results) or [_chosen(self.labels, results)]
-        columns = [_confidence(results), *self._shown(results)][: len(self._chance_names())]
-        chances = [[percent(None if isnan(p) else p) for p in row] for row in np.transpose(columns).tolist()]
+        [labels] = _tags(results) or [_chosen(self.labels, results)]
+        columns = [_confidence(results), *self._shown(results)][: len(self._probability_names())]
+        numbers = [[percent(None if isnan(p) else p) for p in row] for row in np.transpose(columns).tolist()]
         notes = [note or "" for note in results.notes]
-        return self._aligned(zip(labels, notes, results.sources, *kept, strict=True), chances)
+        return self._aligned(zip(labels, notes, results.sources, *kept, strict=True), numbers)
 
-    def _chance_names(self) -> list[str]:
+    def _probability_names(self) -> list[str]:
         """Of two labels, one's probability says the other's, so it needs no column."""
         if self.shown is None or (len(self.labels) == 2 and not self.has_tags):
             return ["probability"]
         return ["probability", visible(f"p_{self.labels[self.shown]}")]
 
-    def _aligned(self, rows: Iterable[Sequence[str]], chances: list[list[str]]) -> list[str]:
+    def _aligned(self, rows: Iterable[Sequence[str]], probabilities: list[list[str]]) -> list[str]:
         width = max(_width(visible(name)) for name in ("label", *self.labels))
         width = max(width, _ROOM_FOR_TAGS * self.has_tags)
-        rooms = [max(_width(name), len("99.99%")) for name in self._chance_names()]
+        rooms = [max(_width(name), len("99.99%")) for name in self._probability_names()]
         lines = []
-        for (label, note, *rest), own in zip(rows, chances, strict=True):
+        for (label, note, *rest), own in zip(rows, probabilities, strict=True):
             label = visible(label) or "-"
             numbers = (" " * (room - _width(cell)) + cell for cell, room in zip(own, rooms, strict=True))
             cells = [label + " " * (width - _width(label)), *numbers, f"{visible(note):15}"]
@@ -113,59 +109,46 @@ class JsonLines(Rows):
         return [json_line(vars(result) | dict(zip(names, cells, strict=True))) for result, *cells in rows]
 
 
-class Delimited(Rows):
-    separator: ClassVar[str]
-    line_break: ClassVar[str]
+class Csv(Rows):
+    separator = ","
+    line_break = "\n"
     """What a line break within a cell becomes."""
+    special, needs_quotes = '",;\n', re.compile('[",;\n]')
 
     def header(self) -> list[str]:
         return [self.separator.join(self._cells(self._names()))]
 
     def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
-        notes = {note: self._cells([note or ""])[0] for note in set(results.notes)}
-        doubts = {
-            note: f"{str(note is not None).lower()}{self.separator}{cell}" for note, cell in notes.items()
+        unsure_and_note = {
+            note: self.separator.join(self._cells(["false" if note is None else "true", note or ""]))
+            for note in set(results.notes)
         }
         columns = [
             self._cells(results.sources),
-            _chosen(self._cells(list(self.labels)), results),
+            _chosen(self._cells(self.labels), results),
             _numbers(_confidence(results).round(6).clip(1e-6, 1 - 1e-6)),
-            list(map(doubts.__getitem__, results.notes)),
-            *map(self._cells, self._tags(results)),
+            map(unsure_and_note.__getitem__, results.notes),
+            *map(self._cells, _tags(results)),
             *map(_numbers, self._shown(results)),
             *map(self._cells, kept),
         ]
         return list(map(self.separator.join, zip(*columns, strict=True)))
 
-    def _cells(self, texts: list[str]) -> list[str]:
+    def _cells(self, texts: Sequence[str]) -> Sequence[str]:
         """Make texts safe for a spreadsheet and a terminal. One look at the whole column clears most."""
         whole = "".join(texts)
         if not whole.isprintable():
             texts = [_printable(text, self.line_break) for text in texts]
         if any(sign in whole for sign in "-+=@") and _FORMULA_AMONG.search("\0".join(["", *texts])):
             texts = ["'" + text if _FORMULA.match(text) else text for text in texts]
-        return self._quoted_as_needed(texts, whole)
+        if any(sign in whole for sign in self.special):
+            texts = ['"' + t.replace('"', '""') + '"' if self.needs_quotes.search(t) else t for t in texts]
+        return texts
 
-    @abstractmethod
-    def _quoted_as_needed(self, texts: list[str], whole: str) -> list[str]: ...
 
-
-class Tsv(Delimited):
+class Tsv(Csv):
     separator, line_break = "\t", " "
-
-    def _quoted_as_needed(self, texts: list[str], whole: str) -> list[str]:
-        """Only a quote that opens a cell means anything."""
-        return [_quoted(text) if text.startswith('"') else text for text in texts] if '"' in whole else texts
-
-
-class Csv(Delimited):
-    separator, line_break = ",", "\n"
-
-    def _quoted_as_needed(self, texts: list[str], whole: str) -> list[str]:
-        signs = [sign for sign in '",;\n' if sign in whole]
-        if not signs:
-            return texts
-        return [_quoted(text) if any(sign in text for sign in signs) else text for text in texts]
+    special, needs_quotes = '"', re.compile('^"')  # only a quote that opens a cell means anything
 
 
 class CsvFile(Csv):
@@ -190,7 +173,7 @@ class Workbook(Rows):
             _confidence(results).tolist(),
             [note is not None for note in results.notes],
             texts(results.notes),
-            *map(texts, self._tags(results)),
+            *map(texts, _tags(results)),
             *(column.tolist() for column in self._shown(results)),
             *map(texts, kept),
         ]
@@ -246,6 +229,11 @@ def _chosen(names: Sequence[str], results: Results) -> list[str]:
     return list(np.array([*names, ""], object).take(results.choices).tolist())
 
 
+def _tags(results: Results) -> list[list[str]]:
+    """The column of each document's tags, if the model has them."""
+    return [list(map("|".join, results.tags()))] if isinstance(results, TagResults) else []
+
+
 def _confidence(results: Results) -> Floats:
     """A result with no label has no probability: NaN, which JSON writes as null."""
     return np.where(results.choices == NO_LABEL, np.nan, results.confidence)
@@ -255,10 +243,6 @@ def _numbers(numbers: Floats) -> list[str]:
     """Write numbers by the shortest digits that give them back."""
     listing = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].replace(b"null", b"")
     return listing.decode().split(",")[: len(numbers)]
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
 
 
 def _width(text: str) -> int:

@@ -1,6 +1,5 @@
 """What `train` and `evaluate` tell a person."""
 
-from functools import singledispatch
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
@@ -23,15 +22,15 @@ _WIDEST_MATRIX = 160  # characters
 
 
 def show_training(terminal: Terminal, training: "Training") -> None:
-    """A rehearsal comes first, as newer mail is what a filter will meet."""
+    """A temporal hold-out comes first, as newer mail is what a filter will meet."""
     counts, held_out = training.model.about["labels"], training.held_out
     terminal.say(f"Learnt from {counted(len(training.documents), 'document')}: {tallied(counts)}.")
     if training.rehearsal:
-        _show_rehearsal(terminal, training.rehearsal)
+        _show_temporal(terminal, training.rehearsal)
     if held_out:
         terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
         easier = "These are of all dates, so they are easier than the mail to come."
-        terminal.say_each([easier, ""] if training.rehearsal else [*headline(held_out), ""])
+        terminal.say(*([easier] if training.rehearsal else headline(held_out)), "")
         _show_scores(terminal, held_out)
 
 
@@ -39,18 +38,23 @@ def show_evaluation(terminal: Terminal, evaluation: BaseEvaluation | Comparison)
     if isinstance(evaluation, Comparison):
         _show_comparison(terminal, evaluation)
         return
-    terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", "bold")
-    terminal.say_each([*headline(evaluation), ""])
+    terminal.say(f"Scored {counted(len(evaluation.answers), 'document')}", style="bold")
+    terminal.say(*headline(evaluation), "")
     _show_scores(terminal, evaluation)
-    _show_details(evaluation, terminal)
+    if isinstance(evaluation, LabelEvaluation):
+        _show_matrix(terminal, evaluation)
+        if isinstance(evaluation, BinaryEvaluation):
+            _show_thresholds(terminal, evaluation)
+        else:
+            _show_confusions(terminal, evaluation)
     if evaluation.mistaken.any():
-        terminal.say_each(["", "The page that --report FILE.html writes lists every mistake."])
+        terminal.say("", "The page that --report FILE.html writes lists every mistake.")
 
 
 def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
     old, new = comparison.names
-    terminal.say(f"Compared on {counted(len(comparison.new.answers), 'document')}", "bold")
-    terminal.say_each([*headline(comparison), ""])
+    terminal.say(f"Compared on {counted(len(comparison.new.answers), 'document')}", style="bold")
+    terminal.say(*headline(comparison), "")
     terminal.table(["", old, new], side_by_side(comparison, _CHANGES_SHOWN), "<>")
     terminal.left_out(len(comparison.new.labels) - _CHANGES_SHOWN, "labels that changed less")
     _show_glossary(terminal)
@@ -64,10 +68,10 @@ def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
             terminal.left_out(len(changes) - _CHANGES_SHOWN)
 
 
-def _show_rehearsal(terminal: Terminal, rehearsal: TemporalHoldOut) -> None:
-    terminal.heading(rehearsal.title)
-    terminal.say_each(rehearsal.headline)
-    if flagged := rehearsal.flagged_ham:
+def _show_temporal(terminal: Terminal, temporal: TemporalHoldOut) -> None:
+    terminal.heading(temporal.title)
+    terminal.say(*temporal.headline)
+    if flagged := temporal.flagged_ham:
         terminal.heading("The good mail that it flagged")
         rows = ([one["date"][:10], one["from"][:60], one["subject"][:80]] for one in flagged[:_FLAGGED_SHOWN])
         terminal.table(["date", "from", "subject"], rows, "<")
@@ -75,61 +79,39 @@ def _show_rehearsal(terminal: Terminal, rehearsal: TemporalHoldOut) -> None:
 
 
 def _show_scores(terminal: Terminal, evaluation: BaseEvaluation) -> None:
-    scores = [(label, evaluation.label_scores[label]) for label in evaluation.weakest[:_LABELS_SHOWN]]
-    terminal.table(
-        ["label", "precision", "recall", "F1", "documents"],
-        (
-            [label, *map(percent, (own.precision, own.recall, own.f1)), f"{own.documents:,}"]
-            for label, own in scores
-        ),
-        "<>",
-    )
+    rows = []
+    for label in evaluation.weakest[:_LABELS_SHOWN]:
+        own = evaluation.label_scores[label]
+        rows.append([label, *map(percent, (own.precision, own.recall, own.f1)), f"{own.documents:,}"])
+    terminal.table(["label", "precision", "recall", "F1", "documents"], rows, "<>")
     terminal.left_out(len(evaluation.labels) - _LABELS_SHOWN, "more that score no worse")
     if note := footnote(evaluation):
-        terminal.say(f"  {note}", "dim")
+        terminal.say(f"  {note}", style="dim")
     terminal.say()
     loss = "n/a" if evaluation.log_loss is None else f"{evaluation.log_loss:.3f}"
-    rows = [*figures(evaluation), ("Log loss", loss, "how far off the probabilities are; 0 is perfect")]
-    terminal.table(["", "", ""], rows, "<><")
+    log_loss = "Log loss", loss, "how far off the probabilities are; 0 is perfect"
+    terminal.table([], [*figures(evaluation), log_loss], "<><")
     _show_glossary(terminal)
 
 
 def _show_glossary(terminal: Terminal) -> None:
     terminal.say()
     for term, meaning in GLOSSARY.items():
-        terminal.say(f"  {term}: {meaning}", "dim")
+        terminal.say(f"  {term}: {meaning}", style="dim")
 
 
-@singledispatch
-def _show_details(evaluation: BaseEvaluation, terminal: Terminal) -> None:
-    """Tags have no more to show."""
-
-
-@_show_details.register
-def _show_thresholds(evaluation: BinaryEvaluation, terminal: Terminal) -> None:
-    _show_matrix(terminal, evaluation)
+def _show_thresholds(terminal: Terminal, evaluation: BinaryEvaluation) -> None:
     terminal.heading(f"What other thresholds for {evaluation.labels[1]} would give")
-    terminal.table(
-        ["threshold", "caught", "missed", "false alarms", "in 1,000", "precision", ""],
-        (
-            [
-                chance(point.threshold),
-                percent(point.recall),
-                f"{point.false_negatives:,}",
-                f"{point.false_positives:,}",
-                per_thousand(point.false_positive_rate),
-                percent(point.precision),
-                "in use" if point == evaluation.in_use else "",
-            ]
-            for point in evaluation.operating_points
-        ),
-        ">",
-    )
+    rows = []
+    for point in evaluation.operating_points:
+        counts = f"{point.false_negatives:,}", f"{point.false_positives:,}"
+        rates = per_thousand(point.false_positive_rate), percent(point.precision)
+        in_use = "in use" if point == evaluation.in_use else ""
+        rows.append([chance(point.threshold), percent(point.recall), *counts, *rates, in_use])
+    terminal.table(["threshold", "caught", "missed", "false alarms", "in 1,000", "precision", ""], rows, ">")
 
 
-@_show_details.register
-def _show_confusions(evaluation: LabelEvaluation, terminal: Terminal) -> None:
-    _show_matrix(terminal, evaluation)
+def _show_confusions(terminal: Terminal, evaluation: LabelEvaluation) -> None:
     if confusions := evaluation.confusions[:_CONFUSIONS_SHOWN]:
         terminal.heading("The commonest confusions (--format json has the whole confusion matrix)")
         rows = ([label, answer, f"{count:,}", percent(share)] for label, answer, count, share in confusions)
@@ -142,17 +124,13 @@ def _show_matrix(terminal: Terminal, evaluation: LabelEvaluation) -> None:
     last = [NO_ANSWER] if matrix[:, -1].any() else []
     layouts = [(list(evaluation.labels), [*known, *last])]
     if len(evaluation.labels) <= len(ascii_uppercase):
-        lettered = [
-            f"{letter}: {label}" for letter, label in zip(ascii_uppercase, evaluation.labels, strict=False)
-        ]
+        lettered = [f"{ascii_uppercase[at]}: {label}" for at, label in enumerate(evaluation.labels)]
         layouts.append((lettered, [*ascii_uppercase[: len(known)], *last]))
     digits = [len(f"{most:,}") for most in matrix.max(axis=0).tolist()]
     for names, heads in layouts:
         width = sum(2 + max(cell_len(head), most) for head, most in zip(heads, digits, strict=False))
         if 2 + max(map(cell_len, names)) + width <= min(terminal.console.width, _WIDEST_MATRIX):
             terminal.heading("Confusion matrix: the right label down, the answer across")
-            counts = ([f"{count:,}" for count in row[: len(heads)]] for row in matrix.tolist())
-            terminal.table(
-                ["", *heads], ([name, *row] for name, row in zip(names, counts, strict=True)), "<>"
-            )
+            rows = ([name, *map("{:,}".format, matrix[at, : len(heads)])] for at, name in enumerate(names))
+            terminal.table(["", *heads], rows, "<>")
             return

@@ -22,20 +22,16 @@ class Terminal:
         if not self.console.is_terminal:
             self.console.width = 10_000  # a file or a pipe has no edge to wrap at
 
-    def say(self, line: str = "", style: str = "") -> None:
-        self.console.print(Text(visible(line), style) if line else NewLine())
-
-    def say_each(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            self.say(line)
+    def say(self, *lines: str, style: str = "") -> None:
+        for line in lines or [""]:
+            self.console.print(Text(visible(line), style) if line else NewLine())
 
     def heading(self, line: str) -> None:
-        self.say()
-        self.say(line, "bold")
+        self.say("", line, style="bold")
 
     def quote(self, text: str) -> None:
         if text:
-            self.say(f"    {text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}", "dim")
+            self.say(f"    {text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}", style="dim")
 
     def left_out(self, count: int, what: str = "more", format_: str = "json") -> None:
         if count > 0:
