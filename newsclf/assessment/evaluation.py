@@ -278,13 +278,15 @@ class BinaryEvaluation(LabelEvaluation):
     def in_use(self) -> OperatingPoint:
         return self.point(self.threshold, self.flagged)
 
-    @property
-    def operating_points(self) -> list[OperatingPoint]:
+    def at(self, threshold: float) -> OperatingPoint:
         """What is held back above the threshold in use, for want of evidence, is held back at any."""
         probabilities = sigmoid(self.outcomes.scores)
         eligible = self.flagged | (self.outcomes.judged & (probabilities < self.threshold))
-        thresholds = sorted({*_USUAL_THRESHOLDS, self.threshold})
-        return [self.point(threshold, eligible & (probabilities >= threshold)) for threshold in thresholds]
+        return self.point(threshold, eligible & (probabilities >= threshold))
+
+    @property
+    def operating_points(self) -> list[OperatingPoint]:
+        return list(map(self.at, sorted({*_USUAL_THRESHOLDS, self.threshold})))
 
     @property
     def budget_verdict(self) -> str | None:

@@ -131,7 +131,8 @@ def _curve(evaluation: BinaryEvaluation) -> Chart:
         name, leftward = f"threshold {chance(at.threshold)}", at.recall > 0.35
         beside = at.recall + (-0.03 if leftward else 0.03), at.precision - _LINE_HEIGHT
         dots = [Dot(at.recall, at.precision, tip, name, beside, leftward)]
-    return Chart(dots, points[kept].tolist(), f"For {evaluation.labels[1]}, as the threshold falls.")
+    line = [(recall, precision) for recall, precision in points[kept].tolist()]
+    return Chart(dots, line, f"For {evaluation.labels[1]}, as the threshold falls.")
 
 
 def _with_names_placed(dots: list[Dot], least: float) -> list[Dot]:
