@@ -1,8 +1,9 @@
-"""Teaching a model documents and making it forget them, as the commands and `Model` both do."""
+"""Adding corrections to a model and removing them, as the commands and `Model` both do."""
 
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from newsclf.api.saving import save
 from newsclf.core import tagging
@@ -26,15 +27,13 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     written = [label if label.strip() else blank_label or "" for label in found.labels]
     faults = found.faults()
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
-    faults = (
-        dict.fromkeys(set(range(len(found))).difference(labelling.labelled(answers)), "no label") | faults
-    )
+    rows = [row for row in labelling.labelled(answers) if row not in faults]
+    faults = dict.fromkeys(set(range(len(found))).difference(rows), "no label") | faults
     left_out = found.told("Left out", faults)
-    rows = [row for row in range(len(found)) if row not in faults]
     if not rows:
         raise NewsclfError(" ".join(["There is no document to learn from.", *left_out[:1]]))
     note(*left_out)
-    labelling.read([written[row] for row in rows], None)  # to tell how the labels were taken
+    labelling.read([written[row] for row in rows], None)  # for its notes on how the labels were taken
     kept = replace(found, labels=written).take(rows)
     note(*kept.told("Learnt from only part of", kept.partly_read))
     return kept
@@ -42,44 +41,32 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
 
 @deferred()
 def learn_in_file(
-    location: Location,
-    found: Documents,
-    blank_label: str | None,
-    output: Location | None = None,
-    *,
-    force: bool = False,
-    allow_less_data: bool = False,
+    location: Location, found: Documents, blank_label: str | None, output: Location | None, **saving: Any
 ) -> tuple[LinearModel, int, int]:
     """Change a model in place, or into `output`. Give it, and how many documents were new and known."""
     documents = found
 
-    def teach(model: LinearModel) -> LinearModel:
+    def learn(model: LinearModel) -> LinearModel:
         nonlocal documents
         documents = learnable(model, found, blank_label)
         return corrections.learn(model, documents)
 
     if output is None or Path(output).resolve() == store.locate(location).resolve():
-        before, taught = store.update(location, teach)
-        saved = taught
+        before, after = store.update(location, learn)
+        saved = after
     else:
-        taught = teach(before := store.load(location))
-        saved = save(
-            taught,
-            output,
-            force=force,
-            allow_less_data=allow_less_data,
-            overruled=set(taught.identities.keys(documents)),
-        )
-    note_consequences(before, taught)
-    new = len(set(taught.corrections) - set(before.corrections))
+        after = learn(before := store.load(location))
+        saved = save(after, output, overruled=set(after.identities.keys(documents)), **saving)
+    note_consequences(before, after)
+    new = len(set(after.corrections) - set(before.corrections))
     return saved, new, len(documents) - new
 
 
 def note_consequences(before: LinearModel, after: LinearModel) -> None:
-    """Tell of what learning did that its teacher may not expect."""
+    """Say what learning did that the user may not expect."""
     earlier = {one.key: one for one in before.corrections}
     changed = [(earlier[new.key], new) for new in after.corrections if earlier.get(new.key, new) != new]
-    # Someone who teaches a document's tags one at a time would lose all but the last.
+    # Someone who gives a document's tags one at a time would lose all but the last.
     lost = [
         f"{'|'.join(sorted(tags))} from {new.source}"
         for old, new in changed
@@ -87,8 +74,8 @@ def note_consequences(before: LinearModel, after: LinearModel) -> None:
     ]
     if lost and isinstance(after.labelling, Tags):
         note(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
-    if anew := [old.source for old, new in changed if new.digest and old.text != new.text]:
-        note(f"Read again, in place of what was learnt before: {listed(anew)}.")
+    if reread := [old.source for old, new in changed if new.digest and old.text != new.text]:
+        note(f"Read again, in place of what was learnt before: {listed(reread)}.")
     unmatched = {one.source: one for one in after.corrections if not one.digest and one.key in earlier}
     for new in after.corrections:
         old = unmatched.get(new.source)

@@ -178,12 +178,12 @@ class Model(LinearModel):
             documents = correcting.learnable(self, numbered(found), label_of(blank_label) or None)
         if not found.sources:  # the model must not depend on the texts' order
             documents.sources = ["text"] * len(documents)
-        taught = corrections.learn(self, documents)
+        learnt = corrections.learn(self, documents)
         if len(documents) < len(found):
             note(*notes)
-        correcting.note_consequences(self, taught)
-        warn(*corrections.shortfalls(taught, taught.corrections))
-        return replace(taught, _overruled=self._overruled.union(taught.identities.keys(documents)))
+        correcting.note_consequences(self, learnt)
+        warn(*corrections.shortfalls(learnt, learnt.corrections))
+        return replace(learnt, _overruled=self._overruled.union(learnt.identities.keys(documents)))
 
     def forget(self, texts: Texts = (), *, id: str | Collection[str] = (), all: bool = False) -> Self:
         """Give a new model that is exactly as if it had never learnt some corrections.

@@ -17,6 +17,7 @@ from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import deferred, note
+from newsclf.core.privacy import private_opener
 from newsclf.core.wording import counted
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
@@ -37,14 +38,14 @@ def append(location: Location, change: Change) -> None:
     """Once this returns, the change outlives the process."""
     folder, entry = _folder(location), json.dumps([asdict(change.document), *change[1:]], default=list)
     for attempts_left in reversed(range(_ATTEMPTS)):
-        draft = folder / f"{time.time_ns()}-{os.getpid()}.part"
+        temp = folder / f"{time.time_ns()}-{os.getpid()}.part"
         try:
             folder.mkdir(0o700, exist_ok=True)
             _check_owner(folder)
-            with open(draft, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with open(temp, "x", opener=private_opener) as file:
                 print(entry, file=file, flush=True)
                 os.fsync(file.fileno())
-            draft.rename(draft.with_suffix(".json"))
+            temp.rename(temp.with_suffix(".json"))
             return
         except OSError as error:
             if not attempts_left:
@@ -90,7 +91,7 @@ def replay(location: Location) -> int:
         _check_owner(folder)
         before, after = map(answers_in, store.update(location, apply))
         count = len({key for key, _ in before.items() ^ after.items()})
-        # Oldest first, so that an answer never outlives its undoing. A draft was never acknowledged.
+        # Oldest first, so that an answer never outlives its undoing. A .part was never acknowledged.
         for path in sorted([*settled, *folder.glob("*.part")]):
             path.unlink(missing_ok=True)
         with suppress(OSError):  # it holds newer answers

@@ -47,7 +47,7 @@ def save(
         note(f"{name} no longer has a budget of false positives.")
     if kept:
         note(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
-        # This tells of any whose label is now one of the rest.
+        # This notes any whose label is now one of the rest.
         model.labelling.read([one.label for one in kept if one.label], None)
         if examples:
             _note_disagreements(model, examples)
@@ -113,7 +113,7 @@ def _with_corrections(
     if not kept:
         return model, kept
     try:
-        taught = corrections.carry_over(replace(model, privacy=model.privacy | old.privacy), old, kept)
+        corrected = corrections.carry_over(replace(model, privacy=model.privacy | old.privacy), old, kept)
     except NewsclfError as error:
         drop = advice(
             command=f"newsclf forget -m {store.as_argument(name)} --all",
@@ -123,14 +123,14 @@ def _with_corrections(
             f"{name} is kept as it was, for the sake of its corrections. {error} "
             f"Save under another name, or export the corrections and then drop them: {drop}"
         ) from None
-    return taught, kept
+    return corrected, kept
 
 
 def _note_disagreements(model: LinearModel, examples: Documents) -> None:
     """Name the examples that a correction labels otherwise."""
     labelling = model.labelling
-    taught = labelling.write(labelling.read_exactly([one.label for one in model.corrections]))
-    corrected = dict(zip((one.key for one in model.corrections), taught, strict=True))
+    labels = labelling.write(labelling.read_exactly([one.label for one in model.corrections]))
+    corrected = dict(zip((one.key for one in model.corrections), labels, strict=True))
     with muted():
         answers = labelling.read(examples.labels, model.about["settings"]["blank_label"])[0]
     given = zip(model.identities.keys(examples), labelling.write(answers), examples.sources, strict=True)

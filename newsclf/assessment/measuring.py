@@ -12,7 +12,7 @@ from newsclf.assessment.evaluation import (
 )
 from newsclf.assessment.outcomes import condensed
 from newsclf.core.arrays import Answers
-from newsclf.core.document import Documents
+from newsclf.core.document import Documents, batch_size
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Labels, finds_spam
 from newsclf.core.notes import note
@@ -22,9 +22,6 @@ from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
 from newsclf.model.table_weights import TableWeights
 from newsclf.model.thresholds import BinaryThresholds, TagThresholds, Thresholds
-
-_SCORES_AT_ONCE = 200_000
-_MOST_AT_ONCE = 5_000
 
 
 def evaluate(
@@ -47,12 +44,13 @@ def evaluate(
     if len(rows) < len(documents):
         answers, documents = answers[rows], documents.take(rows)
     model = model if threshold is None else model.at_threshold(threshold)
-    size = min(_SCORES_AT_ONCE // (len(model.labels) + len(strangers)), _MOST_AT_ONCE)
+    labels = len(model.labels) + len(strangers)
     problems: dict[int, str] = {}
 
     def judged() -> Iterator[Results]:
-        for number, results in enumerate(map(model.judge, documents.in_runs(size))):
-            problems.update((number * size + row, problem) for row, problem in results.problems.items())
+        for number, results in enumerate(map(model.judge, documents.batches(labels))):
+            start = number * batch_size(labels)
+            problems.update((start + row, problem) for row, problem in results.problems.items())
             yield results
 
     evaluation = evaluation_of(
@@ -112,5 +110,5 @@ def _without_lost_labels(documents: Documents) -> Documents:
 
 def _taught(model: LinearModel, documents: Documents) -> int:
     corrected = {correction.key for correction in model.corrections}
-    runs = documents.in_runs(_MOST_AT_ONCE) if corrected else ()
+    runs = documents.batches(len(model.labels)) if corrected else ()
     return sum(key in corrected for some in runs for key in model.identities.keys(some))

@@ -88,11 +88,8 @@ def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
     """Whoever names two models, labels or thresholds means both, and click would silently take the last."""
     given = ctx.command.make_parser(ctx).parse_args(list(args))[2]
     for param in given:
-        if (
-            isinstance(param, click.Option)
-            and not (param.multiple or param.is_flag)
-            and given.count(param) > 1
-        ):
+        takes_one = isinstance(param, click.Option) and not (param.multiple or param.is_flag)
+        if takes_one and given.count(param) > 1:
             raise click.UsageError(f"{param.opts[-1]} can be given only once.", ctx)
 
 

@@ -29,9 +29,9 @@ def command(
     partitions = common.unlabelled(inputs, texts, common.read_options(reading))
     unread = 0
     if format_ == "jsonl":
-        for lines, problems in explain_as_json(model, partitions, jobs):
-            click.echo(lines, nl=False)
-            unread += problems
+        for batch in explain_as_json(model, partitions, jobs):
+            click.echo(batch.rows, nl=False)
+            unread += batch.totals.unread
     else:
         from newsclf.reports.explanations import show_explanation
         from newsclf.reports.terminal import Terminal

@@ -75,10 +75,9 @@ def command(
     from newsclf.training.recipe import train
 
     common.check_outputs(labelled, [], report, new_model=output)
-    if force:  # before the work, though saving checks it too
-        store.check_replaceable(output, force=True)
-    else:
-        check_budget(store.check_replaceable(output), settings.max_false_positives, output)
+    old = store.check_replaceable(output, force=force)  # before the work, though saving checks it too
+    if not force:
+        check_budget(old, settings.max_false_positives, output)
     # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
     reading = common.read_options(rest, output, report, keep_of_mail=FIELDS)
     documents = common.labelled(labelled, reading, jobs)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import note
-from newsclf.core.privacy import is_exposed
+from newsclf.core.privacy import is_exposed, private_opener, set_mode
 from newsclf.core.signals import unwinding_on_stop
 
 Location = str | os.PathLike[str]
@@ -31,28 +31,27 @@ def replacing(path: Location, privacy: Collection[str]) -> Iterator[BinaryIO]:
     name, target = os.fspath(path), Path(path).resolve()
     if target.exists() and not os.access(target, os.W_OK):
         raise NewsclfError(f"Can't write {name}: it is read-only.")
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    temp = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     with unwinding_on_stop():
         try:
-            usual = _usual_mode(draft)
-            with open(draft, "xb", opener=lambda file, flags: os.open(file, flags, 0o600)) as stream:
+            usual = _usual_mode(temp)
+            with open(temp, "xb", opener=private_opener) as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
             private = is_exposed(privacy, target)
             tightens = private and target.exists() and bool(target.stat().st_mode & stat.S_IROTH)
             if target.exists():
-                _inherit(draft, target, tightens)
+                _inherit(temp, target, tightens)
             elif not private:
-                with suppress(PermissionError):  # a memory stick has no permissions to set
-                    draft.chmod(usual)
-            draft.replace(target)
+                set_mode(temp, usual)
+            temp.replace(target)
         except OSError as error:
-            if error.filename not in (None, draft, str(draft)):
+            if error.filename not in (None, temp, str(temp)):
                 raise
             raise NewsclfError(f"Can't write {name}: {error.strerror}.") from None
         finally:
-            draft.unlink(missing_ok=True)
+            temp.unlink(missing_ok=True)
     if tightens:
         note(
             f"Everyone could read {name}, which now holds private text, so it is now its owner's alone. "
@@ -77,7 +76,7 @@ def _usual_mode(free_name: Path) -> int:
     return mode
 
 
-def _inherit(draft: Path, target: Path, tightens: bool) -> None:
+def _inherit(temp: Path, target: Path, tightens: bool) -> None:
     """A model that root or its owner replaces must stay readable by the mail system, and by no one new."""
     import shutil
 
@@ -85,12 +84,12 @@ def _inherit(draft: Path, target: Path, tightens: bool) -> None:
     if os.name == "posix":
         for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
             with suppress(OSError):  # root may give a file away; others only to a group of their own
-                os.chown(draft, owner, group)
+                os.chown(temp, owner, group)
     if not tightens:
-        if cause := _change_of_readers(old, draft.stat()):
+        if cause := _change_of_readers(old, temp.stat()):
             raise PermissionError(None, cause)
-        shutil.copystat(target, draft)  # with the mode comes any access control list
-        os.utime(draft)
+        shutil.copystat(target, temp)  # with the mode comes any access control list
+        os.utime(temp)
 
 
 def _change_of_readers(old: os.stat_result, new: os.stat_result) -> str | None:

@@ -123,10 +123,6 @@ class Documents:
         for start in rows[size::size]:
             yield self.take(rows[start : start + size])
 
-    def in_runs(self, size: int) -> Iterator["Documents"]:
-        rows = range(len(self))
-        return (self.take(rows[start : start + size]) for start in rows[::size])
-
     def take(self, positions: Sequence[int]) -> "Documents":
         def pick(column: list[_Cell]) -> list[_Cell]:
             return [column[position] for position in positions] if column else []

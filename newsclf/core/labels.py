@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -72,33 +72,33 @@ class Labels:
         places = {key(name): 0 for name in self.folded} | {
             key(name): place for place, name in enumerate(self.names)
         }
-        strangers = [name for own, name in present.items() if own not in places]
+        unknown = [name for own, name in present.items() if own not in places]
         if not self.has_rest:
-            check_number(len(strangers))
-        self._check_spelling(strangers, present)
+            check_number(len(unknown))
+        self._check_spelling(unknown, present)
         if self.has_rest:
             own = set(map(key, self.names))
             if rest := [name for other, name in present.items() if other not in own]:
                 note(f"Counted {listed(rest)} as {self.names[0]}.")
-            places, strangers = places | dict.fromkeys(map(key, strangers), 0), []
-        places |= {key(name): place for place, name in enumerate(strangers, len(self.names))}
+            places, unknown = places | dict.fromkeys(map(key, unknown), 0), []
+        places |= {key(name): place for place, name in enumerate(unknown, len(self.names))}
 
         numbers = {label: {places[key(name)] for name in names} for label, names in found.items()}
-        answers = self._answers(numbers, len(self.names) + len(strangers))
+        answers = self._answers(numbers, len(self.names) + len(unknown))
         if blanks := sum(count for label, count in counts.items() if not numbers[label]):
             note(self._of_blanks(counted(blanks, "record")))
         rows = {label: row for row, label in enumerate(numbers)}
-        return answers[[rows[label] for label in written]], strangers
+        return answers[[rows[label] for label in written]], unknown
 
     def read_exactly(self, written: Sequence[str]) -> Answers:
-        """Give the answers of corrections, where a label that training never saw is a slip."""
+        """Give the answers of corrections, where a label that training never saw is a mistake."""
         seen = set(map(key, self.names + self.folded))
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
-        if strangers := sorted(name for name in names if key(name) not in seen):
-            check_number(len(strangers))
-            self._check_spelling(strangers, (), rest_needs_positive=False)
+        if unknown := sorted(name for name in names if key(name) not in seen):
+            check_number(len(unknown))
+            self._check_spelling(unknown, (), rest_needs_positive=False)
             raise NewsclfError(
-                f"The model has no label {listed(strangers)}: its labels are {listed(self.names)}. "
+                f"The model has no label {listed(unknown)}: its labels are {listed(self.names)}. "
                 f"Use {self._CHOICE} or, to add a label, train again."
             )
         with muted():
@@ -120,21 +120,7 @@ class Labels:
     def pooled(self, documents: Documents) -> Documents:
         """A document may be given once for each of its tags, as in the folders that sorting makes."""
         single = set(filter(self._is_one_tag, set(documents.labels)))
-        if not single:
-            return documents
-        copies: dict[str, list[int]] = defaultdict(list)
-        for row, (text, label) in enumerate(zip(documents.texts, documents.labels, strict=False)):
-            if text and label in single:
-                copies[text].append(row)
-        labels, merged, gone = documents.labels.copy(), 0, set[int]()
-        for first, *others in copies.values():
-            if len(tags := dict.fromkeys(labels[row] for row in (first, *others))) > 1:
-                labels[first], merged = TAG_BREAK.join(tags), merged + 1
-                gone.update(others)
-        if not merged:
-            return documents
-        note(f"Joined the tags of {counted(merged, 'document')} that came once for each tag.")
-        return replace(documents, labels=labels).take([row for row in range(len(labels)) if row not in gone])
+        return tagging.join_copies(documents, single) if single else documents
 
     def labelled(self, answers: Answers) -> list[int]:
         """Give the rows that have an answer."""
@@ -182,7 +168,7 @@ class Labels:
         return f"Left out {records} with no label. To use them, give {option('blank_label')}."
 
     def _check_spelling(
-        self, strangers: Sequence[str], present: Collection[str], rest_needs_positive: bool = True
+        self, unknown: Sequence[str], present: Collection[str], rest_needs_positive: bool = True
     ) -> None:
         """`sport` for `sports` would count as an error or, worse, as `other`, which is its opposite."""
         from difflib import get_close_matches
@@ -190,18 +176,18 @@ class Labels:
         wanted = (
             self.names[1:] if self.has_rest else [name for name in self.names if key(name) not in present]
         )
-        names = {key(name): name for name in wanted} if strangers else {}
-        for stranger in strangers:
-            own = key(stranger)
+        names = {key(name): name for name in wanted} if unknown else {}
+        for label in unknown:
+            own = key(label)
             alike = get_close_matches(own, names, cutoff=0.8) + [
                 name for name in names if {own, name} == {"spam", "junk"}
             ]
             for name in alike:
                 if _DIGITS.findall(name) == _DIGITS.findall(own):  # class1 and class2 are meant to differ
-                    raise NewsclfError(f"The model has no label {stranger}. Did you mean {names[name]}?")
-        if strangers and rest_needs_positive and self.has_rest and key(self.names[1]) not in present:
+                    raise NewsclfError(f"The model has no label {label}. Did you mean {names[name]}?")
+        if unknown and rest_needs_positive and self.has_rest and key(self.names[1]) not in present:
             raise NewsclfError(
-                f"No record is labelled {self.names[1]}, and the model has no label {listed(strangers)}. "
+                f"No record is labelled {self.names[1]}, and the model has no label {listed(unknown)}. "
                 f"Call them {self.names[1]} or {self.names[0]}."
             )
 

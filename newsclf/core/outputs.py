@@ -14,6 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 from newsclf.core.atomic import Location, is_stream, replacing
 from newsclf.core.errors import NewsclfError
+from newsclf.core.privacy import set_mode
 
 _HEAD_BYTES = 4096
 
@@ -28,7 +29,7 @@ class Kind(NamedTuple):
         file = Path(path)
         if is_stream(path) or not file.exists() or not file.stat().st_size:
             return False
-        if cause := self._objection(file.resolve()):
+        if cause := self._reason_to_keep(file.resolve()):
             raise NewsclfError(
                 f"{os.fspath(path)} {cause}, so it is left as it was. "
                 "Choose another name, or remove it first."
@@ -47,16 +48,15 @@ class Kind(NamedTuple):
             record.unlink(missing_ok=True)  # it may be another account's
             with record.open("xb") as stream:
                 stream.write(self._description(table))
-            with suppress(PermissionError):  # a memory stick has no permissions to set
-                record.chmod(0o644)
+            set_mode(record, 0o644)
 
-    def _objection(self, file: Path) -> str | None:
-        stranger = f"is not known to be an earlier {self.name}"
+    def _reason_to_keep(self, file: Path) -> str | None:
+        unknown = f"is not known to be an earlier {self.name}"
         if self.signature:
-            return None if re.match(self.signature, _head(file), re.DOTALL) else stranger
+            return None if re.match(self.signature, _head(file), re.DOTALL) else unknown
         recorded = _head(_record_of(file))
         if not recorded.startswith(f"{self.name}:".encode()):
-            return stranger
+            return unknown
         return None if recorded == self._description(file) else "has been changed since newsclf wrote it"
 
     def _description(self, table: Path) -> bytes:

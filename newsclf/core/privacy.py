@@ -29,15 +29,25 @@ def privacy_of(files: Iterable[str]) -> Privacy:
                 if not status.st_mode & stat.S_IROTH:
                     return PRIVATE
                 folders.add(os.path.dirname(path))
-    return frozenset(closed for folder in folders for closed in _closed_around(folder)[:1])
+    return frozenset(closed for folder in folders for closed in closed_folders(folder)[:1])
 
 
 def is_exposed(privacy: Iterable[str], output: Path) -> bool:
     """Whether this file, if its mode let everyone in, would show the text to someone new."""
-    return not set(privacy) <= set(_closed_around(str(output.parent)))
+    return not set(privacy) <= set(closed_folders(str(output.parent)))
 
 
-def _closed_around(folder: str) -> list[str]:
+def private_opener(path: str, flags: int) -> int:
+    """For `open`: a new file is its owner's alone, and no link can lead root out of another's folder."""
+    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
+
+
+def set_mode(path: Path, mode: int) -> None:
+    with suppress(PermissionError):  # a memory stick has no permissions to set
+        path.chmod(mode)
+
+
+def closed_folders(folder: str) -> list[str]:
     """The folders on the way to this one that others may not enter, nearest first."""
     real = Path(folder).resolve()
     return [

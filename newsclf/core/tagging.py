@@ -1,10 +1,13 @@
-"""Tells a record's several tags, however they are written, from one label that merely holds a separator."""
+"""Finds a record's tags, however they are written, and tells them from a label that holds a separator."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
-from newsclf.core.document import TAG_BREAK
+from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.notes import note
+from newsclf.core.wording import counted
 
 _COMMAS = ",，、"
 SEPARATORS = "|;；#" + _COMMAS
@@ -40,6 +43,23 @@ def separators_in(labels: Iterable[str]) -> str:
         ):
             found += separator
     return found
+
+
+def join_copies(documents: Documents, single: set[str]) -> Documents:
+    """Make one document of copies that each have one of the `single` tags."""
+    copies: dict[str, list[int]] = defaultdict(list)
+    for row, (text, label) in enumerate(zip(documents.texts, documents.labels, strict=False)):
+        if text and label in single:
+            copies[text].append(row)
+    labels, merged, gone = documents.labels.copy(), 0, set[int]()
+    for first, *others in copies.values():
+        if len(tags := dict.fromkeys(labels[row] for row in (first, *others))) > 1:
+            labels[first], merged = TAG_BREAK.join(tags), merged + 1
+            gone.update(others)
+    if not merged:
+        return documents
+    note(f"Joined the tags of {counted(merged, 'document')} that came once for each tag.")
+    return replace(documents, labels=labels).take([row for row in range(len(labels)) if row not in gone])
 
 
 def _items_of_list(text: str) -> list[str] | None:

@@ -1,7 +1,7 @@
 """Copies or moves one file, so that nothing is overwritten, lost or shown to more people, wherever it stops.
 
-A copy is written as a hidden draft, and then linked to its name, which fails if the name is taken. The draft
-stays until the source is removed, so that the next run can tell a move that was cut short, and finish it.
+A copy is written as a hidden temporary file, and then linked to its name, which fails if the name is taken.
+That file stays until the source is removed, so that the next run can finish a move that was cut short.
 """
 
 import os
@@ -16,16 +16,17 @@ from itertools import filterfalse
 from pathlib import Path
 
 from newsclf.core.errors import NewsclfError
+from newsclf.core.privacy import closed_folders, private_opener, set_mode
 
-DRAFT = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
+TEMP_NAME = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
 
 
-def draft_name(source: str) -> str:
+def temp_name(source: str) -> str:
     return f".newsclf-{blake2s(os.fsencode(Path(source).absolute()), digest_size=8).hexdigest()}.part"
 
 
 @contextmanager
-def exclusively(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Wait until no other run is filling the folder. Its own descriptor is the lock, so nothing is left."""
     if os.name != "posix":
         yield
@@ -47,47 +48,47 @@ class Original:
     def __init__(self, path: str, target: Path) -> None:
         self.path = Path(path)
         self.status = self.path.stat()
-        self.reach = _reach(self.path.resolve().parent, target, self.status.st_gid)
+        self.mask = _mask(self.path.resolve().parent, target, self.status.st_gid)
         """The permissions that the folders around it leave to those outside them."""
 
     def make_folders(self, *folders: Path) -> None:
         """Names can be as private as texts, so a new folder is no easier to enter than the original's."""
         for folder in filterfalse(Path.is_dir, folders):
             self.make_folders(folder.parent)
-            folder.mkdir(self.reach)
+            folder.mkdir(self.mask)
             parent = folder.parent.stat()
-            group = parent.st_gid if self.reach & stat.S_IXOTH else self.status.st_gid
-            if not hand_over(folder, parent.st_uid, group):
-                _narrow(folder, _without_group(stat.S_IMODE(folder.stat().st_mode)))
+            group = parent.st_gid if self.mask & stat.S_IXOTH else self.status.st_gid
+            if not set_owner(folder, parent.st_uid, group):
+                set_mode(folder, _without_group(stat.S_IMODE(folder.stat().st_mode)))
 
-    def link(self, draft: Path) -> bool:
+    def link(self, temp: Path) -> bool:
         """Within one disk, a move needs no copy. Say whether that worked."""
         try:
-            os.link(self.path, draft)
+            os.link(self.path, temp)
         except OSError:
             return False
-        _narrow(draft, self.status.st_mode & self.reach)
+        set_mode(temp, self.status.st_mode & self.mask)
         return True
 
-    def copy(self, chunks: Iterable[bytes], draft: Path, *, durably: bool) -> None:
+    def copy(self, chunks: Iterable[bytes], temp: Path, *, durably: bool) -> None:
         try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            with open(temp, "xb", opener=private_opener) as stream:
                 stream.writelines(chunks)
                 if durably:
                     stream.flush()
                     os.fsync(stream.fileno())
         except KeyboardInterrupt:
-            draft.unlink(missing_ok=True)
+            temp.unlink(missing_ok=True)
             raise
-        mode = self.status.st_mode & self.reach
-        if not hand_over(draft, self.status.st_uid, self.status.st_gid):
+        mode = self.status.st_mode & self.mask
+        if not set_owner(temp, self.status.st_uid, self.status.st_gid):
             mode = _without_group(mode)
-        os.utime(draft, ns=(self.status.st_atime_ns, self.status.st_mtime_ns))
+        os.utime(temp, ns=(self.status.st_atime_ns, self.status.st_mtime_ns))
         if mode == stat.S_IMODE(self.status.st_mode):
             with suppress(PermissionError):
-                shutil.copystat(self.path, draft)  # With it come access lists and a desktop's tags.
+                shutil.copystat(self.path, temp)  # With it come access lists and a desktop's tags.
         else:
-            _narrow(draft, mode)
+            set_mode(temp, mode)
 
     def remove(self, copies: Iterable[Path]) -> None:
         """Remove it once its copies would outlast a power cut, unless it has changed since it was read."""
@@ -100,30 +101,28 @@ class Original:
         self.path.unlink()
 
 
-def publish(draft: Path, path: Path) -> None:
-    """Give a finished draft its name, or raise FileExistsError."""
+def publish(temp: Path, path: Path) -> None:
+    """Give a finished temporary file its name, or raise FileExistsError."""
     try:
-        os.link(draft, path)
+        os.link(temp, path)
     except OSError:
         if os.path.lexists(path):
             raise FileExistsError from None
-        draft.rename(path)  # A memory stick or a shared drive may have no links.
+        temp.rename(path)  # A memory stick or a shared drive may have no links.
 
 
 @lru_cache(maxsize=64)
-def _reach(folder: Path, target: Path, group: int) -> int:
+def _mask(folder: Path, target: Path, group: int) -> int:
     """A file that anyone may read is still private in a closed folder, unless that holds the target too."""
-    reach = 0o777
-    for around in (folder, *folder.parents):
-        if target.is_relative_to(around):
-            break
-        status = around.stat()
-        if not status.st_mode & stat.S_IXOTH:
-            reach &= 0o770 if status.st_mode & stat.S_IXGRP and status.st_gid == group else 0o700
-    return reach
+    mask = 0o777
+    for closed in map(Path, closed_folders(str(folder))):
+        if not target.is_relative_to(closed):
+            status = closed.stat()
+            mask &= 0o770 if status.st_mode & stat.S_IXGRP and status.st_gid == group else 0o700
+    return mask
 
 
-def hand_over(path: Path, owner: int, group: int) -> bool:
+def set_owner(path: Path, owner: int, group: int) -> bool:
     """What root files must stay its owner's. Say whether the group could be given."""
     try:
         if os.name == "posix":
@@ -137,11 +136,6 @@ def _without_group(mode: int) -> int:
     """Under another group, members and others may each do only what both could before."""
     both = mode & mode >> 3 & 0o7
     return mode & 0o700 | both << 3 | both
-
-
-def _narrow(path: Path, mode: int) -> None:
-    with suppress(PermissionError):  # A memory stick has no permissions to set.
-        path.chmod(mode)
 
 
 def _version(status: os.stat_result) -> tuple[int, int, int]:

@@ -4,14 +4,14 @@ Lines of JSON are only ever added, so a run that is killed spoils one at most.
 """
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from newsclf.core.errors import NewsclfError
-from newsclf.jobs.filing import hand_over
+from newsclf.core.privacy import private_opener
+from newsclf.jobs.filing import set_owner
 
 RECORD = ".newsclf-sorted"
 
@@ -31,7 +31,7 @@ class Line(NamedTuple):
 def read_record(target: Path) -> Iterator[Line]:
     """Its sound lines."""
     try:
-        with suppress(FileNotFoundError), open(target / RECORD, "rb", opener=_open) as stream:
+        with suppress(FileNotFoundError), open(target / RECORD, "rb", opener=private_opener) as stream:
             for row in stream:
                 with suppress(ValueError, TypeError):
                     yield Line(*map(str, Line(**json.loads(row))))
@@ -40,14 +40,9 @@ def read_record(target: Path) -> Iterator[Line]:
 
 
 def add_to_record(target: Path, lines: Sequence[Line]) -> None:
-    with open(target / RECORD, "ab", opener=_open) as stream:
+    with open(target / RECORD, "ab", opener=private_opener) as stream:
         if not stream.tell():
             status = target.stat()
-            hand_over(target / RECORD, status.st_uid, status.st_gid)
+            set_owner(target / RECORD, status.st_uid, status.st_gid)
         # The line break comes first, to end any line that was cut short.
         stream.write("".join(f"\n{json.dumps(line._asdict())}" for line in lines).encode())
-
-
-def _open(path: str, flags: int) -> int:
-    """Names are private, and root must not be led out of another's folder."""
-    return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)

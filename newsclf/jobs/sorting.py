@@ -13,8 +13,9 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted, note
 from newsclf.core.wording import counted, tallied
-from newsclf.jobs.entries import Entry, Inputs, Namesakes
-from newsclf.jobs.filing import Original, draft_name, publish
+from newsclf.jobs.entries import Entry, NameClashes
+from newsclf.jobs.filing import Original, publish, temp_name
+from newsclf.jobs.inputs import Inputs
 from newsclf.jobs.parallel import on_cores
 from newsclf.jobs.record import Line, add_to_record
 from newsclf.jobs.targets import UNSURE, UNTAGGED, MaildirTarget, Target, place_of, target_at
@@ -26,7 +27,7 @@ from newsclf.readers.batching import file_partitions
 from newsclf.readers.partition import PARTITION_BYTES
 
 _FILES_AT_ONCE = 200
-_STAMP = re.compile(rb"(?im)^Received:")
+_RECEIVED = re.compile(rb"(?im)^Received:")
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Summary:
         elif entry.was_rescued:
             self.left["taken back out"] += 1
         else:
-            self.left["there already" if entry.twin else "not surely that label"] += 1
+            self.left["there already" if entry.duplicate else "not surely that label"] += 1
 
     def sentences(self, verb: str) -> Iterator[str]:
         found = tallied(dict(self.folders.most_common()))
@@ -81,25 +82,25 @@ def sort(
     has_tags = model.of_text().output is MULTILABEL
     target = target_at(Path(to), model.labels, has_tags, only_at)
     found = Inputs(inputs, options, move)
-    judge = _Judge(model, target, options, only_at if has_tags else None)
-    clerk = _Clerk(target, model.labels, only_at)
+    judge = _Scorer(model, target, options, only_at if has_tags else None)
+    filer = _Filer(target, model.labels, only_at)
     kept = 0
     with nullcontext() if dry_run else target.open():
         # Only copying leaves a file both in the inputs and in an earlier model's folder.
         may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in found.roots))
-        if (lacking := target.survey(judge.tag, may_guess)) and not dry_run:
-            add_to_record(target.root, lacking)
+        if (missing := target.scan(judge.tag, may_guess)) and not dry_run:
+            add_to_record(target.root, missing)
         for entries in on_cores(judge, _batched(found.entries(target)), jobs):
             for entry in entries:
                 try:
-                    clerk.plan(entry) if dry_run else clerk.file(entry)
+                    filer.plan(entry) if dry_run else filer.file(entry)
                 except (OSError, NewsclfError) as error:
                     outcome = "copied, but left in place" if entry.filed else "not filed"
                     entry.problem = f"{outcome}: {getattr(error, 'strerror', None) or error}"
                 kept += bool(move and entry.filed and not (entry.moves or entry.file.archive))
                 yield entry
         if not dry_run:
-            _remove([draft for drafts in target.drafts.values() for draft in drafts])
+            _remove([temp for temps in target.temps.values() for temp in temps])
     if kept:
         note(f"The original stays for {counted(kept, 'file')}, as a link or another page leads there.")
 
@@ -117,7 +118,7 @@ def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
 
 
 @dataclass(frozen=True)
-class _Judge:
+class _Scorer:
     """The job that each worker is given. It changes nothing on disk."""
 
     model: LinearModel
@@ -125,7 +126,7 @@ class _Judge:
     options: ReadOptions
     tag: int | None
     """The only one that is asked for, of a model of tags."""
-    namesakes: Namesakes = field(default_factory=Namesakes)
+    clashes: NameClashes = field(default_factory=NameClashes)
 
     @muted()
     def __call__(self, entries: list[Entry]) -> list[Entry]:
@@ -145,28 +146,30 @@ class _Judge:
             if entry.file.problem:
                 raise NewsclfError(entry.file.problem)
             entry.place = self.target.admit(entry.place)
-            # Their drafts tell of runs that were killed, which the clerk will finish.
-            if not (self.target.drafts and draft_name(entry.file.path) in self.target.drafts):
+            # A temporary file is the sign of a run that was killed, whose work the filer will finish.
+            if not (self.target.temps and temp_name(entry.file.path) in self.target.temps):
                 keys = {entry.place.key, self.target.keys.get(entry.source, "")}
-                entry.twin = next((twin for key in keys for twin in self._twins(entry, key)), None)
-                entry.was_rescued = not entry.twin and self._was_rescued(entry)
-            if not (entry.twin or entry.was_rescued):
+                entry.duplicate = next(
+                    (duplicate for key in keys for duplicate in self._duplicates(entry, key)), None
+                )
+                entry.was_rescued = not entry.duplicate and self._was_rescued(entry)
+            if not (entry.duplicate or entry.was_rescued):
                 yield from (partition() for partition in file_partitions(entry.file, self.options))
         except (OSError, NewsclfError) as error:
             entry.problem = getattr(error, "strerror", None) or str(error)
 
     def _was_rescued(self, entry: Entry) -> bool:
         """Whether a person took it out of a Maildir. Any other target is filled again."""
-        if not isinstance(self.target, MaildirTarget) or entry.lasting_digest not in self.target.is_gone:
+        if not isinstance(self.target, MaildirTarget) or entry.stable_digest not in self.target.is_gone:
             return False
         # Some programs copy it and delete it later. A server's stamp tells that from a second delivery.
-        is_stamped = _STAMP.search(next(entry.file.chunks(), b"")) is not None
-        return is_stamped or self.target.is_gone[entry.lasting_digest]
+        is_stamped = _RECEIVED.search(next(entry.file.chunks(), b"")) is not None
+        return is_stamped or self.target.is_gone[entry.stable_digest]
 
-    def _twins(self, entry: Entry, key: str) -> Iterator[Path]:
+    def _duplicates(self, entry: Entry, key: str) -> Iterator[Path]:
         """Under any label: its owner may have moved it. But what is in the target may be moved again."""
         held = self.target.held.get(key, ())
-        found = filter(Path.is_file, self.namesakes.search(key, entry, lambda n: Path(held[n]), len(held)))
+        found = filter(Path.is_file, self.clashes.search(key, entry, lambda n: Path(held[n]), len(held)))
         return (path for path in found if not (entry.moves and entry.source == os.path.realpath(path)))
 
     def _judge(self, waiting: list[tuple[Entry, Documents]]) -> None:
@@ -191,13 +194,13 @@ class _Judge:
 
 
 @dataclass
-class _Clerk:
+class _Filer:
     """Does all that changes the disk, a file at a time."""
 
     target: Target
     labels: Sequence[str]
     only: int | None
-    namesakes: Namesakes = field(default_factory=Namesakes)
+    clashes: NameClashes = field(default_factory=NameClashes)
 
     @cached_property
     def real_root(self) -> Path:
@@ -206,60 +209,60 @@ class _Clerk:
     def plan(self, entry: Entry) -> None:
         for folder in self._folders(entry):
             path = self._name(entry, folder)
-            if not entry.twin:
+            if not entry.duplicate:
                 digests = (part.digests for part in entry.parts)
-                self.namesakes.planned.update(zip(entry.paths(path), digests, strict=True))
+                self.clashes.planned.update(zip(entry.paths(path), digests, strict=True))
                 entry.filed[folder.name] = path
 
     def file(self, entry: Entry) -> None:
         """A page is filed after its pictures, and none of them is removed until all are filed."""
-        twin, target = entry.twin, self.target
-        if twin and entry.source not in target.keys and target.own.isdisjoint(twin.parents):
-            key = str(twin.relative_to(target.root))  # Or the next run wouldn't look there.
-            add_to_record(target.root, [Line(entry.lasting_digest, "", key, source=entry.source)])
+        duplicate, target = entry.duplicate, self.target
+        if duplicate and entry.source not in target.keys and target.own.isdisjoint(duplicate.parents):
+            key = str(duplicate.relative_to(target.root))  # Or the next run wouldn't look there.
+            add_to_record(target.root, [Line(entry.stable_digest, "", key, source=entry.source)])
         if not (folders := self._folders(entry)):
             return
         if entry.moves and not os.access(Path(entry.file.path).parent, os.W_OK):
             raise NewsclfError("its folder is read-only, so it can only be copied")
         root = self.real_root
         originals = [Original(part.file.archive or part.file.path, root) for part in entry.parts]
-        drafts: list[Path] = []
+        temps: list[Path] = []
         try:
             for folder, label in folders.items():
                 path = self._name(entry, folder)
                 needed = entry.place.folders(folder)
-                drafts += (needed[-1] / draft_name(part.file.path) for part in entry.parts)
-                if not entry.twin:
+                temps += (needed[-1] / temp_name(part.file.path) for part in entry.parts)
+                if not entry.duplicate:
                     originals[-1].make_folders(*needed)
-                    self._put(entry, originals, drafts[-len(originals) :], path)
-                if not entry.twin or (drafts[-1].exists() and entry.source != os.path.realpath(path)):
+                    self._put(entry, originals, temps[-len(originals) :], path)
+                if not entry.duplicate or (temps[-1].exists() and entry.source != os.path.realpath(path)):
                     entry.filed[folder.name] = path
                     name = str(folder.relative_to(target.root))
                     key = place_of(path, path.relative_to(folder)).key
-                    add_to_record(root, [Line(entry.lasting_digest, name, key, label, entry.source)])
+                    add_to_record(root, [Line(entry.stable_digest, name, key, label, entry.source)])
             if entry.moves and len(entry.filed) == len(folders):
                 for original, *copies in zip(originals, *map(entry.paths, entry.filed.values()), strict=True):
                     original.remove(copies)
                 if Path(entry.source).is_relative_to(root):
-                    self.namesakes = Namesakes()  # A name in the target is free again.
+                    self.clashes = NameClashes()  # A name in the target is free again.
         except Exception:
-            _remove(drafts)
+            _remove(temps)
             raise
-        _remove(drafts)  # They outlast an interruption, to tell the next run of it.
+        _remove(temps)  # They outlast an interruption, to tell the next run of it.
 
-    def _put(self, entry: Entry, originals: list[Original], drafts: list[Path], path: Path) -> None:
-        for part, original, draft, to in zip(entry.parts, originals, drafts, entry.paths(path), strict=True):
+    def _put(self, entry: Entry, originals: list[Original], temps: list[Path], path: Path) -> None:
+        for part, original, temp, to in zip(entry.parts, originals, temps, entry.paths(path), strict=True):
             if part is entry or not to.exists():
                 original.make_folders(to.parent)
-                draft.unlink(missing_ok=True)
+                temp.unlink(missing_ok=True)
                 # Copies under several tags are files of their own, so that editing one leaves the rest.
-                if not (entry.moves and len(self._folders(entry)) == 1 and original.link(draft)):
-                    original.copy(part.file.chunks(), draft, durably=entry.moves)
-                publish(draft, to)
+                if not (entry.moves and len(self._folders(entry)) == 1 and original.link(temp)):
+                    original.copy(part.file.chunks(), temp, durably=entry.moves)
+                publish(temp, to)
 
     def _folders(self, entry: Entry) -> dict[Path, str]:
         """With their labels."""
-        if entry.twin or entry.was_rescued or entry.problem:
+        if entry.duplicate or entry.was_rescued or entry.problem:
             return {}
         # A file is never cut up, so it has a label only if all its documents surely have it.
         answer = next(iter(entry.answers)) if len(entry.answers) == 1 else (UNSURE,)
@@ -267,13 +270,13 @@ class _Clerk:
         return {self.target.folders[number]: self.labels[number] if number >= 0 else "" for number in numbers}
 
     def _name(self, entry: Entry, folder: Path) -> Path:
-        """The first name that is free, or else that its twin has."""
+        """The first name that is free, or else that its duplicate has."""
         wanted = folder / entry.place.path
-        path = next(self.namesakes.search(str(wanted), entry, lambda n: wanted.parent / entry.name(n)))
-        entry.twin = path if self.namesakes.is_taken(path) else None
+        path = next(self.clashes.search(str(wanted), entry, lambda n: wanted.parent / entry.name(n)))
+        entry.duplicate = path if self.clashes.is_taken(path) else None
         return path
 
 
-def _remove(drafts: list[Path]) -> None:
-    for draft in filter(os.path.lexists, drafts):
-        draft.unlink()
+def _remove(temps: list[Path]) -> None:
+    for temp in filter(os.path.lexists, temps):
+        temp.unlink()

@@ -12,7 +12,7 @@ from itertools import chain, count, filterfalse
 from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError, option
-from newsclf.jobs.filing import DRAFT, exclusively
+from newsclf.jobs.filing import TEMP_NAME, locked
 from newsclf.jobs.record import Line, read_record
 from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_deleted, is_maildir, is_visible
 from newsclf.readers.request import File
@@ -32,7 +32,7 @@ _NUMBERED = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)|_\d+$|(?<![^/\\])([^/\\]+) \(
 _SERVER_FIELDS = re.compile(r",(?:U=\d+|FMD5=[0-9a-f]+)")
 # Each folder has its own list of what Dovecot's small letters stand for.
 _KEYWORDS = re.compile(r"([:;!]2,[A-Z]*)[a-z]+")
-_LASTING_HEADERS = re.compile(rb"(?im)^(?:received|message-id|date|from|to|subject):.*(?:\n[ \t].*)*")
+_STABLE_HEADERS = re.compile(rb"(?im)^(?:received|message-id|date|from|to|subject):.*(?:\n[ \t].*)*")
 _MESSAGE_DETAILS = re.compile(r"(?:,|[:;!]2,).*|$")
 
 
@@ -65,7 +65,7 @@ class Place:
         """What the file is known by, once it is there."""
         return _folded(str(self.path))
 
-    def lasting(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
+    def stable_parts(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
         """What stays the same in the file, when a person moves it."""
         return chunks
 
@@ -74,7 +74,7 @@ class Place:
         return f"{self.path.stem} ({taken + 1}){self.path.suffix}" if taken else self.path.name
 
     def folders(self, folder: Path) -> list[Path]:
-        """Those that it needs in a label's folder. Its draft is written in the last."""
+        """Those that it needs in a label's folder. Its temporary file is written in the last."""
         return [folder / self.path.parent]
 
 
@@ -86,10 +86,10 @@ class MessagePlace(Place):
         """Reading a message moves it to `cur`, and changes its flags."""
         return _folded(str(self.path.parent.parent / "cur" / _MESSAGE_DETAILS.sub("", self.path.name)))
 
-    def lasting(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
+    def stable_parts(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
         """Mail programs add headers of their own, and change the ends of lines."""
         head, _, body = next(chunks, b"").replace(b"\r", b"").partition(b"\n\n")
-        parts = chain(_LASTING_HEADERS.findall(head), [body], chunks)
+        parts = chain(_STABLE_HEADERS.findall(head), [body], chunks)
         return (part.translate(None, b" \t\r\n") for part in parts)
 
     def name(self, taken: int) -> str:
@@ -116,7 +116,7 @@ class Target:
     """By a label's number, `UNSURE` or `UNTAGGED`."""
     held: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The files that were there when the run began, by their places' keys."""
-    drafts: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    temps: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
     """What runs that were killed have left, by name."""
     own: set[Path] = field(default_factory=set)
     """The folders of labels, whichever model had them."""
@@ -130,12 +130,12 @@ class Target:
             self.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise NewsclfError(f"Can't make {self.root}: {error.strerror}.") from None
-        return exclusively(self.root)
+        return locked(self.root)
 
     def admit(self, place: Place) -> Place:
         return place
 
-    def survey(self, tag: int | None, may_guess: bool) -> list[Line]:
+    def scan(self, tag: int | None, may_guess: bool) -> list[Line]:
         """Find what is there, and give the lines that the record lacks."""
         lines = list(read_record(self.root))
         self.own = {*self.folders.values(), *(self.root / line.folder for line in lines if line.folder)}
@@ -143,14 +143,14 @@ class Target:
         others = self.root.glob("[!.]*/") if may_guess and not lines and self.root not in self.own else ()
         # To be under one tag says nothing of another.
         apart = set() if tag is None else set(self.folders.values()) - {self.folders[tag]}
-        recorded, present, lacking = {line.key for line in lines}, set(), []
+        recorded, present, missing = {line.key for line in lines}, set(), []
         for folder in sorted(self.own.union(filterfalse(Path.is_symlink, others))):
             for path in self._files(folder):
                 key = (place := place_of(path, path.relative_to(folder))).key
                 with suppress(OSError, NewsclfError):
                     if folder in self.own and key not in recorded and path.is_file():
-                        digest = digest_of(place.lasting(read_chunks(str(path))))
-                        lacking.append(Line(digest, str(folder.relative_to(self.root)), key))
+                        digest = digest_of(place.stable_parts(read_chunks(str(path))))
+                        missing.append(Line(digest, str(folder.relative_to(self.root)), key))
                 for known_as in () if folder in apart else {key, _NUMBERED.sub("", key)}:
                     self.held[known_as].append(str(path))
                 if folder == self.root and not is_deleted(File(str(path), in_maildir=True)):
@@ -160,14 +160,14 @@ class Target:
             self.is_gone[line.digest] = self.is_gone.get(line.digest) or line.key not in present
             if not line.folder:
                 self.held[line.key].append(str(self.root / line.key))
-        return lacking
+        return missing
 
     def _files(self, folder: Path) -> Iterator[Path]:
         for parent, subfolders, names in os.walk(folder):
             subfolders[:] = [name for name in subfolders if not name.startswith(".")]
             for path in (Path(parent, name) for name in names):
-                if DRAFT.fullmatch(path.name):
-                    self.drafts[path.name].append(path)
+                if TEMP_NAME.fullmatch(path.name):
+                    self.temps[path.name].append(path)
                 elif is_visible(path.name) and not os.path.islink(path):  # noqa: PTH114
                     yield path
 
@@ -177,7 +177,7 @@ class MaildirTarget(Target):
 
     def open(self) -> AbstractContextManager[None]:
         """It is made only with its first message."""
-        return exclusively(self.root.resolve().parent)
+        return locked(self.root.resolve().parent)
 
     def admit(self, place: Place) -> Place:
         if not isinstance(place, MessagePlace):
