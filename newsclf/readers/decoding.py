@@ -8,41 +8,41 @@ from collections.abc import Iterator
 from newsclf.core.errors import option
 from newsclf.readers.limits import Unreadable
 
-WIPED = "\ufffd" * 16
+ZEROED = "\ufffd" * 16
 """What stands for a run of zeros, which a failed download or disk leaves in place of text."""
 
 _EVIDENCE_BYTES = 100_000
 _LEAST_CONFIDENCE, _FEW_BYTES = 0.1, 20
 _SLICE_BYTES = 1 << 14
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
-_WIPED_TEXT = re.compile(rb"(?<=[^\0-\x08]{16})\0{16,}")
+_ZEROED_TEXT = re.compile(rb"(?<=[^\0-\x08]{16})\0{16,}")
 _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
 _CONTROLS = bytes([0, *range(2, 9), *range(14, 27), *range(28, 31)])  # 1 and 31 may divide a table's cells.
 
 
 def decoded(data: bytes, encoding: str | None, declared: str = "") -> tuple[str, str]:
     """The text, and any reason to doubt it. The charset that the data declares is used only if it fits."""
-    encoding = encoding or (declared and _true_charset(data, declared))
-    encoding, doubt = (encoding or "utf-8", "") if encoding or _fits(data) else _detect(_evidence(data))
+    encoding = encoding or (declared and _valid_charset(data, declared))
+    encoding, doubt = (encoding or "utf-8", "") if encoding or _decodes(data) else _detect(_evidence(data))
     return data.decode(encoding, "replace"), doubt
 
 
 def file_text(data: bytes, encoding: str | None, declared: str = "") -> tuple[str, str]:
     """The same for a whole file, without a byte-order mark and with its lines ending in LF."""
     text, doubt = decoded(data, known_encoding(data, encoding), declared)
-    text = text.removeprefix("\ufeff").rstrip("\0").replace("\0" * len(WIPED), WIPED)
+    text = text.removeprefix("\ufeff").rstrip("\0").replace("\0" * len(ZEROED), ZEROED)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, doubt
 
 
 def is_utf8(data: bytes) -> bool:
     """Whether it plainly is, since ASCII may be the start of anything."""
-    return not data.isascii() and _fits(data)
+    return not data.isascii() and _decodes(data)
 
 
 def names_encoding(names: list[bytes], given: str | None) -> str:
     """That of the names in an archive, which may be a DOS code page. If it can't be told, UTF-8."""
     parts = {part for name in names for part in name.split(b"/") if not part.isascii()}
-    if _fits(evidence := b"\n".join(sorted(parts))):
+    if _decodes(evidence := b"\n".join(sorted(parts))):
         return "utf-8"
     encoding, doubt = (given, "") if given else _detect(evidence, or_dos=True)
     return "utf-8" if doubt else encoding
@@ -54,7 +54,7 @@ class Recoder:
     evidence, doubt = b"", ""
 
     def __call__(self, block: bytes) -> bytes:
-        if block.isascii() or all(map(_fits, _slices(block))) or _fits(block):
+        if block.isascii() or all(map(_decodes, _slices(block))) or _decodes(block):
             return block
         self.evidence = _evidence(block + b"\n" + self.evidence)
         encoding, doubt = _detect(self.evidence)
@@ -85,7 +85,7 @@ def _slices(block: bytes) -> Iterator[bytes]:
 
 def known_encoding(head: bytes, given: str | None) -> str | None:
     """The given encoding, or UTF-16 or UTF-32, in which lines can't be found undecoded. Refuses non-text."""
-    head = _WIPED_TEXT.sub(b"", head[:2048]) if b"\0" in head[:2048] else head[:2048]
+    head = _ZEROED_TEXT.sub(b"", head[:2048]) if b"\0" in head[:2048] else head[:2048]
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > max(3, len(head) // 30) or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         for encoding in filter(None, (given, _detect(head)[0])):
@@ -95,17 +95,17 @@ def known_encoding(head: bytes, given: str | None) -> str | None:
     return given
 
 
-def _true_charset(data: bytes, label: str) -> str | None:
+def _valid_charset(data: bytes, label: str) -> str | None:
     import webencodings  # Knows that mail and pages say gb2312 for GBK, and latin1 for Windows-1252.
 
     charset = webencodings.lookup(label)
     # UTF-8 under a false Western label is common, and that code page would accept any bytes.
-    if not charset or charset.name in _NO_CODEC or (charset.name == "windows-1252" and _fits(data)):
+    if not charset or charset.name in _NO_CODEC or (charset.name == "windows-1252" and _decodes(data)):
         return None
-    return charset.codec_info.name if _fits(data, charset.codec_info.name) else None
+    return charset.codec_info.name if _decodes(data, charset.codec_info.name) else None
 
 
-def _fits(data: bytes, encoding: str = "utf-8") -> bool:
+def _decodes(data: bytes, encoding: str = "utf-8") -> bool:
     """Allows for damage: after one bad byte, chardet takes a page of Chinese in UTF-8 for Arabic."""
     try:
         data.decode(encoding)
@@ -129,7 +129,7 @@ def _detect(data: bytes, or_dos: bool = False) -> tuple[str, str]:
     era = EncodingEra.MODERN_WEB | EncodingEra.DOS if or_dos else EncodingEra.MODERN_WEB
     found = detect(data, encoding_era=era, prefer_superset=True)
     # A right guess has little confidence too if the text is a few words, or has only a few accents.
-    at_stake = (len(data) - len(data.decode("ascii", "ignore"))) / (len(data) + _FEW_BYTES)
-    doubt = f"its encoding is unclear; name it with {option('encoding')}"
-    # None means binary, whatever no_match_encoding says.
-    return found["encoding"] or "cp1252", doubt if found["confidence"] < _LEAST_CONFIDENCE * at_stake else ""
+    non_ascii_share = (len(data) - len(data.decode("ascii", "ignore"))) / (len(data) + _FEW_BYTES)
+    is_unclear = found["confidence"] < _LEAST_CONFIDENCE * non_ascii_share
+    doubt = f"its encoding is unclear; name it with {option('encoding')}" if is_unclear else ""
+    return found["encoding"] or "cp1252", doubt  # None means binary, whatever no_match_encoding says.

@@ -31,16 +31,12 @@ _OPTION_USES = {
 
 def partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
     """Every record, in order. The inputs are checked at once, and read as partitions are asked for."""
+    check_inputs(inputs, options)
     return batched(files(inputs, options), options)
 
 
 def files(inputs: Sequence[str], options: ReadOptions) -> Iterator[File]:
-    """Every file of the inputs, with the members of archives in their place."""
-    check_inputs(inputs, options)
-    return _files(inputs, options)
-
-
-def _files(inputs: Sequence[str], options: ReadOptions) -> Iterator[File]:
+    """Every file of inputs that have been checked, with the members of archives in their place."""
     given = [path if is_folder(path) else named_file(path) for path in inputs]
 
     def listing(own: str | File) -> Iterable[File]:

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from newsclf.readers.decoding import tidy_lines
 from newsclf.readers.limits import MAX_ATTRIBUTES, MAX_NESTING, MAX_TAGS, Unreadable
-from newsclf.readers.styles import BLACK, WHITE, Computed, Style, blends, fits_screen, read_style, rules_of
+from newsclf.readers.styles import BLACK, ROOT, WHITE, Style, blends, fits_screen, read_style, rules_of
 
 _BLOCK_EDGE = re.compile(
     r"<(?=/?+(?:t(?:[dhr]|able)|br|p(?:re)?|d(?:iv|[dtl])|li|[uo]l|h(?:[1-6r]|eader)|center|blockquote"
@@ -89,19 +89,19 @@ def _hidden_text(tree: LexborHTMLParser, rules: list[tuple[str, str]]) -> Iterat
     """Looks only inside the elements that might hide something, as most pages have none."""
     styles = _styles(tree, rules)
     suspect = _may_hide({style for _, style in styles.values()})
-    computed: dict[int, Computed] = {}
+    computed: dict[int, Style] = {}
 
-    def computed_style(node: LexborNode | None) -> Computed:
+    def computed_style(node: LexborNode | None) -> Style:
         unknown = []
         while node is not None and node.mem_id not in computed:
             unknown.append(node)
             node = node.parent
-        style = Computed() if node is None else computed[node.mem_id]
+        style = ROOT if node is None else computed[node.mem_id]
         for element in reversed(unknown):
             if element.tag in _LINKS:
                 style = style._replace(colour="a link's")
             key = element.mem_id
-            style = computed[key] = style.of_child(styles[key][1]) if key in styles else style
+            style = computed[key] = styles[key][1].computed(style) if key in styles else style
         return style
 
     seen = set()
@@ -144,7 +144,7 @@ def _styles(tree: LexborHTMLParser, rules: list[tuple[str, str]]) -> dict[int, t
 
 
 def _matches(tree: LexborHTMLParser, rules: list[tuple[str, str]]) -> Iterator[tuple[LexborNode, str]]:
-    """The elements of each rule, weightiest first.
+    """The elements of each rule, the most specific first.
 
     The parser could match `a b c` itself, but in time that grows with the cube of the page's depth.
     """

@@ -15,21 +15,21 @@ from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.readers.partition import PARTITION_BYTES
 
 _BLOCK_LINES = 50_000
-_PIPE_PATIENCE = 0.05  # Seconds.
+_PIPE_WAIT_SECONDS = 0.05
 
 
 def read_chunks(path: str, size: int = 0) -> Iterator[bytes]:
     """The bytes of a file or of `-`, about a partition at a time. A small file of known size is one read."""
     try:
         if path == "-":
-            yield from _gather(cast(io.BufferedReader, sys.stdin.buffer))
+            yield from _chunks_of(cast(io.BufferedReader, sys.stdin.buffer))
         else:
             with io.FileIO(path) as file:  # A buffer would cost more than reading a small file does.
                 if 0 < size < PARTITION_BYTES:
                     yield (start := file.read(size + 1))
                     if len(start) == size:
                         return
-                yield from _gather(file)
+                yield from _chunks_of(file)
     except OSError as error:
         raise Unreadable(describe(error)) from error
 
@@ -89,7 +89,7 @@ def text_blocks(chunks: Iterator[bytes], encoding: str | None, recode: Recoder) 
         if ends_lines_with_cr(head):
             chunks = (chunk.replace(b"\r", b"\n") for chunk in chunks)
         for block in map(recode, whole_lines(chunks)):
-            yield from (part for part, _ in halved(with_lf(block)))
+            yield from (part for part, _ in split_block(with_lf(block)))
     except UnicodeError as error:
         raise Unreadable(f"not {encoding}: {error}") from error
 
@@ -115,14 +115,14 @@ def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def whole_records(
-    chunks: Iterable[bytes], boundary: Callable[[bytes], int], sign: bytes = b"\n"
+    chunks: Iterable[bytes], boundary: Callable[[bytes], int], marker: bytes = b"\n"
 ) -> Iterator[bytes]:
-    """Blocks of whole records. `boundary` says where the last one in some data ends, which is at a `sign`."""
+    """Blocks of whole records. `boundary` finds the end of the last in some data, which is at a `marker`."""
     parts, size = [], 0
     for chunk in chunks:
         parts.append(chunk)
         size += len(chunk)
-        if PARTITION_BYTES < size <= MAX_RECORD_BYTES and sign not in chunk:
+        if PARTITION_BYTES < size <= MAX_RECORD_BYTES and marker not in chunk:
             continue  # Or a long record would be copied and searched again for each of its chunks.
         rest, parts = b"".join(parts), []
         if end := boundary(rest):
@@ -144,14 +144,14 @@ def numbered(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
         line += _line_count(block)
 
 
-def halved(block: bytes) -> Iterator[tuple[bytes, int]]:
+def split_block(block: bytes) -> Iterator[tuple[bytes, int]]:
     """Parts, and how many lines each has: not too many, as a record costs more than a short line."""
     if (lines := _line_count(block)) <= _BLOCK_LINES:
         yield block, lines
     else:
         middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
-        yield from halved(block[:middle])
-        yield from halved(block[middle:])
+        yield from split_block(block[:middle])
+        yield from split_block(block[middle:])
 
 
 def _line_count(block: bytes) -> int:
@@ -160,7 +160,7 @@ def _line_count(block: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
-def _gather(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:
+def _chunks_of(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:
     """Full chunks, except that a pipe which falls quiet hands over what it has."""
     if file.seekable() or os.name != "posix":
         yield from iter(partial(file.read, PARTITION_BYTES), b"")
@@ -171,7 +171,7 @@ def _gather(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:
     while chunk := read(PARTITION_BYTES):
         # A pipe holds 64 KB. Counting reads also bounds a trickle's wait.
         for _ in range(PARTITION_BYTES >> 16):
-            if len(chunk) < PARTITION_BYTES and select([file], [], [], _PIPE_PATIENCE)[0]:
+            if len(chunk) < PARTITION_BYTES and select([file], [], [], _PIPE_WAIT_SECONDS)[0]:
                 chunk += read(PARTITION_BYTES)
             else:
                 break

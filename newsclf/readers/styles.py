@@ -33,7 +33,7 @@ _MATTERS = re.compile(r"color|background|font|display|visibility|opacity|overflo
 
 
 class Style(NamedTuple):
-    """What is declared for one element. None leaves a property to be inherited."""
+    """An element's declared style, in which None means "inherit", or its computed style."""
 
     gone: bool = False
     """Nothing inside can be seen, whatever it declares."""
@@ -46,48 +46,42 @@ class Style(NamedTuple):
     background: Colour | str | None = None
     """A colour, or the word for one that isn't plain, such as a picture."""
 
-    @property
-    def may_hide(self) -> bool:
-        """Colours aside, which hide only in pairs."""
-        is_small = self.scale < 0.5 or (self.pixels is not None and self.pixels <= _UNREADABLE_PIXELS)
-        return self.gone or self.invisible or is_small or self.opacity < 0.5 or self.colour == "transparent"
-
-
-class Computed(NamedTuple):
-    """An element's computed style: what it declares, over what it inherits."""
-
-    gone: bool = False
-    invisible: bool = False
-    opacity: float = 1
-    pixels: float = _USUAL_PIXELS
-    colour: Colour | str = BLACK
-    background: Colour | str = WHITE
-
-    def of_child(self, style: Style) -> "Computed":
-        return Computed(
-            self.gone or style.gone,
-            self.invisible if style.invisible is None else style.invisible,
-            self.opacity * style.opacity,
-            self.pixels * style.scale if style.pixels is None else style.pixels,
-            style.colour or self.colour,
-            style.background or self.background,
+    def computed(self, parent: "Style") -> "Style":
+        """This, over the computed style of its parent."""
+        inherited_pixels = parent.pixels and parent.pixels * self.scale
+        return Style(
+            gone=self.gone or parent.gone,
+            invisible=parent.invisible if self.invisible is None else self.invisible,
+            opacity=self.opacity * parent.opacity,
+            pixels=inherited_pixels if self.pixels is None else self.pixels,
+            colour=self.colour or parent.colour,
+            background=self.background or parent.background,
         )
 
     @property
     def hides(self) -> bool:
-        is_faint = self.opacity < _FAINT or self.colour == "transparent" or self.pixels <= _UNREADABLE_PIXELS
-        return self.gone or self.invisible or is_faint or blends(self.colour, self.background)
+        is_tiny = self.pixels is not None and self.pixels <= _UNREADABLE_PIXELS
+        is_faint = self.opacity < _FAINT or self.colour == "transparent"
+        return self.gone or self.invisible or is_tiny or is_faint or blends(self.colour, self.background)
+
+    @property
+    def may_hide(self) -> bool:
+        """Whether it hides, or may do so with what it inherits. A colour with no background doesn't count."""
+        return self.hides or self.scale < 0.5 or self.opacity < 0.5
+
+
+ROOT = Style(pixels=_USUAL_PIXELS, colour=BLACK, background=WHITE)
 
 
 @lru_cache(maxsize=4096)
-def blends(colour: Colour | str, background: Colour | str) -> bool:
-    if isinstance(colour, str) or isinstance(background, str):
+def blends(colour: Colour | str | None, background: Colour | str | None) -> bool:
+    if not (isinstance(colour, tuple) and isinstance(background, tuple)):
         return False
     return all(abs(one - other) < _LEAST_CONTRAST for one, other in zip(colour, background, strict=True))
 
 
 def read_style(declarations: str) -> Style:
-    """Read `name: value; ...`, in which the last word is the important one's, or else the later one's."""
+    """Read `name: value; ...`, in which an `!important` declaration wins, or else the later one."""
     pairs = [one.partition(":") for one in _COMMENT.sub("", declarations.lower()).split(";")]
     values = {}
     for name, _, value in sorted(pairs, key=lambda pair: "!" in pair[2]):
@@ -101,7 +95,7 @@ def read_style(declarations: str) -> Style:
     return Style(
         _is_gone(values),
         {"hidden": True, "collapse": True, "visible": False}.get(values.get("visibility", "")),
-        _share(values.get("opacity", "1")),
+        _opacity(values.get("opacity", "1")),
         *_font_size(values.get("font-size", "inherit")),
         _colour(values.get("color", "inherit")),
         "picture" if values.get("background-image") == "url" else _background(values.get("background", "")),
@@ -109,7 +103,7 @@ def read_style(declarations: str) -> Style:
 
 
 def rules_of(sheet: str) -> list[tuple[str, str]]:
-    """The selectors and declarations that bear on what a wide screen shows, the weightiest last."""
+    """The selectors and declarations that bear on what a wide screen shows, the most specific last."""
     rules = []
     opened: list[str | None] = []
     pieces = _BRACE.split(_COMMENT.sub("", sheet))
@@ -171,7 +165,7 @@ def _font_size(size: str) -> tuple[float | None, float]:
     return (_USUAL_PIXELS if size.startswith("-") else _pixels(size)), 1
 
 
-def _share(value: str) -> float:
+def _opacity(value: str) -> float:
     found = _LENGTH.fullmatch(value)
     return min(float(found[1]) / (100 if found[2] == "%" else 1), 1) if found else 1
 
@@ -188,7 +182,7 @@ def _colour(word: str) -> Colour | str | None:
         return word
     if word.startswith(("rgb", "hsl")) and len(found := _LENGTH.findall(word)) >= 3:
         numbers = [float(number) for number, _ in found]
-        if (opacity := _share("".join(found[3])) if found[3:] else 1) < 1:
+        if (opacity := _opacity("".join(found[3])) if found[3:] else 1) < 1:
             return "transparent" if opacity < _FAINT else "tint"
         if word.startswith("hsl"):
             scale, numbers = 255.0, [*hls_to_rgb(numbers[0] / 360, numbers[2] / 100, numbers[1] / 100)]

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from newsclf.core.document import Documents
-from newsclf.readers.decoding import WIPED, file_text
+from newsclf.readers.decoding import ZEROED, file_text
 from newsclf.readers.documents.records import records
 from newsclf.readers.markup import render
 from newsclf.readers.options import ReadOptions
@@ -46,7 +46,7 @@ def parse(data: bytes, path: str, options: ReadOptions) -> Documents:
         documents.left_out = {} if items else {"empty feed": 1}
         return documents
     if items:
-        broken = [row for row, own in enumerate(texts) if WIPED in own] or [len(items) - 1]
+        broken = [row for row, own in enumerate(texts) if ZEROED in own] or [len(items) - 1]
         documents.partly_read |= dict.fromkeys(broken, "it is cut short or damaged")
     return join(
         [documents, unread(path, "a feed that is cut short or damaged; fetch it again", options.keep)]
@@ -66,7 +66,7 @@ def _from_xml(text: str) -> tuple[list[Item], bool]:
     )
     items = feed.entries
     has_all_ends = _END.search(text) and len(_ITEM_END.findall(text)) == len(items)
-    return items, WIPED not in text and bool(has_all_ends or (items and not feed.bozo))
+    return items, ZEROED not in text and bool(has_all_ends or (items and not feed.bozo))
 
 
 def _from_json(item: dict[str, Any]) -> Item:

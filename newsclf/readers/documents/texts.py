@@ -16,9 +16,9 @@ from newsclf.readers.request import Request
 from newsclf.readers.streams import (
     describe,
     ends_lines_with_cr,
-    halved,
     numbered,
     read_all,
+    split_block,
     text_blocks,
     whole_lines,
     with_lf,
@@ -50,9 +50,9 @@ def read(request: Request) -> Iterator[Partition]:
 
 def whole_text(text: str, doubt: str, path: str, keep: tuple[str, ...]) -> Documents:
     start = text[:_START_CHARACTERS].lstrip()
-    marks = (_XML_RECORD_END if start.startswith("<") else _RECORD_START).findall(f"\n{start}")
+    boundaries = (_XML_RECORD_END if start.startswith("<") else _RECORD_START).findall(f"\n{start}")
     lines = start.split("\n", _LEAST_ROWS)[:_LEAST_ROWS]
-    if len(marks) > 1 or any(_are_rows(lines, sign) for sign in "\t,;" if sign in lines[0]):
+    if len(boundaries) > 1 or any(_are_rows(lines, sign) for sign in "\t,;" if sign in lines[0]):
         doubt = doubt or "it holds many records; save it as .csv or .jsonl, to have each one judged"
     return records([text], [path], keep).doubted(doubt)
 
@@ -71,7 +71,7 @@ def _ranges(request: Request) -> Iterator[Partition]:
     line, offset = 1, 0
     for raw in whole_lines(request.chunks):
         block, start = request.recode(raw), offset
-        for part, lines in halved(block):
+        for part, lines in split_block(block):
             if block is raw:
                 yield partial(_read_range, path, start, len(part), line, keep)
             else:
@@ -89,9 +89,8 @@ def _read_range(path: str, start: int, size: int, first_line: int, keep: tuple[s
         return unread(f"{path}:{first_line}", describe(error), keep)
     if len(block) < size:
         return unread(f"{path}:{first_line}", "unreadable: the file shrank while it was read", keep)
-    return _read_lines(
-        with_lf(block if start else block.removeprefix(codecs.BOM_UTF8)), first_line, path, keep
-    )
+    block = block if start else block.removeprefix(codecs.BOM_UTF8)
+    return _read_lines(with_lf(block), first_line, path, keep)
 
 
 def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) -> Documents:
@@ -100,7 +99,7 @@ def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...])
 
 
 def _sources(path: str, first_line: int, count: int) -> list[str]:
-    """Give `path:line` for so many lines. Formatting each in turn would take over twice as long."""
+    """Give `path:line` for so many lines. Formatting each in turn would take nearly twice as long."""
     import numpy as np
     import orjson
 

@@ -8,12 +8,12 @@ LONGEST_HOST = 253
 
 def registered(host: str) -> str:
     """`bank.co.uk` for `mail.bank.co.uk`. An IP address is its own owner."""
-    return lineage(host[-LONGEST_HOST:])[1]
+    return domains_of(host[-LONGEST_HOST:])[1]
 
 
 @lru_cache(maxsize=16384)
-def lineage(host: str) -> tuple[str, str, str]:
-    """The host in lower case, its registered domain, and that domain's landlord. They may be the same.
+def domains_of(host: str) -> tuple[str, str, str]:
+    """The host in lower case, its registered domain, and its hosting company's. They may be the same.
 
     Hosting companies list their domains, so `www.ann.github.io` gives `ann.github.io` and `github.io`.
     """
@@ -25,8 +25,8 @@ def lineage(host: str) -> tuple[str, str, str]:
     forms = (host, parent, f"*.{parent}", f"*.{parent.partition('.')[2]}")
     if not registries.isdisjoint(forms) and f"!{parent}" not in registries:
         return host, host, host
-    _, owner, landlord = lineage(parent)
-    return host, owner if companies.isdisjoint(forms) else host, landlord
+    _, owner, company = domains_of(parent)
+    return host, owner if companies.isdisjoint(forms) else host, company
 
 
 def is_site(name: str) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from newsclf.readers.mail.authentication import authentication_marks
 from newsclf.readers.mail.body import Body
-from newsclf.readers.mail.domains import LONGEST_HOST, is_site, lineage, registered
+from newsclf.readers.mail.domains import LONGEST_HOST, domains_of, is_site, registered
 from newsclf.readers.mail.mime import LONGEST_HEADER, MimePart, decode_header
 from newsclf.readers.mail.route import Hop, hops_of
 from newsclf.readers.mail.shapes import header_shapes, id_shapes
@@ -118,7 +118,7 @@ def _words(name: str, value: str) -> str:
 @_cached
 def _addresses(name: str, value: str) -> _Addresses:
     words = _words_in(_without_boundary(value)) if name in _NAME_HEADERS else []
-    domains = [domain for host in _MAIL_DOMAIN.findall(decode_header(value)) for domain in lineage(host)]
+    domains = [domain for host in _MAIL_DOMAIN.findall(decode_header(value)) for domain in domains_of(host)]
     return _Addresses(
         _group(f"{name}:", words) if words else "",
         _group(f"{name}:", filterfalse(words.__contains__, domains)),
@@ -157,7 +157,7 @@ def _extensions(filenames: Iterable[str]) -> list[str]:
 def _links(body: Body) -> str:
     sources = [page.tree.html or "" if page.hidden else source for source, page in body.pages]
     hosts = dict.fromkeys(_LINK_DOMAIN.findall("\n".join([body.text, *sources])))
-    return _group("link:", [domain for host in hosts for domain in lineage(host[-LONGEST_HOST:])])
+    return _group("link:", [domain for host in hosts for domain in domains_of(host[-LONGEST_HOST:])])
 
 
 def _tags(body: Body) -> str:

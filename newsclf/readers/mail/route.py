@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from newsclf.readers.mail.domains import lineage
+from newsclf.readers.mail.domains import domains_of
 from newsclf.readers.mail.mime import LONGEST_HEADER, MimePart
 
 _MOST_HOPS = 30
@@ -52,7 +52,7 @@ def _hop(line: str) -> Hop:
             software.append(word)
             continue
         if (parts := word.split("."))[-1].isalpha():
-            relays += lineage(word)
+            relays += domains_of(word)
         elif len(parts) == 4:
             networks += [".".join(parts[:2]), ".".join(parts[:3])]
         if len(parts) > 1 or _DIGIT.search(word):
