@@ -122,12 +122,12 @@ def _each(strings: str | Iterable[str] | None) -> list[str]:
 
 def _examples(texts: Texts, labels: GivenLabels | None) -> Documents:
     """A table's column of text would be dropped, as its cells never recur, so it is refused."""
-    from newsclf.readers.tables.cells import ColumnSample
+    from newsclf.readers.tables.columns import ColumnSample
 
     documents = numbered(examples_of(texts, labels))
     made_here = documents.label_column[0] < 0
-    for place, cells in enumerate(zip(*documents.rows[:1000], strict=True) if made_here else ()):
-        if (column := ColumnSample(cells)).is_free_text and not column.is_proper_names:
+    for place in range(len(documents.rows[0]) if made_here and documents.rows else 0):
+        if (column := ColumnSample(documents.rows[:1000], place)).is_free_text and not column.is_proper_names:
             one = f"frame[{documents.header[place]!r}]" if documents.header else f"rows[:, {place}]"
             raise NewsclfError(
                 f"This table has a column of text. Give just that column, as in {one}, or a table without it."

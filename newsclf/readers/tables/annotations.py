@@ -8,7 +8,7 @@ from typing import Any
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import listed
-from newsclf.readers.tables.cells import as_cell, chosen_in
+from newsclf.readers.tables.cells import as_cell, label_studio_answer
 
 Record = dict[str, Any]
 
@@ -66,7 +66,8 @@ def _label_studio(task: Record) -> Iterator[dict[str, str]]:
     done = [own for own in _dicts(task.get("annotations")) if not own.get("was_cancelled")]
     for annotation in [own for own in done if own.get("ground_truth")] or done:
         yield {
-            str(own.get("from_name")): chosen_in(own.get("value")) for own in _dicts(annotation.get("result"))
+            str(own.get("from_name")): label_studio_answer(own.get("value"))
+            for own in _dicts(annotation.get("result"))
         }
 
 

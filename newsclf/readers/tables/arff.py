@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 from newsclf.core.document import Documents
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import Partition
 from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered
-from newsclf.readers.tables.layout import Layout, settle
+from newsclf.readers.tables.layout import Layout, infer_layout
 from newsclf.readers.tables.sampling import sample_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -27,22 +27,15 @@ def read(request: Request) -> Iterator[Partition]:
         raise Unreadable("an ARFF file that is sparse or has no @data line; save it as CSV")
     names = [_unquoted(name) for name in _ATTRIBUTE.findall(head[: data.start()].decode(errors="replace"))]
     rows = _rows(head[data.end() :], 1).values()
-    layout = settle(request, names, [row for row in rows if len(row) == len(names)], whole, ".")
+    layout = infer_layout(request, names, [row for row in rows if len(row) == len(names)], whole, ".")
     skipped = head.count(b"\n", 0, data.end())
-    for line, block in numbered(chain([head[data.end() :]], blocks)):
+    for line, block in numbered(chain([head[data.end() :]], islice(blocks, 1, None))):
         yield partial(_read_block, block, skipped + line, layout)
 
 
 def _read_block(block: bytes, first_line: int, layout: Layout) -> Documents:
-    rows, width = _rows(block, first_line), len(layout.names)
-    problems = {
-        position: f"has {len(row)} cells for {width} columns"
-        for position, row in enumerate(rows.values())
-        if len(row) != width
-    }
-    return layout.documents(
-        lambda i: [row[i] if len(row) == width else "" for row in rows.values()], list(rows), problems
-    )
+    rows = _rows(block, first_line)
+    return layout.from_rows(list(rows.values()), list(rows))
 
 
 def _rows(block: bytes, first_line: int) -> dict[int, list[str]]:

@@ -1,10 +1,8 @@
-"""What a table's cells hold: numbers as people write them, categories, or free text."""
+"""What one cell holds: a number as people write it, a flag, a date, words, or a value from JSON."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import islice
 
 from newsclf.core.document import TAG_BREAK
@@ -31,7 +29,7 @@ _WORD = re.compile(
 )
 _TIMESTAMP = re.compile(r"(?=.*\d{4})(?:\d+|[^\W\d]{1,9}\b|[\W_TZ])++")
 _CLOCK_OR_DAY = re.compile(r"\d:\d\d|\b\d{1,2}(?:st|nd|rd|th)?,? (?:\w+,? )?\d{4}$")
-_DATE = re.compile(
+DATE = re.compile(
     r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|(?:\d{2,4}[年년] ?)?\d\d?[月월] ?\d\d?[日号號일]"
     r"|(?:\d\d?[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?:[-., ]+\d{1,4}){1,2}"
@@ -40,7 +38,7 @@ _DATE = re.compile(
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 100 and _NUMBER.fullmatch(_typed_plainly(cell)) is not None
+    return len(cell) < 100 and _NUMBER.fullmatch(_bare_number(cell)) is not None
 
 
 def as_flag(cell: str) -> bool | None:
@@ -59,64 +57,6 @@ def count_words(cell: str) -> int:
     return 0 if is_date else words
 
 
-class ColumnSample:
-    """A sample of one column."""
-
-    def __init__(self, cells: Iterable[str]) -> None:
-        self.cells = [cell.strip() for cell in cells]
-        self.values = [cell for cell in self.cells if cell.lower() not in NO_CATEGORY]
-        self.filled = len(self.values) / max(1, len(self.cells))
-
-    @cached_property
-    def counts(self) -> Counter[str]:
-        return Counter(map(str.casefold, self.values))
-
-    @cached_property
-    def _few(self) -> list[str]:
-        return self.values[:: len(self.values) // 100 + 1]
-
-    @cached_property
-    def words(self) -> float:
-        """The mean number in a cell that isn't empty."""
-        return sum(map(count_words, self._few)) / max(1, len(self._few))
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        filled = [cell for cell in self._few if cell.lower() not in MISSING]
-        return sum(map(is_number, filled)) > 0.7 * len(filled)
-
-    @property
-    def is_flags(self) -> bool:
-        """Whether cells are 0 and 1, but for a few slips that aren't numbers."""
-        if len(self.counts) > 10 or any(as_flag(cell) is None and is_number(cell) for cell in self.counts):
-            return False
-        flags = sum(count for cell, count in self.counts.items() if as_flag(cell) is not None)
-        return flags > 0.9 * len(self.values)
-
-    @property
-    def is_dates(self) -> bool:
-        return bool(self.values) and all(map(_DATE.fullmatch, self._few))
-
-    @property
-    def is_proper_names(self) -> bool:
-        """Whether cells are a few words, the first and last with a capital: Ludwig van Beethoven."""
-        ends = [(words[0], words[-1]) for words in map(str.split, self._few)]
-        return self.words < 4 and sum(a[0].isupper() and z[0].isupper() for a, z in ends) > 0.9 * len(ends)
-
-    @property
-    def counts_rows(self) -> bool:
-        return len(self.counts) == len(self.cells) and all(map(str.isdecimal, self._few))
-
-    @property
-    def repeats(self) -> bool:
-        """Whether values come again and again, as labels do."""
-        return 0 < len(self.counts) <= len(self.values) / 2
-
-    @property
-    def is_free_text(self) -> bool:
-        return self.words >= 4 or (self.words >= 1.5 and not self.repeats)
-
-
 def decimal_marks(cells: Sequence[str], usual: str) -> str:
     """The marks that stand for decimals in a table: one, both, or none if there is no telling.
 
@@ -128,7 +68,7 @@ def decimal_marks(cells: Sequence[str], usual: str) -> str:
         return "," if commas >= points else ",."
     if points or usual == ".":
         return "."
-    either = next((cell for cell in with_comma if _WITH_COMMA.fullmatch(_typed_plainly(cell))), None)
+    either = next((cell for cell in with_comma if _WITH_COMMA.fullmatch(_bare_number(cell))), None)
     if either and not usual:
         raise NewsclfError(
             f"the comma in {either} may mark decimals or thousands; save the numbers without it"
@@ -138,15 +78,14 @@ def decimal_marks(cells: Sequence[str], usual: str) -> str:
 
 def _votes(cells: Iterable[str], form: re.Pattern[str], other: re.Pattern[str]) -> int:
     """How many numbers can be read in one form only, counting no further than is needed."""
-    marked = (_typed_plainly(cell) for cell in cells if "," in cell or "." in cell)
-    return len(
-        [*islice((cell for cell in marked if form.fullmatch(cell) and not other.fullmatch(cell)), 1000)]
-    )
+    marked = (_bare_number(cell) for cell in cells if "," in cell or "." in cell)
+    decisive = (cell for cell in marked if form.fullmatch(cell) and not other.fullmatch(cell))
+    return len(list(islice(decisive, 1000)))
 
 
 def plain_number(cell: str, marks: str) -> str:
     """`1.234,5` or `1,234.5` as `1234.5`, and an accountant's `(2)` as `-2`; any other cell as it reads."""
-    cell = _typed_plainly(cell)
+    cell = _bare_number(cell)
     mark = marks if len(marks) == 1 else "," if cell.rfind(",") > cell.rfind(".") else "."
     if not marks and mark == "," and _WITH_POINT.fullmatch(cell):
         return cell  # A late 1,234 could be either, so it is reported as no number.
@@ -155,7 +94,8 @@ def plain_number(cell: str, marks: str) -> str:
     return cell
 
 
-def _typed_plainly(cell: str) -> str:
+def _bare_number(cell: str) -> str:
+    """Without a currency or percent sign, in ASCII digits, and with any minus in front."""
     cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
     if amount := _AMOUNT.fullmatch(cell):
         cell = "".join(filter(None, amount.groups()))
@@ -169,12 +109,9 @@ def as_cell(value: object) -> str:
         return "" if b"\0" in value else value.decode(errors="replace")
     if isinstance(value, dict):
         shares = [name for name, share in value.items() if isinstance(share, int | float) and share >= 0.5]
-        return chosen_in(value) or as_cell(shares)  # spaCy writes {"a": 1.0, "b": 0.0}.
+        return label_studio_answer(value) or as_cell(shares)  # spaCy writes {"a": 1.0, "b": 0.0}.
     if isinstance(value, list):
-        items = (
-            own.get("label", own.get("name", chosen_in(own))) if type(own) is dict else own for own in value
-        )
-        return _joined(items, TAG_BREAK)
+        return _joined(map(_item_name, value), TAG_BREAK)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
@@ -182,8 +119,12 @@ def as_cell(value: object) -> str:
     return "" if value is None or value != value else str(value)
 
 
-def chosen_in(answer: object) -> str:
-    """One of Label Studio's answers. Branches of a taxonomy may end alike, so each is named in full."""
+def _item_name(item: object) -> object:
+    return item.get("label", item.get("name", label_studio_answer(item))) if type(item) is dict else item
+
+
+def label_studio_answer(answer: object) -> str:
+    """The labels in an answer. Branches of a taxonomy may end alike, so each is named in full."""
     match answer:
         case {"choices": list(choices)}:
             return _joined(choices, TAG_BREAK)

@@ -1,12 +1,14 @@
-"""Which of a table's columns hold the text and the label."""
+"""A table's columns: their usual names, what a sample of one shows, and finding one by its name."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import listed
-from newsclf.readers.tables.cells import ColumnSample
+from newsclf.readers.tables.cells import DATE, MISSING, NO_CATEGORY, as_flag, count_words, is_number
 
 # ruff: noqa: SIM905
 TITLES = "title headline heading subject titel titre título titulo judul 标题 標題 タイトル 제목".split()
@@ -23,148 +25,108 @@ LESSER_LABELS = """
     类别 類別 分类 分類 カテゴリ
 """.split()
 TAGS = "tags cats topics genres".split()
-_BOOKKEEPING = re.compile(
+_METADATA = re.compile(
     r"(?i)(?:^|[\W_])(?:id|index|date|time|url|link|authors?|annotator|split|unnamed)(?:$|[\W_])"
 )
-_NAMING = re.compile(
-    r"(?:(?:full|first|last|sur|user|customer|client|patient|employee|student|passenger|player|company)?names?"
-    r"|customer|patient|employee|passenger|player|company|employer|\w*address|street|city|town|country|location"
-    r"|nom|nombre|nome|naam|nama|имя|фио|姓名|名字|地址|氏名|名前|住所|이름|성명|주소)"
-)
-_PROSE_WORDS = 5
 
 
-def plain_name(name: str) -> str:
-    """A column's name without case, spaces or punctuation; of `data.text`, the last part."""
+class ColumnSample:
+    """One column of a sample of rows. Its `values` are the `cells` that aren't missing."""
+
+    def __init__(self, rows: Iterable[Sequence[str]], index: int, name: str = "") -> None:
+        self.index, self.name, self.key = index, name, name_key(name)
+        self.cells = [row[index].strip() for row in rows if index < len(row)]
+        self.values = [cell for cell in self.cells if cell.lower() not in NO_CATEGORY]
+        self.filled = len(self.values) / max(1, len(self.cells))
+        self._subsample = self.values[:: len(self.values) // 100 + 1]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(map(str.casefold, self.values))
+
+    @cached_property
+    def words(self) -> float:
+        """The mean number in a cell that isn't empty."""
+        return sum(map(count_words, self._subsample)) / max(1, len(self._subsample))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        filled = [cell for cell in self._subsample if cell.lower() not in MISSING]
+        return sum(map(is_number, filled)) > 0.7 * len(filled)
+
+    @property
+    def is_flags(self) -> bool:
+        """Whether cells are 0 and 1, but for a few slips that aren't numbers."""
+        if len(self.counts) > 10 or any(as_flag(cell) is None and is_number(cell) for cell in self.counts):
+            return False
+        flags = sum(count for cell, count in self.counts.items() if as_flag(cell) is not None)
+        return flags > 0.9 * len(self.values)
+
+    @property
+    def is_dates(self) -> bool:
+        return bool(self.values) and all(map(DATE.fullmatch, self._subsample))
+
+    @property
+    def is_metadata(self) -> bool:
+        """Whether its name is that of an id, a date, a link or the like."""
+        return _METADATA.search(self.name) is not None
+
+    @property
+    def is_proper_names(self) -> bool:
+        """Whether cells are a few words, the first and last with a capital: Ludwig van Beethoven."""
+        ends = [(words[0], words[-1]) for words in map(str.split, self._subsample)]
+        return self.words < 4 and sum(a[0].isupper() and z[0].isupper() for a, z in ends) > 0.9 * len(ends)
+
+    @property
+    def is_row_numbers(self) -> bool:
+        return len(self.counts) == len(self.cells) and all(map(str.isdecimal, self._subsample))
+
+    @property
+    def repeats(self) -> bool:
+        """Whether values come again and again, as labels do."""
+        return 0 < len(self.counts) <= len(self.values) / 2
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.words >= 4 or (self.words >= 1.5 and not self.repeats)
+
+
+def name_key(name: str) -> str:
+    """A name as the lists above have it: no case, spaces or punctuation, and of `data.text` the last part."""
     last = name if " " in name or name.endswith(".") else name.rpartition(".")[2]
     return re.sub(r"[\W_]", "", last.casefold())
 
 
-def locate(wanted: str, names: Sequence[str], keyword: str) -> int:
+def caseless(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def column_names(columns: Sequence[ColumnSample]) -> str:
+    shown = [" ".join(column.name.split())[:40] or f"column {column.index + 1}" for column in columns[:12]]
+    return ", ".join(shown) + (", ..." if len(columns) > 12 else "")
+
+
+def find_column(wanted: str, columns: Sequence[ColumnSample], keyword: str) -> ColumnSample:
     """The column with this number from 1, or with this whole name, in another letter case if need be."""
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return int(wanted) - 1
-    for same in (str.strip, folded):
-        found = [i for i, name in enumerate(names) if name and same(name) == same(wanted)]
-        if found[1:]:
-            numbers = listed(str(i + 1) for i in found)
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
+        return columns[int(wanted) - 1]
+    for same in (str.strip, caseless):
+        found = [column for column in columns if column.name and same(column.name) == same(wanted)]
+        if len(found) > 1:
+            numbers = listed(str(column.index + 1) for column in found)
             raise NewsclfError(f"columns {numbers} are all {wanted!r}; give {option(keyword)} a number")
         if found:
             return found[0]
-    raise NewsclfError(
-        f"no column {wanted!r} for {option(keyword)}; "
-        f"the columns are {column_names(range(len(names)), names)}"
-    )
-
-
-def column_names(positions: Sequence[int], names: Sequence[str]) -> str:
-    shown = [" ".join(names[i].split())[:40] or f"column {i + 1}" for i in positions[:12]]
-    return ", ".join(shown) + (", ..." if len(positions) > 12 else "")
+    raise NewsclfError(f"no column {wanted!r} for {option(keyword)}; the columns are {column_names(columns)}")
 
 
 def match_names(needed: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where each of a model's columns stands among a table's. Columns that share a name go in order."""
     places: dict[str, list[int]] = {}
     for place, name in enumerate(names):
-        places.setdefault(folded(name), []).append(place)
-    found = [own.pop(0) if (own := places.get(folded(name))) else -1 for name in needed]
+        places.setdefault(caseless(name), []).append(place)
+    found = [own.pop(0) if (own := places.get(caseless(name))) else -1 for name in needed]
     if missing := [repr(name) for name, place in zip(needed, found, strict=True) if place < 0]:
-        raise NewsclfError(
-            f"no column {listed(missing)}, which the model needs; "
-            f"the columns are {column_names(range(len(names)), names)}"
-        )
+        shown = column_names([ColumnSample([], i, name) for i, name in enumerate(names)])
+        raise NewsclfError(f"no column {listed(missing)}, which the model needs; the columns are {shown}")
     return found
-
-
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().casefold()
-
-
-def is_bookkeeping(name: str) -> bool:
-    return _BOOKKEEPING.search(name) is not None
-
-
-def text_columns(names: Sequence[str], columns: Sequence[ColumnSample], labels: Sequence[int]) -> list[int]:
-    """By name, titles first; else the columns of free text. A table that has none is one of numbers."""
-    plain = [plain_name(name) for name in names]
-    usable = [i for i, column in enumerate(columns) if i not in labels and not column.is_numeric]
-    titles, bodies = ([i for name in kind for i in usable if plain[i] == name] for kind in (TITLES, BODIES))
-    # A "subject" that keeps repeating is a category, and an "email" of one word is an address.
-    named = [i for i in titles + bodies if plain[i] == "text" or columns[i].is_free_text]
-    candidates = [] if any(plain[i] == "text" for i in named) else usable
-    free = [
-        i
-        for i in candidates
-        if columns[i].is_free_text
-        and columns[i].filled > (0.2 if names[i] else 0.5)
-        and plain[i] not in LABELS + LESSER_LABELS + TAGS
-        and not is_bookkeeping(names[i])
-    ]
-    if not (named or free):
-        words = [i for i in usable if plain[i] not in LABELS and _holds_words(columns[i])]
-        alone = len(columns) <= 2 and len(words) == 1
-        return [i for i in bodies + titles if not columns[i].repeats][:1] or (words if alone else [])
-    if any(i in bodies for i in free):
-        free = []
-    longest = max(free, key=lambda i: columns[i].words, default=None)
-    rest = [i for i in free if i == longest or (columns[i].words >= 3 and not columns[i].repeats)]
-    # One that is empty in the sample may be filled further down.
-    named = [i for i in titles + bodies if i in named or not columns[i].values]
-    return named + [i for i in rest if i not in named]
-
-
-def is_incidental(
-    text: Sequence[int], names: Sequence[str], columns: Sequence[ColumnSample], labels: Sequence[int]
-) -> bool:
-    """Whether the supposed text is only names and the like, among numbers. Stops if that is unclear."""
-    text = [i for i in text if columns[i].values]
-    naming = [i for i in text if _is_naming(plain_name(names[i]), columns[i])]
-    if any(
-        i not in naming
-        and columns[i].filled > 0.5
-        and (columns[i].words >= _PROSE_WORDS or plain_name(names[i]) in BODIES)
-        for i in text
-    ):
-        return False
-    features = _features(text, names, columns, labels)
-    numbers = [i for i in features if columns[i].is_numeric]
-    if not text:
-        return bool(numbers)
-    proper = [i for i in text if columns[i].is_proper_names and plain_name(names[i]) not in TITLES]
-    are_names = bool(features) and set(text) <= {*naming, *proper}
-    if are_names and (len(features) > 1 or (numbers and naming)):
-        return True
-    if are_names or len(numbers) > 1:
-        raise NewsclfError(
-            f"can't tell whether to learn from the words in {column_names(text, names)} or from "
-            f"{column_names(features if are_names else numbers, names)}; "
-            f"choose the words with {option('text_column')}, or remove their column"
-        )
-    return False
-
-
-def _is_naming(name: str, column: ColumnSample) -> bool:
-    if name in ("email", "mail"):
-        return not column.is_free_text
-    return _NAMING.fullmatch(name) is not None and column.words < 8
-
-
-def _features(
-    text: Sequence[int], names: Sequence[str], columns: Sequence[ColumnSample], labels: Sequence[int]
-) -> list[int]:
-    """The columns that a table of numbers would be learnt from."""
-    others = [
-        i
-        for i, column in enumerate(columns)
-        if i not in text and column.values and (column.is_numeric or column.repeats)
-        if not (is_bookkeeping(names[i]) or column.is_dates or (i == 0 and column.counts_rows))
-    ]
-    if not labels:
-        named = [i for i in others if plain_name(names[i]) in LABELS + LESSER_LABELS + TAGS]
-        flags = [i for i in others if columns[i].is_flags]
-        labels = named or (flags if flags == others else others[-1:])
-    return [i for i in others if i not in labels]
-
-
-def _holds_words(column: ColumnSample) -> bool:
-    return column.words > 0.8 and not column.repeats and len(column.counts) > 10

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain
 from typing import Any
 
 from newsclf.core.document import Documents
@@ -61,32 +60,26 @@ class Dialect:
         starts: list[int] = []
         strays = done = 0
         while done < len(lines):
-            for row, end in self._rows(lines, done):
-                if row is None:  # A stray quote must not swallow rows, so those in its reach are read alone.
-                    rows += [self._split_line(line[:-1]) for line in lines[done:end]]
-                    starts += range(first_line + done, first_line + end)
-                    strays += 1
-                else:
+            reader = self._reader(map(lines.__getitem__, range(done, len(lines))), strict=True)
+            first = done
+            with suppress(_csv().Error):
+                for row in reader:
+                    end = first + reader.line_num
+                    if end - done > 1 and self._are_rows(lines[done:end], len(row)):
+                        break
                     rows.append(row)
                     starts.append(first_line + done)
-                done = end
+                    done = end
+            if done < len(
+                lines
+            ):  # A stray quote must not swallow rows, so those in its reach are read alone.
+                end = max(done + 1, first + reader.line_num - 1)  # Its last line may start a sound row.
+                rows += [self._split_line(line[:-1]) for line in lines[done:end]]
+                starts += range(first_line + done, first_line + end)
+                strays, done = strays + 1, end
         if self.written:
             rows = [[cell.replace(_STAND_IN, self.written) for cell in row] for row in rows]
         return rows, starts, strays
-
-    def _rows(self, lines: list[str], first: int) -> Iterator[tuple[list[str] | None, int]]:
-        """Each row from a line on, and where it ends. A stray quote gives None, and is the last."""
-        reader = self._reader(map(lines.__getitem__, range(first, len(lines))), strict=True)
-        start = first
-        with suppress(_csv().Error):
-            for row in reader:
-                end = first + reader.line_num
-                if end - start > 1 and self._are_rows(lines[start:end], len(row)):
-                    break
-                yield row, end
-                start = end
-        if start < len(lines):  # The line that ended the quote's reach may start a sound row.
-            yield None, max(start + 1, first + reader.line_num - 1)
 
     def last_row_end(self, data: bytes) -> int:
         """Where the last whole row ends, which is short of the last line if a quoted cell is still open."""
@@ -123,8 +116,7 @@ def read(request: Request) -> Iterator[Partition]:
     sample = head[: head.find(b"\n", _SAMPLE_BYTES) + 1 or None]
     typed = request.options.separator
     top = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
-    dialect = _sniff(sample, top) if typed is None else _named(typed, top)
-    blocks = chain([head], blocks)
+    dialect = _sniff(sample, top) if typed is None else _given_dialect(typed, top)
     if written := dialect.written.encode():
         sample = sample.replace(written, _STAND_IN.encode())
         blocks = (block.replace(written, _STAND_IN.encode()) for block in blocks)
@@ -151,7 +143,7 @@ def _read_block(block: bytes, first_line: int, dialect: Dialect, grid: Grid) -> 
     return grid.documents(rows, lines)
 
 
-def _named(typed: str, lines: list[str]) -> Dialect:
+def _given_dialect(typed: str, lines: list[str]) -> Dialect:
     """The user's separator, with escapes such as `\\t`. Of that, a shell leaves `t` unless it is quoted."""
     separator = re.sub(r"^t$|\\t|\\x([0-7][\da-fA-F])", lambda code: chr(int(code[1] or "9", 16)), typed)
     if not re.fullmatch(r'[^"\r\n]+', separator):

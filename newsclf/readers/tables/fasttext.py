@@ -8,13 +8,13 @@ from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.readers.partition import Partition
 from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered, text_blocks
-from newsclf.readers.tables.layout import Layout, settle
+from newsclf.readers.tables.layout import Layout, infer_layout
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*(?:, )?")
 
 
 def read(request: Request) -> Iterator[Partition]:
-    layout = settle(request, ["label", "text"], [], whole=False)
+    layout = infer_layout(request, ["label", "text"], [], whole=False)
     for line, block in numbered(text_blocks(request.chunks, request.options.encoding, request.recode)):
         yield partial(_read_block, block, line, layout)
 
@@ -24,4 +24,4 @@ def _read_block(block: bytes, first_line: int, layout: Layout) -> Documents:
     pieces = {number: _LABEL.split(line) for number, line in lines if line.strip()}
     labels = [TAG_BREAK.join(dict.fromkeys(parts[1::2])) for parts in pieces.values()]
     texts = ["".join(parts[::2]).strip() for parts in pieces.values()]
-    return layout.documents([labels, texts].__getitem__, list(pieces), {})
+    return layout.from_columns([labels, texts].__getitem__, list(pieces), {})

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from newsclf.core.document import Documents
 from newsclf.core.wording import counted
 from newsclf.readers.request import Request
-from newsclf.readers.tables.cells import ColumnSample, is_number
+from newsclf.readers.tables.cells import is_number
+from newsclf.readers.tables.columns import ColumnSample
 from newsclf.readers.tables.header import find_header
-from newsclf.readers.tables.layout import Layout, is_exported, settle
+from newsclf.readers.tables.layout import Layout, infer_layout, is_exported
 from newsclf.readers.tables.totals import are_totals, may_end_in_totals
 
 _BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
@@ -20,101 +21,80 @@ _ESCAPED_FORMULA = re.compile(r"^'(?='*[-+=@\t ])")
 @dataclass(frozen=True, slots=True)
 class Grid:
     layout: Layout
-    first_line: int
-    """Where the records start, below any title and header."""
+    lines: range
+    """Those of the records: below any title and header, and above any totals."""
 
     separator: str
-    witness: int | None
-    """A column whose values recur, such as the label's. It shows where a row's extra cells are."""
+    category: int | None
+    """The label's column, or another whose values recur. It shows where a row's extra cells are."""
 
-    witnessed: frozenset[str]
-    end_line: int = sys.maxsize
-    """Where they have ended, if totals follow them."""
+    categories: frozenset[str]
 
     def documents(self, rows: list[list[str]], lines: list[int]) -> Documents:
-        names = self.layout.names
-        width, main = len(names), (self.layout.text or self.layout.features)[-1]
-        name, is_text = names[main], bool(self.layout.text)
-        problems: dict[int, str] = {}
-        kept_rows: list[list[str]] = []
-        kept_lines: list[int] = []
-        known = self.witnessed
-        if self.witness is not None and max(map(len, rows), default=0) > width:
-            known |= {row[self.witness].strip().casefold() for row in rows if len(row) == width} - {""}
+        names, text = self.layout.names, self.layout.text
+        width, main = len(names), (text or self.layout.features)[-1]
+        known = self.categories
+        if self.category is not None and max(map(len, rows), default=0) > width:
+            known |= {row[self.category].strip().casefold() for row in rows if len(row) == width} - {""}
+        first, end = self.lines.start, self.lines.stop
+        kept_rows, kept_lines = [], []
         for row, line in zip(rows, lines, strict=True):
-            if not (row and self.first_line <= line < self.end_line):
+            is_ordinary = text and len(row) == width and row[main].strip() and row[main] != names[main]
+            if not first <= line < end or not (is_ordinary or self._is_record(row)):
                 continue
-            if not (is_text and len(row) == width and row[main].strip() and row[main] != name):
-                if self._is_furniture(row):
-                    continue
-                if not self._fit(row, main, known):
-                    share = f"{len(row)} of the table's" if len(row) < width else f"{len(row)} cells for"
-                    problems[len(kept_rows)] = f"has {share} {width} columns"
-                    row = [""] * width
-            kept_rows.append(row)
+            kept_rows.append(row if len(row) == width else self._repaired(row, main, known))
             kept_lines.append(line)
         if self.separator and is_exported(names):
             kept_rows = [[_ESCAPED_FORMULA.sub("", cell) for cell in row] for row in kept_rows]
-        return self.layout.documents(lambda i: [row[i] for row in kept_rows], kept_lines, problems)
+        return self.layout.from_rows(kept_rows, kept_lines)
 
     def above_totals(self, request: Request, rows: list[list[str]], lines: list[int]) -> "Grid":
         """The grid without the last of the table's rows, if that is clearly the totals of the others."""
         last = next((i for i in reversed(range(len(rows))) if not _is_blank(rows[i])), 0)
-        above = [row for row, line in zip(rows[:last], lines, strict=False) if line >= self.first_line]
+        above = [row for row, line in zip(rows[:last], lines, strict=False) if line in self.lines]
         if not (above and are_totals(rows[last], above, self.layout.decimal_marks)):
             return self
         request.pass_over(f"line {lines[last]}, a row of totals")
-        return replace(self, end_line=lines[last])
+        return replace(self, lines=range(self.lines.start, lines[last]))
 
-    def _is_furniture(self, row: list[str]) -> bool:
-        """An empty row, or the header again, as where files were put end to end."""
+    def _is_record(self, row: list[str]) -> bool:
+        """Neither an empty row nor the header again, as where files were put end to end."""
         cells = [cell.strip("\ufeff \t\n\r\xa0") for cell in row]
         # One word, or numbers, could as well be a record.
         is_header = (
             cells == self.layout.names and sum(bool(cell) and not is_number(cell) for cell in cells) > 1
         )
-        return is_header or _is_blank(row)
+        return not (is_header or _is_blank(row))
 
-    def _fit(self, row: list[str], main: int, known: frozenset[str]) -> bool:
-        """Bring a row to the table's width, if that is safe."""
-        width = len(self.layout.names)
-        if len(row) > width:
-            return self._shorten(row, main, known)
-        if min(self.layout.text or [main]) < len(row):
-            row += [""] * (width - len(row))
-        return len(row) == width
-
-    def _shorten(self, row: list[str], main: int, known: frozenset[str]) -> bool:
-        """Extra cells come from separators in the text, unless the witness shows that they don't."""
-        width, witness = len(self.layout.names), self.witness
-        runs_on = witness is not None and _runs_on(row[witness : witness + len(row) - width + 1], known)
-        while len(row) > width and not (row[-1].strip() or runs_on):
+    def _repaired(self, row: list[str], main: int, known: frozenset[str]) -> list[str]:
+        """The row at the table's width, if that is safe. Extra cells usually come from commas in the text."""
+        width, at = len(self.layout.names), self.category
+        if len(row) < width:
+            return row + [""] * (width - len(row)) if min(self.layout.text or [main]) < len(row) else row
+        in_sentence = at is not None and _is_in_sentence(row[at : at + len(row) - width + 1], known)
+        while len(row) > width and not (row[-1].strip() or in_sentence):
             row.pop()
         extra = len(row) - width
         if not (extra and self.layout.text):
-            return not extra
-        if witness:
-            own, shifted = (row[i].strip().casefold() for i in (witness, witness + extra))
-            if self.layout.label and runs_on and own in known and shifted and shifted not in known:
-                return False  # either cell could be the label
-            if runs_on or (row[witness][:1] == " " != row[witness + extra][:1] and shifted in known):
-                own = ""  # it is a part of the text, even if it names a label
-            if witness > main and own in known and shifted not in known - {own}:
-                del row[width:]
-                return True
-            is_sound = (
-                own not in known and (shifted in known or runs_on)
-                if witness > main
-                else own in known or shifted not in known
-            )
-            if self.layout.label and not is_sound:
-                return False
-        row[main : main + extra + 1] = [self.separator.join(row[main : main + extra + 1])]
-        return True
+            return row
+        joined = [*row[:main], self.separator.join(row[main : main + extra + 1]), *row[main + extra + 1 :]]
+        if not at:  # Nothing can shift the first column.
+            return joined
+        unclear = row if self.layout.labels else joined
+        own, shifted = (row[i].strip().casefold() for i in (at, at + extra))
+        if self.layout.labels and in_sentence and own in known and shifted and shifted not in known:
+            return row  # Either cell could be the label.
+        if in_sentence or (row[at][:1] == " " != row[at + extra][:1] and shifted in known):
+            own = ""  # It is a part of the text, even if it names a label.
+        if at <= main:
+            return joined if own in known or shifted not in known else unclear
+        if own in known:  # Then the extra cells are a remark after the last column.
+            return row[:width] if shifted not in known - {own} else unclear
+        return joined if shifted in known or in_sentence else unclear
 
 
-def _runs_on(cells: list[str], known: frozenset[str]) -> bool:
-    """Whether the witness's cell, which is the first of these, is part of a sentence.
+def _is_in_sentence(cells: list[str], known: frozenset[str]) -> bool:
+    """Whether the category's cell, which is the first of these, is part of a sentence.
 
     After a comma in a sentence comes a space. A label's name is one only if the sentence goes on after it,
     as in "politics, sports, and the weather", and then ends before the last of them.
@@ -144,25 +124,26 @@ def find_grid(
     regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
     if len(regular) > 1 and may_end_in_totals(",".join(regular[-1]).encode()):
         regular = regular[:-1]
-    layout = settle(request, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
+    layout = infer_layout(request, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
     if above := first if header is None else header:
         request.pass_over(f"{counted(above, 'row')} above the table")
     if header is not None and all(map(is_number, filter(None, names))):
         request.pass_over(f"line {lines[header]}, which numbers the columns")
     for described in range(first if header is None else header + 1, first):
         request.pass_over(f"line {lines[described]}, a row of units or descriptions")
-    witness = _witness(layout, regular)
-    witnessed = frozenset(() if witness is None else ColumnSample(row[witness] for row in regular).counts)
-    return Grid(layout, lines[first] if sample else lines[-1] + 1, separator, witness, witnessed)
+    category = _category_column(layout, regular)
+    categories = frozenset(() if category is None else ColumnSample(regular, category).counts)
+    start = lines[first] if sample else lines[-1] + 1
+    return Grid(layout, range(start, sys.maxsize), separator, category, categories)
 
 
-def _witness(layout: Layout, rows: list[list[str]]) -> int | None:
+def _category_column(layout: Layout, rows: list[list[str]]) -> int | None:
     if not layout.text:
         return None
-    if layout.label:
-        return layout.label.positions[0]
+    if layout.labels:
+        return layout.labels[0]
     after = range(layout.text[-1] + 1, len(layout.names))
-    return next((i for i in after if ColumnSample(row[i] for row in rows[:500]).repeats), None)
+    return next((i for i in after if ColumnSample(rows[:500], i).repeats), None)
 
 
 def _is_blank(row: list[str]) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from newsclf.readers.options import ReadOptions
-from newsclf.readers.tables.cells import MISSING, ColumnSample, count_words, is_number
-from newsclf.readers.tables.columns import BODIES, LABELS, LESSER_LABELS, TITLES, plain_name
+from newsclf.readers.tables.cells import MISSING, count_words, is_number
+from newsclf.readers.tables.columns import BODIES, LABELS, LESSER_LABELS, TITLES, ColumnSample, name_key
 
 _PREAMBLE_ROWS = 20
 _VOTING_COLUMNS = 50
@@ -15,8 +15,7 @@ _TYPE = re.compile(
     |real|number|numeric|decimal|bool(ean)?|date(time)?|time(stamp)?|categor(y|ical)|factor|nominal|enum
     |discrete|continuous|<(chr|dbl|int|fct|lgl)>|:?-{3,}:?|\{"ImportId":.*"""
 )
-_ALSO_LABELS = {"spam", "y"}
-_USUAL_NAMES = frozenset(TITLES + BODIES + LABELS + LESSER_LABELS) - _ALSO_LABELS
+_USUAL_NAMES = frozenset(TITLES + BODIES + LABELS + LESSER_LABELS) - {"spam", "y"}  # Those are labels too.
 
 
 def find_header(
@@ -24,60 +23,35 @@ def find_header(
 ) -> tuple[int | None, int]:
     """The positions of the header, if any, and of the first record, among rows that aren't empty."""
     asked = (*options.text_columns, options.label_column or "", *options.keep, *options.numeric_names)
-    known = _USUAL_NAMES | {plain_name(name) for name in asked if plain_name(name) and not name.isdecimal()}
+    known = _USUAL_NAMES | {name_key(name) for name in asked if name_key(name) and not name.isdecimal()}
     rows = [[cell.strip() for cell in row[:_VOTING_COLUMNS]] for row in rows[:500]]
-    top = _Top(rows, lines, known)
+    filled = [sum(map(bool, row)) for row in rows]
+    usually_filled = sorted(filled)[len(rows) // 2]
+    ends = [line + "".join(row).count("\n") for row, line in zip(rows, lines, strict=False)]
+    after_gap = {i for i in range(1, len(rows)) if lines[i] > ends[i - 1] + 1}
     header, best_score, first = None, 0, 0
-    for position, row in enumerate(rows[:_PREAMBLE_ROWS]):
+    for i, row in enumerate(rows[:_PREAMBLE_ROWS]):
         if header is not None and row == rows[header]:
             continue
-        if top.follows_title(position):
-            first = position
-        if top.may_be_header(position, has_rival=header is not None):
-            below = _columns([other for other in rows[position + 1 :] if other != row], len(row))
+        below_title = i > 0 and max(filled[:i]) < min(usually_filled, filled[i])
+        # Where the rows below have gaps between them too, a gap sets nothing apart.
+        if below_title and ((i in after_gap and i + 1 not in after_gap) or rows[i - 1][0].startswith("# ")):
+            first = i
+        # What lies above may be dropped only if it is unlike a record, or this row is plainly the header.
+        names = sum(name_key(cell) in known for cell in row) if max(map(len, row)) < 60 else 0
+        is_plain = names > 1 or (names == 1 and i in after_gap and header is None)
+        if (i == 0 or below_title or is_plain) and 2 * filled[i] >= usually_filled:
+            below = _columns([other for other in rows[i + 1 :] if other != row], len(row))
             if (score := _score(row, below, known)) > best_score:
-                header, best_score = position, score
+                header, best_score = i, score
     if header is None and not any(map(_are_types, rows[1:3])):
         return None, first
     header = header or 0
-    return header, header + 1 + _describing(rows[header + 1 :])
-
-
-class _Top:
-    """A table's first rows, which may start with a title or notes."""
-
-    def __init__(self, rows: list[list[str]], lines: Sequence[int], known: frozenset[str]) -> None:
-        self.rows, self.lines, self.known = rows, lines, known
-        self.filled = [sum(map(bool, row)) for row in rows]
-        self.usually_filled = sorted(self.filled)[len(rows) // 2]
-
-    def follows_title(self, position: int) -> bool:
-        # Where the rows below have gaps between them too, a gap sets nothing apart.
-        return self._follows_sparse_rows(position) and (
-            (self._follows_gap(position) and not self._follows_gap(position + 1))
-            or self.rows[position - 1][0].startswith("# ")
-        )
-
-    def may_be_header(self, position: int, has_rival: bool) -> bool:
-        """What lies above may be dropped only if it is unlike a record, or this row is plainly the header."""
-        row = self.rows[position]
-        if 2 * self.filled[position] < self.usually_filled:
-            return False
-        if position == 0 or self._follows_sparse_rows(position):
-            return True
-        usual = sum(plain_name(cell) in self.known for cell in row) if max(map(len, row)) < 60 else 0
-        return usual > 1 or (usual == 1 and self._follows_gap(position) and not has_rival)
-
-    def _follows_sparse_rows(self, position: int) -> bool:
-        return position > 0 and max(self.filled[:position]) < min(self.usually_filled, self.filled[position])
-
-    def _follows_gap(self, position: int) -> bool:
-        last_line = self.lines[position - 1] + "".join(self.rows[position - 1]).count("\n")
-        return position < len(self.rows) and self.lines[position] > last_line + 1
+    return header, header + 1 + _count_descriptions(rows[header + 1 :])
 
 
 def _columns(rows: Sequence[list[str]], width: int) -> list[ColumnSample]:
-    return [ColumnSample(row[i] for row in rows if i < len(row)) for i in range(width)]
+    return [ColumnSample(rows, i) for i in range(width)]
 
 
 def _score(row: list[str], below: list[ColumnSample], known: frozenset[str]) -> int:
@@ -92,11 +66,11 @@ def _score(row: list[str], below: list[ColumnSample], known: frozenset[str]) -> 
 def _vote(cell: str, below: ColumnSample, known: frozenset[str], alone: bool) -> int:
     if cell.lower() in MISSING:
         return 0
-    if plain_name(cell) in LABELS:
+    if name_key(cell) in LABELS:
         return 3 * _VOTING_COLUMNS
     if is_number(cell) or (below.counts[cell.casefold()] and not below.is_free_text):
         return -3
-    if len(cell) < 60 and plain_name(cell) in known:
+    if len(cell) < 60 and name_key(cell) in known:
         return 3
     if below.is_numeric:
         return 2
@@ -113,7 +87,7 @@ def _vote(cell: str, below: ColumnSample, known: frozenset[str], alone: bool) ->
     return int(below.repeats and list(below.counts.values()).count(1) <= len(below.values) // 50)
 
 
-def _describing(rows: Sequence[list[str]]) -> int:
+def _count_descriptions(rows: Sequence[list[str]]) -> int:
     """How many of the rows under a header describe the columns, as Orange's and Qualtrics's do."""
     if (
         len(rows) > 1
@@ -123,7 +97,7 @@ def _describing(rows: Sequence[list[str]]) -> int:
         return 2
     count = 0
     while count < min(3, len(rows) - 1) and (
-        {*rows[count], ""} == {"-", ""} or _are_types(rows[count]) or _is_unlike(rows[count:])
+        {*rows[count], ""} == {"-", ""} or _are_types(rows[count]) or _describes_columns(rows[count:])
     ):
         count += 1
     return count
@@ -136,7 +110,7 @@ def _are_types(row: list[str]) -> bool:
     return len(cells) > 1 and all(map(_TYPE.fullmatch, cells))
 
 
-def _is_unlike(rows: Sequence[list[str]]) -> bool:
+def _describes_columns(rows: Sequence[list[str]]) -> bool:
     """Whether the first row has words over every column of numbers, and nothing that its column has again."""
     if len(rows) < 3:
         return False

@@ -16,14 +16,11 @@ from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered
 from newsclf.readers.tables.annotations import Record
-from newsclf.readers.tables.objects import Objects
+from newsclf.readers.tables.objects import ObjectLayout
 from newsclf.readers.tables.sampling import sample_lines
 
-Batch = tuple[list[Record], list[int], dict[int, str]]
-"""Records, the line where each starts, and problems by position."""
-
 _COMMENT = r"(?://|```).*+"
-_PREAMBLE = re.compile(rf"(?:\s++|{_COMMENT})*+".encode())
+_PREAMBLE = re.compile(rf"\A(?:\s++|{_COMMENT})*+".encode())
 _BETWEEN_VALUES = re.compile(rf"(?:[\s,\]]++|{_COMMENT})*+")
 _ENDLESS_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\[ ?\{[^\n]*\Z")
 _PARTITION_RECORDS = 20_000
@@ -32,50 +29,46 @@ _PARTITION_RECORDS = 20_000
 def read(request: Request) -> Iterator[Partition]:
     if len(request.head) >= PARTITION_BYTES and _ENDLESS_LINE.match(request.head):
         encoding = known_encoding(request.head, request.options.encoding) or "utf-8-sig"  # JSON's own rule.
-        return _values(request, codecs.iterdecode(request.chunks, encoding, "replace"), whole=False)
+        return _json_values(request, codecs.iterdecode(request.chunks, encoding, "replace"), whole=False)
     head, blocks, whole = sample_lines(request)
     if _is_json_lines(head):
-        return _lines(request, head, blocks, whole)
-    return _values(request, (block.decode(errors="replace") for block in chain([head], blocks)), whole)
+        return _json_lines(request, head, blocks, whole)
+    return _json_values(request, (block.decode(errors="replace") for block in blocks), whole)
 
 
 def _is_json_lines(head: bytes) -> bool:
     """Whether most of the first lines are each one record."""
-    head = _significant(head)
+    head = _PREAMBLE.sub(b"", head, count=1)
     if re.match(rb"\[\s*+[\[\]{]|.*[\[{] *+\n|\[.*+\s*+\Z", head):
         return False
     records, _, problems = _parse_lines(b"\n".join(head.split(b"\n", 20)[:20]), 1)
     return len(problems) < len(records) and (len(records) > 1 or _unwrap(records[0]) == records)
 
 
-def _lines(request: Request, head: bytes, blocks: Iterator[bytes], whole: bool) -> Iterator[Partition]:
+def _json_lines(request: Request, head: bytes, blocks: Iterator[bytes], whole: bool) -> Iterator[Partition]:
     records, _, problems = _parse_lines(head, 1)
-    objects = Objects.like([record for i, record in enumerate(records) if i not in problems], request, whole)
-    for line, block in numbered(chain([head], blocks)):
-        yield partial(_read_lines, block, line, objects)
+    layout = ObjectLayout.infer(request, [one for i, one in enumerate(records) if i not in problems], whole)
+    for line, block in numbered(blocks):
+        yield partial(_read_lines, block, line, layout)
 
 
-def _values(request: Request, texts: Iterator[str], whole: bool) -> Iterator[Partition]:
+def _json_values(request: Request, texts: Iterator[str], whole: bool) -> Iterator[Partition]:
     """An array, or objects one after another, however they are spread over lines."""
-    objects = None
+    layout = None
     for records, lines in _parse_values(texts):
         for start in range(0, len(records), _PARTITION_RECORDS):
             part = slice(start, start + _PARTITION_RECORDS)
             is_all = whole and len(records) <= _PARTITION_RECORDS
-            objects = objects or Objects.like(records[part], request, is_all)
-            yield partial(objects.documents, records[part], lines[part], {})
+            layout = layout or ObjectLayout.infer(request, records[part], is_all)
+            yield partial(layout.documents, records[part], lines[part], {})
 
 
-def _significant(head: bytes) -> bytes:
-    preamble = _PREAMBLE.match(head)
-    return head[preamble.end() if preamble else 0 :]
+def _read_lines(block: bytes, first_line: int, layout: ObjectLayout) -> Documents:
+    return layout.documents(*_parse_lines(block, first_line))
 
 
-def _read_lines(block: bytes, first_line: int, objects: Objects) -> Documents:
-    return objects.documents(*_parse_lines(block, first_line))
-
-
-def _parse_lines(block: bytes, first_line: int) -> Batch:
+def _parse_lines(block: bytes, first_line: int) -> tuple[list[Record], list[int], dict[int, str]]:
+    """The records, the line of each, and problems by position."""
     records: list[Record] = []
     lines: list[int] = []
     problems: dict[int, str] = {}

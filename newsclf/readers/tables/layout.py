@@ -1,27 +1,24 @@
-"""A table's layout: settled once from a sample, then applied to every block of rows, whatever the format."""
+"""A table's layout: inferred once from a sample, then applied to every block of rows, whatever the format."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
 from newsclf.core.document import EXCLUDES, Documents
-from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import note
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
 from newsclf.readers.options import USUAL_FIELDS
 from newsclf.readers.request import Request
-from newsclf.readers.tables.cells import ColumnSample, decimal_marks, plain_number
-from newsclf.readers.tables.columns import (
-    TITLES,
-    column_names,
-    folded,
-    is_incidental,
-    locate,
-    plain_name,
-    text_columns,
+from newsclf.readers.tables.cells import decimal_marks, plain_number
+from newsclf.readers.tables.columns import TITLES, ColumnSample, caseless, column_names, find_column
+from newsclf.readers.tables.feature_columns import is_table_of_numbers, number_columns, text_columns
+from newsclf.readers.tables.label_columns import (
+    LabelReader,
+    guess_labels,
+    label_reader,
+    named_labels,
+    with_alternatives,
 )
-from newsclf.readers.tables.label_columns import LabelColumn, asked_for, label_columns, reading, with_rivals
-from newsclf.readers.tables.number_columns import number_columns
 
 SAMPLE_CELLS = 400_000
 
@@ -39,20 +36,24 @@ class Layout:
     features: list[int]
     """For a table of numbers, which has no text."""
 
-    label: LabelColumn | None
+    labels: list[int]
+    read_labels: LabelReader | None
     keep: dict[str, int | None]
     decimal_marks: str
     label_guess: tuple[str, ...]
 
-    @property
-    def used(self) -> set[int]:
-        others = (*self.keep.values(), *(self.label.positions if self.label else ()))
-        return {*self.text, *self.features, *(i for i in others if i is not None)}
+    def from_rows(self, rows: list[list[str]], lines: Sequence[int]) -> Documents:
+        """The records that start on `lines`. A row of another width than the table's is a problem."""
+        width = len(self.names)
+        problems = {i: _misfit(len(row), width) for i, row in enumerate(rows) if len(row) != width}
+        if problems:
+            rows = [[""] * width if i in problems else row for i, row in enumerate(rows)]
+        return self.from_columns(lambda i: [row[i] for row in rows], lines, problems)
 
-    def documents(
+    def from_columns(
         self, column: Callable[[int], list[str]], lines: Sequence[int], problems: dict[int, str]
     ) -> Documents:
-        """The records that start on `lines`, given a way to get the cells of each column."""
+        """The same, given a function for the cells of a column."""
         path = self.path
         documents = Documents([""] * len(lines), [f"{path}:{line}" for line in lines], problems=problems)
         if len(self.text) == 1:
@@ -65,10 +66,11 @@ class Layout:
             numbers = [[plain_number(cell, self.decimal_marks) for cell in column(i)] for i in self.features]
             documents.rows = [list(row) for row in zip(*numbers, strict=True)]
             documents.header = [self.names[i] for i in self.features] if any(self.names) else []
-        if self.label:
-            documents.labels, documents.label_guess = self.label.read(column, problems), self.label_guess
-        if self.label and not self.text:
-            place = self.label.positions[0]
+        if self.read_labels:
+            documents.labels = self.read_labels(list(map(column, self.labels)), problems)
+            documents.label_guess = self.label_guess
+        if self.labels and not self.text:
+            [place] = self.labels
             documents.labels = [plain_number(cell, self.decimal_marks) for cell in documents.labels]
             documents.label_column = sum(i < place for i in self.features), self.names[place]
         documents.fields = {
@@ -83,6 +85,14 @@ class Layout:
         return documents.within_limit()
 
 
+def _misfit(cells: int, width: int) -> str:
+    return (
+        f"has {cells} of the table's {width} columns"
+        if cells < width
+        else f"has {cells} cells for {width} columns"
+    )
+
+
 def digest_cell(digest: str, text: str) -> str:
     """A digest with a checksum of its text, as someone may copy a row and type another text in it."""
     return digest and f"{digest}-{crc32(''.join(text.split()).encode(errors='replace')):08x}"
@@ -92,7 +102,7 @@ def is_exported(names: Sequence[str]) -> bool:
     return set(EXPORTED[:4]) <= set(names) <= set(EXPORTED)
 
 
-def settle(
+def infer_layout(
     request: Request, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str = ""
 ) -> Layout:
     """Choose the columns from a sample of rows as wide as `names`. `whole` says that there are no more."""
@@ -101,52 +111,58 @@ def settle(
         raise Unreadable(f"too large: over {MAX_COLUMNS:,} columns")
     most = SAMPLE_CELLS // max(1, len(names))
     sample, whole = sample[:most], whole and len(sample) <= most
-    columns = [ColumnSample(row[i] for row in sample) for i in range(len(names))]
-    labels = asked_for(options.label_column, names) if options.label_column else []
-    features: list[int] = []
+    columns = [ColumnSample(sample, i, name) for i, name in enumerate(names)]
+    labels = named_labels(options.label_column, columns) if options.label_column else []
+    features: list[ColumnSample] = []
     decimals = "."
-    if text := _text(request, names, columns, labels):
-        labels = labels or (label_columns(names, columns, text, whole) if labelled else [])
-        taken = f"text from {column_names(text, names)}"
-    elif len(labels) > 1:
-        raise NewsclfError("a table of numbers takes one column of labels")
+    if text := _text(request, columns, labels):
+        labels = labels or (guess_labels(columns, text, whole) if labelled else [])
+        taken = f"text from {column_names(text)}"
     else:
-        features, place = number_columns(request, names, columns, labels[0] if labels else None)
-        labels = [] if place is None else [place]
-        decimals = decimal_marks([row[i] for row in sample for i in features], usual_mark)
+        features, labels = number_columns(columns, labels, options, labelled)
+        decimals = decimal_marks([row[c.index] for row in sample for c in features], usual_mark)
         taken = f"a table of numbers in {len(features)} columns"
-    label = reading(labels, names, columns) if labelled else None
+    read_labels = None
+    if labelled:
+        read_labels, described = label_reader(labels)
+        taken += f"; labels from {described}"
     if options.note_columns and request.file.named:
-        note(f"{request.path}: {taken}" + (f"; labels from {label.describe(names)}" if label else ""))
+        note(f"{request.path}: {taken}")
 
-    keep = {name: _kept_column(request, name, names, text) for name in options.keep}
+    keep = {name: _kept_column(request, name, columns, text) for name in options.keep}
     if is_exported(names):
         keep = {name: names.index(name) for name in EXPORTED[4:] if name in names} | keep
     is_guess = labelled and not (options.label_column or is_exported(names))
-    guess = with_rivals(labels, names, columns, text) if is_guess else ()
-    return Layout(request.path, names, text, features, label, keep, decimals, guess)
+    guess = with_alternatives(labels, columns, text) if is_guess else ()
+    text_at, features_at, labels_at = (
+        [c.index for c in own] for own in (text, features, labels if labelled else [])
+    )
+    return Layout(request.path, names, text_at, features_at, labels_at, read_labels, keep, decimals, guess)
 
 
-def _text(request: Request, names: list[str], columns: list[ColumnSample], labels: list[int]) -> list[int]:
+def _text(request: Request, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:
     """The columns of text; none for a table of numbers."""
     options = request.options
     if options.numeric_width is not None:
         return []
     if options.text_columns:
-        return [locate(name, names, "text_column") for name in options.text_columns]
-    if is_exported(names):
-        return [names.index("text")]
-    text = text_columns(names, columns, labels) or ([0] if len(names) == 1 else [])
-    return [] if request.file.has_labels and text and is_incidental(text, names, columns, labels) else text
+        return [find_column(name, columns, "text_column") for name in options.text_columns]
+    if is_exported([c.name for c in columns]):
+        return [c for c in columns if c.name == "text"][:1]
+    text = text_columns(columns, labels) or (columns if len(columns) == 1 else [])
+    return [] if request.file.has_labels and text and is_table_of_numbers(columns, text, labels) else text
 
 
-def _kept_column(request: Request, name: str, names: list[str], text: list[int]) -> int | None:
+def _kept_column(
+    request: Request, name: str, columns: list[ColumnSample], text: list[ColumnSample]
+) -> int | None:
+    """Where a field to keep is. One that any file may be asked for can be absent."""
     field = name.lower()
-    if field in USUAL_FIELDS and field not in map(folded, names):
-        alike = [field, *TITLES] if field == "title" else [field]  # Such as `data.date` or `Headline`.
-        found = [i for own in alike for i, other in enumerate(names) if plain_name(other) == own]
+    if field in USUAL_FIELDS and not any(caseless(c.name) == field for c in columns):
+        keys = TITLES if field == "title" else [field]  # Such as `data.date` or `Headline`.
+        found = [c for key in keys for c in columns if c.key == key]
         if found or field == "title":
-            return next(iter(found + text[:-1]), None)
+            return next((c.index for c in found + text[:-1]), None)
         if (field == "text" and text) or not request.file.named:
             return None
-    return locate(name, names, "keep")
+    return find_column(name, columns, "keep").index

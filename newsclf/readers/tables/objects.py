@@ -10,23 +10,24 @@ from newsclf.core.document import Documents
 from newsclf.readers.limits import MAX_COLUMNS
 from newsclf.readers.request import Request
 from newsclf.readers.tables.annotations import Annotated, Record, annotation_tool
-from newsclf.readers.tables.cells import ColumnSample, as_cell
-from newsclf.readers.tables.columns import BODIES, LABELS, TAGS, TITLES, plain_name, text_columns
-from newsclf.readers.tables.layout import EXPORTED, SAMPLE_CELLS, Layout, is_exported, settle
+from newsclf.readers.tables.cells import as_cell
+from newsclf.readers.tables.columns import BODIES, LABELS, TAGS, TITLES, ColumnSample, name_key
+from newsclf.readers.tables.feature_columns import text_columns
+from newsclf.readers.tables.layout import EXPORTED, SAMPLE_CELLS, Layout, infer_layout, is_exported
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PATH_DEPTH = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Objects:
+class ObjectLayout:
     layout: Layout
     annotated: Annotated | None
     finds_text: bool
     """Whether a key that the sample lacked may be text, as the user named none."""
 
     @classmethod
-    def like(cls, sample: list[Record], request: Request, whole: bool) -> "Objects":
+    def infer(cls, request: Request, sample: list[Record], whole: bool) -> "ObjectLayout":
         options = request.options
         annotated = annotation_tool(sample, options.label_column) if request.file.has_labels else None
         if annotated:
@@ -36,8 +37,7 @@ class Objects:
         if is_exported(names):  # Exports may be put end to end, with mail only in a later one.
             names = list(dict.fromkeys([*names, *EXPORTED]))
         sample = sample[: SAMPLE_CELLS // max(1, len(names)) + 1]
-        rows = [list(row) for row in zip(*(column(sample, name) for name in names), strict=True)]
-        layout = settle(request, names, rows, whole, ".")
+        layout = infer_layout(request, names, _rows(sample, names), whole, ".")
         layout = replace(layout, label_guess=()) if annotated else layout
         return cls(layout, annotated, bool(layout.text) and not (whole or options.text_columns))
 
@@ -48,7 +48,7 @@ class Objects:
             left_out = {i: kind for i, kind in enumerate(meant) if isinstance(kind, str)}
             records = [{} if isinstance(record, str) else record for record in meant]
         layout = self._with_later_text(records) if self.finds_text else self.layout
-        documents = layout.documents(lambda i: column(records, layout.names[i]), lines, dict(problems))
+        documents = layout.from_columns(lambda i: column(records, layout.names[i]), lines, dict(problems))
         if layout.text and not all(documents.texts):
             names = [layout.names[i] for i in layout.text]
             for position, record in enumerate(records):
@@ -68,17 +68,15 @@ class Objects:
         later = [
             name
             for name, count in counts.items()
-            if name not in known and (plain_name(name) in TITLES + BODIES or 5 * count > len(records))
+            if name not in known and (name_key(name) in TITLES + BODIES or 5 * count > len(records))
         ]
         if not later:
             return layout
-        earlier = [layout.names[i] for i in layout.text]
-        names = earlier + later
-        chosen = [
-            names[i] for i in text_columns(names, [ColumnSample(column(records, n)) for n in names], [])
-        ]
-        names = layout.names + later
-        return replace(layout, names=names, text=[*map(names.index, dict.fromkeys(chosen + earlier))])
+        names, earlier = layout.names + later, [layout.names[i] for i in layout.text]
+        rows = _rows(records, earlier + later)
+        chosen = text_columns([ColumnSample(rows, i, name) for i, name in enumerate(earlier + later)], [])
+        text = dict.fromkeys([c.name for c in chosen] + earlier)
+        return replace(layout, names=names, text=list(map(names.index, text)))
 
 
 def paths(record: Record, depth: int = _PATH_DEPTH) -> Iterator[str]:
@@ -99,6 +97,10 @@ def column(records: Sequence[Record], name: str) -> list[str]:
     except UnicodeEncodeError:  # Half an emoji, left where a text was cut short.
         return [_SURROGATE.sub("\ufffd", cell) for cell in cells]
     return cells
+
+
+def _rows(records: Sequence[Record], names: list[str]) -> list[list[str]]:
+    return [list(row) for row in zip(*(column(records, name) for name in names), strict=True)]
 
 
 def _holds_labels(name: str, value: Record) -> bool:

@@ -11,7 +11,7 @@ from newsclf.readers.isolation import isolated
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.request import Request
-from newsclf.readers.tables.layout import Layout, settle
+from newsclf.readers.tables.layout import Layout, infer_layout
 from newsclf.readers.tables.objects import column, paths
 
 Columns = dict[str, list[str]]
@@ -23,16 +23,18 @@ def read(request: Request) -> Iterator[Partition]:
     """The first rows are read whole, to choose the columns by. Of the rest, only those columns are."""
     file = request.seekable()
     for sample, whole in list(isolated("Parquet", _sample, file)):
-        layout = settle(request, list(sample), [*map(list, zip(*sample.values(), strict=True))], whole, ".")
+        rows = [list(row) for row in zip(*sample.values(), strict=True)]
+        layout = infer_layout(request, list(sample), rows, whole, ".")
+        used = {*layout.text, *layout.features, *layout.labels, *layout.keep.values()}
         first = 1
-        for columns in isolated("Parquet", _columns, file, [layout.names[i] for i in layout.used]):
+        for columns in isolated("Parquet", _columns, file, [layout.names[i] for i in used if i is not None]):
             count = len(next(iter(columns.values())))
             yield partial(_documents, layout, columns, range(first, first + count))
             first += count
 
 
 def _documents(layout: Layout, columns: Columns, rows: range) -> Documents:
-    return layout.documents(lambda i: columns[layout.names[i]].copy(), rows, {})
+    return layout.from_columns(lambda i: columns[layout.names[i]].copy(), rows, {})
 
 
 def _sample(file: str | bytes) -> Iterator[tuple[Columns, bool]]:

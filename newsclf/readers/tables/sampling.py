@@ -1,4 +1,4 @@
-"""The first lines of a table of text, from which its layout is told."""
+"""The first lines of a table of text, from which its layout is inferred."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -11,7 +11,7 @@ _SAMPLE_LINES = 20
 
 
 def sample_lines(request: Request) -> tuple[bytes, Iterator[bytes], bool]:
-    """Enough lines to tell the layout, the blocks after them, and whether they are the whole table."""
+    """Enough lines to tell the layout, all the blocks from the first, and whether the lines are all."""
     options = request.options
     has_columns = options.text_columns or options.numeric_width
     is_live = request.path == "-" and not request.file.has_labels and has_columns
@@ -21,8 +21,8 @@ def sample_lines(request: Request) -> tuple[bytes, Iterator[bytes], bool]:
         if len(head) > PARTITION_BYTES // 2 and (
             head.count(b"\n") > _SAMPLE_LINES or len(head) > 8 * PARTITION_BYTES
         ):
-            return head, chain([block], blocks), False
+            return head, chain([head, block], blocks), False
         head += block
         if is_live and head.strip():  # Its columns are known, so a slow pipe needn't wait.
-            return head, blocks, False
-    return head, blocks, True
+            return head, chain([head], blocks), False
+    return head, iter([head]), True

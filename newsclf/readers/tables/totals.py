@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 
-from newsclf.readers.tables.cells import ColumnSample, plain_number
+from newsclf.readers.tables.cells import plain_number
+from newsclf.readers.tables.columns import ColumnSample
 
 _TOTAL = r"(?:totals?|grand total|sum|summe|gesamt|合计|总计|合計):?"
 _TOTALS_LINE = re.compile(rf"[\s\",;|]*+{_TOTAL}".encode(), re.IGNORECASE)
@@ -18,14 +19,10 @@ def are_totals(row: list[str], above: list[list[str]], marks: str) -> bool:
     (place, word), *rest = [(i, cell.strip()) for i, cell in enumerate(row) if cell.strip()]
     if not re.fullmatch(_TOTAL, word.lower()) or any(any(map(str.isalpha, cell)) for _, cell in rest):
         return False
-
-    def column(i: int) -> ColumnSample:
-        return ColumnSample(other[i] for other in above if i < len(other))
-
-    own = column(place)
+    own = ColumnSample(above, place)
     if own.counts[word.casefold()]:
         return False
-    return own.is_numeric or any(_is_sum(cell, column(i).values, marks) for i, cell in rest)
+    return own.is_numeric or any(_is_sum(cell, ColumnSample(above, i).values, marks) for i, cell in rest)
 
 
 def _is_sum(cell: str, above: list[str], marks: str) -> bool:

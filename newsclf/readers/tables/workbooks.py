@@ -4,60 +4,46 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
 
-from newsclf.core.document import Documents
 from newsclf.core.wording import listed
 from newsclf.readers.isolation import isolated
 from newsclf.readers.limits import MAX_EXPANSION, MAX_HELD_BYTES, MAX_WORKBOOK_CELLS, Unreadable
-from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
+from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
 from newsclf.readers.request import Request
 from newsclf.readers.streams import read_all
 from newsclf.readers.tables.cells import as_cell
-from newsclf.readers.tables.grid import Grid, find_grid
+from newsclf.readers.tables.grid import find_grid
 
 _PARTITION_ROWS = 5_000
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]+)(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
 _SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _SHARED_TEXT_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,12})""")
-
-
-class _Rows(NamedTuple):
-    cells: list[list[str]]
-    damaged: list[int]
-    """The lines of the rows that couldn't be read, which are left empty."""
-    passed_over: str
+_DAMAGED = "a cell is out of range for a date or a time; format it as a number"
 
 
 def read(request: Request) -> Iterator[Partition]:
     rows: list[list[str]] = []
-    damaged: set[int] = set()
     for part in isolated("a workbook", _longest_sheet, read_all(request.chunks, MAX_HELD_BYTES)):
-        rows += part.cells
-        damaged.update(part.damaged)
-        if part.passed_over:
-            request.pass_over(part.passed_over)
+        if isinstance(part, str):
+            request.pass_over(part)
+        else:
+            rows += part
+    damaged = {line for line, row in enumerate(rows, 1) if not row}
     lines = list(range(1, len(rows) + 1))
     if grid := find_grid(request, rows, lines, whole=True):
         grid = grid.above_totals(request, rows, lines)
         edges = sorted({*range(0, len(rows), _PARTITION_ROWS), *damaged, len(rows)})
         for start, stop in pairwise(edges):
-            yield partial(_read_rows, grid, rows[start:stop], lines[start:stop], stop in damaged)
+            yield partial(grid.documents, rows[start:stop], lines[start:stop])
+            if stop in damaged:
+                yield partial(unread, f"{request.path}:{stop}", _DAMAGED, list(grid.layout.keep))
 
 
-def _read_rows(grid: Grid, rows: list[list[str]], lines: list[int], last_is_damaged: bool) -> Documents:
-    documents = grid.documents(rows, lines)
-    if not last_is_damaged:
-        return documents
-    problem = "a cell is out of range for a date or a time; format it as a number"
-    return join([documents, unread(f"{grid.layout.path}:{lines[-1]}", problem, list(grid.layout.keep))])
-
-
-def _longest_sheet(data: bytes) -> Iterator[_Rows]:
-    """The rows of the sheet that has the most, since the others tend to be notes."""
+def _longest_sheet(data: bytes) -> Iterator[list[list[str]] | str]:
+    """What is passed over, and then the rows of the sheet that has the most. A damaged row has no cells."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     _check_size(data)
@@ -67,21 +53,18 @@ def _longest_sheet(data: bytes) -> Iterator[_Rows]:
     sheet = max(sheets, key=lambda sheet: sheet.height)
     if others := [repr(other.name) for other in sheets if other is not sheet and other.height]:
         which = f"the sheet{'s' * (len(others) > 1)} {listed(others)}"
-        yield _Rows([], [], f"{which}; only the longest, {sheet.name!r}, is read")
+        yield f"{which}; only the longest, {sheet.name!r}, is read"
     _check_area(sheet.height * sheet.width)  # An OpenDocument file can repeat a cell without end.
-    if not sheet.end:
-        return
-    values, part = sheet.iter_rows(), _Rows([], [], "")
-    for line in range(1, sheet.end[0] + 2):
-        try:
-            part.cells.append([as_cell(value) for value in next(values)])
-        except BaseException:  # An overflow, in Python or as a panic in Rust.
-            part.cells.append([])
-            part.damaged.append(line)
-        if line % _PARTITION_ROWS == 0:
-            yield part
-            part = _Rows([], [], "")
-    yield part
+    values, count = sheet.iter_rows(), sheet.end[0] + 1 if sheet.end else 0
+    for start in range(0, count, _PARTITION_ROWS):
+        yield [_next_row(values) for _ in range(min(_PARTITION_ROWS, count - start))]
+
+
+def _next_row(values: Iterator[Iterable[object]]) -> list[str]:
+    try:
+        return [as_cell(value) for value in next(values)]
+    except BaseException:  # An overflow, in Python or as a panic in Rust.
+        return []
 
 
 def _check_size(data: bytes) -> None:
