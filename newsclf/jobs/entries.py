@@ -9,8 +9,8 @@ from pathlib import Path
 from sys import maxsize
 
 from newsclf.jobs.targets import Place, digest_at, digest_of
+from newsclf.readers.files import File
 from newsclf.readers.folders import every_path, is_visible, page_folders
-from newsclf.readers.request import File
 
 
 @dataclass

@@ -14,10 +14,10 @@ from newsclf.jobs.entries import Entry
 from newsclf.jobs.record import RECORD
 from newsclf.jobs.targets import Place, Target, place_of, safe_name
 from newsclf.readers import ReadOptions
+from newsclf.readers.files import File
 from newsclf.readers.folders import PAGE_FOLDERS, every_path, is_maildir, is_visible, page_folders
 from newsclf.readers.inputs import check_inputs, files, named_file, unpack
 from newsclf.readers.limits import MAX_RECORD_BYTES
-from newsclf.readers.request import File
 
 
 class Inputs:

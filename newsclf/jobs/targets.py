@@ -14,8 +14,8 @@ from pathlib import Path, PurePath
 from newsclf.core.errors import NewsclfError, option
 from newsclf.jobs.filing import TEMP_NAME, locked
 from newsclf.jobs.record import Line, read_record
+from newsclf.readers.files import File
 from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_deleted, is_maildir, is_visible
-from newsclf.readers.request import File
 from newsclf.readers.streams import read_chunks
 
 UNSURE, UNTAGGED = -1, -2

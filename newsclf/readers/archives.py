@@ -14,12 +14,12 @@ from typing import IO, cast
 
 from newsclf.readers.compression import ChunkFile, unpacked
 from newsclf.readers.decoding import names_encoding
+from newsclf.readers.files import File, OpenFile
 from newsclf.readers.folders import is_visible
 from newsclf.readers.formats import TAR, ZIP, Format, open_file
 from newsclf.readers.limits import MAX_ARCHIVE_DEPTH, MAX_MEMBERS, Unreadable, check_expansion
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES
-from newsclf.readers.request import File, Request
 from newsclf.readers.streams import Rewindable
 
 _IN_MAILDIR = re.compile(r"(?:^|/)(?:cur|new)/\d{9,}[._][^/]*$")
@@ -44,16 +44,16 @@ class _Totals:
 
 
 def members(
-    format_: Format, request: Request, totals: _Totals | None = None, depth: int = 1
+    format_: Format, opened: OpenFile, totals: _Totals | None = None, depth: int = 1
 ) -> Iterator[File]:
     """The files in an archive. Each must be read before the next is asked for."""
-    archive = request.file
+    archive = opened.file
     try:
         if depth > MAX_ARCHIVE_DEPTH:
             raise Unreadable(f"archives nested more than {MAX_ARCHIVE_DEPTH} deep; unpack them first")
         totals = totals or _Totals(archive.size)
-        for file in _zipped(request, totals) if format_ is ZIP else _tarred(request, totals):
-            yield from _opened(file, request.options, totals, depth)
+        for file in _zipped(opened, totals) if format_ is ZIP else _tarred(opened, totals):
+            yield from _opened(file, opened.options, totals, depth)
     except Unreadable as problem:
         yield archive._replace(problem=str(problem), content=())
     except _DAMAGE as error:
@@ -64,25 +64,25 @@ def _opened(file: File, options: ReadOptions, totals: _Totals, depth: int) -> It
     """A member, read at once if it is small; or its own members."""
     file = file._replace(content=Rewindable(file.chunks())) if file.size > PARTITION_BYTES else file.loaded()
     try:
-        format_, request = open_file(file, options)
+        format_, opened = open_file(file, options)
     except Unreadable as problem:
         yield file._replace(problem=str(problem), content=())
     else:
-        yield from members(format_, request, totals, depth + 1) if format_ in (ZIP, TAR) else [file]
+        yield from members(format_, opened, totals, depth + 1) if format_ in (ZIP, TAR) else [file]
 
 
-def _zipped(request: Request, totals: _Totals) -> Iterator[File]:
-    whole = request.seekable()
-    totals.packed = max(totals.packed, 0 if isinstance(whole, str) or request.file.archive else len(whole))
+def _zipped(opened: OpenFile, totals: _Totals) -> Iterator[File]:
+    whole = opened.seekable()
+    totals.packed = max(totals.packed, 0 if isinstance(whole, str) or opened.file.archive else len(whole))
     with zipfile.ZipFile(whole if isinstance(whole, str) else io.BytesIO(whole)) as archive:
         entries = archive.infolist()
         totals.add(len(entries), sum(map(attrgetter("file_size"), entries)))
-        named = zip(_zip_names(entries, request.options.encoding), entries, strict=True)
+        named = zip(_zip_names(entries, opened.options.encoding), entries, strict=True)
         listed = [(name, entry) for name, entry in named if _is_file(entry) and _is_document(name)]
         for name, entry in sorted(listed, key=lambda pair: pair[0].split("/")):
-            file = _member(request.file, name, entry.file_size, _zip_chunks(archive, entry))
+            file = _member(opened.file, name, entry.file_size, _zip_chunks(archive, entry))
             if len(listed) == 1:  # The archive is just that file, compressed.
-                file = request.file._replace(name=name, size=file.size, content=file.content)
+                file = opened.file._replace(name=name, size=file.size, content=file.content)
             yield file
 
 
@@ -120,27 +120,27 @@ def _zip_chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[by
         yield from unpacked(file)
 
 
-def _tarred(request: Request, totals: _Totals) -> Iterator[File]:
-    stream = ChunkFile(request.chunks)
+def _tarred(opened: OpenFile, totals: _Totals) -> Iterator[File]:
+    stream = ChunkFile(opened.chunks)
     with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|", encoding="utf-8") as archive:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # Or it would keep them all.
             # A pipe has no size, but its decompressor counts for itself.
-            totals.packed = max(totals.packed, 0 if request.file.archive else stream.consumed)
-            totals.add(1, entry.size if request.file.archive or entry.issparse() else 0)
+            totals.packed = max(totals.packed, 0 if opened.file.archive else stream.consumed)
+            totals.add(1, entry.size if opened.file.archive or entry.issparse() else 0)
             raw = entry.name.encode(errors="surrogateescape")
-            name = _relative(_name(raw, names_encoding([raw], request.options.encoding or "utf-8")))
+            name = _relative(_name(raw, names_encoding([raw], opened.options.encoding or "utf-8")))
             if not _is_document(name):
                 continue
             if entry.isfile() and (file := archive.extractfile(entry)):
-                yield _member(request.file, name, entry.size, unpacked(file))
+                yield _member(opened.file, name, entry.size, unpacked(file))
             elif entry.islnk():
-                link = _member(request.file, name, 0, iter(()))
+                link = _member(opened.file, name, 0, iter(()))
                 yield link._replace(problem=f"a hard link to {entry.linkname}; unpack the archive first")
         # tarfile stops without a word at a damaged header, and before a compressed file's checksum.
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise EOFError("it breaks off")
-    deque(request.chunks, maxlen=0)
+    deque(opened.chunks, maxlen=0)
 
 
 def _member(archive: File, name: str, size: int, chunks: Iterator[bytes]) -> File:

@@ -10,11 +10,11 @@ from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted
 from newsclf.core.privacy import PRIVATE, PUBLIC, Privacy, privacy_of
 from newsclf.readers.compression import COMPRESSED
+from newsclf.readers.files import File
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
-from newsclf.readers.request import File
 
 _BATCH_FILES = 500
 _BATCH_SECONDS = 10
@@ -94,11 +94,11 @@ def file_partitions(file: File, options: ReadOptions, privacy: Privacy = PUBLIC)
     """A file's partitions, and a record for whatever stopped the reading."""
     completed = partial(_completed, file.label, options.keep, privacy)
     try:
-        format_, request = open_file(file, options)
+        format_, opened = open_file(file, options)
         if format_ in (ZIP, TAR):
             from newsclf.readers.archives import members
 
-            for member in members(format_, request):
+            for member in members(format_, opened):
                 yield from file_partitions(member, options, privacy)
             return
         if file.has_labels and not (format_.is_table or format_.refusal):
@@ -107,8 +107,8 @@ def file_partitions(file: File, options: ReadOptions, privacy: Privacy = PUBLIC)
             )
         if options.numeric_width is not None and not (format_.is_table or format_.refusal):
             raise NewsclfError(f"this is {format_.name}, but the model takes a table of numbers")
-        for partition in format_.read(request):
-            if (doubt := request.recode.doubt) and file.has_labels:  # Its labels may be garbled too.
+        for partition in format_.read(opened):
+            if (doubt := opened.recode.doubt) and file.has_labels:  # Its labels may be garbled too.
                 raise Unreadable(doubt)
             yield partial(completed, partition, doubt)
     except NewsclfError as error:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from operator import attrgetter
 
-from newsclf.readers.request import File
+from newsclf.readers.files import File
 from newsclf.readers.streams import describe
 
 _CLUTTER = frozenset(

@@ -10,11 +10,11 @@ from typing import Any
 from newsclf.readers.compression import decompressed
 from newsclf.readers.decoding import is_utf8
 from newsclf.readers.documents.records import parse_isolated
+from newsclf.readers.files import File, OpenFile
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.mail.mailbox import is_mailbox, is_message
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition
-from newsclf.readers.request import File, Request
 from newsclf.readers.streams import peek, read_all
 
 _HEAD_BYTES = 4096
@@ -55,16 +55,16 @@ class Format:
     def is_table(self) -> bool:
         return "text_columns" in self.options
 
-    def read(self, request: Request) -> Iterator[Partition]:
+    def read(self, opened: OpenFile) -> Iterator[Partition]:
         """A reader takes the open file and yields partitions. A document's parser takes all its bytes."""
         if self.refusal:
             raise Unreadable(f"not text ({self.name}); {self.refusal}")
         reader = f"{__package__}.{self.reader}"
         if self.is_isolated and not self.is_table:
-            data = read_all(request.chunks)
-            yield partial(parse_isolated, self.name, reader, data, request.path, request.options)
+            data = read_all(opened.chunks)
+            yield partial(parse_isolated, self.name, reader, data, opened.path, opened.options)
         else:
-            yield from _resolve(reader)(request)
+            yield from _resolve(reader)(opened)
 
 
 def _starts(pattern: bytes) -> Callable[[bytes], object]:
@@ -172,7 +172,7 @@ _SIGNED = [format_ for format_ in FORMATS if format_.signature]
 _SIGNATURES = re.compile(b"|".join(b"(%b)" % format_.signature for format_ in _SIGNED), re.DOTALL)
 
 
-def open_file(file: File, options: ReadOptions) -> tuple[Format, Request]:
+def open_file(file: File, options: ReadOptions) -> tuple[Format, OpenFile]:
     as_table = wants_table(file, options)
     # A slow pipe of lines or rows mustn't be waited for.
     least = 1 if (options.lines or as_table) and not file.has_labels else _HEAD_BYTES
@@ -183,10 +183,10 @@ def open_file(file: File, options: ReadOptions) -> tuple[Format, Request]:
         head, chunks = peek(inside, _HEAD_BYTES)
     if options.encoding and file.archive and is_utf8(head):  # The option may be there for the names alone.
         options = replace(options, encoding=None)
-    request = Request(file, options, head, chunks, file.content is None and inside is None)
+    opened = OpenFile(file, options, head, chunks, file.content is None and inside is None)
     if JSON_FEED.match(head) and not options.text_columns:
-        return FEED, request
-    return _detect(head, BY_SUFFIX.get(file.suffix), as_table, options.lines), request
+        return FEED, opened
+    return _detect(head, BY_SUFFIX.get(file.suffix), as_table, options.lines), opened
 
 
 def format_of(file: File, options: ReadOptions) -> Format | None:

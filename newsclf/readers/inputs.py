@@ -12,12 +12,12 @@ from newsclf.core.errors import NewsclfError, option
 from newsclf.core.notes import note
 from newsclf.core.wording import counted, listed
 from newsclf.readers.batching import batched
+from newsclf.readers.files import File, OpenFile
 from newsclf.readers.folders import inner_maildirs, is_deleted, is_maildir, walk
 from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, Format, format_of, open_file
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import USUAL_FIELDS, ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES, Partition
-from newsclf.readers.request import File, Request
 from newsclf.readers.streams import Rewindable, read_chunks
 
 _OPTION_USES = {
@@ -82,13 +82,13 @@ def undeleted(path: str, found: Iterable[File]) -> Iterator[File]:
         note(f"{path}: left out {counted(deleted, 'deleted message')}")
 
 
-def as_archive(file: File, options: ReadOptions) -> tuple[Format, Request] | None:
+def as_archive(file: File, options: ReadOptions) -> tuple[Format, OpenFile] | None:
     """Opens only what may well be one. A worker unpacks any that has a misleading name."""
     if BY_SUFFIX.get(file.suffix) in (ZIP, TAR) or file.size > PARTITION_BYTES or file.has_labels:
         with suppress(Unreadable):
-            format_, request = open_file(file, options)
+            format_, opened = open_file(file, options)
             if format_ in (ZIP, TAR):
-                return format_, request
+                return format_, opened
     return None
 
 

@@ -15,6 +15,7 @@ from newsclf.core.errors import NewsclfError, option
 from newsclf.core.notes import deferred, note
 from newsclf.core.wording import counted
 from newsclf.readers.batching import batched
+from newsclf.readers.files import File
 from newsclf.readers.folders import (
     UNSURE_FOLDER,
     UNTAGGED_FOLDER,
@@ -35,7 +36,6 @@ from newsclf.readers.inputs import (
 )
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition, join
-from newsclf.readers.request import File
 from newsclf.readers.streams import describe
 
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 
 from newsclf.core.notes import note
 from newsclf.core.wording import listed
+from newsclf.readers.files import File
 from newsclf.readers.formats import MAILBOX, MESSAGE, format_of
 from newsclf.readers.options import ReadOptions
-from newsclf.readers.request import File
 
 _SPECIAL = re.compile(
     r"""(?P<trash>trash|bin|deleted(\ \w+)?|papierkorb|gelöschte\ \w+|corbeille|éléments\ supprimés|papelera

@@ -11,8 +11,8 @@ from itertools import takewhile
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import file_text, known_encoding, utf8_lines
 from newsclf.readers.documents.records import records
+from newsclf.readers.files import OpenFile
 from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
-from newsclf.readers.request import Request
 from newsclf.readers.streams import (
     describe,
     ends_lines_with_cr,
@@ -34,17 +34,17 @@ _CODE = re.compile(r"[A-Za-z0-9_./:-]{0,19}[A-Za-z0-9]|\w{1,4}")  # such as a la
 _START_CHARACTERS, _LEAST_ROWS = 50_000, 10
 
 
-def read(request: Request) -> Iterator[Partition]:
-    path, options, head = request.path, request.options, request.head
-    is_large = request.file.size > PARTITION_BYTES
+def read(opened: OpenFile) -> Iterator[Partition]:
+    path, options, head = opened.path, opened.options, opened.head
+    is_large = opened.file.size > PARTITION_BYTES
     # This refuses a film without reading it.
     encoding = known_encoding(head, options.encoding) if is_large else options.encoding
     if not options.lines:
-        yield partial(whole_text, *file_text(read_all(request.chunks), encoding), path, options.keep)
-    elif is_large and request.on_disk and not encoding and not ends_lines_with_cr(head):
-        yield from _ranges(request)
+        yield partial(whole_text, *file_text(read_all(opened.chunks), encoding), path, options.keep)
+    elif is_large and opened.on_disk and not encoding and not ends_lines_with_cr(head):
+        yield from _ranges(opened)
     else:
-        for line, block in numbered(text_blocks(request.chunks, encoding, request.recode)):
+        for line, block in numbered(text_blocks(opened.chunks, encoding, opened.recode)):
             yield partial(_read_lines, block, line, path, options.keep)
 
 
@@ -65,12 +65,12 @@ def _are_rows(lines: list[str], separator: str) -> bool:
     return any(all(map(_CODE.fullmatch, column)) for column in columns)
 
 
-def _ranges(request: Request) -> Iterator[Partition]:
+def _ranges(opened: OpenFile) -> Iterator[Partition]:
     """Workers read UTF-8 from the file themselves, so that no text is passed to them."""
-    path, keep = request.path, request.options.keep
+    path, keep = opened.path, opened.options.keep
     line, offset = 1, 0
-    for raw in whole_lines(request.chunks):
-        block, start = request.recode(raw), offset
+    for raw in whole_lines(opened.chunks):
+        block, start = opened.recode(raw), offset
         for part, lines in split_block(block):
             if block is raw:
                 yield partial(_read_range, path, start, len(part), line, keep)

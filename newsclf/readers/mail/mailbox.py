@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from newsclf.core.document import Documents
+from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_RECORD_BYTES
 from newsclf.readers.partition import Partition, join
-from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered, read_all, whole_records
 
 # The time and the header after it tell a separator from a sentence that its writer failed to escape.
@@ -41,16 +41,16 @@ def is_message(head: bytes) -> bool:
     return len(found) >= 2 and any(found)
 
 
-def read_eml(request: Request) -> Iterator[Partition]:
+def read_eml(opened: OpenFile) -> Iterator[Partition]:
     from newsclf.readers.mail.message import read_message  # Here, as every file is tested for mail.
 
-    keep = request.options.keep + request.options.keep_of_mail
-    yield partial(read_message, read_all(request.chunks), request.path, keep)
+    keep = opened.options.keep + opened.options.keep_of_mail
+    yield partial(read_message, read_all(opened.chunks), opened.path, keep)
 
 
-def read_mbox(request: Request) -> Iterator[Partition]:
-    keep = request.options.keep + request.options.keep_of_mail
-    return mailbox_partitions(request.chunks, request.path, keep)
+def read_mbox(opened: OpenFile) -> Iterator[Partition]:
+    keep = opened.options.keep + opened.options.keep_of_mail
+    return mailbox_partitions(opened.chunks, opened.path, keep)
 
 
 def mailbox_partitions(chunks: Iterator[bytes], path: str, keep: Sequence[str]) -> Iterator[Partition]:

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain, islice
 
 from newsclf.core.document import Documents
+from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import Partition
-from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered
 from newsclf.readers.tables.layout import Layout, infer_layout
 from newsclf.readers.tables.sampling import sample_lines
@@ -20,14 +20,14 @@ _CELL = re.compile(rf"(?:^|,)\s*+({_QUOTED}|[^,]*)\s*")
 _ESCAPES = {"n": "\n", "r": "\n", "t": "\t"}
 
 
-def read(request: Request) -> Iterator[Partition]:
-    head, blocks, whole = sample_lines(request)
+def read(opened: OpenFile) -> Iterator[Partition]:
+    head, blocks, whole = sample_lines(opened)
     data = _DATA.search(head)
     if not data or re.search(rb"(?m)^\s*\{", head[data.end() :]):
         raise Unreadable("an ARFF file that is sparse or has no @data line; save it as CSV")
     names = [_unquoted(name) for name in _ATTRIBUTE.findall(head[: data.start()].decode(errors="replace"))]
     rows = _rows(head[data.end() :], 1).values()
-    layout = infer_layout(request, names, [row for row in rows if len(row) == len(names)], whole, ".")
+    layout = infer_layout(opened, names, [row for row in rows if len(row) == len(names)], whole, ".")
     skipped = head.count(b"\n", 0, data.end())
     for line, block in numbered(chain([head[data.end() :]], islice(blocks, 1, None))):
         yield partial(_read_block, block, skipped + line, layout)

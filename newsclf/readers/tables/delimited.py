@@ -11,9 +11,9 @@ from typing import Any
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
+from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_CELL_LINES, MAX_RECORD_BYTES
 from newsclf.readers.partition import PARTITION_BYTES, Partition
-from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered, whole_records
 from newsclf.readers.tables.cells import is_number
 from newsclf.readers.tables.grid import Grid, find_grid
@@ -109,12 +109,12 @@ class Dialect:
         return list(next(self._reader(iter([line]), strict=False)))
 
 
-def read(request: Request) -> Iterator[Partition]:
-    head, blocks, whole = sample_lines(request)
+def read(opened: OpenFile) -> Iterator[Partition]:
+    head, blocks, whole = sample_lines(opened)
     if not head.strip():
         return
     sample = head[: head.find(b"\n", _SAMPLE_BYTES) + 1 or None]
-    typed = request.options.separator
+    typed = opened.options.separator
     top = [line for line in sample.decode(errors="replace").split("\n", 200)[:200] if line.strip()]
     dialect = _sniff(sample, top) if typed is None else _given_dialect(typed, top)
     if written := dialect.written.encode():
@@ -125,7 +125,7 @@ def read(request: Request) -> Iterator[Partition]:
     rest = numbered(whole_records(blocks, dialect.last_row_end))
     ahead = next(rest, None)
     rows, lines, _ = dialect.split(ahead[1] if ahead else b"")
-    grid = find_grid(request, rows, lines, whole, dialect.written or dialect.separator)
+    grid = find_grid(opened, rows, lines, whole, dialect.written or dialect.separator)
     while grid and ahead:
         (line, block), ahead = ahead, None
         # Only a block that may end in totals waits for the next, so that a slow pipe isn't held up.
@@ -133,7 +133,7 @@ def read(request: Request) -> Iterator[Partition]:
             last_rows, last_lines, _ = dialect.split(block, line)
             if line > 1:  # The last block may be too short to judge by.
                 last_rows, last_lines = rows + last_rows, lines + last_lines
-            grid = grid.above_totals(request, last_rows, last_lines)
+            grid = grid.above_totals(opened, last_rows, last_lines)
         yield partial(_read_block, block, line, dialect, grid)
         ahead = ahead or next(rest, None)
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.readers.files import OpenFile
 from newsclf.readers.partition import Partition
-from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered, text_blocks
 from newsclf.readers.tables.layout import Layout, infer_layout
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*(?:, )?")
 
 
-def read(request: Request) -> Iterator[Partition]:
-    layout = infer_layout(request, ["label", "text"], [], whole=False)
-    for line, block in numbered(text_blocks(request.chunks, request.options.encoding, request.recode)):
+def read(opened: OpenFile) -> Iterator[Partition]:
+    layout = infer_layout(opened, ["label", "text"], [], whole=False)
+    for line, block in numbered(text_blocks(opened.chunks, opened.options.encoding, opened.recode)):
         yield partial(_read_block, block, line, layout)
 
 

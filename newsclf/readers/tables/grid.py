@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from newsclf.core.document import Documents
 from newsclf.core.wording import counted
-from newsclf.readers.request import Request
+from newsclf.readers.files import OpenFile
 from newsclf.readers.tables.cells import is_number
 from newsclf.readers.tables.columns import ColumnSample
 from newsclf.readers.tables.header import find_header
@@ -48,13 +48,13 @@ class Grid:
             kept_rows = [[_ESCAPED_FORMULA.sub("", cell) for cell in row] for row in kept_rows]
         return self.layout.from_rows(kept_rows, kept_lines)
 
-    def above_totals(self, request: Request, rows: list[list[str]], lines: list[int]) -> "Grid":
+    def above_totals(self, opened: OpenFile, rows: list[list[str]], lines: list[int]) -> "Grid":
         """The grid without the last of the table's rows, if that is clearly the totals of the others."""
         last = next((i for i in reversed(range(len(rows))) if not _is_blank(rows[i])), 0)
         above = [row for row, line in zip(rows[:last], lines, strict=False) if line in self.lines]
         if not (above and are_totals(rows[last], above, self.layout.decimal_marks)):
             return self
-        request.pass_over(f"line {lines[last]}, a row of totals")
+        opened.pass_over(f"line {lines[last]}, a row of totals")
         return replace(self, lines=range(self.lines.start, lines[last]))
 
     def _is_record(self, row: list[str]) -> bool:
@@ -105,14 +105,14 @@ def _is_in_sentence(cells: list[str], known: frozenset[str]) -> bool:
 
 
 def find_grid(
-    request: Request, rows: list[list[str]], lines: list[int], whole: bool, separator: str = ""
+    opened: OpenFile, rows: list[list[str]], lines: list[int], whole: bool, separator: str = ""
 ) -> Grid | None:
     """The grid that a table's first rows show; None if it has no records."""
     filled = [i for i, row in enumerate(rows) if not _is_blank(row)]
     if not filled:
         return None
     rows, lines = [rows[i] for i in filled], [lines[i] for i in filled]
-    header, first = find_header(rows, lines, request.options)
+    header, first = find_header(rows, lines, opened.options)
     sample = rows[first:]
     if not sample and whole:
         return None
@@ -124,13 +124,13 @@ def find_grid(
     regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
     if len(regular) > 1 and may_end_in_totals(",".join(regular[-1]).encode()):
         regular = regular[:-1]
-    layout = infer_layout(request, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
+    layout = infer_layout(opened, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
     if above := first if header is None else header:
-        request.pass_over(f"{counted(above, 'row')} above the table")
+        opened.pass_over(f"{counted(above, 'row')} above the table")
     if header is not None and all(map(is_number, filter(None, names))):
-        request.pass_over(f"line {lines[header]}, which numbers the columns")
+        opened.pass_over(f"line {lines[header]}, which numbers the columns")
     for described in range(first if header is None else header + 1, first):
-        request.pass_over(f"line {lines[described]}, a row of units or descriptions")
+        opened.pass_over(f"line {lines[described]}, a row of units or descriptions")
     category = _category_column(layout, regular)
     categories = frozenset(() if category is None else ColumnSample(regular, category).counts)
     start = lines[first] if sample else lines[-1] + 1

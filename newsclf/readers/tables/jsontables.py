@@ -11,9 +11,9 @@ import orjson
 
 from newsclf.core.document import Documents
 from newsclf.readers.decoding import known_encoding
+from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.readers.partition import PARTITION_BYTES, Partition
-from newsclf.readers.request import Request
 from newsclf.readers.streams import numbered
 from newsclf.readers.tables.annotations import Record
 from newsclf.readers.tables.objects import ObjectLayout
@@ -26,14 +26,14 @@ _ENDLESS_LINE = re.compile(rb"(?:\xef\xbb\xbf)?\[ ?\{[^\n]*\Z")
 _PARTITION_RECORDS = 20_000
 
 
-def read(request: Request) -> Iterator[Partition]:
-    if len(request.head) >= PARTITION_BYTES and _ENDLESS_LINE.match(request.head):
-        encoding = known_encoding(request.head, request.options.encoding) or "utf-8-sig"  # JSON's own rule.
-        return _json_values(request, codecs.iterdecode(request.chunks, encoding, "replace"), whole=False)
-    head, blocks, whole = sample_lines(request)
+def read(opened: OpenFile) -> Iterator[Partition]:
+    if len(opened.head) >= PARTITION_BYTES and _ENDLESS_LINE.match(opened.head):
+        encoding = known_encoding(opened.head, opened.options.encoding) or "utf-8-sig"  # JSON's own rule.
+        return _json_values(opened, codecs.iterdecode(opened.chunks, encoding, "replace"), whole=False)
+    head, blocks, whole = sample_lines(opened)
     if _is_json_lines(head):
-        return _json_lines(request, head, blocks, whole)
-    return _json_values(request, (block.decode(errors="replace") for block in blocks), whole)
+        return _json_lines(opened, head, blocks, whole)
+    return _json_values(opened, (block.decode(errors="replace") for block in blocks), whole)
 
 
 def _is_json_lines(head: bytes) -> bool:
@@ -45,21 +45,21 @@ def _is_json_lines(head: bytes) -> bool:
     return len(problems) < len(records) and (len(records) > 1 or _unwrap(records[0]) == records)
 
 
-def _json_lines(request: Request, head: bytes, blocks: Iterator[bytes], whole: bool) -> Iterator[Partition]:
+def _json_lines(opened: OpenFile, head: bytes, blocks: Iterator[bytes], whole: bool) -> Iterator[Partition]:
     records, _, problems = _parse_lines(head, 1)
-    layout = ObjectLayout.infer(request, [one for i, one in enumerate(records) if i not in problems], whole)
+    layout = ObjectLayout.infer(opened, [one for i, one in enumerate(records) if i not in problems], whole)
     for line, block in numbered(blocks):
         yield partial(_read_lines, block, line, layout)
 
 
-def _json_values(request: Request, texts: Iterator[str], whole: bool) -> Iterator[Partition]:
+def _json_values(opened: OpenFile, texts: Iterator[str], whole: bool) -> Iterator[Partition]:
     """An array, or objects one after another, however they are spread over lines."""
     layout = None
     for records, lines in _parse_values(texts):
         for start in range(0, len(records), _PARTITION_RECORDS):
             part = slice(start, start + _PARTITION_RECORDS)
             is_all = whole and len(records) <= _PARTITION_RECORDS
-            layout = layout or ObjectLayout.infer(request, records[part], is_all)
+            layout = layout or ObjectLayout.infer(opened, records[part], is_all)
             yield partial(layout.documents, records[part], lines[part], {})
 
 

@@ -6,9 +6,9 @@ from zlib import crc32
 
 from newsclf.core.document import EXCLUDES, Documents
 from newsclf.core.notes import note
+from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
 from newsclf.readers.options import USUAL_FIELDS
-from newsclf.readers.request import Request
 from newsclf.readers.tables.cells import decimal_marks, plain_number
 from newsclf.readers.tables.columns import TITLES, ColumnSample, caseless, column_names, find_column
 from newsclf.readers.tables.feature_columns import is_table_of_numbers, number_columns, text_columns
@@ -103,10 +103,10 @@ def is_exported(names: Sequence[str]) -> bool:
 
 
 def infer_layout(
-    request: Request, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str = ""
+    opened: OpenFile, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str = ""
 ) -> Layout:
     """Choose the columns from a sample of rows as wide as `names`. `whole` says that there are no more."""
-    options, labelled = request.options, request.file.has_labels
+    options, labelled = opened.options, opened.file.has_labels
     if len(names) > MAX_COLUMNS:
         raise Unreadable(f"too large: over {MAX_COLUMNS:,} columns")
     most = SAMPLE_CELLS // max(1, len(names))
@@ -115,7 +115,7 @@ def infer_layout(
     labels = named_labels(options.label_column, columns) if options.label_column else []
     features: list[ColumnSample] = []
     decimals = "."
-    if text := _text(request, columns, labels):
+    if text := _text(opened, columns, labels):
         labels = labels or (guess_labels(columns, text, whole) if labelled else [])
         taken = f"text from {column_names(text)}"
     else:
@@ -126,10 +126,10 @@ def infer_layout(
     if labelled:
         read_labels, described = label_reader(labels)
         taken += f"; labels from {described}"
-    if options.note_columns and request.file.named:
-        note(f"{request.path}: {taken}")
+    if options.note_columns and opened.file.named:
+        note(f"{opened.path}: {taken}")
 
-    keep = {name: _kept_column(request, name, columns, text) for name in options.keep}
+    keep = {name: _kept_column(opened, name, columns, text) for name in options.keep}
     if is_exported(names):
         keep = {name: names.index(name) for name in EXPORTED[4:] if name in names} | keep
     is_guess = labelled and not (options.label_column or is_exported(names))
@@ -137,12 +137,12 @@ def infer_layout(
     text_at, features_at, labels_at = (
         [c.index for c in own] for own in (text, features, labels if labelled else [])
     )
-    return Layout(request.path, names, text_at, features_at, labels_at, read_labels, keep, decimals, guess)
+    return Layout(opened.path, names, text_at, features_at, labels_at, read_labels, keep, decimals, guess)
 
 
-def _text(request: Request, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:
+def _text(opened: OpenFile, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:
     """The columns of text; none for a table of numbers."""
-    options = request.options
+    options = opened.options
     if options.numeric_width is not None:
         return []
     if options.text_columns:
@@ -150,11 +150,11 @@ def _text(request: Request, columns: list[ColumnSample], labels: list[ColumnSamp
     if is_exported([c.name for c in columns]):
         return [c for c in columns if c.name == "text"][:1]
     text = text_columns(columns, labels) or (columns if len(columns) == 1 else [])
-    return [] if request.file.has_labels and text and is_table_of_numbers(columns, text, labels) else text
+    return [] if opened.file.has_labels and text and is_table_of_numbers(columns, text, labels) else text
 
 
 def _kept_column(
-    request: Request, name: str, columns: list[ColumnSample], text: list[ColumnSample]
+    opened: OpenFile, name: str, columns: list[ColumnSample], text: list[ColumnSample]
 ) -> int | None:
     """Where a field to keep is. One that any file may be asked for can be absent."""
     field = name.lower()
@@ -163,6 +163,6 @@ def _kept_column(
         found = [c for key in keys for c in columns if c.key == key]
         if found or field == "title":
             return next((c.index for c in found + text[:-1]), None)
-        if (field == "text" and text) or not request.file.named:
+        if (field == "text" and text) or not opened.file.named:
             return None
     return find_column(name, columns, "keep").index

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from newsclf.core.document import Documents
+from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_COLUMNS
-from newsclf.readers.request import Request
 from newsclf.readers.tables.annotations import Annotated, Record, annotation_tool
 from newsclf.readers.tables.cells import as_cell
 from newsclf.readers.tables.columns import BODIES, LABELS, TAGS, TITLES, ColumnSample, name_key
@@ -27,9 +27,9 @@ class ObjectLayout:
     """Whether a key that the sample lacked may be text, as the user named none."""
 
     @classmethod
-    def infer(cls, request: Request, sample: list[Record], whole: bool) -> "ObjectLayout":
-        options = request.options
-        annotated = annotation_tool(sample, options.label_column) if request.file.has_labels else None
+    def infer(cls, opened: OpenFile, sample: list[Record], whole: bool) -> "ObjectLayout":
+        options = opened.options
+        annotated = annotation_tool(sample, options.label_column) if opened.file.has_labels else None
         if annotated:
             meant = [own for own in map(annotated, sample) if not isinstance(own, str)]
             sample = meant or [{"label": None} | record for record in sample]
@@ -37,7 +37,7 @@ class ObjectLayout:
         if is_exported(names):  # Exports may be put end to end, with mail only in a later one.
             names = list(dict.fromkeys([*names, *EXPORTED]))
         sample = sample[: SAMPLE_CELLS // max(1, len(names)) + 1]
-        layout = infer_layout(request, names, _rows(sample, names), whole, ".")
+        layout = infer_layout(opened, names, _rows(sample, names), whole, ".")
         layout = replace(layout, label_guess=()) if annotated else layout
         return cls(layout, annotated, bool(layout.text) and not (whole or options.text_columns))
 

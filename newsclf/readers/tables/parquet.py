@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from newsclf.core.document import Documents
+from newsclf.readers.files import OpenFile
 from newsclf.readers.isolation import isolated
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import PARTITION_BYTES, Partition
-from newsclf.readers.request import Request
 from newsclf.readers.tables.layout import Layout, infer_layout
 from newsclf.readers.tables.objects import column, paths
 
@@ -19,12 +19,12 @@ Columns = dict[str, list[str]]
 _PARTITION_ROWS = 20_000
 
 
-def read(request: Request) -> Iterator[Partition]:
+def read(opened: OpenFile) -> Iterator[Partition]:
     """The first rows are read whole, to choose the columns by. Of the rest, only those columns are."""
-    file = request.seekable()
+    file = opened.seekable()
     for sample, whole in list(isolated("Parquet", _sample, file)):
         rows = [list(row) for row in zip(*sample.values(), strict=True)]
-        layout = infer_layout(request, list(sample), rows, whole, ".")
+        layout = infer_layout(opened, list(sample), rows, whole, ".")
         used = {*layout.text, *layout.features, *layout.labels, *layout.keep.values()}
         first = 1
         for columns in isolated("Parquet", _columns, file, [layout.names[i] for i in used if i is not None]):

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from newsclf.readers.files import OpenFile
 from newsclf.readers.partition import PARTITION_BYTES
-from newsclf.readers.request import Request
 from newsclf.readers.streams import text_blocks
 
 _SAMPLE_LINES = 20
 
 
-def sample_lines(request: Request) -> tuple[bytes, Iterator[bytes], bool]:
+def sample_lines(opened: OpenFile) -> tuple[bytes, Iterator[bytes], bool]:
     """Enough lines to tell the layout, all the blocks from the first, and whether the lines are all."""
-    options = request.options
+    options = opened.options
     has_columns = options.text_columns or options.numeric_width
-    is_live = request.path == "-" and not request.file.has_labels and has_columns
-    blocks = text_blocks(request.chunks, options.encoding, request.recode)
+    is_live = opened.path == "-" and not opened.file.has_labels and has_columns
+    blocks = text_blocks(opened.chunks, options.encoding, opened.recode)
     head = b""
     for block in blocks:
         if len(head) > PARTITION_BYTES // 2 and (

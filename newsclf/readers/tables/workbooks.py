@@ -9,10 +9,10 @@ from functools import partial
 from itertools import pairwise
 
 from newsclf.core.wording import listed
+from newsclf.readers.files import OpenFile
 from newsclf.readers.isolation import isolated
 from newsclf.readers.limits import MAX_EXPANSION, MAX_HELD_BYTES, MAX_WORKBOOK_CELLS, Unreadable
 from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
-from newsclf.readers.request import Request
 from newsclf.readers.streams import read_all
 from newsclf.readers.tables.cells import as_cell
 from newsclf.readers.tables.grid import find_grid
@@ -24,22 +24,22 @@ _SHARED_TEXT_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,
 _DAMAGED = "a cell is out of range for a date or a time; format it as a number"
 
 
-def read(request: Request) -> Iterator[Partition]:
+def read(opened: OpenFile) -> Iterator[Partition]:
     rows: list[list[str]] = []
-    for part in isolated("a workbook", _longest_sheet, read_all(request.chunks, MAX_HELD_BYTES)):
+    for part in isolated("a workbook", _longest_sheet, read_all(opened.chunks, MAX_HELD_BYTES)):
         if isinstance(part, str):
-            request.pass_over(part)
+            opened.pass_over(part)
         else:
             rows += part
     damaged = {line for line, row in enumerate(rows, 1) if not row}
     lines = list(range(1, len(rows) + 1))
-    if grid := find_grid(request, rows, lines, whole=True):
-        grid = grid.above_totals(request, rows, lines)
+    if grid := find_grid(opened, rows, lines, whole=True):
+        grid = grid.above_totals(opened, rows, lines)
         edges = sorted({*range(0, len(rows), _PARTITION_ROWS), *damaged, len(rows)})
         for start, stop in pairwise(edges):
             yield partial(grid.documents, rows[start:stop], lines[start:stop])
             if stop in damaged:
-                yield partial(unread, f"{request.path}:{stop}", _DAMAGED, list(grid.layout.keep))
+                yield partial(unread, f"{opened.path}:{stop}", _DAMAGED, list(grid.layout.keep))
 
 
 def _longest_sheet(data: bytes) -> Iterator[list[list[str]] | str]:

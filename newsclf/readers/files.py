@@ -1,4 +1,4 @@
-"""A file, wherever it lies, and what a format's reader is handed once it is open."""
+"""A file, wherever it lies, and the same file once it is open."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -66,8 +66,8 @@ class File(NamedTuple):
 
 
 @dataclass(slots=True)
-class Request:
-    """One open file to read."""
+class OpenFile:
+    """What a format's reader is handed."""
 
     file: File
     options: ReadOptions
