@@ -149,11 +149,9 @@ class Model(LinearModel):
 
         paths, folder = [os.fspath(path) for path in inputs], os.fspath(to)
         # One job: a program's own process may not be safe to fork.
-        how: dict[str, Any] = {"move": move, "only": only, "dry_run": dry_run, "jobs": 1}
+        entries = sort(self, paths, folder, ReadOptions(), move=move, only=only, dry_run=dry_run, jobs=1)
         with deferred(), unwinding_on_stop():
-            entries = list(sort(self, paths, folder, ReadOptions(), **how))
-        note(*(f"{entry.file.path}: {entry.problem}" for entry in entries if entry.problem))
-        return {entry.file.path: list(entry.filed.values()) for entry in entries if entry.filed}
+            return {entry.file.path: list(entry.filed.values()) for entry in entries if entry.filed}
 
     def inspect(self) -> dict[str, Any]:
         """Give the labels, data, settings, corrections and strongest terms, as `inspect` does in JSON."""

@@ -40,8 +40,6 @@ def command(model_name: str, inputs: tuple[str, ...], to: str, threshold: float 
             summary.add(entry)
             for path in entry.filed.values():
                 click.echo(visible(f"{entry.file.path} -> {path}"))
-            if entry.problem:
-                note(f"{entry.file.path}: {entry.problem}")
     done, planned = ("Moved", "Would move") if how["move"] else ("Copied", "Would copy")
     note(*summary.sentences(planned if how["dry_run"] else done))
     common.finish(summary.failed)

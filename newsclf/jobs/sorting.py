@@ -98,6 +98,8 @@ def sort(
                     outcome = "copied, but left in place" if entry.filed else "not filed"
                     entry.problem = f"{outcome}: {getattr(error, 'strerror', None) or error}"
                 kept += bool(move and entry.filed and not (entry.moves or entry.file.archive))
+                if entry.problem:
+                    note(f"{entry.file.path}: {entry.problem}")
                 yield entry
         if not dry_run:
             _remove([temp for temps in target.temps.values() for temp in temps])

@@ -19,6 +19,8 @@ FORMATS = ["jsonl", "json", "csv", "tsv", "xlsx"]
 AWKWARD = [
     "=SUM(A1) goal",
     "'=quoted already",
+    "' an apostrophe and a space",
+    " =1+1 after a space",
     '-5 degrees, and; a "derby"',
     "@coach\ttabbed",
     "two\nlines\n\nand a third",
@@ -42,7 +44,7 @@ def signed():
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_texts_and_labels_come_back_as_they_were(signed, form):
-    model = signed.learn(AWKWARD, (["+1", "-1"] * 5)[: len(AWKWARD)]).save("my.model")
+    model = signed.learn(AWKWARD, (["+1", "-1"] * 6)[: len(AWKWARD)]).save("my.model")
     run("export", "-m", "my.model", "-o", f"labels.{form}")
     back = [(one.text, one.label) for one in newsclf.read(f"labels.{form}", labelled=True)]
     assert back == [(one.text, one.label) for one in model.corrections]

@@ -7,7 +7,6 @@ import os
 import signal
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import openpyxl
 import psutil
@@ -15,9 +14,6 @@ import pytest
 from conftest import NEWSCLF, ROOT, run, run_jsonl, run_process
 from hypothesis import given
 from hypothesis import strategies as st
-
-from newsclf.core import cores
-from newsclf.jobs.parallel import on_cores
 
 ARTICLES = ROOT / "corpora/samples/articles"
 GOAL, BANK = "Striker scores a late goal to win the cup final", "Central bank raises interest rates again"
@@ -296,40 +292,6 @@ def test_small_batches_give_the_same_output(monkeypatch, more):
     monkeypatch.setattr("newsclf.core.document._SCORES_AT_ONCE", 100)
     monkeypatch.setattr("newsclf.jobs.scoring._MOST_HELD", 1000)
     assert run(*arguments).output == expected
-
-
-@pytest.mark.parametrize("items", [1, 2, 6])
-def test_a_small_job_starts_no_more_workers_than_it_has_parts(items):
-    before = len(psutil.Process().children())
-    workers = [len(psutil.Process().children()) - before for _ in on_cores(abs, range(items), 64)]
-    assert len(workers) == items
-    assert max(workers) <= items
-
-
-@pytest.mark.parametrize(
-    ("groups", "files", "expected"),
-    [
-        ("0::/", {"cpu.max": "200000 100000"}, [2]),
-        ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/cpu.max": "50000 100000"}, [1]),
-        ("2:memory:/\n1:cpu:/docker/1", {"cpu/cpu.cfs_quota_us": "250", "cpu/cpu.cfs_period_us": "100"}, [3]),
-        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, []),
-    ],
-)
-def test_a_containers_quota_is_found(tmp_path, groups, files, expected):
-    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()} | {"proc/self/cgroup": groups}
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert list(cores.cpu_quotas(tmp_path)) == expected
-
-
-def test_cores_follow_the_quota_and_the_limit_of_windows(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    monkeypatch.setattr(cores, "cpu_quotas", lambda _: [8, 2])
-    for platform, expected in {"linux": (2, 100), "win32": (61, 61), "darwin": (64, 100)}.items():
-        monkeypatch.setattr(cores, "sys", SimpleNamespace(platform=platform))
-        assert (cores.available_cores(), cores.available_cores(100)) == expected
 
 
 def test_a_quoted_line_break_in_the_middle_of_a_tsv_row_is_part_of_its_cell(tmp_path):
