@@ -65,9 +65,9 @@ class Tab:
             "answer", key=document["key"], label=label, was=document["label"], guess=document["guess"]
         )
 
-    def fate(self, key, label):
-        fates = (self.ask("fates", labels={key: label})[key] for _ in range(120))
-        return next(fate for fate in fates if fate["state"] != "saving")
+    def status(self, key, label):
+        statuses = (self.ask("statuses", labels={key: label})[key] for _ in range(120))
+        return next(status for status in statuses if status["state"] != "saving")
 
     def counts(self):
         words = re.sub("<.*?>", "", self.ask("next")["progress"]["html"])

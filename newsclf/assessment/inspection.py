@@ -36,7 +36,7 @@ def describe(model: LinearModel) -> dict[str, Any]:
     return {
         **model.about,
         "held_out_accuracy": model.held_out_accuracy,
-        **_lines(model),
+        **_thresholds(model),
         "bias": by_label(model.weights.bias),
         "corrections": [
             {"id": one.id, "source": one.source, "label": one.label, "text": excerpt(one.text, _FIRST_WORDS)}
@@ -46,18 +46,23 @@ def describe(model: LinearModel) -> dict[str, Any]:
     }
 
 
-def _lines(model: LinearModel) -> dict[str, Any]:
-    match lines := model.thresholds:
+def _thresholds(model: LinearModel) -> dict[str, Any]:
+    match thresholds := model.thresholds:
         case BinaryThresholds():
             budget = model.promised_budget
             filters = model.about["mail"] and finds_spam(model.labelling)
-            return {"positive": model.labels[1], **asdict(lines), "budget": budget, "filters_mail": filters}
+            return {
+                "positive": model.labels[1],
+                **asdict(thresholds),
+                "budget": budget,
+                "filters_mail": filters,
+            }
         case TagThresholds():
-            cuts = np.broadcast_to(lines.cuts, len(model.labels)).tolist()
+            by_tag = np.broadcast_to(thresholds.cuts, len(model.labels)).tolist()
             return {
                 "positive": None,
-                "tag_thresholds": dict(zip(model.labels, cuts, strict=True)),
-                "lone_tag_from": lines.lone_cut if lines.lone_cut < 1 else None,
+                "tag_thresholds": dict(zip(model.labels, by_tag, strict=True)),
+                "lone_tag_from": thresholds.lone_cut if thresholds.lone_cut < 1 else None,
             }
         case SoftmaxThresholds(threshold=threshold) if threshold:
             return {"positive": None, "threshold": threshold}

@@ -1,6 +1,6 @@
 """Scores labelled documents, and chooses the kind of evaluation that suits the model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from newsclf.assessment.evaluation import (
@@ -10,9 +10,9 @@ from newsclf.assessment.evaluation import (
     LabelEvaluation,
     TagEvaluation,
 )
-from newsclf.assessment.outcomes import condensed
+from newsclf.assessment.outcomes import condense
 from newsclf.core.arrays import Answers
-from newsclf.core.document import Documents, batch_size
+from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Labels, finds_spam
 from newsclf.core.notes import note
@@ -25,10 +25,7 @@ from newsclf.model.thresholds import BinaryThresholds, TagThresholds, Thresholds
 
 
 def evaluate(
-    model: LinearModel,
-    documents: Documents,
-    blank_label: str | None,
-    threshold: float | None = None,
+    model: LinearModel, documents: Documents, blank_label: str | None, threshold: float | None = None
 ) -> BaseEvaluation:
     """A `threshold` stands in for the model's own, and so for its budget and a mail filter's higher one."""
     if documents.rows and not isinstance(model.trained, TableWeights):
@@ -37,44 +34,27 @@ def evaluate(
             f"If it has text, give {option('text_column')}."
         )
     documents = model.labelling.pooled(_without_lost_labels(documents))
-    answers, strangers = model.labelling.read(documents.labels, blank_label)
+    answers, unknown_labels = model.labelling.read(documents.labels, blank_label)
     rows = model.labelling.labelled(answers)
     if not rows:
         raise NewsclfError("No document has a label, so there is nothing to evaluate.")
     if len(rows) < len(documents):
         answers, documents = answers[rows], documents.take(rows)
     model = model if threshold is None else model.at_threshold(threshold)
-    labels = len(model.labels) + len(strangers)
-    problems: dict[int, str] = {}
-
-    def judged() -> Iterator[Results]:
-        for number, results in enumerate(map(model.judge, documents.batches(labels))):
-            start = number * batch_size(labels)
-            problems.update((start + row, problem) for row, problem in results.problems.items())
-            yield results
-
-    evaluation = evaluation_of(
-        documents,
-        answers,
-        judged(),
-        model.labelling,
-        model.thresholds,
-        model.budget,
-        strangers,
-        filters=threshold is None,
-    )
-    note(*documents.told("Gave no answer for", problems))
-    if strangers:
-        errors = counted(sum(evaluation.label_scores[label].documents for label in strangers), "error")
-        note(f"The model has no label {listed(strangers)}. That counts as {errors}.")
-    if taught := _taught(model, documents):
-        note(f"The model was corrected on {taught:,} of these documents, which flatters its score.")
+    batches = map(model.judge, documents.batches(len(model.labels) + len(unknown_labels)))
+    decision = model.labelling, model.thresholds, model.budget
+    evaluation = evaluation_of(documents, answers, batches, *decision, unknown_labels, threshold is None)
+    note(*documents.told("Gave no answer for", evaluation.documents.problems))
+    if unknown_labels:
+        errors = counted(sum(evaluation.label_scores[label].documents for label in unknown_labels), "error")
+        note(f"The model has no label {listed(unknown_labels)}. That counts as {errors}.")
+    if corrected := _count_corrected(model, documents):
+        note(f"The model was corrected on {corrected:,} of these documents, which flatters its score.")
 
     def explained(row: int, column: int) -> Explanation:
         return next(explain(model, documents.take([row]), column))
 
-    documents = replace(documents, problems=problems)
-    return replace(evaluation, documents=documents, explain=None if documents.rows else explained)
+    return replace(evaluation, explain=None if documents.rows else explained)
 
 
 def evaluation_of(
@@ -84,17 +64,17 @@ def evaluation_of(
     labelling: Labels,
     thresholds: Thresholds,
     budget: float | None,
-    strangers: Sequence[str] = (),
-    filters: bool = True,
+    unknown_labels: Sequence[str] = (),
+    as_filter: bool = True,
 ) -> BaseEvaluation:
-    """With `filters`, a model of spam is judged as a mail filter if most of the documents are mail."""
-    labels = (*labelling.names, *strangers)
-    kept = condensed(batches, answers, thresholds.output, len(labels))
-    parts = documents, answers, *kept, labelling.names, labels
+    """With `as_filter`, a model of spam is judged as a mail filter if most of the documents are mail."""
+    labels = (*labelling.names, *unknown_labels)
+    outcomes, candidates, problems = condense(batches, answers, thresholds.output, len(labels))
+    parts = replace(documents, problems=problems), answers, outcomes, candidates, labelling.names, labels
     match thresholds:
         case BinaryThresholds():
             is_mail = 2 * sum(map(bool, documents.marks)) > len(documents)
-            kind = FilterEvaluation if filters and is_mail and finds_spam(labelling) else BinaryEvaluation
+            kind = FilterEvaluation if as_filter and is_mail and finds_spam(labelling) else BinaryEvaluation
             return kind(*parts, thresholds, budget)
         case TagThresholds():
             return TagEvaluation(*parts)
@@ -108,7 +88,7 @@ def _without_lost_labels(documents: Documents) -> Documents:
     return documents.take([row for row in range(len(documents)) if row not in lost]) if lost else documents
 
 
-def _taught(model: LinearModel, documents: Documents) -> int:
+def _count_corrected(model: LinearModel, documents: Documents) -> int:
     corrected = {correction.key for correction in model.corrections}
     runs = documents.batches(len(model.labels)) if corrected else ()
     return sum(key in corrected for some in runs for key in model.identities.keys(some))

@@ -55,20 +55,22 @@ class Candidates(NamedTuple):
         return Candidates._make(column[start:stop] for column in self)
 
 
-def condensed(
+def condense(
     batches: Iterable[Results], answers: Answers, output: Output, labels: int
-) -> tuple[Outcomes, Candidates]:
-    """`labels` counts the model's own, and then any that only the answers have."""
-    outcomes, candidates, start = [], [], 0
+) -> tuple[Outcomes, Candidates, dict[int, str]]:
+    """`labels` counts the model's own and any that only the answers have. Also give what couldn't be read."""
+    outcomes, candidates, problems, start = [], [], {}, 0
     for results in batches:
         own = answers[start : start + len(results.notes)]
         right = output.memberships(own, labels)
         outcomes.append(_outcomes(results, right, output, has_one_label=own.ndim == 1))
         candidates.append(_candidates(results, right, start))
+        problems.update({start + row: problem for row, problem in results.problems.items()})
         start += len(own)
     return (
         Outcomes._make(map(np.concatenate, zip(*outcomes, strict=True))),
         Candidates._make(map(np.concatenate, zip(*candidates, strict=True))),
+        problems,
     )
 
 

@@ -14,7 +14,7 @@ from newsclf.core.errors import NewsclfError
 from newsclf.core.wording import visible
 
 if TYPE_CHECKING:
-    from newsclf.serving.mail.headers import Ruling
+    from newsclf.serving.mail.headers import Verdict
 
 _CHECK_STATUS = {"spam": 0, "ham": 1, "unsure": 2}
 _CHECK_FAILED = 3
@@ -45,21 +45,21 @@ def command(model_name: str, check: bool) -> None:
     _run(partial(_judge, model_name), check)
 
 
-def _judge(model_name: str, message: bytes) -> "Ruling":
+def _judge(model_name: str, message: bytes) -> "Verdict":
     from newsclf.cli.heap import prepare_heap
     from newsclf.serving.mail import judging
     from newsclf.storage import store
 
     prepare_heap()
     # Mail can't wait for a refit, so any answers that the page left are for the next command to save.
-    return judging.rule_on(store.load(model_name), judging.read(message))
+    return judging.verdict_on(store.load(model_name), judging.read(message))
 
 
 def _refuse(cause: str, message: bytes) -> NoReturn:
     raise NewsclfError(cause)
 
 
-def _run(judge: Callable[[bytes], "Ruling"], check: bool) -> NoReturn:
+def _run(judge: Callable[[bytes], "Verdict"], check: bool) -> NoReturn:
     try:
         sys.exit(_check(judge) if check else _pass_on(judge))
     except SystemExit:
@@ -72,11 +72,11 @@ def _run(judge: Callable[[bytes], "Ruling"], check: bool) -> NoReturn:
         os._exit(_TRY_AGAIN_LATER)
 
 
-def _check(judge: Callable[[bytes], "Ruling"]) -> int:
+def _check(judge: Callable[[bytes], "Verdict"]) -> int:
     return _CHECK_STATUS[judge(sys.stdin.buffer.read()).kind]
 
 
-def _pass_on(judge: Callable[[bytes], "Ruling"]) -> int:
+def _pass_on(judge: Callable[[bytes], "Verdict"]) -> int:
     message = sys.stdin.buffer.read()
     try:
         from newsclf.serving.mail.headers import marked

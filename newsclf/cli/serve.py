@@ -67,12 +67,10 @@ def command(
         running.run(live, None, spamd_port, allow_learning)
         return
 
-    from newsclf.serving.http.app import create_app
     from newsclf.serving.http.guard import token_for
-    from newsclf.serving.http.page import Page
     from newsclf.serving.http.pool import MAIL_FIELDS
     from newsclf.serving.http.review import Review
-    from newsclf.serving.http.web_server import web_server
+    from newsclf.serving.http.server import http_server
 
     token = token_for(host or _LOOPBACK, os.environ.get("NEWSCLF_TOKEN"))
     # Any account on the machine can connect, so documents and learning are never left unguarded.
@@ -84,5 +82,5 @@ def command(
     with closing(review):
         if inputs and not len(review.pool):
             raise NewsclfError("The inputs hold no document to label.")
-        app = create_app(live, Page(live, review, private=bool(token or link_secret)), token, link_secret)
-        running.run(live, running.Http(web_server(app), listener, link_secret), spamd_port, allow_learning)
+        server = http_server(live, review, token, link_secret)
+        running.run(live, running.Http(server, listener, link_secret), spamd_port, allow_learning)

@@ -1,7 +1,6 @@
 """Templates and styles that the report and the server's page share. Whatever a user wrote is escaped."""
 
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -10,10 +9,6 @@ from newsclf.core.wording import between, chance, counted, listed, per_thousand,
 
 # Either of these would show all the text after it backwards.
 _OVERRIDES = {ord(override): visible(override) for override in "\u202d\u202e"}
-
-
-def asset(name: str) -> str:
-    return (files("newsclf.reports") / "assets" / name).read_text(encoding="utf-8")
 
 
 def render(template: str, /, package: str = "newsclf.reports", **values: Any) -> bytes:

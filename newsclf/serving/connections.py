@@ -8,17 +8,18 @@ from concurrent.futures import Executor
 from contextvars import ContextVar
 from tempfile import SpooledTemporaryFile
 from time import monotonic
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, TypeVar
 
 IDLE_SECONDS = 30.0
 """How long a client may neither send nor take anything, unless it is the one that is kept waiting."""
 
 _SPOOLED_BYTES = 64 << 10
-_OWN_FILES = 64
+_FILE_LIMIT = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else 1024
+_MOST_CONNECTIONS = max((_FILE_LIMIT - 64) // 3, 1)  # a socket and two spools each, and 64 files to spare
 
 _Answer = TypeVar("_Answer")
-_current: ContextVar["_Watched"] = ContextVar("connection")
-_connections: OrderedDict["_Watched", None] = OrderedDict()
+_current: ContextVar["Watched"] = ContextVar("connection")
+_connections: OrderedDict["Watched", None] = OrderedDict()
 """Longest silent first. There is one list, as the limit on open files is the whole process's."""
 
 
@@ -27,14 +28,7 @@ def spool() -> IO[bytes]:
     return SpooledTemporaryFile(_SPOOLED_BYTES)
 
 
-def watched(make_protocol: Callable[..., asyncio.Protocol]) -> Callable[..., asyncio.Protocol]:
-    """Drop these connections when they fall silent, and the longest silent when a newcomer needs room."""
-    files = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else 1024
-    most = max((files - _OWN_FILES) // 3, 1)  # a socket and two spools each
-    return lambda **details: _Watched(make_protocol(**details), most)
-
-
-async def in_turn(queue: Executor, work: Callable[..., _Answer], *arguments: Any) -> _Answer:
+async def in_thread(queue: Executor, work: Callable[..., _Answer], *arguments: Any) -> _Answer:
     """Do a client's work in a thread. Its connection doesn't count as idle meanwhile."""
     connection = _current.get()
     connection.kept_waiting = True
@@ -45,40 +39,33 @@ async def in_turn(queue: Executor, work: Callable[..., _Answer], *arguments: Any
         connection.note_activity()
 
 
-class _Watched(asyncio.Protocol):
-    def __init__(self, protocol: asyncio.Protocol, most_connections: int) -> None:
-        self.kept_waiting = False
-        self._protocol, self._most_connections = protocol, most_connections
-        self._last_active = monotonic()
+class Watched(asyncio.Protocol):
+    """A mixin that drops a silent connection in time, or at once when a newcomer needs room."""
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
+    kept_waiting = False
+
+    def connection_made(self, transport: Any) -> None:
+        self._abort = transport.abort
         self._timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._drop_if_idle)
-        _connections[self] = None
+        _connections[self], self._last_active = None, monotonic()
         _current.set(self)  # the tasks that the protocol starts inherit it
-        self._protocol.connection_made(transport)
-        if len(_connections) > self._most_connections:
+        super().connection_made(transport)
+        if len(_connections) > _MOST_CONNECTIONS:
             next(other for other in _connections if not other.kept_waiting)._drop()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: Any) -> None:
         self.note_activity()
         _current.set(self)
-        self._protocol.data_received(data)
-
-    def eof_received(self) -> bool | None:
-        return self._protocol.eof_received()
-
-    def pause_writing(self) -> None:
-        self._protocol.pause_writing()
+        super().data_received(data)
 
     def resume_writing(self) -> None:
         self.note_activity()
-        self._protocol.resume_writing()
+        super().resume_writing()
 
     def connection_lost(self, error: Exception | None) -> None:
         self._timer.cancel()
         _connections.pop(self, None)
-        self._protocol.connection_lost(error)
+        super().connection_lost(error)
 
     def note_activity(self) -> None:
         self._last_active = monotonic()
@@ -94,4 +81,4 @@ class _Watched(asyncio.Protocol):
 
     def _drop(self) -> None:
         _connections.pop(self, None)
-        self._transport.abort()
+        self._abort()

@@ -7,16 +7,18 @@ from threading import Lock
 from newsclf.api import pending
 from newsclf.core.atomic import Location
 from newsclf.core.errors import NewsclfError
-from newsclf.core.notes import collected
+from newsclf.core.notes import redirected
 from newsclf.core.wording import visible
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
 
-_log = logging.getLogger(__name__)
+
+def log(problem: str) -> None:
+    logging.getLogger(__name__).warning("%s", visible(problem))
 
 
 class LiveModel:
-    """Safe to share between threads. Each change gives the model as it was and as it is."""
+    """Safe to share between threads."""
 
     def __init__(self, location: Location) -> None:
         self.location = location
@@ -34,28 +36,17 @@ class LiveModel:
                     try:
                         self.latest = self._load()
                     except NewsclfError as error:
-                        _log.warning("Still serving the last good model. %s", visible(str(error)))
+                        log(f"Still serving the last good model. {error}")
                     self._loaded_stamp = stamp
         return self.latest
 
     def change(self, how: Callable[[LinearModel], LinearModel]) -> tuple[LinearModel, LinearModel]:
-        with collected() as notes:
+        """Give the model as it was and as it is."""
+        with redirected(log):
             pending.recover(self.location)
             before_and_after = store.update(self.location, how)
-        self._follow(notes)
-        return before_and_after
-
-    def replay(self) -> list[str]:
-        """Save the page's waiting answers, and give any notes on them."""
-        with collected() as notes:
-            pending.replay(self.location)
-        self._follow(notes)
-        return notes
-
-    def _follow(self, notes: list[str]) -> None:
-        for note in notes:
-            _log.warning("%s", visible(note))
         self.current()  # so that the next request doesn't wait for the load
+        return before_and_after
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:

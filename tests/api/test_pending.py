@@ -58,7 +58,7 @@ def test_what_the_page_took_survives_any_end_of_the_server(model, stops, status)
             tab.answer(last := tab.ask("explain", text=TEXTS[0])["document"], None)
             modes = {path.stat().st_mode & 0o777 for path in [entries(model)[0].parent, *entries(model)]}
             with ThreadPoolExecutor(1) as page:  # which is waiting to hear that they are
-                page.submit(tab.post, "fates", labels={last["key"]: None})
+                page.submit(tab.post, "statuses", labels={last["key"]: None})
                 for stop in stops:
                     time.sleep(0.1)
                     server.send_signal(stop)

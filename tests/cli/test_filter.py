@@ -11,7 +11,7 @@ from mailbag import fill, message, shades, without_verdict
 
 import newsclf
 from newsclf.serving.mail import judging
-from newsclf.serving.mail.headers import Ruling, marked
+from newsclf.serving.mail.headers import Verdict, marked
 
 SPAM, HAM = message("spam"), message("ham")
 ENVELOPE = b"From bob@work.example Mon Jan  1 10:00:00 2024\n"
@@ -84,7 +84,7 @@ def test_a_failure_passes_the_message_on_without_its_forged_verdict(arguments, c
 
 
 def test_a_bug_passes_the_message_on(mail_model, monkeypatch):
-    monkeypatch.setattr(judging, "rule_on", lambda *_: 1 / 0)
+    monkeypatch.setattr(judging, "verdict_on", lambda *_: 1 / 0)
     result = run("filter", "-m", mail_model, input=SPAM)
     assert result.stdout_bytes == SPAM and "ZeroDivisionError" in result.stderr
     run("filter", "-m", mail_model, "--check", input=SPAM, status=3)
@@ -138,7 +138,7 @@ def test_a_damaged_message_loses_nothing(mail_model, raw):
 
 @given(damaged)
 def test_no_forged_flag_stays_among_the_headers(raw):
-    headers = re.split(rb"(?m)^\r?\n", marked(raw + b"\n", Ruling("ham", 0.0)))[0]
+    headers = re.split(rb"(?m)^\r?\n", marked(raw + b"\n", Verdict("ham", 0.0)))[0]
     assert not re.search(rb"(?im)^x-spam-flag:", headers)
 
 
@@ -148,7 +148,7 @@ def test_the_whole_corpus_comes_through(shared):
         for member in archive:
             if member.name.endswith(".eml"):
                 raw = archive.extractfile(member).read()
-                output = marked(raw, judging.rule_on(model, judging.read(raw)))
+                output = marked(raw, judging.verdict_on(model, judging.read(raw)))
                 assert output != raw and without_verdict(output) == without_verdict(raw), member.name
                 count += 1
     assert count == 6046

@@ -211,13 +211,16 @@ def test_a_silent_connection_is_dropped_but_not_one_that_is_kept_waiting(monkeyp
 
     async def answer(reader, writer):
         if await reader.read(1):
-            await connections.in_turn(ThreadPoolExecutor(1), may_answer.wait, 60)
+            await connections.in_thread(ThreadPoolExecutor(1), may_answer.wait, 60)
             writer.write(b"answer")
         writer.close()
 
+    class Connection(connections.Watched, asyncio.StreamReaderProtocol):
+        def __init__(self):
+            super().__init__(asyncio.StreamReader(), answer)
+
     async def visit():
-        protocol = connections.watched(lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(), answer))
-        async with await asyncio.get_running_loop().create_server(protocol, "127.0.0.1", 0) as server:
+        async with await asyncio.get_running_loop().create_server(Connection, "127.0.0.1", 0) as server:
             address = server.sockets[0].getsockname()
             waiting, asking = await asyncio.open_connection(*address)
             asking.write(b"?")

@@ -17,7 +17,7 @@ from server_process import Tab, held, labelling, serving, tab_at
 
 import newsclf
 from newsclf.core.document import Documents
-from newsclf.serving.http.page import Page
+from newsclf.serving.http.page import PageActions
 from newsclf.serving.http.review import Review
 from newsclf.serving.live import LiveModel
 
@@ -64,7 +64,7 @@ def test_without_the_link_the_api_answers_but_the_page_tells_and_learns_nothing(
                 "teach",
                 "answer",
                 "skip",
-                "fates",
+                "statuses",
                 "state",
             ):
                 assert tab.post(action).status_code == 401
@@ -124,9 +124,9 @@ def test_the_next_document_does_not_wait_for_the_save_and_saved_means_saved(mode
             second = tab.answer(first, "other")["document"]
             tab.answer(second, "sports")
             tab.answer(first | {"label": "other"}, "sports")
-            assert tab.ask("fates", labels={first["key"]: "sports"})[first["key"]]["state"] == "saving"
+            assert tab.ask("statuses", labels={first["key"]: "sports"})[first["key"]]["state"] == "saving"
             assert not held(model)
-        assert tab.fate(first["key"], "sports")["state"] == "saved"
+        assert tab.status(first["key"], "sports")["state"] == "saved"
         assert list(held(model).values()) == ["sports", "sports"]
 
 
@@ -136,8 +136,8 @@ def test_an_answer_that_cannot_be_saved_says_why_and_is_kept(model, inbox):
         whole = model.read_bytes()
         model.write_bytes(whole[:1000])
         tab.answer(document, "sports")
-        fate = tab.fate(document["key"], "sports")
-        assert (fate["state"], "damaged" in fate["remark"]) == ("not saved", True)
+        status = tab.status(document["key"], "sports")
+        assert (status["state"], "damaged" in status["remark"]) == ("not saved", True)
         assert tab.counts() == "0 labelled, 0 skipped, 1 left"
     model.write_bytes(whole)
     with tab_on(model):
@@ -151,7 +151,7 @@ def test_a_correction_from_another_program_is_never_overwritten_unseen(model, in
         with lock_on(model):
             tab.answer(document, "sports")
             (tmp_path / "theirs.model").replace(model)
-        assert tab.fate(document["key"], "sports")["state"] == "not saved"
+        assert tab.status(document["key"], "sports")["state"] == "not saved"
         assert tab.post("answer", key=document["key"], label=None, was="sports").json()["label"] == "other"
     assert held(model) == {CHESS: "other"}
 
@@ -172,7 +172,7 @@ def test_corrections_at_once_are_all_kept_and_bad_ones_refused(model):
         with ThreadPoolExecutor(6) as threads:
             assert set(threads.map(teach, [f"{CHESS} {word}" for word in "abcdef"])) == {200}
         assert (teach(CHESS, "cookery"), teach(" "), teach(CHESS, 1)) == (409, 409, 400)
-        assert tab.post("fates", labels={"key": 1}).status_code == 400
+        assert tab.post("statuses", labels={"key": 1}).status_code == 400
         assert tab.post("open", key="nothing").status_code == 409
     assert len(held(model)) == 6
 
@@ -222,7 +222,9 @@ def test_a_document_that_was_partly_read_never_has_a_sure_guess(model):
     documents = Documents(GOALS[:2], ["whole.pdf", "scan.pdf"], partly_read={1: "3 pages are pictures"})
     live = LiveModel(model)
     with closing(Review(live, [lambda: documents], learning=False)) as review:
-        whole, scan = (Page(live, review, True).open(key)["document"]["html"] for key in review.pool.keys)
+        whole, scan = (
+            PageActions(live, review, True).open(key)["document"]["html"] for key in review.pool.keys
+        )
     assert "doubt" not in whole
     assert '<span class="doubt">partly read: 3 pages are pictures' in scan
 
@@ -290,7 +292,7 @@ def test_after_an_undo_the_guess_is_not_the_undone_answer(model, inbox):
         first = tab.ask("next")["document"]
         key, slip = first["key"], "other" if first["guess"] == "sports" else "sports"
         tab.answer(first, slip)
-        assert tab.fate(key, slip)["state"] == "saved"
+        assert tab.status(key, slip)["state"] == "saved"
         with ThreadPoolExecutor(1) as browser, lock_on(model) as lock:
             undone = browser.submit(tab.answer, first | {"label": slip}, None)
             time.sleep(0.2)

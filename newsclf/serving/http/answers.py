@@ -6,36 +6,27 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib import import_module
 from threading import Condition
-from typing import Literal, NamedTuple
 
 from newsclf.api import pending
 from newsclf.api.pending import Change, answers_in, in_order
+from newsclf.core.notes import collected
 from newsclf.model.correction import Correction
-from newsclf.serving.live import LiveModel
+from newsclf.serving.live import LiveModel, log
 from newsclf.training import corrections
 
 _SECONDS_TO_WAIT = 1
 
-_log = logging.getLogger(__name__)
 
-
-class Fate(NamedTuple):
-    state: Literal["saving", "saved", "not saved"]
-    remark: str
-
-
-class AnswerBook:
-    def __init__(self, live: LiveModel, on_saved: Callable[[], None]) -> None:
+class AnswerSaver:
+    def __init__(self, live: LiveModel, on_saved: Callable[[], None], learning: bool) -> None:
         self._live, self._on_saved = live, on_saved
         self._unsaved: dict[str, Change] = {}
         self._remarks: dict[str, str] = {}
         self._removed: dict[str, Correction] = {}
         self._settled = Condition()
         self._saver = ThreadPoolExecutor(1)
-
-    def prepare(self) -> None:
-        """Spare the first answer the wait for what learning imports."""
-        self._saver.submit(import_module, "newsclf.training.adjusting")
+        if learning:  # spare the first answer the wait for what learning imports
+            self._saver.submit(import_module, "newsclf.training.adjusting")
 
     @property
     def are_settled(self) -> bool:
@@ -82,18 +73,16 @@ class AnswerBook:
             self._unsaved[key] = change
         self._saver.submit(self._save)
 
-    def fates(self, labels: dict[str, str | None]) -> dict[str, Fate]:
+    def statuses(self, labels: dict[str, str | None]) -> dict[str, dict[str, str]]:
         """Say of each answer whether the model's file has it. Wait a moment if none is settled yet."""
         with self._settled:
             self._settled.wait_for(lambda: not labels.keys() <= self._unsaved.keys(), _SECONDS_TO_WAIT)
             unsaved, held = set(self._unsaved), answers_in(self._live.latest)
-
-        def fate(key: str, label: str | None) -> Fate:
-            if key in unsaved:
-                return Fate("saving", "")
-            return Fate("saved" if held.get(key) == label else "not saved", self._remarks.get(key, ""))
-
-        return {key: fate(key, in_order(label)) for key, label in labels.items()}
+        statuses = {key: {"state": "saving", "remark": ""} for key in labels}
+        for key in labels.keys() - unsaved:
+            state = "saved" if held.get(key) == in_order(labels[key]) else "not saved"
+            statuses[key] = {"state": state, "remark": self._remarks.get(key, "")}
+        return statuses
 
     def _save(self) -> None:
         with self._settled:
@@ -101,9 +90,13 @@ class AnswerBook:
         if not changes:
             return
         try:
-            causes = self._live.replay()
+            with collected() as causes:
+                pending.replay(self._live.location)
+            for cause in causes:
+                log(cause)
+            self._live.current()
         except Exception as error:  # whatever the cause, the user must learn that the model lacks the answers
-            _log.exception("Not saved.")
+            logging.getLogger(__name__).exception("Not saved.")
             causes = [str(error)]
         model, remarks = self._live.latest, {}
         held = answers_in(model)

@@ -3,7 +3,6 @@
 It is a hidden file beside the model, with a line of JSON for each event. It holds no text of any document.
 """
 
-import logging
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -11,9 +10,8 @@ from typing import Any
 
 import orjson
 
-from newsclf.core.wording import visible
+from newsclf.serving.live import log
 
-_log = logging.getLogger(__name__)
 _MOST_GROWTH = 1.05
 
 
@@ -48,7 +46,7 @@ class Journal:
                 with open(self._path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                     file.write(b"\n" + orjson.dumps(event))
             except OSError as error:
-                _log.warning("Skips will be lost when the server stops. %s", visible(str(error)))
+                log(f"Skips will be lost when the server stops. {error}")
                 self._path = None
 
     def _apply(self, event: dict[str, Any]) -> None:

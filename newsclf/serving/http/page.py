@@ -20,13 +20,12 @@ from newsclf.core.wording import visible
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.explanation import explain
 from newsclf.reports.html import render
-from newsclf.serving.connections import in_turn, spool
+from newsclf.serving.connections import in_thread, spool
 from newsclf.serving.http import bodies
-from newsclf.serving.http.pasting import pasted
-from newsclf.serving.http.pool import Record
+from newsclf.serving.http.active_learning import RECENT
+from newsclf.serving.http.pool import Record, pasted
 from newsclf.serving.http.review import AlreadyAnswered, Review
 from newsclf.serving.http.search import Search
-from newsclf.serving.http.stability import RECENT
 from newsclf.serving.live import LiveModel
 
 HEADERS = {
@@ -45,7 +44,7 @@ _RUNNERS_UP = 2
 Reply = dict[str, Any]
 
 
-class Page:
+class PageActions:
     """Each public method answers `POST /page/NAME`, whose JSON has a field for each of its parameters."""
 
     def __init__(self, live: LiveModel, review: Review, private: bool) -> None:
@@ -56,11 +55,9 @@ class Page:
         one_at_a_time, slow = ThreadPoolExecutor(1), ThreadPoolExecutor(4)
         routes = [_route(one_at_a_time, self.next), _route(slow, self.explain)]
         if self._private:
-            changes = (self.answer, self.teach, self.skip, self.requeue)
-            routes += [
-                _route(one_at_a_time, action) for action in (self.open, self.rows, self.state, *changes)
-            ]
-            routes += [_route(slow, self.fates), _route(slow, self.export)]
+            actions = (self.open, self.rows, self.state, self.answer, self.teach, self.skip, self.requeue)
+            routes += [_route(one_at_a_time, action) for action in actions]
+            routes += [_route(slow, self.statuses), _route(slow, self.export)]
         return routes
 
     def next(self, tab: str) -> Reply:
@@ -95,8 +92,8 @@ class Page:
         self._review.requeue(tab, [one.key for one in self._search("skipped", words)][::-1])
         return self.next(tab)
 
-    def fates(self, labels: dict[str, str | None]) -> Reply:
-        return {key: fate._asdict() for key, fate in self._review.answers.fates(labels).items()}
+    def statuses(self, labels: dict[str, str | None]) -> Reply:
+        return self._review.answers.statuses(labels)
 
     def rows(self, kind: str, words: str, start: int) -> Reply:
         if start < 0:
@@ -114,13 +111,13 @@ class Page:
         return exported(self._live.current(), format)
 
     def state(self) -> Reply:
-        progress = self._review.progress()
+        progress, learning = self._review.progress(), self._review.learning
         return {
             "model": {
                 "name": visible(self._live.path.name),
                 "labels": self._live.latest.labels,
                 "tags": isinstance(self._live.latest.labelling, Tags),
-                "learning": self._review.learning,
+                "learning": learning,
                 "private": self._private,
                 "queued": len(self._review.pool),
             },
@@ -129,9 +126,7 @@ class Page:
                 "skipped": progress.skipped,
                 "left": progress.left,
                 "measuring": progress.measuring,
-                "html": _html(
-                    "progress.html", progress=progress, recent=RECENT, learning=self._review.learning
-                ),
+                "html": _html("progress.html", progress=progress, recent=RECENT, learning=learning),
             },
         }
 
@@ -141,14 +136,12 @@ class Page:
         partly_read = {0: record.partly_read} if record and record.partly_read else {}
         [result] = model.judge(replace(documents_in([document]), partly_read=partly_read))
         # Explaining costs far more than judging, so it is done only for the part that is shown.
-        start, scored = (
-            replace(document, text=document.text[:_SHOWN_CHARACTERS]),
-            model.labels[model.output.scored],
-        )
+        start = replace(document, text=document.text[:_SHOWN_CHARACTERS])
+        scored = model.labels[model.output.scored]
         column = scored.index(result.label) if result.label in scored else None
-        chances = result.probabilities or {}
+        probabilities = result.probabilities or {}
         guessed = getattr(result, "labels", [result.label])
-        others = sorted(chances.keys() - guessed, key=lambda label: (-chances[label], label))
+        others = sorted(probabilities.keys() - guessed, key=lambda label: (-probabilities[label], label))
         html = _html(
             "document.html",
             result=result,
@@ -166,7 +159,7 @@ class Page:
         return {
             "key": document.key,
             "source": source,
-            "guess": TAG_BREAK.join(guessed) if chances else None,
+            "guess": TAG_BREAK.join(guessed) if probabilities else None,
             "label": self._review.label(document.key) if self._private else None,
             "html": html,
         }
@@ -211,6 +204,6 @@ def _route(queue: Executor, action: Callable[..., Reply | bytes]) -> Route:
     async def endpoint(request: Request) -> Response:
         with spool() as body:
             await bodies.read(request, body, _PASTED_BYTES)
-            return await in_turn(queue, respond, body)
+            return await in_thread(queue, respond, body)
 
     return Route(f"/page/{action.__name__}", endpoint, methods=["POST"])

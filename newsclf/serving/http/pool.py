@@ -1,10 +1,13 @@
-"""The documents to label. Their texts wait in a private, nameless file, so they needn't fit in memory."""
+"""The documents that the page shows: the pool of inputs to label, and pasted texts."""
 
 import pickle
+import re
 from array import array
 from collections.abc import Iterable, Iterator
 from threading import Lock
 from typing import NamedTuple
+
+import webencodings
 
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
@@ -12,10 +15,14 @@ from newsclf.core.notes import note
 from newsclf.core.wording import counted
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
-from newsclf.readers import Partition
+from newsclf.readers import Partition, join
+from newsclf.readers.mail.mailbox import is_mailbox, is_message, mailbox_partitions
+from newsclf.readers.mail.message import read_message
 from newsclf.serving.connections import spool
 
 MAIL_FIELDS = ("date", "from", "reply-to", "attachments")
+_PASTED = "pasted text"
+_CHARSET = re.compile(r"""(charset\s*=\s*["']?)(?!utf)([\w-]+)""", re.IGNORECASE)
 
 
 class Record(NamedTuple):
@@ -34,7 +41,10 @@ def records_in(documents: Documents, model: LinearModel) -> Iterator[Record]:
 
 
 class Pool:
-    """Of documents that a model can't tell apart, it holds the first."""
+    """Of documents that a model can't tell apart, it holds the first.
+
+    Their texts wait in a private, nameless file, so they needn't fit in memory.
+    """
 
     def __init__(self, partitions: Iterable[Partition], model: LinearModel) -> None:
         self.keys: list[str] = []
@@ -77,3 +87,31 @@ class Pool:
                 values = list(vars(document).values())  # with no names, it is far smaller
                 pickled = pickle.dumps((values, *rest))
                 self.offsets.append(self.offsets[-1] + self._file.write(pickled))
+
+
+def pasted(text: str, model: LinearModel) -> Record:
+    """A pasted message is read as its file would be."""
+    raw = _as_sent(text.lstrip())
+    if is_mailbox(raw):
+        documents = join(partition() for partition in mailbox_partitions(iter([raw]), _PASTED, MAIL_FIELDS))
+    elif is_message(raw):
+        documents = read_message(raw, _PASTED, MAIL_FIELDS)
+    else:
+        documents = Documents([text], [_PASTED])
+    if len(documents) != 1:
+        raise NewsclfError(f"That is a mailbox of {len(documents)} messages. Paste one at a time.")
+    if faults := documents.faults():
+        raise NewsclfError(f"There is nothing to judge: {faults[0]}.")
+    return next(records_in(documents, model))
+
+
+def _as_sent(text: str) -> bytes:
+    """Whatever showed the message has decoded it, while its headers still name their charset."""
+    declared = _CHARSET.search(text)
+    try:
+        return webencodings.encode(text, declared[2] if declared else "utf-8")
+    except LookupError:
+        return text.encode()
+    except UnicodeError:  # It becomes UTF-8, but for the parts that are still in ASCII, such as base64.
+        parts = re.split(r"(?im)^(?=content-type:)", text)
+        return "".join(one if one.isascii() else _CHARSET.sub(r"\1utf-8", one, 1) for one in parts).encode()

@@ -11,11 +11,10 @@ from newsclf.core.arrays import Integers
 from newsclf.core.errors import NewsclfError
 from newsclf.model.correction import Correction
 from newsclf.readers import Partition
-from newsclf.serving.http.answers import AnswerBook
+from newsclf.serving.http.active_learning import RECENT, Churn, Ranking, StoppingRule
+from newsclf.serving.http.answers import AnswerSaver
 from newsclf.serving.http.journal import Journal
 from newsclf.serving.http.pool import Pool
-from newsclf.serving.http.ranking import Ranking
-from newsclf.serving.http.stability import RECENT, Shift, Stability
 from newsclf.serving.live import LiveModel
 
 _MOST_TABS = 8
@@ -29,9 +28,9 @@ class Progress(NamedTuple):
     """All that the model holds, from other documents too."""
     matches: list[bool]
     """For each recent answer, oldest first, whether the model had guessed it."""
-    shift: Shift | None
+    churn: Churn | None
     measuring: bool
-    """Whether the shift has yet to take in the latest answers."""
+    """Whether the churn has yet to take in the latest answers."""
 
 
 class AlreadyAnswered(NewsclfError):
@@ -50,12 +49,10 @@ class Review:
         self._live = live
         self._journal = Journal(live.path if learning else None, len(self.pool))
         self._ranking = Ranking(self.pool, live)
-        self._stability = Stability(self.pool)
-        self.answers = AnswerBook(live, self._ranking.refresh)
+        self._stopping = StoppingRule(self.pool)
+        self.answers = AnswerSaver(live, self._ranking.refresh, learning)
         self._on_screen: dict[str, int] = {}
         """The row that each tab shows, so that a reload keeps its place and two tabs share the work."""
-        if learning:
-            self.answers.prepare()
 
     def close(self) -> None:
         self.answers.close()
@@ -115,26 +112,16 @@ class Review:
     def progress(self) -> Progress:
         answered, skipped, guesses = self.answered(), len(self.skipped()), self._journal.guesses
         labelled = len(self._rows(answer.key for answer in answered))
-        guessed = [
-            answer
-            for answer in answered
-            if guesses.get(answer.key) is not None and answer.key in self.pool.rows
-        ]
+        guessed = [one for one in answered if guesses.get(one.key) is not None and one.key in self.pool.rows]
         matches = [in_order(guesses[one.key]) == in_order(one.label) for one in guessed[:RECENT]][::-1]
         are_settled, model = self.answers.are_settled, self._live.latest
         held = answers_in(model)
         learnt = [one.key for one in guessed if one.key in held][:RECENT]
-        is_fresh = len(learnt) == RECENT and self._stability.catch_up(model, learnt)
+        is_fresh = len(learnt) == RECENT and self._stopping.catch_up(model, learnt)
         is_due = len(matches) == RECENT
-        return Progress(
-            labelled,
-            skipped,
-            len(self.pool) - labelled - skipped,
-            len(answered),
-            matches,
-            self._stability.shift if is_due else None,
-            is_due and not (is_fresh and are_settled),
-        )
+        churn, measuring = self._stopping.churn if is_due else None, is_due and not (is_fresh and are_settled)
+        left = len(self.pool) - labelled - skipped
+        return Progress(labelled, skipped, left, len(answered), matches, churn, measuring)
 
     def _change(self, document: Correction, label: str | None, was: str | None, guess: str | None) -> None:
         key, labelling = document.key, self._live.latest.labelling

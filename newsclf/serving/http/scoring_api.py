@@ -7,9 +7,10 @@ from typing import IO
 import orjson
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
 
 from newsclf.model.linear import LinearModel
-from newsclf.serving.connections import in_turn, spool
+from newsclf.serving.connections import in_thread, spool
 from newsclf.serving.http import bodies
 from newsclf.serving.live import LiveModel
 
@@ -19,26 +20,24 @@ _PROBABILITIES_AT_ONCE = 20_000
 _CHUNK_BYTES = 256 << 10
 
 
-class ScoringApi:
-    def __init__(self, live: LiveModel) -> None:
-        self._live = live
-        # Large requests have a queue of their own, so that everyday ones never wait behind them.
-        self._everyday, self._large = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
+def classify_route(live: LiveModel) -> Route:
+    # Large requests have a queue of their own, so that everyday ones never wait behind them.
+    everyday, large = ThreadPoolExecutor(2), ThreadPoolExecutor(1)
 
-    async def classify(self, request: Request) -> Response:
+    async def classify(request: Request) -> Response:
         with spool() as body:
             size = await bodies.read(request, body)
-            model = self._live.current()
+            model = live.current()
             most_probabilities = size // len('"",') * len(model.labels)
             if size <= _SMALL_BYTES and most_probabilities <= _PROBABILITIES_AT_ONCE:
                 # A thread would cost more than the scoring does.
                 results = model.classify_many(bodies.texts_in(body.read(), len(model.labels)))
                 return Response(orjson.dumps({"results": results}), media_type="application/json")
-            answer = await in_turn(
-                self._large if size > _LARGE_BYTES else self._everyday, _score, model, body
-            )
+            answer = await in_thread(large if size > _LARGE_BYTES else everyday, _score, model, body)
         length = {"Content-Length": str(answer.tell())}
         return StreamingResponse(_chunks(answer), headers=length, media_type="application/json")
+
+    return Route("/classify", classify, methods=["POST"])
 
 
 def _score(model: LinearModel, body: IO[bytes]) -> IO[bytes]:

@@ -30,11 +30,10 @@ class Search:
         """Give a line from just before the first hit, in pieces of which every second is a hit."""
         hits = re.compile(f"({'|'.join(one.pattern for one in self._patterns.values())})", re.IGNORECASE)
         start = first.start() if (first := hits.search(text)) else 0
-        before, line = (
-            text[max(start - _CHARACTERS_BEFORE, 0) : start],
-            text[start : start + _SHOWN_CHARACTERS],
-        )
-        line = ("…" + before.split(" ", 1)[-1] if start > _CHARACTERS_BEFORE else before) + line
+        before = text[max(start - _CHARACTERS_BEFORE, 0) : start]
+        if start > _CHARACTERS_BEFORE:
+            before = "…" + before.split(" ", 1)[-1]
+        line = before + text[start : start + _SHOWN_CHARACTERS]
         return hits.split(line) if self._patterns else [line]
 
     def _matches(self, document: Correction) -> bool:

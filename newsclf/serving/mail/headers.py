@@ -1,8 +1,7 @@
 """The verdict as SpamAssassin words it, spliced into a message's own bytes."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from newsclf.core.errors import NewsclfError
 
@@ -19,8 +18,7 @@ _OLD_VERDICT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Verdict(NamedTuple):
     kind: Literal["spam", "ham", "unsure"]
     score: float
     """Log-odds, shifted to reach `REQUIRED` for spam and for nothing else."""
@@ -38,18 +36,18 @@ class Ruling:
         ]
 
 
-def marked(message: bytes, ruling: Ruling | None) -> bytes:
+def marked(message: bytes, verdict: Verdict | None) -> bytes:
     """The message with this verdict, or none, in place of its own, and no other byte changed."""
     preamble = _PREAMBLE.match(message)
     start = preamble.end() if preamble else 0
-    if ruling and message.startswith((b" ", b"\t"), start):
+    if verdict and message.startswith((b" ", b"\t"), start):
         raise NewsclfError("Can't judge the message: it has neither headers nor a body.")
     blank = _BLANK_LINE.search(message, start)
     end = blank.start() if blank else len(message)
     line_end = "\r\n" if message.endswith(b"\r\n", start, message.find(b"\n", start) + 1) else "\n"
-    verdict = "".join(header + line_end for header in (ruling.headers() if ruling else ())).encode()
+    added = "".join(header + line_end for header in (verdict.headers() if verdict else ())).encode()
     headers = _OLD_VERDICT.sub(b"", message[start:end])
-    return b"".join([message[:start], verdict, headers, memoryview(message)[end:]])
+    return b"".join([message[:start], added, headers, memoryview(message)[end:]])
 
 
 def head_of(message: bytes) -> bytes:

@@ -13,7 +13,7 @@ from newsclf.model.results import NO_LABEL
 from newsclf.model.thresholds import BinaryThresholds
 from newsclf.numeric.logistic import logit
 from newsclf.readers.mail.message import read_message
-from newsclf.serving.mail.headers import REQUIRED, Ruling
+from newsclf.serving.mail.headers import REQUIRED, Verdict
 
 _WIDEST_SCORE = 99.9
 
@@ -33,15 +33,15 @@ def read(message: bytes, keep: Sequence[str] = ()) -> Documents:
     return documents
 
 
-def rule_on(model: LinearModel, message: Documents) -> Ruling:
+def verdict_on(model: LinearModel, message: Documents) -> Verdict:
     check_filters_spam(model)
     results = model.judge(message)
     if results.choices[0] == NO_LABEL:
-        return Ruling("unsure", 0.0)
-    cut = logit(cast(BinaryThresholds, model.thresholds).unsure_below)
-    shifted = min(max(float(results.scores[0, 0]) - cut + REQUIRED, -_WIDEST_SCORE), _WIDEST_SCORE)
+        return Verdict("unsure", 0.0)
+    boundary = logit(cast(BinaryThresholds, model.thresholds).unsure_below)
+    shifted = min(max(float(results.scores[0, 0]) - boundary + REQUIRED, -_WIDEST_SCORE), _WIDEST_SCORE)
     score = floor(shifted * 10) / 10
     if results.choices[0] == 1 and results.notes[0] is None:
-        return Ruling("spam", max(score, REQUIRED))
+        return Verdict("spam", max(score, REQUIRED))
     # Exim and many rules compare the score for themselves, so mail that is unsure for any reason stays below.
-    return Ruling("unsure" if results.notes[0] else "ham", min(score, REQUIRED - 0.1))
+    return Verdict("unsure" if results.notes[0] else "ham", min(score, REQUIRED - 0.1))

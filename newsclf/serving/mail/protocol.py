@@ -3,9 +3,8 @@
 import asyncio
 import re
 import zlib
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import IO
+from typing import IO, NamedTuple
 
 from newsclf.core.errors import NewsclfError
 from newsclf.readers.limits import MAX_RECORD_BYTES, too_large
@@ -37,14 +36,13 @@ class Refusal(NewsclfError):
         return f"SPAMD/1.1 {self.status.value} {self.status.name} {self}\r\n".encode()
 
 
-@dataclass(frozen=True)
-class Request:
+class SpamdRequest(NamedTuple):
     verb: str
     minor_version: int
     headers: dict[str, str]
     """Names and values in lower case."""
     body: IO[bytes]
-    size: int = 0
+    size: int
 
     def message(self) -> bytes:
         self.body.seek(0)
@@ -61,18 +59,16 @@ class Request:
         return message
 
 
-async def read_request(reader: asyncio.StreamReader, body: IO[bytes]) -> Request:
+async def read_request(reader: asyncio.StreamReader, body: IO[bytes]) -> SpamdRequest:
     """The message goes into `body`, so that no client holds memory while it sends or waits."""
     first = _REQUEST_LINE.fullmatch(await _line(reader))
     if not first:
         raise Refusal("not a spamc request")
-    verb, minor_version = first[1], int(first[2])
-    if verb in ("PING", "SKIP"):
-        return Request(verb, minor_version, {}, body)
-    headers = await _headers(reader)
-    return Request(
-        verb, minor_version, headers, body, await _copy(reader, headers.get("content-length"), body)
-    )
+    verb, headers, size = first[1], {}, 0
+    if verb not in ("PING", "SKIP"):
+        headers = await _headers(reader)
+        size = await _copy(reader, headers.get("content-length"), body)
+    return SpamdRequest(verb, int(first[2]), headers, body, size)
 
 
 def reply(headers: list[str], body: bytes | None = None) -> bytes:

@@ -67,7 +67,7 @@ async function poll() {
   for (let answers; (answers = [...unsettled.values()].filter((answer) => answer.taken)).length; ) {
     try {
       const labels = Object.fromEntries(answers.map(({ key, label }) => [key, label]));
-      settle(answers, await ask("fates", { labels }));
+      settle(answers, await ask("statuses", { labels }));
     } catch (refusal) {
       doubt(refusal.message);
       await new Promise((resolve) => setTimeout(resolve, RETRY));
@@ -76,14 +76,14 @@ async function poll() {
   polling = false;
 }
 
-function settle(answers, fates) {
-  const settled = answers.filter((answer) => unsettled.get(answer.key) === answer && fates[answer.key].state !== "saving");
+function settle(answers, statuses) {
+  const settled = answers.filter((answer) => unsettled.get(answer.key) === answer && statuses[answer.key].state !== "saving");
   for (const answer of settled) {
     unsettled.delete(answer.key);
-    if (answer === newest) outcome.textContent = `${done(answer)} ${fates[answer.key].remark}`;
+    if (answer === newest) outcome.textContent = `${done(answer)} ${statuses[answer.key].remark}`;
   }
-  const lost = settled.filter(({ key }) => fates[key].state === "not saved");
-  if (lost.length) notSaved(lost, fates[lost[0].key].remark, "save");
+  const lost = settled.filter(({ key }) => statuses[key].state === "not saved");
+  if (lost.length) notSaved(lost, statuses[lost[0].key].remark, "save");
   else if (settled.length) outdate("save");
   if (settled.length) server.dispatchEvent(new CustomEvent("settled", { detail: lost }));
 }

@@ -1,0 +1,125 @@
+"""Active learning: which document to ask about next, and when to stop. No key press waits for either."""
+
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from threading import Event, Thread
+from typing import NamedTuple
+
+import numpy as np
+
+from newsclf.core.arrays import Integers
+from newsclf.model.correction import documents_in
+from newsclf.model.linear import LinearModel
+from newsclf.serving.http.pool import Pool
+from newsclf.serving.live import LiveModel
+from newsclf.training import corrections
+from newsclf.training.asking import priorities
+
+RECENT = 20
+"""How many of the latest answers the model is measured on."""
+
+_SETTLED = 0.01
+_SAMPLE_DOCUMENTS = 1000
+_SAMPLE_BYTES = 2_000_000
+_BATCH_BYTES = 200_000
+_BATCH_PROBABILITIES = 200_000
+_FRONT_BATCHES = 5
+_SECONDS_BETWEEN_LOOKS = 1
+
+
+class Ranking:
+    """After each change of the model, a thread scores the front of the queue again, and then the rest."""
+
+    def __init__(self, pool: Pool, live: LiveModel) -> None:
+        self._pool, self._live = pool, live
+        self._sizes = np.diff(pool.offsets)
+        self._ranks = np.zeros(len(pool))
+        self._scored_in = np.zeros(len(pool), np.intp)
+        """For each document, the round that last scored it. There is a round for each model."""
+        self._changed, self._closing = Event(), False
+        self._round, self._model = 0, live.current()
+        for rows in self._batches(np.arange(len(pool))):
+            self._score(rows)
+        self._thread = Thread(target=self._follow, daemon=True)
+        self._thread.start()
+
+    def first(self, among: Integers) -> int:
+        return int(among[self._ranks[among].argmin()])
+
+    def refresh(self) -> None:
+        self._changed.set()
+
+    def close(self) -> None:
+        self._closing = True
+        self._changed.set()
+        self._thread.join()
+
+    def _follow(self) -> None:
+        while not self._closing:
+            self._changed.clear()
+            if (model := self._live.current()) is self._model:
+                self._changed.wait(_SECONDS_BETWEEN_LOOKS)
+                continue
+            self._round, self._model = self._round + 1, model
+            for rows in islice(self._batches(self._ranks.argsort()), _FRONT_BATCHES):
+                self._score(rows)
+            # The stalest go first, so that all get their turn however quickly the answers come.
+            stale = np.flatnonzero(self._scored_in < self._round)
+            for rows in self._batches(stale[self._scored_in[stale].argsort(kind="stable")]):
+                if self._closing or self._live.latest is not model:
+                    break
+                self._score(rows)
+
+    def _batches(self, rows: Integers) -> Iterator[Integers]:
+        most_rows = _BATCH_PROBABILITIES // len(self._model.labels)
+        while len(rows):
+            count = 1 + int(self._sizes[rows[: most_rows - 1]].cumsum().searchsorted(_BATCH_BYTES))
+            yield rows[:count]
+            rows = rows[count:]
+
+    def _score(self, rows: Integers) -> None:
+        results = self._model.judge(documents_in(self._pool.take(rows.tolist())))
+        self._ranks[rows] = priorities(self._model, results)
+        self._scored_in[rows] = self._round
+
+
+class Churn(NamedTuple):
+    share: float
+    """Of the documents, those whose guess would be another without these answers."""
+    small: bool
+    enough: bool
+
+
+class StoppingRule:
+    """Labelling can stop when the queue's latest answers change few of the model's guesses.
+
+    Agreement alone can't tell: on the closest calls of a large input, even a good model is right half the
+    time. The model is compared with itself refitted without those answers, so the figure needs no history.
+    """
+
+    def __init__(self, pool: Pool) -> None:
+        self.churn: Churn | None = None
+        """As last measured."""
+        rows = np.random.default_rng(0).permutation(len(pool))[:_SAMPLE_DOCUMENTS]
+        rows = rows[: 1 + np.diff(pool.offsets)[rows].cumsum().searchsorted(_SAMPLE_BYTES)]
+        self._sample = documents_in(pool.take(rows.tolist()))
+        self._measurer = ThreadPoolExecutor(1)
+        self._job: Future[None] | None = None
+        self._asked: tuple[LinearModel, list[str]] | None = None
+
+    def catch_up(self, model: LinearModel, keys: list[str]) -> bool:
+        """Say whether `churn` is for this model and these answers. If not, measure it in the background."""
+        if self._job and not self._job.done():
+            return False
+        if self._asked == (model, keys):
+            return True
+        self._asked, self._job = (model, keys), self._measurer.submit(self._measure, model, keys)
+        return False
+
+    def _measure(self, model: LinearModel, keys: list[str]) -> None:
+        now, then = (one.judge(self._sample).given for one in (model, corrections.forget(model, keys)))
+        share = float((now != then).any(axis=1).mean())
+        # Where all but a few get the same guess, even a small share is much of those few.
+        uncommon = 1 - np.unique(np.packbits(now, axis=1), axis=0, return_counts=True)[1].max() / len(now)
+        self.churn = Churn(share, share < _SETTLED, share < min(_SETTLED, float(uncommon) / 10))
