@@ -1,7 +1,6 @@
 """Classifying or explaining any number of documents, in order and in flat memory."""
 
 import sys
-from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from newsclf.core.arrays import Floats, Integers
 from newsclf.core.atomic import is_stream
 from newsclf.core.document import Documents
 from newsclf.core.notes import note
@@ -65,8 +65,8 @@ class Batch(NamedTuple):
     privacy: Privacy
     unshown: Sequence[str] = ()
     """Each record that couldn't be read, with the cause, if it has no row to say so."""
-    ranks: Sequence[float] = ()
-    lengths: Sequence[int] = ()
+    ranks: Floats = np.zeros(0)
+    lengths: Integers = np.zeros(0, np.intp)
     """Where results are ranked: each row's score, and its size in bytes."""
 
 
@@ -107,7 +107,8 @@ class Scoring(NamedTuple):
         if self.rank is None:
             return batch
         ranks = np.where(results.judged, self.model.output.log_odds(results.scores, self.rank), -np.inf)
-        return batch._replace(ranks=ranks.tolist(), lengths=[len(line.encode()) + 1 for line in lines])
+        lengths = np.array([len(line.encode()) + 1 for line in lines], np.intp)
+        return batch._replace(ranks=ranks, lengths=lengths)
 
 
 def classify(
@@ -180,13 +181,14 @@ def _ranked(batches: Iterable[Batch]) -> Iterator[bytes]:
     """Give the likeliest first. Ties keep their order. Rows wait on disk, as they may be wide."""
     from tempfile import SpooledTemporaryFile
 
-    ranks, lengths = array("d"), array("q")
+    ranks: list[Floats] = [np.zeros(0)]
+    lengths: list[Integers] = [np.zeros(0, np.intp)]
     with SpooledTemporaryFile(_RANKED_IN_MEMORY) as waiting:
         for batch in batches:
             waiting.write(batch.rows)
-            ranks.extend(batch.ranks)
-            lengths.extend(batch.lengths)
-        order, sizes = np.argsort(-np.asarray(ranks), kind="stable"), np.asarray(lengths)
+            ranks.append(batch.ranks)
+            lengths.append(batch.lengths)
+        order, sizes = np.argsort(-np.concatenate(ranks), kind="stable"), np.concatenate(lengths)
         starts = sizes.cumsum() - sizes
         for some in np.array_split(order, 1 + sizes.sum() // (1 << 20)):
             rows = []
