@@ -5,7 +5,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from operator import call
 
@@ -39,13 +39,13 @@ from newsclf.readers.partition import Partition, join
 from newsclf.readers.streams import describe
 
 
-@dataclass(slots=True)
 class _Input:
     """One path with one label, which may be blank, or with None if it holds its own."""
 
-    label: str | None
-    path: str
-    files: list[File]
+    def __init__(self, label: str | None, path: str, options: ReadOptions) -> None:
+        files = walk(path, options.skip, whole_maildirs=True) if is_folder(path) else [named_file(path)]
+        self.label, self.path = label, path
+        self.files = [file._replace(label=label, has_labels=label is None) for file in files]
 
 
 @deferred()
@@ -56,7 +56,7 @@ def read_labelled(
 ) -> Documents:
     documents = join(read(labelled_partitions(inputs, replace(options, note_columns=True))))
     note(*(f"Left out {counted(count, kind)}." for kind, count in documents.left_out.items()))
-    note(*_conflicts(documents))
+    _note_conflicts(documents)
     return documents
 
 
@@ -66,21 +66,18 @@ def labelled_partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator
 
     named = [_split(argument) for argument in inputs]
     check_inputs([path for _, path in named], options)
-    found = [_listed(*part, options) for given in named for part in _labelled_paths(*given)]
+    found = [_Input(*part, options) for pair in named for part in _labelled_paths(*pair)]
     _keep_most_specific(found)
-    check_unused_options((file for own in found for file in own.files), options)
-    for own in found:
-        if own.label is None and not own.files:
-            continue
-        holds_labels = own.label is None
-        files = _self_labelled(own.files[0], options) if holds_labels else unpack(own.files, options)
-        files = without_special_folders(own.path, undeleted(own.path, files))
+    check_unused_options((file for given in found for file in given.files), options)
+    for given in found:
+        files = (_self_labelled if given.label is None else unpack)(given.files, options)
+        files = without_special_folders(given.path, undeleted(given.path, files))
         empty = True
         for partition in batched(files, options):
             empty = False
             yield partition
-        if empty and own.label:
-            note(f"{own.path}: no documents for the label {own.label}")
+        if empty and given.label:
+            note(f"{given.path}: no documents for the label {given.label}")
 
 
 def _split(argument: str) -> tuple[str | None, str]:
@@ -101,43 +98,44 @@ def _labelled_paths(label: str | None, path: str) -> list[tuple[str | None, str]
         entries = visible_entries(path)
     except OSError as error:
         raise NewsclfError(f"{path}: {describe(error)}") from error
-    folders = [entry for entry in entries if os.path.isdir(entry)]
-    if not folders or is_maildir(path):
-        raise _no_subfolders(path)
-    _note_loose(path, [entry.name for entry in entries if not os.path.isdir(entry)])
-    labels = _labels_of([folder.name for folder in folders], path, "rename that folder")
-    return [(labels[folder.name], folder.path) for folder in folders if folder.name in labels]
+    folders = {entry.name: entry.path for entry in entries if os.path.isdir(entry)}
+    loose = [entry.name for entry in entries if entry.name not in folders]
+    labels = _folder_labels(path, () if is_maildir(path) else folders, loose, "rename that folder")
+    return [(label, folders[name]) for name, label in labels.items()]
 
 
-def _labels_of(folders: Collection[str], path: str, remedy: str) -> dict[str, str]:
-    """Each folder's label is its name, but for the two that sorting makes."""
+def _folder_labels(path: str, folders: Collection[str], loose: list[str], remedy: str) -> dict[str, str]:
+    """Each folder's label is its name, but for the two that sorting makes. `loose` files are beside them."""
+    if not folders:
+        raise NewsclfError(
+            f"{path} has no subfolder for each label; to give it one label, write LABEL={path}, "
+            "or if it holds tables with their own labels, name each table"
+        )
+    if loose:
+        more = f" and {len(loose) - 1:,} more" if len(loose) > 1 else ""
+        note(f"{path}: passed over {loose[0]}{more}, not in a label's folder")
     if UNSURE_FOLDER in folders:
         note(f"{path}: passed over {UNSURE_FOLDER}, which has no label yet; to use it, write LABEL=FOLDER")
-    named = {name: _checked(name, path, remedy) for name in folders if name != UNSURE_FOLDER}
-    return {name: "" if name == UNTAGGED_FOLDER else label for name, label in named.items()}
-
-
-def _listed(label: str | None, path: str, options: ReadOptions) -> _Input:
-    files = walk(path, options.skip, whole_maildirs=True) if is_folder(path) else [named_file(path)]
-    return _Input(label, path, [file._replace(label=label, has_labels=label is None) for file in files])
+    named = [_checked(name, path, remedy) for name in folders if name != UNSURE_FOLDER]
+    return {name: "" if name == UNTAGGED_FOLDER else name for name in named}
 
 
 def _keep_most_specific(inputs: list[_Input]) -> None:
     """A file that several inputs hold counts once, under the nearest. On a tie, it has each one's label."""
-    places = [[_place(file, own.path) for file in own.files] for own in inputs]
+    places = [[_place(file, given.path) for file in given.files] for given in inputs]
     nearest: dict[Identity, int] = {}
-    for same, depth in chain.from_iterable(places):
-        nearest[same] = min(depth, nearest.get(same, depth))
+    for which, depth in chain.from_iterable(places):
+        nearest[which] = min(depth, nearest.get(which, depth))
     taken: set[tuple[Identity, str | None]] = set()
-    for own, own_places in zip(inputs, places, strict=True):
+    for given, its_places in zip(inputs, places, strict=True):
         kept = []
-        for file, (same, depth) in zip(own.files, own_places, strict=True):
-            if depth == nearest[same] and (same, own.label) not in taken:
-                taken.add((same, own.label))
+        for file, (which, depth) in zip(given.files, its_places, strict=True):
+            if depth == nearest[which] and (which, given.label) not in taken:
+                taken.add((which, given.label))
                 kept.append(file)
-        if others := len(own.files) - len(kept):
-            note(f"{own.path}: left {counted(others, 'file')} to another input")
-        own.files = kept
+        if others := len(given.files) - len(kept):
+            note(f"{given.path}: left {counted(others, 'file')} to another input")
+        given.files = kept
 
 
 def _place(file: File, root: str) -> tuple[Identity, int]:
@@ -149,12 +147,12 @@ def _place(file: File, root: str) -> tuple[Identity, int]:
         return (0, file.path), depth
 
 
-def _self_labelled(file: File, options: ReadOptions) -> Iterator[File]:
+def _self_labelled(files: list[File], options: ReadOptions) -> Iterator[File]:
     """A table, or an archive that holds one table or a folder for each label."""
-    if not as_archive(file, options):
-        yield file
+    if not (files and as_archive(files[0], options)):
+        yield from files
         return
-    file = file.loaded()  # It is read twice: for its names, and for its files.
+    file = files[0].loaded()  # It is read twice: for its names, and for its files.
     paths = []
     for member in unpack([file], options):
         if member.path == file.path and member.problem:
@@ -165,10 +163,9 @@ def _self_labelled(file: File, options: ReadOptions) -> Iterator[File]:
         return
     depth = _label_depth(paths)
     folders = {parts[depth] for parts in paths if len(parts) > depth + 1}
-    if not folders or folders >= {"cur", "new"}:
-        raise _no_subfolders(file.path)
-    _note_loose(file.path, ["/".join(parts) for parts in paths if len(parts) <= depth + 1])
-    labels = _labels_of(folders, file.path, f"name its encoding with {option('encoding')}")
+    loose = ["/".join(parts) for parts in paths if len(parts) <= depth + 1]
+    remedy = f"name its encoding with {option('encoding')}"
+    labels = _folder_labels(file.path, () if folders >= {"cur", "new"} else folders, loose, remedy)
     for member, parts in zip(unpack([file], options), paths, strict=False):
         if len(parts) > depth + 1 and parts[depth] in labels:
             yield member._replace(label=labels[parts[depth]])
@@ -193,25 +190,12 @@ def _checked(label: str, path: str, remedy: str) -> str:
     return label
 
 
-def _no_subfolders(path: str) -> NewsclfError:
-    return NewsclfError(
-        f"{path} has no subfolder for each label; to give it one label, write LABEL={path}, "
-        "or if it holds tables with their own labels, name each table"
-    )
-
-
-def _note_loose(path: str, names: list[str]) -> None:
-    if names:
-        more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
-        note(f"{path}: passed over {names[0]}{more}, not in a label's folder")
-
-
 def _names_in(label: str) -> set[str]:
     return {name.strip().casefold() for name in tagging.split(label, tagging.SEPARATORS)}
 
 
-def _conflicts(documents: Documents) -> list[str]:
-    """A note on the texts that come again with another label."""
+def _note_conflicts(documents: Documents) -> None:
+    """Tell of the texts that come again with another label."""
     first: dict[str, int] = {}
     pairs: dict[int, int] = {}
     labels = documents.labels
@@ -219,12 +203,7 @@ def _conflicts(documents: Documents) -> list[str]:
         earlier = first.setdefault(text, row) if text and label else row
         if labels[earlier] != label and _names_in(labels[earlier]) != _names_in(label):
             pairs.setdefault(earlier, row)
-    if not pairs:
-        return []
-    one, other = (
-        f"{documents.sources[row]} ({labels[row].replace(TAG_BREAK, '|')})"
-        for row in next(iter(pairs.items()))
-    )
-    return [
-        f"Found copies of {counted(len(pairs), 'document')} with different labels, such as {one} and {other}."
-    ]
+    if pairs:
+        rows = next(iter(pairs.items()))
+        shown = " and ".join(f"{documents.sources[i]} ({labels[i].replace(TAG_BREAK, '|')})" for i in rows)
+        note(f"Found copies of {counted(len(pairs), 'document')} with different labels, such as {shown}.")

@@ -423,8 +423,8 @@ def test_a_remark_after_the_last_column_shifts_no_cell(save):
 def test_a_cell_too_many_in_arff_is_never_joined_to_the_text(save):
     head = "@relation r\n@attribute text string\n@attribute desk string\n@data\n"
     rows = "".join(f"'{text}',{topic}\n" for text, topic in PAIRS)
-    documents = read(save("a.arff", f"{head}{rows}'Goal at last',sport,seen\n"))
-    assert documents.problems == {12: "has 3 cells for 2 columns"}
+    documents = read(save("a.arff", f"{head}{rows}'Goal at last',sport,seen\n'No desk'\n"))
+    assert documents.problems == {12: "has 3 cells for 2 columns", 13: "has 1 of the table's 2 columns"}
 
 
 def test_two_columns_of_one_name_are_asked_about(save):

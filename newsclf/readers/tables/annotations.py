@@ -12,22 +12,23 @@ from newsclf.readers.tables.cells import as_cell, label_studio_answer
 
 Record = dict[str, Any]
 
-Annotated = Callable[[Record], Record | str]
-"""Gives a record with what was meant under `label`, or else the kind of record that says nothing."""
+ExportReader = Callable[[Record], Record | str]
+"""Gives a record with its final labels under `label`, or else the kind of record that has none."""
 
 Answers = Callable[[Record], Iterator[dict[str, str]]]
 """Gives each person's answers to a task, by question, as cells would hold them."""
 
 
-def annotation_tool(sample: Sequence[Record], label_column: str | None) -> Annotated | None:
+def export_reader(sample: Sequence[Record], label_column: str | None) -> ExportReader | None:
+    """The reader for the tool that wrote these records, if one did."""
     if not sample:
         return None
     if all(isinstance(record.get("annotations"), list) for record in sample):
         if not all(isinstance(record.get("data"), dict) for record in sample):
-            return _doccano if any(map(_dicts_with_labels, sample)) else None
-        return _voted(sample, label_column, _label_studio, "data")
+            return _doccano if any(map(_doccano_labels, sample)) else None
+        return _by_vote(sample, label_column, _label_studio, "data")
     if all(isinstance(record.get(key), dict) for record in sample for key in ("fields", "responses")):
-        return _voted(sample, label_column, _argilla, "fields")
+        return _by_vote(sample, label_column, _argilla, "fields")
     if all(record.get("answer") in ("accept", "reject", "ignore") for record in sample) and any(
         "_task_hash" in record or "label" in record or "accept" in record for record in sample
     ):
@@ -37,9 +38,11 @@ def annotation_tool(sample: Sequence[Record], label_column: str | None) -> Annot
     return None
 
 
-def _voted(sample: Sequence[Record], wanted: str | None, answers: Answers, data: str) -> Annotated | None:
+def _by_vote(
+    sample: Sequence[Record], wanted: str | None, answers: Answers, data: str
+) -> ExportReader | None:
     """For tools in which several people answer several questions. `data` is the key of what they read."""
-    given = [answer for task in sample for own in answers(task) for answer in own.items()]
+    given = [pair for task in sample for person in answers(task) for pair in person.items()]
     questions = dict.fromkeys(question for question, labels in given if labels)
     others = dict.fromkeys(question for question, _ in given if question not in questions)
     if others and (wanted in others or not questions):
@@ -50,8 +53,9 @@ def _voted(sample: Sequence[Record], wanted: str | None, answers: Answers, data:
 
 
 def _majority(wanted: str | None, answers: Answers, data: str, task: Record) -> Record | str:
-    given = [own for own in answers(task) if not wanted or wanted in own]
-    chosen = (own[wanted] if wanted else max(own.values(), default="") for own in given)  # A blank is no tag.
+    people = [person for person in answers(task) if not wanted or wanted in person]
+    # A blank answer to another question is no tag.
+    chosen = (one[wanted] if wanted else max(one.values(), default="") for one in people)
     votes = Counter(tuple(sorted(labels.split(TAG_BREAK))) for labels in chosen)
     if not votes:
         return "unannotated task"
@@ -63,22 +67,20 @@ def _majority(wanted: str | None, answers: Answers, data: str, task: Record) -> 
 
 def _label_studio(task: Record) -> Iterator[dict[str, str]]:
     """Only the ground truth's answers, if there is one."""
-    done = [own for own in _dicts(task.get("annotations")) if not own.get("was_cancelled")]
-    for annotation in [own for own in done if own.get("ground_truth")] or done:
-        yield {
-            str(own.get("from_name")): label_studio_answer(own.get("value"))
-            for own in _dicts(annotation.get("result"))
-        }
+    done = [one for one in _dicts(task.get("annotations")) if not one.get("was_cancelled")]
+    for annotation in [one for one in done if one.get("ground_truth")] or done:
+        results = _dicts(annotation.get("result"))
+        yield {str(result.get("from_name")): label_studio_answer(result.get("value")) for result in results}
 
 
 def _argilla(task: Record) -> Iterator[dict[str, str]]:
     for question, responses in task["responses"].items() if isinstance(task.get("responses"), dict) else ():
-        done = [own for own in _dicts(responses) if own.get("status") not in ("draft", "discarded")]
-        yield from ({f"responses.{question}": as_cell(own.get("value"))} for own in done)
+        done = [one for one in _dicts(responses) if one.get("status") not in ("draft", "discarded")]
+        yield from ({f"responses.{question}": as_cell(one.get("value"))} for one in done)
 
 
 def _doccano(record: Record) -> Record:
-    return {"label": [own["label"] for own in _dicts_with_labels(record)]} | record
+    return {"label": _doccano_labels(record)} | record
 
 
 def _prodigy(only_label: str | None, record: Record) -> Record | str:
@@ -96,8 +98,10 @@ def _prodigy(only_label: str | None, record: Record) -> Record | str:
     return record if answer == "accept" else "rejected or ignored answer"
 
 
-def _dicts_with_labels(record: Record) -> list[Record]:
-    return [own for own in _dicts(record.get("annotations")) if "label" in own and "start_offset" not in own]
+def _doccano_labels(record: Record) -> list[object]:
+    """Those of the whole text, and not of spans."""
+    annotations = _dicts(record.get("annotations"))
+    return [one["label"] for one in annotations if "label" in one and "start_offset" not in one]
 
 
 def _dicts(value: object) -> list[Record]:

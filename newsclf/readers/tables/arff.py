@@ -10,7 +10,7 @@ from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import Partition
 from newsclf.readers.streams import numbered
-from newsclf.readers.tables.layout import Layout, infer_layout
+from newsclf.readers.tables.layout import Layout
 from newsclf.readers.tables.sampling import sample_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -27,7 +27,7 @@ def read(opened: OpenFile) -> Iterator[Partition]:
         raise Unreadable("an ARFF file that is sparse or has no @data line; save it as CSV")
     names = [_unquoted(name) for name in _ATTRIBUTE.findall(head[: data.start()].decode(errors="replace"))]
     rows = _rows(head[data.end() :], 1).values()
-    layout = infer_layout(opened, names, [row for row in rows if len(row) == len(names)], whole, ".")
+    layout = Layout(opened, names, [row for row in rows if len(row) == len(names)], whole, ".")
     skipped = head.count(b"\n", 0, data.end())
     for line, block in numbered(chain([head[data.end() :]], islice(blocks, 1, None))):
         yield partial(_read_block, block, skipped + line, layout)

@@ -8,13 +8,13 @@ from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.readers.files import OpenFile
 from newsclf.readers.partition import Partition
 from newsclf.readers.streams import numbered, text_blocks
-from newsclf.readers.tables.layout import Layout, infer_layout
+from newsclf.readers.tables.layout import Layout
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*(?:, )?")
 
 
 def read(opened: OpenFile) -> Iterator[Partition]:
-    layout = infer_layout(opened, ["label", "text"], [], whole=False)
+    layout = Layout(opened, ["label", "text"], [], whole=False)
     for line, block in numbered(text_blocks(opened.chunks, opened.options.encoding, opened.recode)):
         yield partial(_read_block, block, line, layout)
 

@@ -11,7 +11,7 @@ from newsclf.readers.files import OpenFile
 from newsclf.readers.tables.cells import is_number
 from newsclf.readers.tables.columns import ColumnSample
 from newsclf.readers.tables.header import find_header
-from newsclf.readers.tables.layout import Layout, infer_layout, is_exported
+from newsclf.readers.tables.layout import Layout, is_exported
 from newsclf.readers.tables.totals import are_totals, may_end_in_totals
 
 _BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
@@ -124,7 +124,7 @@ def find_grid(
     regular = [row for row in sample if len(row) == width] or [(row + [""] * width)[:width] for row in sample]
     if len(regular) > 1 and may_end_in_totals(",".join(regular[-1]).encode()):
         regular = regular[:-1]
-    layout = infer_layout(opened, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
+    layout = Layout(opened, names, regular, whole, {";": ",", ",": "."}.get(separator, ""))
     if above := first if header is None else header:
         opened.pass_over(f"{counted(above, 'row')} above the table")
     if header is not None and all(map(is_number, filter(None, names))):

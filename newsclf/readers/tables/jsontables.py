@@ -47,7 +47,7 @@ def _is_json_lines(head: bytes) -> bool:
 
 def _json_lines(opened: OpenFile, head: bytes, blocks: Iterator[bytes], whole: bool) -> Iterator[Partition]:
     records, _, problems = _parse_lines(head, 1)
-    layout = ObjectLayout.infer(opened, [one for i, one in enumerate(records) if i not in problems], whole)
+    layout = ObjectLayout(opened, [one for i, one in enumerate(records) if i not in problems], whole)
     for line, block in numbered(blocks):
         yield partial(_read_lines, block, line, layout)
 
@@ -59,12 +59,12 @@ def _json_values(opened: OpenFile, texts: Iterator[str], whole: bool) -> Iterato
         for start in range(0, len(records), _PARTITION_RECORDS):
             part = slice(start, start + _PARTITION_RECORDS)
             is_all = whole and len(records) <= _PARTITION_RECORDS
-            layout = layout or ObjectLayout.infer(opened, records[part], is_all)
-            yield partial(layout.documents, records[part], lines[part], {})
+            layout = layout or ObjectLayout(opened, records[part], is_all)
+            yield partial(layout.from_records, records[part], lines[part], {})
 
 
 def _read_lines(block: bytes, first_line: int, layout: ObjectLayout) -> Documents:
-    return layout.documents(*_parse_lines(block, first_line))
+    return layout.from_records(*_parse_lines(block, first_line))
 
 
 def _parse_lines(block: bytes, first_line: int) -> tuple[list[Record], list[int], dict[int, str]]:

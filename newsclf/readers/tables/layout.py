@@ -1,7 +1,6 @@
 """A table's layout: inferred once from a sample, then applied to every block of rows, whatever the format."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from zlib import crc32
 
 from newsclf.core.document import EXCLUDES, Documents
@@ -12,13 +11,7 @@ from newsclf.readers.options import USUAL_FIELDS
 from newsclf.readers.tables.cells import decimal_marks, plain_number
 from newsclf.readers.tables.columns import TITLES, ColumnSample, caseless, column_names, find_column
 from newsclf.readers.tables.feature_columns import is_table_of_numbers, number_columns, text_columns
-from newsclf.readers.tables.label_columns import (
-    LabelReader,
-    guess_labels,
-    label_reader,
-    named_labels,
-    with_alternatives,
-)
+from newsclf.readers.tables.label_columns import guess_labels, label_reader, named_labels, with_alternatives
 
 SAMPLE_CELLS = 400_000
 
@@ -26,26 +19,53 @@ EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES
 """The columns of a model's exported corrections. Those after `id` are there if any correction has one."""
 
 
-@dataclass(frozen=True, slots=True)
 class Layout:
-    path: str
-    names: list[str]
-    """One for each column; blank where the table gives none."""
+    """Which columns hold the text, or else a table of numbers' features, and which the labels, by index."""
 
-    text: list[int]
-    features: list[int]
-    """For a table of numbers, which has no text."""
+    def __init__(
+        self, opened: OpenFile, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str = ""
+    ) -> None:
+        """`names` are blank without a header. `whole` says that the sample is all the rows."""
+        options, labelled = opened.options, opened.file.has_labels
+        if len(names) > MAX_COLUMNS:
+            raise Unreadable(f"too large: over {MAX_COLUMNS:,} columns")
+        most = SAMPLE_CELLS // max(1, len(names))
+        sample, whole = sample[:most], whole and len(sample) <= most
+        columns = [ColumnSample(sample, i, name) for i, name in enumerate(names)]
+        labels = named_labels(options.label_column, columns) if options.label_column else []
+        self.path, self.names, self.decimal_marks = opened.path, names, "."
+        features: list[ColumnSample] = []
+        if text := _text(opened, columns, labels):
+            labels = labels or (guess_labels(columns, text, whole) if labelled else [])
+            taken = f"text from {column_names(text)}"
+        else:
+            features, labels = number_columns(columns, labels, options, labelled)
+            self.decimal_marks = decimal_marks([row[c.index] for row in sample for c in features], usual_mark)
+            taken = f"a table of numbers in {len(features)} columns"
+        self.read_labels = None
+        if labelled:
+            self.read_labels, described = label_reader(labels)
+            taken += f"; labels from {described}"
+        if options.note_columns and opened.file.named:
+            note(f"{opened.path}: {taken}")
 
-    labels: list[int]
-    read_labels: LabelReader | None
-    keep: dict[str, int | None]
-    decimal_marks: str
-    label_guess: tuple[str, ...]
+        self.text = [c.index for c in text]
+        self.features = [c.index for c in features]
+        self.labels = [c.index for c in labels] if labelled else []
+        is_guess = labelled and not (options.label_column or is_exported(names))
+        self.label_guess = with_alternatives(labels, columns, text) if is_guess else ()
+        self.keep = {name: _kept_column(opened, name, columns, text) for name in options.keep}
+        if is_exported(names):
+            self.keep = {name: names.index(name) for name in EXPORTED[4:] if name in names} | self.keep
 
     def from_rows(self, rows: list[list[str]], lines: Sequence[int]) -> Documents:
         """The records that start on `lines`. A row of another width than the table's is a problem."""
         width = len(self.names)
-        problems = {i: _misfit(len(row), width) for i, row in enumerate(rows) if len(row) != width}
+        problems = {}
+        for i, row in enumerate(rows):
+            if len(row) != width:
+                share = "of the table's" if len(row) < width else "cells for"
+                problems[i] = f"has {len(row)} {share} {width} columns"
         if problems:
             rows = [[""] * width if i in problems else row for i, row in enumerate(rows)]
         return self.from_columns(lambda i: [row[i] for row in rows], lines, problems)
@@ -85,14 +105,6 @@ class Layout:
         return documents.within_limit()
 
 
-def _misfit(cells: int, width: int) -> str:
-    return (
-        f"has {cells} of the table's {width} columns"
-        if cells < width
-        else f"has {cells} cells for {width} columns"
-    )
-
-
 def digest_cell(digest: str, text: str) -> str:
     """A digest with a checksum of its text, as someone may copy a row and type another text in it."""
     return digest and f"{digest}-{crc32(''.join(text.split()).encode(errors='replace')):08x}"
@@ -100,44 +112,6 @@ def digest_cell(digest: str, text: str) -> str:
 
 def is_exported(names: Sequence[str]) -> bool:
     return set(EXPORTED[:4]) <= set(names) <= set(EXPORTED)
-
-
-def infer_layout(
-    opened: OpenFile, names: list[str], sample: list[list[str]], whole: bool, usual_mark: str = ""
-) -> Layout:
-    """Choose the columns from a sample of rows as wide as `names`. `whole` says that there are no more."""
-    options, labelled = opened.options, opened.file.has_labels
-    if len(names) > MAX_COLUMNS:
-        raise Unreadable(f"too large: over {MAX_COLUMNS:,} columns")
-    most = SAMPLE_CELLS // max(1, len(names))
-    sample, whole = sample[:most], whole and len(sample) <= most
-    columns = [ColumnSample(sample, i, name) for i, name in enumerate(names)]
-    labels = named_labels(options.label_column, columns) if options.label_column else []
-    features: list[ColumnSample] = []
-    decimals = "."
-    if text := _text(opened, columns, labels):
-        labels = labels or (guess_labels(columns, text, whole) if labelled else [])
-        taken = f"text from {column_names(text)}"
-    else:
-        features, labels = number_columns(columns, labels, options, labelled)
-        decimals = decimal_marks([row[c.index] for row in sample for c in features], usual_mark)
-        taken = f"a table of numbers in {len(features)} columns"
-    read_labels = None
-    if labelled:
-        read_labels, described = label_reader(labels)
-        taken += f"; labels from {described}"
-    if options.note_columns and opened.file.named:
-        note(f"{opened.path}: {taken}")
-
-    keep = {name: _kept_column(opened, name, columns, text) for name in options.keep}
-    if is_exported(names):
-        keep = {name: names.index(name) for name in EXPORTED[4:] if name in names} | keep
-    is_guess = labelled and not (options.label_column or is_exported(names))
-    guess = with_alternatives(labels, columns, text) if is_guess else ()
-    text_at, features_at, labels_at = (
-        [c.index for c in own] for own in (text, features, labels if labelled else [])
-    )
-    return Layout(opened.path, names, text_at, features_at, labels_at, read_labels, keep, decimals, guess)
 
 
 def _text(opened: OpenFile, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:

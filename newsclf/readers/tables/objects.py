@@ -3,51 +3,44 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
 from itertools import chain, islice
 
 from newsclf.core.document import Documents
 from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_COLUMNS
-from newsclf.readers.tables.annotations import Annotated, Record, annotation_tool
+from newsclf.readers.tables.annotations import Record, export_reader
 from newsclf.readers.tables.cells import as_cell
 from newsclf.readers.tables.columns import BODIES, LABELS, TAGS, TITLES, ColumnSample, name_key
 from newsclf.readers.tables.feature_columns import text_columns
-from newsclf.readers.tables.layout import EXPORTED, SAMPLE_CELLS, Layout, infer_layout, is_exported
+from newsclf.readers.tables.layout import EXPORTED, SAMPLE_CELLS, Layout, is_exported
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PATH_DEPTH = 3
 
 
-@dataclass(frozen=True, slots=True)
-class ObjectLayout:
-    layout: Layout
-    annotated: Annotated | None
-    finds_text: bool
-    """Whether a key that the sample lacked may be text, as the user named none."""
-
-    @classmethod
-    def infer(cls, opened: OpenFile, sample: list[Record], whole: bool) -> "ObjectLayout":
+class ObjectLayout(Layout):
+    def __init__(self, opened: OpenFile, sample: list[Record], whole: bool) -> None:
         options = opened.options
-        annotated = annotation_tool(sample, options.label_column) if opened.file.has_labels else None
-        if annotated:
-            meant = [own for own in map(annotated, sample) if not isinstance(own, str)]
-            sample = meant or [{"label": None} | record for record in sample]
+        self.read_export = export_reader(sample, options.label_column) if opened.file.has_labels else None
+        if self.read_export:
+            usable = [record for record in map(self.read_export, sample) if not isinstance(record, str)]
+            sample = usable or [{"label": None} | record for record in sample]
         names = list(islice(dict.fromkeys(chain.from_iterable(map(paths, sample))), MAX_COLUMNS + 1))
         if is_exported(names):  # Exports may be put end to end, with mail only in a later one.
             names = list(dict.fromkeys([*names, *EXPORTED]))
         sample = sample[: SAMPLE_CELLS // max(1, len(names)) + 1]
-        layout = infer_layout(opened, names, _rows(sample, names), whole, ".")
-        layout = replace(layout, label_guess=()) if annotated else layout
-        return cls(layout, annotated, bool(layout.text) and not (whole or options.text_columns))
+        super().__init__(opened, names, _rows(sample, names), whole, ".")
+        self.label_guess = () if self.read_export else self.label_guess
+        self.may_gain_text = bool(self.text) and not (whole or options.text_columns)
 
-    def documents(self, records: list[Record], lines: list[int], problems: dict[int, str]) -> Documents:
+    def from_records(self, records: list[Record], lines: list[int], problems: dict[int, str]) -> Documents:
         left_out: dict[int, str] = {}
-        if self.annotated:
-            meant = [record if i in problems else self.annotated(record) for i, record in enumerate(records)]
-            left_out = {i: kind for i, kind in enumerate(meant) if isinstance(kind, str)}
-            records = [{} if isinstance(record, str) else record for record in meant]
-        layout = self._with_later_text(records) if self.finds_text else self.layout
+        if self.read_export:
+            read = [record if i in problems else self.read_export(record) for i, record in enumerate(records)]
+            left_out = {i: kind for i, kind in enumerate(read) if isinstance(kind, str)}
+            records = [{} if isinstance(record, str) else record for record in read]
+        layout = self._with_new_keys(records) if self.may_gain_text else self
         documents = layout.from_columns(lambda i: column(records, layout.names[i]), lines, dict(problems))
         if layout.text and not all(documents.texts):
             names = [layout.names[i] for i in layout.text]
@@ -59,24 +52,21 @@ class ObjectLayout:
             documents.left_out = dict(Counter(left_out.values()))
         return documents
 
-    def _with_later_text(self, records: list[Record]) -> Layout:
-        """The layout with any text under keys that first appear in these records."""
-        layout, known = self.layout, set(self.layout.names)
-        if set().union(*records) <= known:
-            return layout
-        counts = Counter(chain.from_iterable(map(paths, records)))
-        later = [
-            name
-            for name, count in counts.items()
-            if name not in known and (name_key(name) in TITLES + BODIES or 5 * count > len(records))
-        ]
-        if not later:
-            return layout
-        names, earlier = layout.names + later, [layout.names[i] for i in layout.text]
-        rows = _rows(records, earlier + later)
-        chosen = text_columns([ColumnSample(rows, i, name) for i, name in enumerate(earlier + later)], [])
-        text = dict.fromkeys([c.name for c in chosen] + earlier)
-        return replace(layout, names=names, text=list(map(names.index, text)))
+    def _with_new_keys(self, records: list[Record]) -> Layout:
+        """The layout with any text under keys that these records have and the sample lacked."""
+        known = set(self.names)
+        counts = Counter(() if set().union(*records) <= known else chain.from_iterable(map(paths, records)))
+        new = [name for name in counts if name not in known]
+        new = [name for name in new if name_key(name) in TITLES + BODIES or 5 * counts[name] > len(records)]
+        if not new:
+            return self
+        old = [self.names[i] for i in self.text]
+        rows = _rows(records, old + new)
+        chosen = text_columns([ColumnSample(rows, i, name) for i, name in enumerate(old + new)], [])
+        layout = copy(self)
+        layout.names = self.names + new
+        layout.text = [layout.names.index(name) for name in dict.fromkeys([c.name for c in chosen] + old)]
+        return layout
 
 
 def paths(record: Record, depth: int = _PATH_DEPTH) -> Iterator[str]:

@@ -11,7 +11,7 @@ from newsclf.readers.files import OpenFile
 from newsclf.readers.isolation import isolated
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import PARTITION_BYTES, Partition
-from newsclf.readers.tables.layout import Layout, infer_layout
+from newsclf.readers.tables.layout import Layout
 from newsclf.readers.tables.objects import column, paths
 
 Columns = dict[str, list[str]]
@@ -24,7 +24,7 @@ def read(opened: OpenFile) -> Iterator[Partition]:
     file = opened.seekable()
     for sample, whole in list(isolated("Parquet", _sample, file)):
         rows = [list(row) for row in zip(*sample.values(), strict=True)]
-        layout = infer_layout(opened, list(sample), rows, whole, ".")
+        layout = Layout(opened, list(sample), rows, whole, ".")
         used = {*layout.text, *layout.features, *layout.labels, *layout.keep.values()}
         first = 1
         for columns in isolated("Parquet", _columns, file, [layout.names[i] for i in used if i is not None]):
