@@ -153,12 +153,10 @@ def figures(evaluation: BaseEvaluation, of_its_kind: bool = True) -> list[Figure
     return [caught, false_alarms, accuracy, baseline, unsure]
 
 
-def side_by_side(comparison: Comparison, labels: int) -> list[tuple[str, str, str]]:
-    """Each figure's name, old value and new, and then the F1 of the labels that changed most."""
+def side_by_side(comparison: Comparison) -> list[tuple[str, str, str]]:
+    """Each figure's name, its old value and its new one."""
     old, new = (figures(one, comparison.seek_the_same) for one in (comparison.old, comparison.new))
-    rows = [(before.name, before.value, after.value) for before, after in zip(old, new, strict=True)]
-    changed = comparison.most_changed(labels)
-    return rows + [(f"F1 for {label}", percent(before), percent(after)) for label, before, after in changed]
+    return [(before.name, before.value, after.value) for before, after in zip(old, new, strict=True)]
 
 
 def footnote(evaluation: BaseEvaluation) -> str:

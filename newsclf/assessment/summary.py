@@ -51,7 +51,8 @@ def summary_of(found: BaseEvaluation | Comparison) -> dict[str, Any]:
 
 
 def _in_brief(point: OperatingPoint) -> dict[str, Any]:
-    return dict(list(point._asdict().items())[:6])
+    keys = "threshold", "precision", "recall", "false_positives", "false_negatives", "false_positive_rate"
+    return {key: getattr(point, key) for key in keys}
 
 
 def _of_comparison(comparison: Comparison) -> dict[str, Any]:

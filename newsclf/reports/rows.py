@@ -113,7 +113,9 @@ class Csv(Rows):
     separator = ","
     line_break = "\n"
     """What a line break within a cell becomes."""
-    special, needs_quotes = '",;\n', re.compile('[",;\n]')
+    special = '",;\n'
+    """A column with none of these needs no quotes."""
+    needs_quotes = re.compile(f"[{special}]")
 
     def header(self) -> list[str]:
         return [self.separator.join(self._cells(self._names()))]

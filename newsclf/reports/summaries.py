@@ -30,7 +30,8 @@ def show_training(terminal: Terminal, training: "Training") -> None:
     if held_out:
         terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
         easier = "These are of all dates, so they are easier than the mail to come."
-        terminal.say(*([easier] if training.rehearsal else headline(held_out)), "")
+        sentences = [easier] if training.rehearsal else headline(held_out)
+        terminal.say(*sentences, "")
         _show_scores(terminal, held_out)
 
 
@@ -55,7 +56,10 @@ def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
     old, new = comparison.names
     terminal.say(f"Compared on {counted(len(comparison.new.answers), 'document')}", style="bold")
     terminal.say(*headline(comparison), "")
-    terminal.table(["", old, new], side_by_side(comparison, _CHANGES_SHOWN), "<>")
+    rows = side_by_side(comparison)
+    for label, before, after in comparison.most_changed(_CHANGES_SHOWN):
+        rows.append((f"F1 for {label}", percent(before), percent(after)))
+    terminal.table(["", old, new], rows, "<>")
     terminal.left_out(len(comparison.new.labels) - _CHANGES_SHOWN, "labels that changed less")
     _show_glossary(terminal)
     for title, chosen in (("Broke", comparison.broke), ("Fixed", comparison.fixed)):

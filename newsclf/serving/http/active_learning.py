@@ -19,7 +19,7 @@ from newsclf.training.asking import priorities
 RECENT = 20
 """How many of the latest answers the model is measured on."""
 
-_SETTLED = 0.01
+_SMALL_CHURN = 0.01
 _SAMPLE_DOCUMENTS = 1000
 _SAMPLE_BYTES = 2_000_000
 _BATCH_BYTES = 200_000
@@ -89,6 +89,7 @@ class Churn(NamedTuple):
     """Of the documents, those whose guess would be another without these answers."""
     small: bool
     enough: bool
+    """Small even beside the share of documents that don't get the commonest guess."""
 
 
 class StoppingRule:
@@ -122,4 +123,4 @@ class StoppingRule:
         share = float((now != then).any(axis=1).mean())
         # Where all but a few get the same guess, even a small share is much of those few.
         uncommon = 1 - np.unique(np.packbits(now, axis=1), axis=0, return_counts=True)[1].max() / len(now)
-        self.churn = Churn(share, share < _SETTLED, share < min(_SETTLED, float(uncommon) / 10))
+        self.churn = Churn(share, share < _SMALL_CHURN, share < min(_SMALL_CHURN, float(uncommon) / 10))

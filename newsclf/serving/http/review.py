@@ -64,7 +64,8 @@ class Review:
             return None
         if row not in left:
             unseen = left[np.isin(left, list(self._on_screen.values()), invert=True)]
-            among, again = unseen if len(unseen) else left, np.array(self._rows(self._journal.again), np.intp)
+            among = unseen if len(unseen) else left
+            again = np.array(self._rows(self._journal.again), np.intp)
             again = again[np.isin(again, among)]
             row = int(again[0]) if len(again) else self._ranking.first(among)
         self._on_screen = dict([*self._on_screen.items(), (tab, row)][-_MOST_TABS:])
@@ -119,7 +120,8 @@ class Review:
         learnt = [one.key for one in guessed if one.key in held][:RECENT]
         is_fresh = len(learnt) == RECENT and self._stopping.catch_up(model, learnt)
         is_due = len(matches) == RECENT
-        churn, measuring = self._stopping.churn if is_due else None, is_due and not (is_fresh and are_settled)
+        churn = self._stopping.churn if is_due else None
+        measuring = is_due and not (is_fresh and are_settled)
         left = len(self.pool) - labelled - skipped
         return Progress(labelled, skipped, left, len(answered), matches, churn, measuring)
 
