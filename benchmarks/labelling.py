@@ -9,7 +9,7 @@ from harness import NEWSCLF, heading, race, records, row, workspace, write_lines
 
 import newsclf
 from newsclf.core.document import Documents
-from newsclf.training.asking import priorities
+from newsclf.training.active_learning import priorities
 
 POOL, SHORTLIST, ANSWERS_A_SWEEP = 3000, 300, 10
 

@@ -108,8 +108,8 @@ def fold_once(character: str) -> str:
     return simplified(character) if character in IDEOGRAPHS else lookalike(character)
 
 
-def fold(text: str) -> str:
-    """Fold until nothing changes, so that a folded text folds to itself."""
+def normalized(text: str) -> str:
+    """Normalize until nothing changes, so that a normalized text normalizes to itself."""
     seen = []
     while text not in seen:
         seen.append(text)
@@ -119,7 +119,7 @@ def fold(text: str) -> str:
 
 def shapes(letter: str) -> tuple[str, str]:
     """Give the Latin letter that this one looks like, and the one that its capital does, or else blanks."""
-    bare = NFKC(letter) if script(fold(letter)[0]) == "Latin" else NFD(NFKC(letter))[0]
+    bare = NFKC(letter) if script(normalized(letter)[0]) == "Latin" else NFD(NFKC(letter))[0]
     own = bare if bare.isascii() else skeleton(bare).rstrip("\u0329")  # an eta is an n with a tail
     small, capital = (
         shape if re.fullmatch("[a-zA-Z]", shape) else "" for shape in (own, skeleton(bare.upper()[0]))
@@ -135,7 +135,7 @@ def twins_in(alphabet: str, letters: list[str]) -> dict[str, str]:
     twins = {}
     for letter in letters:
         found = [by_shape[shape] for shape in shapes(letter) if shape and shape in by_shape]
-        if found and script(fold(letter)) != alphabet:
+        if found and script(normalized(letter)) != alphabet:
             twins[letter] = found[0]
     return twins
 
@@ -158,13 +158,13 @@ def as_strings(mapping: dict[str, str]) -> list[str]:
 
 
 def main() -> None:
-    forms = {chr(code): " " if 0xD800 <= code < 0xE000 else fold(chr(code)) for code in range(END)}
+    forms = {chr(code): " " if 0xD800 <= code < 0xE000 else normalized(chr(code)) for code in range(END)}
     spaced = LEFT_TO_RIGHT - IDEOGRAPHS - UNSPACED
     letters = [letter for letter, form in forms.items() if form in spaced and any(shapes(letter))]
     # A script with one or two chance likenesses is not an alphabet that anyone could write English in.
-    likenesses = Counter(script(fold(letter)) for letter in letters)
+    likenesses = Counter(script(normalized(letter)) for letter in letters)
     other_alphabets = {name for name, count in likenesses.items() if count > 2}
-    letters = [letter for letter in letters if script(fold(letter)) in other_alphabets]
+    letters = [letter for letter in letters if script(normalized(letter)) in other_alphabets]
     kinds = [*(kind_of(form, other_alphabets) for form in forms.values()), Kind.UNSEEN]
     runs = [(kind, len(list(run))) for kind, run in groupby(kinds)]
     table = {

@@ -17,7 +17,7 @@ from newsclf.core.arrays import Floats, Integers
 from newsclf.terms.characters import kind_of
 from newsclf.terms.kinds import Kind
 from newsclf.terms.lexicon import DIMENSIONS, LEVELS, PATH, STEPS_A_DECADE
-from newsclf.terms.words import EDGE, cut
+from newsclf.terms.tokenizer import BOUNDARY, tokenize
 
 LANGUAGES = [
     Language("en", 90_000, 50_000, 36_000, "en_core_web_lg"),
@@ -54,7 +54,7 @@ KOREAN_ENDINGS = [
     *[(ending, ending, 0.005) for ending in ("하고", "할", "해", "하여", "한다", "된", "됐다", "하였다")],
 ]
 KOREAN_FORMS = 80_000
-TELLTALES, TELLTALE_RATIO = 1_000, 20
+STOPWORDS, STOPWORD_RATIO = 1_000, 20
 TERMS_AT_ONCE = 1_000
 
 Term = tuple[str, ...]
@@ -84,17 +84,19 @@ def term_vectors(words: WordVectors) -> tuple[list[Term], Floats, Floats]:
     """Give the terms, the commonest words first, with their frequencies and vectors.
 
     The cutter makes each Chinese character a word. So a longer word lends its vector to the characters and
-    pairs in it, and a term takes the mean of its lenders' by frequency: a short one, if they disagree.
+    bigrams in it, and a term takes the mean of its lenders' by frequency: a short one, if they disagree.
     """
-    cuts = cut(words.spellings)
-    parts = cuts.spellings(np.arange(len(cuts.starts)))
-    lenders: dict[Term, list[int]] = defaultdict(list, {(EDGE,): []})
-    for row, (start, stop) in enumerate(pairwise(cuts.edges.tolist())):
+    tokens = tokenize(words.spellings)
+    parts = tokens.spellings(np.arange(len(tokens.starts)))
+    lenders: dict[Term, list[int]] = defaultdict(list, {(BOUNDARY,): []})
+    for row, (start, stop) in enumerate(pairwise(tokens.boundaries.tolist())):
         own = parts[start + 1 : stop]
         if not any(letter.isdigit() or kind_of(letter) == Kind.PUNCTUATION for letter in "".join(own)):
             for term in [*zip(own), *pairwise(own)]:
                 lenders[term].append(row)
-    totals = {term: words.frequencies[rows].sum() or 1 for term, rows in lenders.items()}  # the edge first
+    totals = {
+        term: words.frequencies[rows].sum() or 1 for term, rows in lenders.items()
+    }  # the boundary first
     terms = sorted(lenders, key=lambda term: (len(term), len(term) == 1 and steps(totals[term]), term))
     rows = np.array([row for term in terms for row in lenders[term]])
     bounds = np.cumsum([0, *(len(lenders[term]) for term in terms)])
@@ -132,11 +134,11 @@ def quantized(vectors: Floats) -> Integers:
 
 def stored(terms: list[Term], frequencies: Floats, vectors: Floats, count: int) -> dict[str, Integers]:
     numbers = {term[0]: number for number, term in enumerate(terms) if len(term) == 1}
-    pairs = [[numbers[word] for word in term] for term in terms[len(numbers) :]]
+    bigrams = [[numbers[word] for word in term] for term in terms[len(numbers) :]]
     rows, shared = shared_vectors(unit(vectors), frequencies, count)
     return {
         "words": spelled(list(numbers)),
-        "pairs": np.asfortranarray(np.array(pairs, np.uint32).reshape(-1, 2)),
+        "pairs": np.asfortranarray(np.array(bigrams, np.uint32).reshape(-1, 2)),
         "frequency": steps(frequencies),
         "clarity": (np.round(np.linalg.norm(vectors, axis=1) * 15) * 17).astype(np.uint8),
         "rows": rows.astype(np.uint16),
@@ -144,20 +146,20 @@ def stored(terms: list[Term], frequencies: Floats, vectors: Floats, count: int) 
     }
 
 
-def telltales(frequencies: dict[str, dict[str, float]]) -> dict[str, Integers | Floats]:
+def stopwords(frequencies: dict[str, dict[str, float]]) -> dict[str, Integers | Floats]:
     """Find each language's commonest words among those that are far rarer in all the others."""
     found = {}
     for code, own in frequencies.items():
         others = [theirs for theirs in frequencies.values() if theirs is not own]
         found[code] = [
             word
-            for word in sorted(own, key=own.__getitem__, reverse=True)[: 5 * TELLTALES]
+            for word in sorted(own, key=own.__getitem__, reverse=True)[: 5 * STOPWORDS]
             if not (code == "ko" and len(word) == 1)  # particles, which are listed alone but never so written
-            and all(own[word] > TELLTALE_RATIO * theirs.get(word, 0) for theirs in others)
-        ][:TELLTALES]
+            and all(own[word] > STOPWORD_RATIO * theirs.get(word, 0) for theirs in others)
+        ][:STOPWORDS]
     return {
         "languages": np.array(list(found)),
-        "telltales": spelled([EDGE, *(word for words in found.values() for word in words)]),
+        "telltales": spelled([BOUNDARY, *(word for words in found.values() for word in words)]),
         "telltale_owners": np.arange(len(found)).repeat(list(map(len, found.values()))),
         "telltale_shares": np.array(
             [sum(map(own.__getitem__, found[code])) / sum(own.values()) for code, own in frequencies.items()]
@@ -184,7 +186,7 @@ def build(languages: list[Language], sources: Sources, path: Path) -> None:
             if len(term) == 1
         }
         print(f"{language.code}: {len(terms):,} terms", flush=True)
-    np.savez_compressed(path, **arrays, **telltales(word_frequencies))
+    np.savez_compressed(path, **arrays, **stopwords(word_frequencies))
     print(f"{path.name}: {path.stat().st_size / 1e6:.1f} MB")
 
 

@@ -15,7 +15,7 @@ from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
 from newsclf.model.linear import LinearModel
 from newsclf.readers import join
-from newsclf.training.recipe import train
+from newsclf.training.pipeline import train
 
 PRIOR = 0.7
 """Added to the bias, in log-odds, as the mix is three quarters ham."""

@@ -11,13 +11,14 @@ from building import OWN, SIB200, finished, only, read, rebuild
 from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
 from newsclf.model.linear import LinearModel
-from newsclf.model.text_weights import TextWeights
-from newsclf.numeric.calibration import Calibration
+from newsclf.model.text_scorer import TextScorer
+from newsclf.numeric.stacking import Blend
 from newsclf.readers import join
 from newsclf.terms import matching
 from newsclf.training.examples import Examples
-from newsclf.training.recipe import train
-from newsclf.training.text.text_trainer import TextTrainer
+from newsclf.training.pipeline import train
+from newsclf.training.text.recipe import TEXT
+from newsclf.training.text.trainer import TextTrainer
 
 LANGUAGES = ("en", "ar", "ca", "cs", "de", "es", "fa", "fr", "ja", "ko", "pl", "pt", "ru", "sv", "tr")
 
@@ -28,9 +29,9 @@ ENOUGH_SPORTS = 700
 PRIOR, PENALTY = 0.7, 0.2
 DROPPED_WORDS = 50_000
 
-# Of naive Bayes, the terms and the lexicon. Held-out scores would trust the lexicon too little for other
+# Of the embeddings, NBSVM and naive Bayes. Held-out scores would trust the lexicon too little for other
 # people's news: they come from the same sources, and the long texts repeat the short ones.
-BLEND = Calibration(np.array([0.08, 1.4, 0.4]))
+BLEND = Blend(np.array([0.4, 1.4, 0.08]))
 
 Part = tuple[Documents, float, float]
 """Documents, and how much each counts if it is sports, and if it is not."""
@@ -90,7 +91,7 @@ def parts(corpora: Path) -> list[Part]:
         *(articles(news, news, min(news.labels.count("sports") // 4, 60), chance) for news in wikinews[1:]),
     ]
     chat = read(OWN / "spam/zh-everyday.tsv")
-    # Our own texts are few but dense. The Chinese come twice, as a pair that is seen once is dropped.
+    # Our own texts are few but dense. The Chinese come twice, as a bigram that is seen once is dropped.
     return [
         *(balanced(thinned(news, chance)) for news in wikinews),
         *((thinned(news, chance), 3, 1) for news in (huffpost, headlines)),
@@ -103,18 +104,18 @@ def parts(corpora: Path) -> list[Part]:
     ]
 
 
-def pruned(weights: TextWeights) -> TextWeights:
+def pruned(scorer: TextScorer) -> TextScorer:
     """Make the file smaller: of the words that training hardly saw, drop those that say the least."""
-    rare = np.flatnonzero(weights.frequencies[: len(weights.vocabulary.words)] <= 1)
-    idle = rare[np.argsort(np.abs(weights.weights.column(0)[rare]), kind="stable")[:DROPPED_WORDS]]
-    terms = np.delete(np.arange(len(weights.vocabulary)), idle)
-    vocabulary, kept = matching.subset(weights.vocabulary, terms)
+    rare = np.flatnonzero(scorer.df[: len(scorer.vocabulary.words)] <= 1)
+    idle = rare[np.argsort(np.abs(scorer.weights.column(0)[rare]), kind="stable")[:DROPPED_WORDS]]
+    terms = np.delete(np.arange(len(scorer.vocabulary)), idle)
+    vocabulary, kept = matching.subset(scorer.vocabulary, terms)
     return replace(
-        weights,
+        scorer,
         vocabulary=vocabulary,
-        weights=weights.weights.take(kept),
-        lengths=weights.lengths[kept],
-        frequencies=weights.frequencies[kept],
+        weights=scorer.weights.take(kept),
+        norms=scorer.norms[kept],
+        df=scorer.df[kept],
     )
 
 
@@ -123,8 +124,8 @@ def trained_on(mix: list[Part]) -> LinearModel:
     documents, settings = join([part for part, *_ in mix]), Settings(positive="sports", penalty=PENALTY)
     model = train(documents, settings, weights=weights).model
     with ThreadPoolExecutor(1) as threads:
-        fit = TextTrainer(Examples.of(documents, settings, weights), settings, threads).fit()
-    return finished(replace(model, trained=pruned(fit.weights(BLEND))), PRIOR)
+        fit = TextTrainer(Examples.of(documents, settings, weights), settings, threads, TEXT).fit()
+    return finished(replace(model, trained=pruned(fit.scorer(BLEND))), PRIOR)
 
 
 def sports(corpora: Path) -> LinearModel:

@@ -40,11 +40,13 @@ def only(documents: Documents, label: str) -> Documents:
 
 def finished(model: LinearModel, prior: float) -> LinearModel:
     """A held-out score on this mix of repeated and strung-together texts would describe no real data."""
-    terms, pieces = (
-        replace(table, full=table.wide * TRUST).rounded()
-        for table in (model.trained.weights, model.trained.piece_weights)
+    terms, ngrams = (
+        replace(table, dense=table.wide * TRUST).rounded()
+        for table in (model.trained.weights, model.trained.char_ngram_weights)
     )
-    trained = replace(model.trained, bias=model.trained.bias + prior, weights=terms, piece_weights=pieces)
+    trained = replace(
+        model.trained, bias=model.trained.bias + prior, weights=terms, char_ngram_weights=ngrams
+    )
     return replace(model, trained=trained, about={**model.about, "held_out_accuracy": None})
 
 

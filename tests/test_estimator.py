@@ -11,6 +11,8 @@ from conftest import ROOT
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -136,3 +138,39 @@ def test_a_budget_moves_the_line_for_the_class_that_is_named(news):
 def test_tags_are_columns_of_0_and_1():
     y = np.array([[1, 0], [1, 1], [0, 0]] * 12)
     assert newsclf.Classifier().fit(TEXTS, y).predict(WORDS).tolist() == y[:3].tolist()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_after_a_vectorizer_it_is_logistic_regression_on_the_counts(news, classes):
+    y = news.label.mask((np.arange(len(news)) % 5 == 0) & (classes == 3), "mixed")
+    weights = np.arange(len(news)) % 3 + 1
+    ours = make_pipeline(CountVectorizer(), newsclf.Classifier())
+    theirs = make_pipeline(CountVectorizer(), LogisticRegression(tol=1e-10, max_iter=2000))
+    ours.fit(news.text, y, classifier__sample_weight=weights)
+    theirs.fit(news.text, y, logisticregression__sample_weight=weights)
+    assert ours[-1].coef_ == pytest.approx(theirs[-1].coef_, abs=2e-3)
+    assert ours[-1].intercept_ == pytest.approx(theirs[-1].intercept_, abs=2e-3)
+    for method in ("predict_proba", "decision_function"):
+        assert getattr(ours, method)(TEXTS) == pytest.approx(getattr(theirs, method)(TEXTS), abs=5e-3)
+    assert ours.predict(news.text).tolist() == theirs.predict(news.text).tolist()
+
+
+@pytest.mark.parametrize("options", [{"solver": "batch"}, {"solver": "decaying"}, {"plain": True}], ids=str)
+def test_a_sparse_matrix_takes_tags_missing_classes_and_each_solver(options):
+    counts, tags = CountVectorizer().fit_transform(TEXTS), np.array([[1, 0], [1, 1], [0, 0]] * 12)
+    assert newsclf.Classifier(**options).fit(counts, tags).predict(counts).tolist() == tags.tolist()
+    fitted = newsclf.Classifier(**options).fit(counts, ["a", None, "c"] * 12)
+    assert fitted.predict(counts[[0, 2]]).tolist() == ["a", "c"]
+    assert fitted.predict_proba(counts[[1]])[0] == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+def test_a_fit_forgets_one_to_another_kind_of_input():
+    counts, y = CountVectorizer().fit_transform(TEXTS), list("abc") * 12
+    fitted = newsclf.Classifier().fit(TEXTS, y).fit(counts, y)
+    assert not hasattr(fitted, "model_")
+    with pytest.raises(ValueError, match="features"):
+        fitted.predict(counts[:, :3])
+    assert fitted.fit(TEXTS, y).predict(WORDS).tolist() == list("abc")
+    assert not hasattr(fitted, "coef_")
+    with pytest.raises(ValueError, match="needs the texts themselves"):
+        newsclf.Classifier(max_false_positives=0.01).fit(counts, [0, 1] * 18)

@@ -21,21 +21,20 @@ from newsclf.api.values import (
 )
 from newsclf.core import notebook
 from newsclf.core.atomic import Location
-from newsclf.core.document import Documents, batch_size
+from newsclf.core.document import batch_size
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import collected, deferred, note, warn
 from newsclf.core.outputs import REPORT
 from newsclf.core.signals import unwinding_on_stop
-from newsclf.core.wording import counted, listed, percent
+from newsclf.core.wording import counted, percent
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result, Results
-from newsclf.model.table_weights import TableWeights
 from newsclf.storage import store
 from newsclf.training import corrections
 
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
-    from newsclf.training.recipe import Training
+    from newsclf.training.result import Training
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,13 +71,13 @@ class Model(LinearModel):
 
     def judge_in_batches(self, texts: Texts) -> Iterator[Results]:
         size = batch_size(len(self.labels))
-        return (self.judge(self._fitting(documents)) for documents in batches_of(texts, size))
+        return map(self.judge, batches_of(texts, size))
 
     def explain(self, text: Text) -> "Explanation":
         """Say why a text gets its label: the bias and each term's contribution add up to the score."""
         from newsclf.model.explanation import explain
 
-        return next(explain(self, self._fitting(documents_of([text]))))
+        return next(explain(self, documents_of([text])))
 
     def evaluate(
         self,
@@ -99,7 +98,7 @@ class Model(LinearModel):
 
         if report is not None:
             REPORT.check(report)
-        documents = self._fitting(numbered(examples_of(texts, labels)))
+        documents = numbered(examples_of(texts, labels))
         with collected() as notes:
             evaluation = evaluate(self, documents, label_of(blank_label) or None)
         scored = evaluation.documents
@@ -122,9 +121,9 @@ class Model(LinearModel):
         documents, blank = numbered(examples_of(texts, labels)), label_of(blank_label) or None
         names = ("old", "new")
         with collected() as old_notes:
-            before = evaluate(old, Model.of(old)._fitting(documents), blank)
+            before = evaluate(old, documents, blank)
         with collected() as new_notes:
-            after = evaluate(self, self._fitting(documents), blank)
+            after = evaluate(self, documents, blank)
         note(*attributed(names, [old_notes, new_notes]))
         return summary_of(Comparison(before, after, names))
 
@@ -191,7 +190,8 @@ class Model(LinearModel):
             id: The `id` of one of `corrections`, or several.
             all: Forget every one.
         """
-        documents = self._fitting(numbered(documents_of(texts)))
+        documents = numbered(documents_of(texts))
+        self.of_text().trained.check_input(documents)
         ids = [id] if isinstance(id, str) else list(id)
         keys = correcting.keys_to_forget(self, documents, ids=ids, everything=all)
         return replace(corrections.forget(self, keys), _overruled=self._overruled | keys)
@@ -220,23 +220,10 @@ class Model(LinearModel):
             path,
             force=force,
             allow_less_data=allow_less_data,
-            examples=self._training.documents if self._training else None,
+            examples=self._training.examples.documents if self._training else None,
             overruled=self._overruled,
         )
         return replace(cast(Self, saved), _overruled=frozenset())
-
-    def _fitting(self, documents: Documents) -> Documents:
-        """Refuse a table where texts are wanted, and rows of another width."""
-        table = self.trained
-        if documents.rows and not isinstance(table, TableWeights):
-            raise NewsclfError(
-                "This is a table, but the model is of text. Give one column of it, such as frame['text']."
-            )
-        if documents.rows and isinstance(table, TableWeights) and not (table.named and documents.header):
-            given, names = len(documents.rows[0]), [column.name for column in table.columns]
-            if given != len(names):
-                raise NewsclfError(f"The model takes the columns {listed(names)}, but a row has {given:,}.")
-        return documents
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must not carry the training texts along."""

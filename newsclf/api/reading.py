@@ -52,7 +52,7 @@ def read(
         keep=_names(keep),
         keep_of_mail=FIELDS,
     )
-    options = model.suited(options) if model else options
+    options = model.trained.read_options(options) if model else options
     return _documents((labelled_partitions if labelled else partitions)(paths, options))
 
 

@@ -1,7 +1,7 @@
 """Making a model from a program's examples or topics, and checking their labels."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -52,7 +52,7 @@ def train(
         penalty: The strength of the L2 penalty.
         plain: Follow the textbook: no scaling, penalty or calibration.
     """
-    from newsclf.training import recipe
+    from newsclf.training import pipeline
 
     settings = Settings(
         positive=label_of(positive) or None,
@@ -68,9 +68,8 @@ def train(
     if report is not None:
         REPORT.check(report)
     documents = _examples(texts, labels)
-    shares: Any = list(weights) if isinstance(weights, Iterator) else weights
-    training = recipe.train(documents, settings, jobs, weights=shares)
-    if len(training.documents) < len(documents):
+    training = pipeline.train(documents, settings, jobs, weights=weights)
+    if len(training.examples.documents) < len(documents):
         note(*training.notes)
     warn(*training.warnings)
     if report is not None:

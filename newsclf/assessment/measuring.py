@@ -13,14 +13,13 @@ from newsclf.assessment.evaluation import (
 from newsclf.assessment.outcomes import condense
 from newsclf.core.arrays import Answers
 from newsclf.core.document import Documents
-from newsclf.core.errors import NewsclfError, option
+from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels, finds_spam
 from newsclf.core.notes import note
 from newsclf.core.wording import counted, listed
 from newsclf.model.explanation import Explanation, explain
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
-from newsclf.model.table_weights import TableWeights
 from newsclf.model.thresholds import BinaryThresholds, TagThresholds, Thresholds
 
 
@@ -28,11 +27,7 @@ def evaluate(
     model: LinearModel, documents: Documents, blank_label: str | None, threshold: float | None = None
 ) -> BaseEvaluation:
     """A `threshold` stands in for the model's own, and so for its budget and a mail filter's higher one."""
-    if documents.rows and not isinstance(model.trained, TableWeights):
-        raise NewsclfError(
-            "This is a table of numbers, but the model is of text. "
-            f"If it has text, give {option('text_column')}."
-        )
+    model.trained.check_input(documents)
     documents = model.labelling.pooled(_without_lost_labels(documents))
     answers, unknown_labels = model.labelling.read(documents.labels, blank_label)
     rows = model.labelling.labelled(answers)

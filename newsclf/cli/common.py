@@ -44,7 +44,7 @@ def read_options(
 ) -> ReadOptions:
     """`skip` names the command's own files, which may lie in an input folder."""
     options = ReadOptions(**reading, **more, skip=tuple(filter(None, skip)))
-    return model.suited(options) if model else options
+    return model.trained.read_options(options) if model else options
 
 
 def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions) -> Iterator[Partition]:

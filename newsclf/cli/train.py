@@ -72,7 +72,7 @@ def command(
     from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
     from newsclf.storage import store
-    from newsclf.training.recipe import train
+    from newsclf.training.pipeline import train
 
     common.check_outputs(labelled, [], report, new_model=output)
     old = store.check_replaceable(output, force=force)  # before the work, though saving checks it too
@@ -90,7 +90,7 @@ def command(
                 output,
                 force=force,
                 allow_less_data=allow_less_data,
-                examples=training.documents,
+                examples=training.examples.documents,
             )
         if saved.corrections and training.held_out:
             training = training.before(len(saved.corrections))

@@ -13,5 +13,5 @@ Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Answers = NDArray[Any]
 """Each document's label, by its place among the labels; or, for tags, flags of documents × tags."""
-Fingerprints = NDArray[np.uint64]
+Hashes = NDArray[np.uint64]
 Sparse: TypeAlias = "csr_array[Any, tuple[int, int]]"

@@ -1,6 +1,6 @@
 """What a user may say about training. The defaults are meant to serve everyone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from newsclf.core.errors import NewsclfError, option
@@ -27,6 +27,9 @@ class Settings:
 
     plain: bool = False
     """Fit the bare likelihood: no scaling, penalty or calibration."""
+
+    def with_penalty(self, default: float) -> "Settings":
+        return replace(self, penalty=default) if self.penalty is None else self
 
     def __post_init__(self) -> None:
         budget = self.max_false_positives

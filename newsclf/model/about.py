@@ -1,7 +1,7 @@
-"""What every model must say of how it was made. A recipe may add to it."""
+"""What a model says of how it was made."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from newsclf.core.checks import require
 
@@ -14,6 +14,18 @@ _SETTINGS = {
     "penalty": _NUMBER | None,
     "max_false_positives": _NUMBER | None,
 }
+
+
+class About(TypedDict):
+    """`inspect` shows these keys as they are."""
+
+    documents: int
+    labels: dict[str, int]
+    """The number of examples of each. A started model has none."""
+    mail: bool
+    settings: dict[str, Any]
+    ascent: dict[str, Any]
+    held_out_accuracy: float | None
 
 
 def check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from newsclf.core.arrays import Floats
+from newsclf.terms.vocabulary import Counts, Vocabulary
 
 _LEAST_DISGUISED = 2
 _WORDS_THAT_COUNT = 40
@@ -14,10 +15,23 @@ class Evidence(NamedTuple):
     """For each document, in distinct terms, punctuation aside."""
 
     words: Floats
-    phrases: Floats
+    bigrams: Floats
     unknown_words: Floats
     partly_known_words: Floats
+    """Unknown, but with a known character n-gram."""
     disguised_words: Floats
+
+    @classmethod
+    def of(cls, counts: Counts, vocabulary: Vocabulary) -> "Evidence":
+        known, oov = counts.known, counts.oov
+        orders = vocabulary.orders.take(known.indices, mode="wrap")
+        return cls(
+            words=known.how_many(orders == 1),
+            bigrams=known.how_many(orders == 2),
+            unknown_words=oov.sizes.astype(float),
+            partly_known_words=oov.how_many(counts.oov_char_ngrams.sizes.take(oov.indices) > 0),
+            disguised_words=counts.disguised,
+        )
 
     @property
     def known_share(self) -> Floats:

@@ -12,7 +12,7 @@ from newsclf.core.document import Documents
 from newsclf.model.attribution import Attribution, Term, attribute
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result
-from newsclf.terms.words import batches
+from newsclf.terms.tokenizer import batches
 
 _FAINTEST = 0.1
 _SHOWN_CHARACTERS = 3000
@@ -38,7 +38,7 @@ class Explanation:
     text: str
     word_spans: Integers
     word_contributions: Floats
-    """Each word's share of its own term and of the pairs that it is in."""
+    """Each word's share of its own term and of the bigrams that it is in."""
     other_tags: tuple["Explanation", ...] = ()
     """Where a document is given several tags: the same for each after the first."""
 
@@ -82,7 +82,7 @@ class Explanation:
 
 def explain(model: LinearModel, documents: Documents, column: int | None = None) -> Iterator[Explanation]:
     """Explain each document's answer, with any further tags, or else its score in `column`."""
-    weights, results = model.text_weights, model.judge(documents)
+    scorer, results = model.text_scorer, model.judge(documents)
     given, names = results.given[:, model.output.scored], model.labels[model.output.scored]
     if column is not None:
         given = np.broadcast_to(np.arange(len(names)) == column, given.shape)
@@ -95,10 +95,10 @@ def explain(model: LinearModel, documents: Documents, column: int | None = None)
     attributions = (
         attribution
         for part in batches(asked.texts, _BATCH_CHARACTERS)
-        for attribution in attribute(weights, slopes[part], asked.texts[part], asked.marks[part])
+        for attribution in attribute(scorer, slopes[part], asked.texts[part], asked.marks[part])
     )
     accounts = zip(
-        columns.tolist(), (np.vecdot(slopes, weights.bias) + intercepts).tolist(), attributions, strict=True
+        columns.tolist(), (np.vecdot(slopes, scorer.bias) + intercepts).tolist(), attributions, strict=True
     )
     for result, count in zip(results, counts.tolist(), strict=True):
         first, *others = (

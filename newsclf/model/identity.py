@@ -13,7 +13,7 @@ from itertools import pairwise
 from newsclf.core.document import WHOLE_PAGE, Documents
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.near_match import NearMatches
-from newsclf.terms.words import batches, cut
+from newsclf.terms.tokenizer import batches, tokenize
 
 _BATCH_CHARACTERS = 400_000
 
@@ -71,7 +71,9 @@ def word_keys(documents: Documents) -> list[str]:
     texts, marks = documents.texts, [marks[max(marks.find("part:"), 0) :] for marks in documents.marks]
     keys = []
     for part in batches(texts, _BATCH_CHARACTERS):
-        words = cut(texts[part], marks[part])
-        hashes = words.fingerprints.astype("<u8")
-        keys += [sha256(hashes[start:stop].data).hexdigest()[:32] for start, stop in pairwise(words.edges)]
+        tokens = tokenize(texts[part], marks[part])
+        hashes = tokens.hashes.astype("<u8")
+        keys += [
+            sha256(hashes[start:stop].data).hexdigest()[:32] for start, stop in pairwise(tokens.boundaries)
+        ]
     return keys

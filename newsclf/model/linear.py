@@ -3,36 +3,34 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from newsclf.core.checks import require
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels
 from newsclf.core.privacy import PUBLIC, Privacy
-from newsclf.model.about import check_about
+from newsclf.model.about import About, check_about
 from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction
 from newsclf.model.results import Result, Results
-from newsclf.model.table_weights import TableWeights
-from newsclf.model.text_weights import TextWeights
+from newsclf.model.scorer import Scorer
+from newsclf.model.table_scorer import NOT_OF_TEXT
+from newsclf.model.text_scorer import TextScorer
 from newsclf.model.thresholds import Thresholds
 from newsclf.numeric.outputs import Output, output_for
 
 if TYPE_CHECKING:
     from newsclf.model.identity import Identities
-    from newsclf.readers import ReadOptions
-
-Weights = TextWeights | TableWeights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearModel:
     labelling: Labels
-    trained: Weights
+    trained: Scorer
     """What training gave. Corrections never change it."""
     thresholds: Thresholds
-    about: Mapping[str, Any]
+    about: About
     """The size of the training data, the settings, and how the fit went."""
     corrections: tuple[Correction, ...] = ()
     adjustment: Adjustment | None = None
@@ -51,8 +49,8 @@ class LinearModel:
         taught = {label for correction in self.corrections for label in correction.label.split(TAG_BREAK)}
         require(taught <= {"", *self.labels, *self.labelling.folded})
         if self.adjustment is not None:
-            require(isinstance(self.trained, TextWeights))
-            self.adjustment.check_against(cast(TextWeights, self.trained))
+            require(isinstance(self.trained, TextScorer))
+            self.adjustment.check_against(cast(TextScorer, self.trained))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -84,29 +82,19 @@ class LinearModel:
         return Identities(self.corrections)
 
     @cached_property
-    def weights(self) -> Weights:
-        if self.adjustment is None or isinstance(self.trained, TableWeights):
-            return self.trained
-        return self.adjustment.added_to(self.trained)
+    def scorer(self) -> Scorer:
+        """The trained weights, with the corrections'."""
+        return self.adjustment.added_to(cast(TextScorer, self.trained)) if self.adjustment else self.trained
 
     @property
-    def text_weights(self) -> TextWeights:
-        return cast(TextWeights, self.of_text().weights)
+    def text_scorer(self) -> TextScorer:
+        return cast(TextScorer, self.of_text().scorer)
 
     def of_text(self) -> "LinearModel":
-        """Give the model, or refuse it if it is for a table of numbers."""
-        if isinstance(self.trained, TableWeights):
-            raise NewsclfError("This needs a model of text, but the model was trained on a table of numbers.")
+        """Give the model, or refuse it for a job that needs terms, such as explaining or correcting."""
+        if not isinstance(self.trained, TextScorer):
+            raise NewsclfError(NOT_OF_TEXT)
         return self
-
-    def suited(self, options: "ReadOptions") -> "ReadOptions":
-        """For a model of numbers, every input is a table of its columns."""
-        if not isinstance(table := self.trained, TableWeights):
-            return options
-        names = tuple(column.name for column in table.used if table.named)
-        return replace(
-            options, numeric_width=len(table.columns), numeric_names=names, numeric_label=table.label_column
-        )
 
     def classify(self, text: str) -> Result:
         return self.classify_many([text])[0]
@@ -115,11 +103,8 @@ class LinearModel:
         return list(self.judge(Documents(list(texts)).within_limit()))
 
     def judge(self, documents: Documents) -> Results:
-        has_text = not documents.rows and len(documents.problems) < len(documents)
-        if isinstance(self.weights, TableWeights) and not has_text:
-            (scores, unusable), evidence = self.weights.score(documents), None
-        else:
-            (scores, evidence), unusable = self.text_weights.score(documents), {}
+        self.trained.check_input(documents)
+        scores, evidence, unusable = self.scorer.score(documents)
         results = self.thresholds.judge(self.labels, scores, evidence)
         results.sources, results.problems = documents.sources, unusable | documents.problems
         if unjudged := (~results.judged).nonzero()[0].tolist():  # only those can be blank
@@ -134,5 +119,5 @@ class LinearModel:
         if not 0 <= threshold <= 1:
             raise NewsclfError("A threshold is a probability, from 0 to 1.")
         settings = {**self.about["settings"], "max_false_positives": None, "threshold": float(threshold)}
-        about = {**self.about, "settings": settings, "held_out_accuracy": None}  # it was the old threshold's
+        about = self.about | {"settings": settings, "held_out_accuracy": None}  # it was the old threshold's
         return replace(self, thresholds=self.thresholds.at(float(threshold)), about=about)

@@ -102,13 +102,13 @@ def encode(columns: Sequence[Column], cells: Sequence[Sequence[str]]) -> Encoded
     return Encoded(places, values, problems)
 
 
-def learn_columns(documents: Documents, plain: bool) -> tuple[Column, ...]:
-    """With no name to tell it by, a first column of row numbers is known by its values, unless `plain`."""
+def learn_columns(documents: Documents, find_row_numbers: bool) -> tuple[Column, ...]:
+    """With no name to tell it by, a first column of row numbers can be known by its values."""
     cells = list(zip(*documents.rows, strict=True))
     given = documents.header or [""] * len(cells)
     names = [name or f"x{number + 1}" for number, name in enumerate(given)]
     columns = [Column.learn(name, own, documents.sources) for name, own in zip(names, cells, strict=True)]
-    if not (plain or given[0]) and len(columns) > 1 and _counts_the_rows(cells[0]):
+    if find_row_numbers and not given[0] and len(columns) > 1 and _counts_the_rows(cells[0]):
         columns[0] = Column(names[0], [])
     return tuple(columns)
 

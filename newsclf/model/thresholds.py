@@ -11,7 +11,7 @@ from newsclf.core.checks import require
 from newsclf.model.evidence import Evidence
 from newsclf.model.results import NO_LABEL, Results, TagResults
 from newsclf.numeric.logistic import logit, sigmoid, softmax
-from newsclf.numeric.metrics import cuts_for_f1
+from newsclf.numeric.metrics import thresholds_for_f1
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX, Output
 from newsclf.numeric.tempering import factors_of, fit_tempering, tempered
 
@@ -31,7 +31,7 @@ _SELDOM_UNTAGGED = 0.02
 
 @dataclass(frozen=True, kw_only=True)
 class Thresholds(ABC):
-    """Where a model draws its lines. These say how much of a document it must know to be sure."""
+    """A model's decision rule. These fields say how much of a document it must know to be sure."""
 
     output: ClassVar[Output]
     positive: ClassVar[int | None] = None
@@ -40,7 +40,7 @@ class Thresholds(ABC):
     least_words: float = 1
     least_known_share: float = 0.25
     plenty_of_phrases: float = 3
-    """With this many known pairs of words, unknown words around them are padding, not another language."""
+    """With this many known bigrams, unknown words around them are padding, not another language."""
     most_disguise: float = 0.1
     """Where more of the words are disguised, the only sure answer is the positive label."""
 
@@ -68,17 +68,19 @@ class Thresholds(ABC):
         return np.equal(columns[:, None], np.arange(scores.shape[1])).astype(float), np.zeros(len(scores))
 
     def fitted(self, scores: Floats, answers: Answers) -> Self:
-        """Suit the lines to the calibrated scores of held-out documents."""
+        """Suit the thresholds to the calibrated scores of held-out documents."""
         return self
 
-    def expecting(self, held_out: Evidence) -> Self:
+    def expecting(self, held_out: Evidence | None) -> Self:
         """Be unsure of what has less known evidence than nearly all of these documents."""
+        if held_out is None:
+            return self
         shares = held_out.known_share
         return replace(
             self,
             least_words=float(np.clip(np.quantile(held_out.words, _RARELY), 1, _ENOUGH_WORDS)),
             least_known_share=max(float(np.quantile(shares, _RARELY)), float(np.median(shares)) * 0.6),
-            plenty_of_phrases=max(float(np.median(held_out.phrases)), self.plenty_of_phrases),
+            plenty_of_phrases=max(float(np.median(held_out.bigrams)), self.plenty_of_phrases),
             # Some data is all like that, such as Chinese that has been cut into words.
             most_disguise=max(2 * float(np.quantile(held_out.disguise, 0.9)), self.most_disguise),
         )
@@ -90,7 +92,7 @@ class Thresholds(ABC):
             results.notes = _NOTES.take(doubts).tolist()
             return results
         foreign = (evidence.known_share < self.least_known_share) & (
-            evidence.phrases < self.plenty_of_phrases
+            evidence.bigrams < self.plenty_of_phrases
         )
         reasons = np.where(foreign | (evidence.words < self.least_words), _FEW_KNOWN, doubts)
         if np.count_nonzero(evidence.disguised_words):
@@ -135,7 +137,7 @@ class BinaryThresholds(Thresholds):
         return results, (positive >= self.unsure_from) & (positive < self.unsure_below)
 
     def _doubts(self, results: Results, is_close: Flags) -> Flags | Integers:
-        """A mail filter's line may be so high that what falls short of it is no close call."""
+        """A mail filter's threshold may be so high that what falls short of it is no close call."""
         return np.where(
             is_close & (results.probabilities[:, 1] >= max(SURE, self.threshold)), _TOO_LOW, is_close
         )
@@ -190,30 +192,32 @@ class TagThresholds(Thresholds):
 
     output = MULTILABEL
 
-    cuts: tuple[float, ...] = (0.35,)
+    by_tag: tuple[float, ...] = (0.35,)
     """The probability from which each tag is given, or one for them all."""
-    lone_cut: float = 1.0
+    top_tag_from: float = 1.0
     """The likeliest tag is given from here, where training's documents had a tag almost without fail."""
 
     def at(self, threshold: float) -> Self:
-        return replace(self, cuts=(threshold,), lone_cut=1.0)
+        return replace(self, by_tag=(threshold,), top_tag_from=1.0)
 
     def fitted(self, scores: Floats, answers: Answers) -> Self:
-        cuts = tuple(cuts_for_f1(sigmoid(scores), answers).round(3).tolist())
+        thresholds = tuple(thresholds_for_f1(sigmoid(scores), answers).round(3).tolist())
         always_tagged = (np.count_nonzero(~answers.any(axis=1)) + 1) / len(answers) < _SELDOM_UNTAGGED
-        return replace(self, cuts=cuts, lone_cut=1 - SURE if always_tagged else 1.0)
+        return replace(self, by_tag=thresholds, top_tag_from=1 - SURE if always_tagged else 1.0)
 
     def margins(self, scores: Floats) -> Floats:
-        return np.asarray(np.abs(scores - list(map(logit, self.cuts))).min(axis=1))
+        return np.asarray(np.abs(scores - list(map(logit, self.by_tag))).min(axis=1))
 
     def sure_scores(self, targets: Floats) -> Floats:
-        cuts = np.clip(list(map(logit, self.cuts)), -30, 30)
-        return np.asarray(np.where(targets, np.maximum(cuts, _SURE_LEAD), np.minimum(cuts, -_SURE_LEAD)))
+        thresholds = np.clip(list(map(logit, self.by_tag)), -30, 30)
+        return np.asarray(
+            np.where(targets, np.maximum(thresholds, _SURE_LEAD), np.minimum(thresholds, -_SURE_LEAD))
+        )
 
     def _decide(self, labels: tuple[str, ...], scores: Floats) -> tuple[Results, Flags]:
         probabilities = sigmoid(np.minimum(scores, _WIDEST_LEAD))
-        passed = probabilities >= self.cuts
-        lone = np.flatnonzero(~passed.any(axis=1) & (probabilities.max(axis=1) >= self.lone_cut))
+        passed = probabilities >= self.by_tag
+        lone = np.flatnonzero(~passed.any(axis=1) & (probabilities.max(axis=1) >= self.top_tag_from))
         passed[lone, scores[lone].argmax(axis=1)] = True
         choices = np.where(passed.any(axis=1), (probabilities * passed).argmax(axis=1), NO_LABEL)
         results = TagResults(
@@ -223,7 +227,7 @@ class TagThresholds(Thresholds):
 
 
 def thresholds_for(output: Output) -> Thresholds:
-    """Give the lines that serve until held-out scores say better."""
+    """Give the thresholds that serve until held-out scores say better."""
     return next(
         kind for kind in (BinaryThresholds(), SoftmaxThresholds(), TagThresholds()) if kind.output is output
     )

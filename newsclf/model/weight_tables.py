@@ -10,9 +10,9 @@ import numpy as np
 
 from newsclf.core.arrays import Floats, Integers, Sparse
 from newsclf.core.checks import all_below, require
-from newsclf.terms.tally import Tally, compressed
+from newsclf.terms.csr import CSR, scipy_csr
 
-MOST_DENSE_SCORES = 24
+MAX_DENSE_SCORES = 24
 _KEPT_OF_A_ROW = 8
 _WEIGHTS_AT_ONCE = 250_000
 
@@ -22,15 +22,15 @@ Changes = Iterable[tuple[Integers, Floats]]
 
 @dataclass(frozen=True, eq=False)
 class WeightTable(ABC):
-    full: Floats
+    dense: Floats
     """The rows that have a weight for every score, at the precision of the file."""
 
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def times(self, tally: Tally, factors: Floats | Integers) -> Floats:
-        """Multiply a matrix of counts, with `factors` in their place, by the table."""
+    def times(self, counts: CSR, values: Floats | Integers) -> Floats:
+        """Multiply a matrix of counts, with `values` in their place, by the table."""
 
     @abstractmethod
     def rows(self, terms: Integers) -> Floats:
@@ -52,32 +52,32 @@ class WeightTable(ABC):
     def plus_cells(self, terms: Integers, scores: Integers, changes: Floats) -> Self:
         """Add each change, exactly, to the one weight that the term and the score beside it name."""
 
-    def sums_for(self, terms: Integers, tally: Tally) -> Changes:
+    def sums_for(self, terms: Integers, counts: CSR) -> Changes:
         """Give each of these terms its row of the counts, times the table."""
-        for part in in_parts(len(terms), self.full.shape[1]):
-            some = tally.rows_in(part)
-            yield terms[part], self.times(some, some.counts)
+        for part in in_parts(len(terms), self.dense.shape[1]):
+            some = counts[part]
+            yield terms[part], self.times(some, some.data)
 
     def rounded(self) -> Self:
-        """Give the table at the precision of a file, so that a saved model scores as this one does."""
-        return replace(self, full=_halved(self.full))
+        """Give the table at the precision of a file."""
+        return replace(self, dense=_halved(self.dense))
 
     @cached_property
     def wide(self) -> Floats:
-        """The full rows, in numbers that the processor can add."""
-        return self.full.astype(np.promote_types(self.full.dtype, np.float32), copy=False)
+        """The dense rows, in numbers that the processor can add."""
+        return self.dense.astype(np.promote_types(self.dense.dtype, np.float32), copy=False)
 
 
 @dataclass(frozen=True, eq=False)
 class DenseTable(WeightTable):
     def check(self) -> None:
-        require(self.full.ndim == 2)
+        require(self.dense.ndim == 2)
 
     def __len__(self) -> int:
-        return len(self.full)
+        return len(self.dense)
 
-    def times(self, tally: Tally, factors: Floats | Integers) -> Floats:
-        return tally.times(factors, self.wide)
+    def times(self, counts: CSR, values: Floats | Integers) -> Floats:
+        return counts.times(values, self.wide)
 
     def rows(self, terms: Integers) -> Floats:
         return self.wide[terms]
@@ -86,56 +86,59 @@ class DenseTable(WeightTable):
         return self.wide[:, score]
 
     def take(self, terms: Integers) -> Self:
-        return replace(self, full=np.pad(self.full, ((0, 1), (0, 0))).take(terms, axis=0))
+        return replace(self, dense=np.pad(self.dense, ((0, 1), (0, 0))).take(terms, axis=0))
 
     def plus(self, parts: Changes) -> Self:
-        full = self.wide.copy()
+        dense = self.wide.copy()
         for terms, changes in parts:
-            full[terms] += changes
-        return replace(self, full=full)
+            dense[terms] += changes
+        return replace(self, dense=dense)
 
     def plus_cells(self, terms: Integers, scores: Integers, changes: Floats) -> Self:
-        full = self.wide.copy()
-        full[terms, scores] += changes
-        return replace(self, full=full)
+        dense = self.wide.copy()
+        dense[terms, scores] += changes
+        return replace(self, dense=dense)
 
 
 @dataclass(frozen=True, eq=False)
 class SparseTable(WeightTable):
-    """A common term has a full row, and a rare one a few weights. Its size repays the import of scipy."""
+    """A common term has a dense row, and a rare one a few weights. Its size repays the import of scipy."""
 
     places: Integers
-    """Each term's full row, or -1."""
+    """Each term's dense row, or -1."""
     sizes: Integers
-    """How many of the loose weights each term has."""
+    """How many of the sparse weights each term has."""
     scores: Integers
-    loose: Floats
+    sparse: Floats
 
     @classmethod
-    def of(cls, full: Floats, places: Integers, loose: Sparse) -> Self:
+    def of(cls, dense: Floats, places: Integers, sparse: Sparse) -> Self:
         return cls(
-            full, places.astype(np.int32), np.diff(loose.indptr), loose.indices.astype(np.int16), loose.data
+            dense,
+            places.astype(np.int32),
+            np.diff(sparse.indptr),
+            sparse.indices.astype(np.int16),
+            sparse.data,
         )
 
     def check(self) -> None:
-        require(self.full.ndim == 2 and self.places.shape == self.sizes.shape == (len(self),))
-        require(self.scores.shape == self.loose.shape == (self.sizes.sum(),) and (self.sizes >= 0).all())
-        require(all_below(self.places + 1, len(self.full) + 1) and all_below(self.scores, self.full.shape[1]))
+        require(self.dense.ndim == 2 and self.places.shape == self.sizes.shape == (len(self),))
+        require(self.scores.shape == self.sparse.shape == (self.sizes.sum(),) and (self.sizes >= 0).all())
+        require(all_below(self.places + 1, len(self.dense) + 1), all_below(self.scores, self.dense.shape[1]))
 
     def __len__(self) -> int:
         return len(self.places)
 
-    def times(self, tally: Tally, factors: Floats | Integers) -> Floats:
-        places = self.places.take(tally.columns)
+    def times(self, counts: CSR, values: Floats | Integers) -> Floats:
+        places = self.places.take(counts.indices)
         common = (places >= 0).nonzero()[0]
-        bounds = common.searchsorted(tally.bounds)
-        sums = compressed(factors.take(common), places.take(common), bounds, len(self.full)) @ self.wide
-        # Each document's loose weights, one term after another: making that dense adds them up.
-        loose = self._matrix[tally.columns]
-        loose.data *= factors.repeat(np.diff(loose.indptr))
-        sums += compressed(
-            loose.data, loose.indices, loose.indptr.take(tally.bounds), sums.shape[1]
-        ).toarray()
+        indptr = common.searchsorted(counts.indptr)
+        sums = scipy_csr(values.take(common), places.take(common), indptr, len(self.dense)) @ self.wide
+        # Each document's sparse weights, one term after another: making that dense adds them up.
+        sparse = self._matrix[counts.indices]
+        sparse.data *= values.repeat(np.diff(sparse.indptr))
+        by_document = sparse.indptr.take(counts.indptr)
+        sums += scipy_csr(sparse.data, sparse.indices, by_document, sums.shape[1]).toarray()
         return np.asarray(sums)
 
     def rows(self, terms: Integers) -> Floats:
@@ -144,35 +147,36 @@ class SparseTable(WeightTable):
         return np.asarray(rows)
 
     def column(self, score: int) -> Floats:
-        full = np.append(self.wide[:, score], 0).take(self.places)
-        return np.asarray(full + self._matrix[:, [score]].toarray()[:, 0])
+        dense = np.append(self.wide[:, score], 0).take(self.places)
+        return np.asarray(dense + self._matrix[:, [score]].toarray()[:, 0])
 
     def take(self, terms: Integers) -> Self:
-        padded = compressed(self.loose, self.scores, np.cumsum(np.pad(self.sizes, 1)), self.full.shape[1])
+        padded = scipy_csr(self.sparse, self.scores, np.cumsum(np.pad(self.sizes, 1)), self.dense.shape[1])
         places = np.append(self.places, -1).take(terms)
-        is_full = places >= 0
-        return self.of(self.full[places[is_full]], np.where(is_full, is_full.cumsum() - 1, -1), padded[terms])
+        is_dense = places >= 0
+        new_places = np.where(is_dense, is_dense.cumsum() - 1, -1)
+        return self.of(self.dense[places[is_dense]], new_places, padded[terms])
 
     def plus(self, parts: Changes) -> Self:
-        """A term with no full row takes only the largest of its changes."""
-        full, kept = self.wide.copy(), []
+        """A term with no dense row takes only the largest of its changes."""
+        dense, kept = self.wide.copy(), []
         for terms, changes in parts:
             places = self.places.take(terms)
-            full[places[places >= 0]] += changes[places >= 0]
+            dense[places[places >= 0]] += changes[places >= 0]
             kept.append(_largest(terms[places < 0], changes[places < 0]))
         added = _gathered(kept, self._matrix.shape)
-        return self.of(full, self.places, self._matrix + added)
+        return self.of(dense, self.places, self._matrix + added)
 
     def plus_cells(self, terms: Integers, scores: Integers, changes: Floats) -> Self:
         added = _gathered([(changes, terms, scores)], self._matrix.shape)
-        return self.of(self.full, self.places, self._matrix + added)
+        return self.of(self.dense, self.places, self._matrix + added)
 
     def rounded(self) -> Self:
-        return replace(self, full=_halved(self.full), loose=_halved(self.loose))
+        return replace(self, dense=_halved(self.dense), sparse=_halved(self.sparse))
 
     @cached_property
     def _matrix(self) -> Sparse:
-        return compressed(self.loose, self.scores, np.append(0, self.sizes.cumsum()), self.full.shape[1])
+        return scipy_csr(self.sparse, self.scores, np.append(0, self.sizes.cumsum()), self.dense.shape[1])
 
 
 def in_parts(terms: int, scores: int) -> list[slice]:
@@ -190,11 +194,11 @@ def _largest(terms: Integers, changes: Floats) -> tuple[Floats, Integers, Intege
 
 def _gathered(parts: list[tuple[Floats, Integers, Integers]], shape: tuple[int, int]) -> Sparse:
     """Make a matrix of such changes. The list is emptied, as it is the larger of the two."""
-    from scipy import sparse
+    from scipy.sparse import csr_array
 
     changes, terms, scores = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()
-    return sparse.csr_array((changes, (terms, scores)), shape)
+    return csr_array((changes, (terms, scores)), shape)
 
 
 def _halved(weights: Floats) -> Floats:

@@ -6,30 +6,11 @@ from newsclf.core.arrays import Floats
 from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.likelihood import Likelihood
 
-STEPS = 500
-STEP_SIZE = 0.001
-
+_STEPS = 500
 _LOOSEST_TOLERANCE = 0.01  # Newton's last step lands far past its tolerance, and ours just past it
 
 
 def batch(likelihood: Likelihood, ascent: Ascent) -> Solution:
-    return _textbook(likelihood, ascent) if ascent.plain else _with_momentum(likelihood, ascent)
-
-
-def _textbook(likelihood: Likelihood, ascent: Ascent) -> Solution:
-    """w += step · Xᵀ(y − σ(Xw)). A shrinking step adds 1/i at pass i."""
-    weights = likelihood.zeros() + 1
-    scores = likelihood.scores(weights)
-    history = [likelihood.value(weights, scores)]
-    for number in range(1, (ascent.steps or STEPS) + 1):
-        step = (ascent.step_size or STEP_SIZE) + ascent.shrinking / number
-        weights += step * likelihood.gradient(weights, likelihood.output.expected(scores))
-        scores = likelihood.scores(weights)
-        history.append(likelihood.value(weights, scores))
-    return Solution(weights, history, converged=False)
-
-
-def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Solution:
     """Nesterov's ascent on centred columns. Unless the step is given, it grows until it overshoots.
 
     A shrinking step never grows, and pass i goes 1 + 1/i times as far: the textbook's bare 1/i would be
@@ -41,11 +22,11 @@ def _with_momentum(likelihood: Likelihood, ascent: Ascent) -> Solution:
     scores = previous_scores = likelihood.scores(weights)
     history = [likelihood.value(weights, scores)]
     step, run, enough = ascent.step_size or 1.0, 0, None
-    for number in range(1, (ascent.steps or STEPS) + 1):
+    for number in range(1, (ascent.steps or _STEPS) + 1):
         momentum = run / (run + 3)
         ahead = weights + momentum * (weights - previous)
         ahead_scores = scores + momentum * (scores - previous_scores)
-        gradient = likelihood.gradient(ahead, likelihood.output.expected(ahead_scores))
+        gradient = likelihood.gradient(ahead, likelihood.output.probabilities(ahead_scores))
         direction = _centred(gradient, means)
         rise = float(np.vdot(gradient, direction))
         enough = enough or min(ascent.tolerance, _LOOSEST_TOLERANCE) ** 2 * rise

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from newsclf.core.arrays import Fingerprints, Integers
+from newsclf.core.arrays import Hashes, Integers
 
 
-def split(answers: Integers, contents: Fingerprints, copies: Fingerprints, folds: int) -> list[Integers]:
+def split(answers: Integers, contents: Hashes, copies: Hashes, folds: int) -> list[Integers]:
     """Give each fold's rows. Every label is spread evenly, and copies stay together."""
     order = np.lexsort((contents, answers, copies))
     _, firsts, groups = np.unique(copies[order], return_index=True, return_inverse=True)

@@ -13,8 +13,8 @@ from newsclf.numeric.outputs import Output
 class Features(Protocol):
     """A matrix X, known by its products. Its last column is constant, so the last weight is the bias."""
 
-    @property
-    def width(self) -> int: ...
+    def shape(self, scores: int) -> tuple[int, int]:
+        """Of the weights."""
 
     def times(self, weights: Floats) -> Floats: ...
 
@@ -33,7 +33,9 @@ class Matrix:
 
     def __init__(self, values: "Floats | Sparse", constant: float = 1.0) -> None:
         self._values, self._transposed, self._constant = values, values.T, constant
-        self.width = values.shape[1] + 1
+
+    def shape(self, scores: int) -> tuple[int, int]:
+        return self._values.shape[1] + 1, scores
 
     def times(self, weights: Floats) -> Floats:
         return np.asarray(self._values @ weights[:-1] + self._constant * weights[-1])
@@ -44,7 +46,7 @@ class Matrix:
     def rows(self) -> tuple[Sparse, Floats]:
         column = sparse.csr_array(np.full((self._values.shape[0], 1), self._constant))
         matrix = sparse.hstack([sparse.csr_array(self._values), column], format="csr", dtype=np.float64)
-        return matrix, np.ones((self.width, 1))
+        return matrix, np.ones(self.shape(1))
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Likelihood:
         ∇L     = Xᵀ(s ⊙ (Y − P)) − penalty · W
         −∇²L·V = Xᵀ(s ⊙ ∂P/∂Z · XV) + penalty · V
 
-    X is rows × width, W is width × columns, and Y, Z and P are rows × columns. The bias isn't penalised.
+    X is rows × columns, W is columns × scores, and Y, Z and P are rows × scores. The bias isn't penalised.
     The arithmetic is as wide as the targets' type.
     """
 
@@ -66,20 +68,19 @@ class Likelihood:
     offset: Floats | float = 0.0
     sample_weights: Floats | None = None
     """s: how many times each row counts."""
-    ease: Floats | float = 1.0
-    """A guess at one over each weight's curvature, to any scale. It spares Newton's method much work."""
+    preconditioner: Floats | float = 1.0
+    """Diagonal: an estimate of one over each weight's curvature, to any scale."""
 
     def zeros(self) -> Floats:
-        return np.zeros((self.features.width, self.targets.shape[1]), self.targets.dtype)
+        return np.zeros(self.features.shape(self.targets.shape[1]), self.targets.dtype)
 
     def scores(self, weights: Floats) -> Floats:
         return self.features.times(weights) + self.offset
 
     def value(self, weights: Floats, scores: Floats) -> float:
-        return self.agreement(scores) - self.penalty / 2 * penalised_dot(weights, weights)
+        return self.log_likelihood(scores) - self.penalty / 2 * penalised_dot(weights, weights)
 
-    def agreement(self, scores: Floats) -> float:
-        """The log-likelihood alone."""
+    def log_likelihood(self, scores: Floats) -> float:
         rows = np.einsum("ik,ik->i", self.targets, scores) - self.output.log_partition(scores)
         return float(self.weighted(rows[:, None]).sum(dtype=np.float64))
 
@@ -88,9 +89,10 @@ class Likelihood:
         gradient[:-1] -= self.penalty * weights[:-1]
         return gradient
 
-    def curvature(self, direction: Floats, moves: Floats, probabilities: Floats) -> Floats:
+    def hessian_times(self, direction: Floats, moves: Floats, probabilities: Floats) -> Floats:
         """The negated Hessian times a direction, given the `moves` that it makes in the scores."""
-        product = self.features.transposed_times(self.weighted(self.output.response(probabilities, moves)))
+        changes = self.output.jacobian_times(probabilities, moves)
+        product = self.features.transposed_times(self.weighted(changes))
         product[:-1] += self.penalty * direction[:-1]
         return product
 

@@ -43,26 +43,26 @@ def area_under_curve(scores: Floats, positive: Flags) -> float | None:
     return share(below / 2, len(negatives) * len(positives))
 
 
-def cut_for_budget(negative_scores: Floats, budget: float) -> float:
+def threshold_for_budget(negative_scores: Floats, budget: float) -> float:
     """Give the lowest score to flag from, so that the false alarms' whole `interval` is within the budget.
 
-    So fewer of these negatives may pass than the budget allows. With few of them, the cut is above them all.
+    So fewer of these negatives may pass than the budget allows. If they are few, none does.
     """
-    expected = budget * len(negative_scores)
-    allowed = max(int(expected - _Z_95 * (expected * (1 - budget)) ** 0.5), 0)
+    probabilities = budget * len(negative_scores)
+    allowed = max(int(probabilities - _Z_95 * (probabilities * (1 - budget)) ** 0.5), 0)
     return float(np.sort(negative_scores)[::-1][allowed]) + 1e-6
 
 
-def cuts_for_f1(probabilities: Floats, right: Flags) -> Floats:
-    """Give each tag's cut. Where probabilities come true, the best cut is half the F1 that it leads to.
+def thresholds_for_f1(probabilities: Floats, right: Flags) -> Floats:
+    """For calibrated probabilities, a tag's best threshold is half the F1 that it gives (Lipton et al. 2014).
 
     That asks only for each tag's F1, which a rare tag borrows in part from the others.
-    A very low F1 more often shows too few examples than a hard tag, so it lowers the cut no further.
+    A very low F1 more often shows too few examples than a hard tag, so it lowers the threshold no further.
     """
-    cuts = np.full(right.shape[1], 0.35)
+    thresholds = np.full(right.shape[1], 0.35)
     for _ in range(3):
-        given = probabilities >= cuts
+        given = probabilities >= thresholds
         twice_right, both = 2 * (given & right).sum(axis=0), given.sum(axis=0) + right.sum(axis=0)
         usual = np.mean(twice_right / np.maximum(both, 1))
-        cuts = np.clip((twice_right + _BORROWED * usual) / (both + _BORROWED) / 2, 0.2, 0.5)
-    return cuts
+        thresholds = np.clip((twice_right + _BORROWED * usual) / (both + _BORROWED) / 2, 0.2, 0.5)
+    return thresholds

@@ -1,7 +1,7 @@
-"""Newton ascent, which never makes the Hessian.
+"""Truncated Newton ascent (Newton-CG), which never makes the Hessian.
 
-Conjugate gradients find a few directions from the Hessian's products. Newton's equation is then solved
-among those and the last step, so that even a step from one product builds on all those before it.
+Preconditioned conjugate gradients find a few directions from the Hessian's products. Newton's equation is
+then solved in the subspace of those and the last step, so even a step from one product builds on the rest.
 """
 
 from typing import NamedTuple
@@ -39,12 +39,12 @@ def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
     rounding = 100 * float(np.finfo(scores.dtype).eps)
     enough, last = None, []
     for _ in range(ascent.steps or _STEPS):
-        probabilities = likelihood.output.expected(scores)
+        probabilities = likelihood.output.probabilities(scores)
         gradient = likelihood.gradient(weights, probabilities)
-        steepness = float(np.linalg.norm(gradient))
+        gradient_norm = float(np.linalg.norm(gradient))
         # The bias's part of the first gradient only tells how uneven the labels are.
         enough = enough or ascent.tolerance * penalised_dot(gradient, gradient) ** 0.5
-        goal = max(_INNER_TOLERANCE * steepness, enough / 2)
+        goal = max(_INNER_TOLERANCE * gradient_norm, enough / 2)
         last += _directions(likelihood, probabilities, gradient, goal, ascent.inner_steps)
         step = _newton_step(likelihood, probabilities, gradient, last)
         del probabilities  # with many labels, each of these arrays counts
@@ -59,7 +59,7 @@ def newton(likelihood: Likelihood, ascent: Ascent) -> Solution:
         history.append(value)
         last = [step]
         # A few steep directions can make the first gradient huge, so the gain must have dwindled too.
-        if steepness <= enough and value - history[-2] <= ascent.tolerance / 2 * (abs(value) + 1):
+        if gradient_norm <= enough and value - history[-2] <= ascent.tolerance / 2 * (abs(value) + 1):
             break
     else:
         return Solution(weights, history, converged=False)
@@ -71,49 +71,50 @@ def _directions(
 ) -> list[_Direction]:
     """Solve −∇²L · direction = gradient roughly. The last round skips the Hessian's product."""
     found: list[_Direction] = []
-    search = likelihood.ease * residual
+    search = likelihood.preconditioner * residual
     remaining = float(np.vdot(residual, search))
     for _ in range(rounds - 1):
         moves = likelihood.features.times(search)
-        product = likelihood.curvature(search, moves, probabilities)
-        bend = float(np.vdot(search, product))
-        if bend <= 0:
+        product = likelihood.hessian_times(search, moves, probabilities)
+        curvature = float(np.vdot(search, product))
+        if curvature <= 0:
             break
-        size = remaining / bend
+        size = remaining / curvature
         found = [_sum([*found, _Direction(size * search, size * moves)])]
         residual = residual - size * product
         if np.linalg.norm(residual) <= goal:
             return found
-        eased = likelihood.ease * residual
-        before, remaining = remaining, float(np.vdot(residual, eased))
-        search = eased + remaining / before * search
+        preconditioned = likelihood.preconditioner * residual
+        before, remaining = remaining, float(np.vdot(residual, preconditioned))
+        search = preconditioned + remaining / before * search
     return [*found, _Direction(search, likelihood.features.times(search))]
 
 
 def _newton_step(
     likelihood: Likelihood, probabilities: Floats, gradient: Floats, directions: list[_Direction]
 ) -> _Direction:
-    """Give the blend of these directions that tops the likelihood's parabola. They are spoilt."""
-    bends = np.empty((len(directions), len(directions)))
+    """Give the sum of these directions that tops the likelihood's parabola. They are overwritten."""
+    curvatures = np.empty((len(directions), len(directions)))
     for row, one in enumerate(directions):
-        bends[row, row:] = bends[row:, row] = _bends(likelihood, probabilities, one, directions[row:])
+        own = _curvatures(likelihood, probabilities, one, directions[row:])
+        curvatures[row, row:] = curvatures[row:, row] = own
     slopes = np.array([np.vdot(gradient, one.weights) for one in directions], float)
     # Directions differ hugely in length, and may be parallel.
-    units = np.where(bends.diagonal() > 0, bends.diagonal(), np.inf) ** -0.5
-    sizes = units * (np.linalg.pinv(np.nan_to_num(bends * units * units[:, None]), 1e-4) @ (slopes * units))
+    units = np.where(curvatures.diagonal() > 0, curvatures.diagonal(), np.inf) ** -0.5
+    inverse = np.linalg.pinv(np.nan_to_num(curvatures * units * units[:, None]), 1e-4)
+    sizes = units * (inverse @ (slopes * units))
     for one, size in zip(directions, sizes.tolist(), strict=True):
         one.scale(size)
     return _sum(directions)
 
 
-def _bends(
+def _curvatures(
     likelihood: Likelihood, probabilities: Floats, one: _Direction, others: list[_Direction]
 ) -> list[float]:
     """Give one · −∇²L · other for each, from their changes in the scores, with no product of the features."""
-    response = likelihood.weighted(likelihood.output.response(probabilities, one.scores))
+    changes = likelihood.weighted(likelihood.output.jacobian_times(probabilities, one.scores))
     return [
-        float(np.vdot(response, other.scores))
-        + likelihood.penalty * penalised_dot(one.weights, other.weights)
+        float(np.vdot(changes, other.scores)) + likelihood.penalty * penalised_dot(one.weights, other.weights)
         for other in others
     ]
 

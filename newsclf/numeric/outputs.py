@@ -17,7 +17,7 @@ class Output(ABC):
     """The labels that have a column of scores."""
 
     @abstractmethod
-    def expected(self, scores: Floats) -> Floats:
+    def probabilities(self, scores: Floats) -> Floats:
         """Give the probability that goes with each score."""
 
     @abstractmethod
@@ -25,7 +25,7 @@ class Output(ABC):
         """Give what makes each row's probabilities add up to 1, as a logarithm and without overflow."""
 
     @abstractmethod
-    def response(self, probabilities: Floats, moves: Floats) -> Floats:
+    def jacobian_times(self, probabilities: Floats, moves: Floats) -> Floats:
         """Say how the probabilities change with small moves of the scores."""
 
     @abstractmethod
@@ -45,15 +45,15 @@ class Output(ABC):
         """Give the probabilities that a perfect model would."""
         return self.memberships(answers, labels)[:, self.scored].astype(np.float32)
 
-    def softened(self, targets: Floats, doubt: float) -> Floats:
-        """Move so much probability from the right answer to the wrong ones."""
+    def smoothed(self, targets: Floats, doubt: float) -> Floats:
+        """Label smoothing: move so much probability from the right label to the wrong ones."""
         return targets + doubt * (1 - 2 * targets)
 
 
 class _Sigmoids(Output):
     """Each column is the log-odds of its own label."""
 
-    def expected(self, scores: Floats) -> Floats:
+    def probabilities(self, scores: Floats) -> Floats:
         return sigmoid(scores)
 
     def log_partition(self, scores: Floats) -> Floats:
@@ -61,7 +61,7 @@ class _Sigmoids(Output):
         each += np.maximum(scores, 0)
         return row_sums(each)
 
-    def response(self, probabilities: Floats, moves: Floats) -> Floats:
+    def jacobian_times(self, probabilities: Floats, moves: Floats) -> Floats:
         return probabilities * (1 - probabilities) * moves
 
     def prior(self, shares: Floats) -> Floats:
@@ -90,7 +90,7 @@ class Multilabel(_Sigmoids):
 class Softmax(Output):
     """Three labels or more, with a logit each."""
 
-    def expected(self, scores: Floats) -> Floats:
+    def probabilities(self, scores: Floats) -> Floats:
         return softmax(scores)
 
     def log_partition(self, scores: Floats) -> Floats:
@@ -98,7 +98,7 @@ class Softmax(Output):
         behind = scores - top
         return np.asarray(top[:, 0] + np.log(row_sums(np.exp(behind, out=behind))))
 
-    def response(self, probabilities: Floats, moves: Floats) -> Floats:
+    def jacobian_times(self, probabilities: Floats, moves: Floats) -> Floats:
         mean: Floats = np.einsum("ik,ik->i", probabilities, moves)
         return (moves - mean[:, None]) * probabilities
 
@@ -108,7 +108,7 @@ class Softmax(Output):
     def prior(self, shares: Floats) -> Floats:
         return np.asarray(np.log(shares / shares.max()))
 
-    def softened(self, targets: Floats, doubt: float) -> Floats:
+    def smoothed(self, targets: Floats, doubt: float) -> Floats:
         to_each: float = doubt / (targets.shape[1] - 1)
         return targets * (1 - doubt) + (1 - targets) * to_each
 

@@ -10,10 +10,7 @@ from newsclf.core.arrays import Floats, Integers
 from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.likelihood import FeaturesWithRows, Likelihood
 
-STEPS = 500
-CONSTANT_STEP = 0.01
-DECAYING_STEP = 4.0
-
+_STEPS = 500
 _SMALL_GAIN = 0.002  # of all that was gained so far
 _STRETCHES = 8
 # Steps this small never leave the interpreter for long, so threads that take turns beat threads that compete.
@@ -24,56 +21,39 @@ Schedule = Callable[[int, int, float], tuple[Integers, Floats]]
 
 
 def stochastic(likelihood: Likelihood, ascent: Ascent) -> Solution:
-    """Visit the rows in the same order every pass, with a constant step. The textbook's is the file's."""
+    """Visit the rows in the same seeded order every pass, with a constant step."""
 
     def schedule(_: int, rows: int, natural: float) -> tuple[Integers, Floats]:
-        if ascent.plain:
-            return np.arange(rows), np.full(rows, ascent.step_size or CONSTANT_STEP)
         return np.random.default_rng(0).permutation(rows), np.full(rows, ascent.step_size or 2 * natural)
 
     return _ascend(likelihood, ascent, schedule)
 
 
 def decaying(likelihood: Likelihood, ascent: Ascent) -> Solution:
-    """Visit every row once a pass, in a seeded random order, with a step that falls."""
+    """Visit the rows in a new order every pass, with a step that falls with the root of the passes."""
     random = np.random.default_rng(0)
 
     def schedule(number: int, rows: int, natural: float) -> tuple[Integers, Floats]:
-        position = np.arange(rows)
-        if ascent.plain:
-            steps = (ascent.step_size or DECAYING_STEP) / (1 + number + position) + 0.0001
-        else:  # the textbook's step is near zero a hundred rows into a pass, however many follow
-            steps = (ascent.step_size or 4 * natural) / np.sqrt(1 + number + position / rows)
-        return random.permutation(rows), steps
+        passes = 1 + number + np.arange(rows) / rows
+        return random.permutation(rows), (ascent.step_size or 4 * natural) / np.sqrt(passes)
 
     return _ascend(likelihood, ascent, schedule)
 
 
 def _ascend(likelihood: Likelihood, ascent: Ascent, schedule: Schedule) -> Solution:
-    rows = _Rows(likelihood)
-    best = likelihood.zeros() + (1 if ascent.plain else 0)
-    weights = best * rows.units
+    rows, weights, best = RowSteps(likelihood), likelihood.zeros(), likelihood.zeros()
     history = [likelihood.value(best, likelihood.scores(best))]
-    for number in range(ascent.steps or STEPS):
+    for number in range(ascent.steps or _STEPS):
         order, steps = schedule(number, len(likelihood.targets), rows.natural_step)
-        # The penalty touches every weight, so it is paid between stretches of rows, a little at a time.
-        stretches = (1 if ascent.plain else _STRETCHES) + 20 * likelihood.penalty * steps[0]
-        bounds = np.linspace(0, len(order), int(min(stretches, len(order))) + 1).astype(int).tolist()
-        total = np.zeros_like(weights)
-        for stretch in map(slice, bounds, bounds[1:]):
-            rows.visit(weights, order[stretch], steps[stretch])
-            weights[:-1] /= 1 + rows.penalties * float(steps[stretch].sum() / len(order))
-            total += weights
-        # Steps jitter around the top, so their mean is nearer to it than the last of them.
-        best = (weights if ascent.plain else total / (len(bounds) - 1)) / rows.units
+        # Polyak averaging: steps jitter around the top, so their mean is nearer to it than the last of them.
+        best = rows.make_pass(weights, order, steps, _STRETCHES) / rows.units
         history.append(likelihood.value(best, likelihood.scores(best)))
-        gaining = history[-1] - history[-2] > _SMALL_GAIN * abs(history[-1] - history[0])
-        if not (ascent.plain or gaining or number < 2):
+        if number >= 2 and not history[-1] - history[-2] > _SMALL_GAIN * abs(history[-1] - history[0]):
             return Solution(best, history, converged=True)
     return Solution(best, history, converged=False)
 
 
-class _Rows:
+class RowSteps:
     """The rows, spelt out once with one scale a column. Where labels have scales of their own, the weights
     carry the difference: they are `units` times the likelihood's.
     """
@@ -83,10 +63,10 @@ class _Rows:
         kind = likelihood.targets.dtype
         shared = np.sqrt(np.square(scale).mean(axis=1, keepdims=True))
         self.units: Floats = np.divide(scale, shared, out=np.ones_like(scale), where=scale > 0).astype(kind)
-        self.penalties = likelihood.penalty / self.units[:-1] ** 2
+        self._penalty, self._penalties = likelihood.penalty, likelihood.penalty / self.units[:-1] ** 2
         self._values = np.multiply(matrix.data, shared[matrix.indices, 0], dtype=kind)
         self._terms, self._starts = matrix.indices, matrix.indptr.tolist()
-        self._targets, self._expected = likelihood.targets, likelihood.output.expected
+        self._targets, self._link = likelihood.targets, likelihood.output.probabilities
         self._counts = likelihood.weighted(np.ones((len(self._targets), 1)))[:, 0]
         self._offsets = (np.zeros_like(self._targets) + likelihood.offset).astype(kind)
         # A step of 1/‖x‖² moves a row's own score by its residual. Where many rows share few weights, each
@@ -98,9 +78,23 @@ class _Rows:
             * min(width / rows, 1) ** 0.5
         )
 
-    def visit(self, weights: Floats, order: Integers, steps: Floats) -> None:
+    def make_pass(self, weights: Floats, order: Integers, steps: Floats, stretches: int) -> Floats:
+        """Step through the rows, in place, and give the weights' mean over the pass.
+
+        The penalty touches every weight, so it is paid between stretches of rows, a little at a time.
+        """
+        stretches = int(min(stretches + 20 * self._penalty * steps[0], len(order)))
+        bounds = np.linspace(0, len(order), stretches + 1).astype(int).tolist()
+        total = np.zeros_like(weights)
+        for stretch in map(slice, bounds, bounds[1:]):
+            self._visit(weights, order[stretch], steps[stretch])
+            weights[:-1] /= 1 + self._penalties * float(steps[stretch].sum() / len(order))
+            total += weights
+        return total / stretches
+
+    def _visit(self, weights: Floats, order: Integers, steps: Floats) -> None:
         """w += step · (y − σ(x·w)) · x, on each row's own terms alone."""
-        starts, targets, offsets, expected = self._starts, self._targets, self._offsets, self._expected
+        starts, targets, offsets, link = self._starts, self._targets, self._offsets, self._link
         steps = steps * self._counts[order]
         flat = weights.shape[1] == 1  # numpy indexes a vector much faster than a column
         table = weights[:, 0] if flat else weights
@@ -109,6 +103,6 @@ class _Rows:
                 own = slice(starts[row], starts[row + 1])
                 terms, x = self._terms[own].astype(np.intp), self._values[own]
                 w = table.take(terms, axis=0)
-                change = step * (targets[row] - expected(x.dot(w) + offsets[row]))
+                change = step * (targets[row] - link(x.dot(w) + offsets[row]))
                 w += (x if flat else x[:, None]) * change
                 table[terms] = w

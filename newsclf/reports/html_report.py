@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 from newsclf.assessment import sentences
 from newsclf.assessment.comparison import Comparison
 from newsclf.assessment.evaluation import BaseEvaluation
-from newsclf.assessment.inspection import Strongest, strongest
+from newsclf.assessment.inspection import strongest
 from newsclf.core.document import Documents
 from newsclf.core.outputs import REPORT
 from newsclf.model.linear import LinearModel
+from newsclf.model.scorer import Strongest
 from newsclf.reports import html_charts
 from newsclf.reports.html import render
 
 if TYPE_CHECKING:
-    from newsclf.training.recipe import Training
+    from newsclf.training.result import Training
 
 _LABELS_SHOWN = 50
 
@@ -25,7 +26,15 @@ _LABELS_SHOWN = 50
 def write_training(path: str, training: "Training", model_name: str, inputs: Sequence[str]) -> None:
     """The scores come from fits that left each document out, and not from the model itself."""
     values = {"training": training, "inputs": inputs, "notes": training.notes, "warnings": training.warnings}
-    _write(path, training.model, model_name, training.documents, training.held_out, comparison=None, **values)
+    _write(
+        path,
+        training.model,
+        model_name,
+        training.examples.documents,
+        training.held_out,
+        comparison=None,
+        **values,
+    )
 
 
 def write_evaluation(

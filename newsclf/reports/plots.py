@@ -14,7 +14,7 @@ from newsclf.core.arrays import Flags, Floats
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.wording import chance, counted
 from newsclf.model.linear import LinearModel
-from newsclf.model.table_weights import TableWeights
+from newsclf.model.table_scorer import TableScorer
 from newsclf.numeric.logistic import logit, sigmoid
 from newsclf.reports.canvas import FAINT, INK, colour, marker
 from newsclf.reports.names import shortened
@@ -30,7 +30,7 @@ def draw_decision(axes: Axes, model: LinearModel, evaluation: BaseEvaluation) ->
         raise NewsclfError(
             f"A model of tags has no one decision to draw. Use evaluate with {option('report')}."
         )
-    weights, drawn = model.weights, evaluation.outcomes.judged.copy()
+    scorer, drawn = model.scorer, evaluation.outcomes.judged.copy()
     if not drawn.any():
         raise NewsclfError("The model gives none of these documents a score, so there is nothing to draw.")
     total, unscored = len(drawn), int((~drawn).sum())
@@ -40,23 +40,23 @@ def draw_decision(axes: Axes, model: LinearModel, evaluation: BaseEvaluation) ->
         drawn[rows[_MOST_POINTS:]] = False
         remarks.append(f"a random {_MOST_POINTS:,} drawn")
 
-    if isinstance(weights, TableWeights) and [c.categories for c in weights.used] == [None, None]:
-        keys = _plane(axes, model, weights, evaluation, drawn)
+    if isinstance(scorer, TableScorer) and [c.categories for c in scorer.used] == [None, None]:
+        keys = _plane(axes, model, scorer, evaluation, drawn)
     else:
         keys = _sigmoid(axes, evaluation, drawn)
-    noun = "row" if isinstance(weights, TableWeights) else "document"
+    noun = scorer.noun
     summary = f"{counted(int(evaluation.mistaken.sum()), 'mistake')} in {counted(total, noun)}"
     axes.set_title(f"{summary} ({'; '.join(remarks)})" if remarks else summary)
     _legend(axes, keys, _short(evaluation.documents.label_column[1])[0])
 
 
 def _plane(
-    axes: Axes, model: LinearModel, weights: TableWeights, evaluation: BaseEvaluation, drawn: Flags
+    axes: Axes, model: LinearModel, scorer: TableScorer, evaluation: BaseEvaluation, drawn: Flags
 ) -> list[Line2D]:
     """Each label's colour is as deep as its probability's lead over the runner-up's."""
-    points = weights.encode(evaluation.documents).values[drawn]
+    points = scorer.encode(evaluation.documents).values[drawn]
     xs, ys = (np.linspace(*_span(column), _GRID) for column in points.T)
-    scores = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)]) @ weights.weights + weights.bias
+    scores = np.column_stack([side.ravel() for side in np.meshgrid(xs, ys)]) @ scorer.weights + scorer.bias
     probabilities = model.thresholds.judge(model.labels, scores, None).probabilities
     runner_up, best = np.partition(probabilities, -2, axis=1)[:, -2:].T
     winners = probabilities.argmax(axis=1)
@@ -88,7 +88,7 @@ def _plane(
             lead = scores[:, label] - np.delete(scores, label, axis=1).max(axis=1)
             line(lead, 0, colors=INK, linewidths=1.2)
         keys.append(Line2D([], [], color=INK, label="decision"))
-    across, up = _short(*(column.name for column in weights.used))
+    across, up = _short(*(column.name for column in scorer.used))
     axes.set(xlim=extent[:2], ylim=extent[2:], xlabel=across, ylabel=up)
     return keys
 

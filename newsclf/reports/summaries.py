@@ -13,7 +13,7 @@ from newsclf.core.wording import chance, counted, per_thousand, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 if TYPE_CHECKING:
-    from newsclf.training.recipe import Training
+    from newsclf.training.result import Training
 
 _LABELS_SHOWN = 50
 _CONFUSIONS_SHOWN = _CHANGES_SHOWN = 10
@@ -24,13 +24,13 @@ _WIDEST_MATRIX = 160  # characters
 def show_training(terminal: Terminal, training: "Training") -> None:
     """A temporal hold-out comes first, as newer mail is what a filter will meet."""
     counts, held_out = training.model.about["labels"], training.held_out
-    terminal.say(f"Learnt from {counted(len(training.documents), 'document')}: {tallied(counts)}.")
-    if training.rehearsal:
-        _show_temporal(terminal, training.rehearsal)
+    terminal.say(f"Learnt from {counted(len(training.examples.documents), 'document')}: {tallied(counts)}.")
+    if training.temporal:
+        _show_temporal(terminal, training.temporal)
     if held_out:
         terminal.heading(f"Tried on {counted(len(held_out.answers), 'document')}, each held out from the fit")
         easier = "These are of all dates, so they are easier than the mail to come."
-        sentences = [easier] if training.rehearsal else headline(held_out)
+        sentences = [easier] if training.temporal else headline(held_out)
         terminal.say(*sentences, "")
         _show_scores(terminal, held_out)
 

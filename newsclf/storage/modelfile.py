@@ -9,7 +9,7 @@ The header and each array are compressed with Zstandard.
 import hashlib
 import json
 import struct
-from dataclasses import fields, replace
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -46,8 +46,7 @@ _SIGNS_OF_DAMAGE = (
 
 def encode(model: LinearModel) -> bytes:
     arrays: Arrays = []
-    own = {field.name: getattr(model, field.name) for field in fields(LinearModel)}  # not a subclass's
-    parts = take_apart(LinearModel(**own), arrays)
+    parts = take_apart(model, arrays)
     blobs = list(map(_pack, arrays))
     listing = [(name, array.dtype.str, array.shape, len(blobs[name])) for name, array in enumerate(arrays)]
     header = zstandard.compress(json.dumps({"model": parts, "arrays": listing}).encode())

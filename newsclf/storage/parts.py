@@ -1,34 +1,34 @@
 """Turns a model's parts into JSON and arrays, and back, guided by their own annotations.
 
-A part is a dataclass, and what is stored of it is its fields, unless their metadata says otherwise.
-A field that a file lacks takes its default. A part whose fields must agree with each other has a method
-`check`, which raises `ValueError` if they don't.
+A part is a dataclass that `schema` lists. A field that a file lacks takes its default. A part whose fields
+must agree with each other has a method `check`, which raises `ValueError` if they don't.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import is_dataclass
 from math import isfinite
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Union, get_args, get_origin, is_typeddict
 
 import numpy as np
 from numpy.typing import NDArray
 
-from newsclf.core.arrays import Fingerprints, Flags, Floats, Integers
+from newsclf.core.arrays import Flags, Floats, Hashes, Integers
 from newsclf.core.checks import require
+from newsclf.storage.schema import PARTS, stored_fields
 
 Arrays = list[NDArray[Any]]
 
-_NUMBER_KINDS: dict[object, str] = {Floats: "f", Integers: "iu", Flags: "b", Fingerprints: "u"}
+_NAMES = {kind: name for name, kind in PARTS.items()}
+_NUMBER_KINDS: dict[object, str] = {Floats: "f", Integers: "iu", Flags: "b", Hashes: "u"}
 
 
 def take_apart(value: object, arrays: Arrays) -> Any:
     """Give the value as JSON. Each array is added to `arrays`, and its number stands in its place."""
     if is_dataclass(value):
-        kind: Any = type(value)
-        stored = {name: take_apart(getattr(value, name), arrays) for name in _annotations(kind)}
-        return {"part": type(value).__name__, **stored}
+        kind = next(kind for kind in type(value).__mro__ if kind in _NAMES)
+        own = {stored: getattr(value, name) for stored, (name, _) in stored_fields(kind).items()}
+        return {"part": _NAMES[kind], **take_apart(own, arrays)}
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"array": len(arrays) - 1}
@@ -41,15 +41,14 @@ def take_apart(value: object, arrays: Arrays) -> Any:
 
 def put_together(stored: Any, annotation: Any, arrays: Arrays) -> Any:
     """Make a value of the annotated type, or raise `ValueError`, `TypeError` or `LookupError`."""
-    if annotation is Any or _is_simply(annotation, stored):
+    if annotation is Any or is_typeddict(annotation) or _is_simply(annotation, stored):
         return stored
     for option in get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]:
         if option in _NUMBER_KINDS and isinstance(stored, dict):
             return _array(arrays[stored["array"]], _NUMBER_KINDS[option])
-        if is_dataclass(option) and isinstance(stored, dict):
-            for kind in _family(option):
-                if kind.__name__ == stored["part"]:
-                    return _part(stored, kind, arrays)
+        if isinstance(option, type) and isinstance(stored, dict):
+            if issubclass(PARTS[stored["part"]], option):
+                return _part(stored, arrays)
         elif _is_simply(option, stored):
             return stored
         elif get_origin(option) in (dict, Mapping) and isinstance(stored, dict):
@@ -70,24 +69,15 @@ def _array(array: NDArray[Any], kinds: str) -> NDArray[Any]:
     return array
 
 
-def _family(kind: Any) -> Iterator[Any]:
-    yield kind
-    for heir in kind.__subclasses__():
-        yield from _family(heir)
-
-
-def _part(stored: dict[str, Any], kind: Any, arrays: Arrays) -> Any:
-    annotations = _annotations(kind)
-    given = {name: item for name, item in stored.items() if name != "part"}
-    part = kind(**{name: put_together(item, annotations[name], arrays) for name, item in given.items()})
+def _part(stored: dict[str, Any], arrays: Arrays) -> Any:
+    kind, values = PARTS[stored["part"]], {}
+    for key in stored.keys() - {"part"}:
+        name, annotation = stored_fields(kind)[key]
+        values[name] = put_together(stored[key], annotation, arrays)
+    part = kind(**values)
     if hasattr(part, "check"):
         part.check()
     return part
-
-
-@cache
-def _annotations(kind: Any) -> dict[str, Any]:
-    return {field.name: field.type for field in fields(kind) if field.metadata.get("stored", True)}
 
 
 def _sequence(stored: list[Any], annotation: Any, arrays: Arrays) -> Any:

@@ -1,4 +1,4 @@
-"""Gives each character its kind and its one folded form, from the table that Unicode's data made."""
+"""Gives each character its kind and its one normalized form, from the table that Unicode's data made."""
 
 import json
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _TABLE = json.loads(Path(__file__).with_name("characters.json").read_bytes())
 _KINDS = np.array(_TABLE["kinds"], np.uint8).repeat(_TABLE["run_lengths"])
 _LIGATURES: dict[str, str] = _TABLE["ligatures"]
 
-# A character's folded form, above a byte for its kind, so that one look gives both.
+# A character's normalized form, above a byte for its kind, so that one look gives both.
 _ENTRIES = np.arange(0, len(_KINDS) << 8, 1 << 8, dtype=np.int32)
 _ENTRIES[code_points(_TABLE["forms"][0])] = code_points(_TABLE["forms"][1]) << 8
 _ENTRIES |= _KINDS
@@ -42,7 +42,7 @@ class Characters:
     written: str
 
     codes: Integers
-    """The folded forms: one byte each, if the text is ASCII."""
+    """The normalized forms: one byte each, if the text is ASCII."""
 
     kinds: Integers
 
@@ -54,7 +54,7 @@ class Characters:
         if text.isascii():
             data = bytearray(text, "ascii")
             return cls(text, *(np.frombuffer(data.translate(table), np.uint8) for table in _BYTE_TABLES))
-        return cls(text, *fold(code_points(text)))
+        return cls(text, *normalize(code_points(text)))
 
     def as_seen(self) -> "Characters":
         """Leave out what is unseen, and spell out ligatures."""
@@ -70,14 +70,14 @@ class Characters:
         seen.put((seen.kinds == Kind.LIGATURE).nonzero()[0], code_points("".join(spelt)))
         return seen
 
-    def unfolded(self, places: Integers) -> Integers:
+    def unnormalized(self, places: Integers) -> Integers:
         return code_points(self.written).take(places if self.origins is None else self.origins.take(places))
 
     def put(self, places: Integers, codes: Integers) -> None:
-        self.codes[places], self.kinds[places] = fold(codes)
+        self.codes[places], self.kinds[places] = normalize(codes)
 
 
-def fold(codes: Integers) -> tuple[Integers, Integers]:
+def normalize(codes: Integers) -> tuple[Integers, Integers]:
     """Give each character's one form for all its cases, widths and variants, and its kind."""
     entries = _ENTRIES.take(codes, mode="clip")
     kinds = entries.astype(np.uint8)

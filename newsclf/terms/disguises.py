@@ -42,21 +42,24 @@ def unmix_alphabets(characters: Characters) -> None:
     if kinds.max() <= Kind.LATIN:
         return
     # A text is suspect if it changes alphabet within a word, or has some foreign letters among others.
-    edges = (kinds == Kind.EDGE).nonzero()[0]
-    lengths, foreign = np.diff(edges), np.add.reduceat(kinds > Kind.LATIN, edges[:-1], dtype=np.int32)
+    boundaries = (kinds == Kind.BOUNDARY).nonzero()[0]
+    lengths, foreign = (
+        np.diff(boundaries),
+        np.add.reduceat(kinds > Kind.LATIN, boundaries[:-1], dtype=np.int32),
+    )
     suspect = (foreign > 0) & (foreign < _FOREIGN_MINORITY * lengths)
-    suspect[edges.searchsorted(alphabet_changes(kinds)) - 1] = True
-    letters = ranges(edges[:-1][suspect], lengths[suspect])
+    suspect[boundaries.searchsorted(alphabet_changes(kinds)) - 1] = True
+    letters = ranges(boundaries[:-1][suspect], lengths[suspect])
     letters = letters[kinds.take(letters) >= Kind.LATIN]
     if np.count_nonzero(kinds.take(letters) == Kind.GREEK):
-        notation = is_notation(characters, letters, edges)
+        notation = is_notation(characters, letters, boundaries)
         kinds[letters[notation]] = Kind.LETTER  # of no alphabet, so they are neither respelt nor suspected
         letters = letters[~notation]
     if not len(letters):
         return
     firsts = (kinds.take(letters - 1) < Kind.LATIN).nonzero()[0]
-    codes, own = characters.unfolded(letters), kinds.take(letters) - Kind.LATIN
-    texts = edges.searchsorted(letters.take(firsts))
+    codes, own = characters.unnormalized(letters), kinds.take(letters) - Kind.LATIN
+    texts = boundaries.searchsorted(letters.take(firsts))
     chosen = _choose_alphabets(codes, own, firsts, texts).repeat(run_lengths(firsts, len(letters)))
     changed = ((chosen != own) & (chosen < len(TWINS))).nonzero()[0]
     characters.put(letters[changed], _twins()[0][chosen[changed], codes[changed]])
@@ -109,20 +112,20 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     chains = (links[:-4] & links[4:]).nonzero()[0] + 3
     if not len(chains := chains[kinds.take(chains) != Kind.DIGIT]):
         return _NOWHERE
-    edges = (kinds == Kind.EDGE).nonzero()[0]
-    texts = edges.searchsorted(chains) - 1
+    boundaries = (kinds == Kind.BOUNDARY).nonzero()[0]
+    texts = boundaries.searchsorted(chains) - 1
     texts = texts.take(run_starts(texts))
     gaps = links.nonzero()[0] + 2
-    firsts, ends = gaps.searchsorted([edges.take(texts), edges.take(texts + 1)])
+    firsts, ends = gaps.searchsorted([boundaries.take(texts), boundaries.take(texts + 1)])
     gaps = gaps.take(ranges(firsts, ends - firsts))
     before, within, after = kinds.take(gaps - 1), kinds.take(gaps), kinds.take(gaps + 1)
     is_gap = (before == after) & ((before >= Kind.DIGIT) | (before == Kind.IDEOGRAPH))
-    is_gap &= (within != Kind.EDGE) & (within != Kind.BEFORE_MARKS)
+    is_gap &= (within != Kind.BOUNDARY) & (within != Kind.BEFORE_MARKS)
     gaps = gaps[is_gap & (codes.take(gaps) != _IN_LISTS).all(axis=0)]
-    styles = edges.searchsorted(gaps) << 21 | codes.take(gaps)
+    styles = boundaries.searchsorted(gaps) << 21 | codes.take(gaps)
     follows = (gaps[1:] - gaps[:-1] == 2) & (styles[1:] == styles[:-1])
     middles = (follows[:-1] & follows[1:] & (kinds.take(gaps[2:] + 1) != Kind.DIGIT)).nonzero()[0] + 1
 
     # One chain of four letters shows how its text is spaced, so that "t o" and "2 5" are closed up too.
-    shown = np.sort(styles[middles[may_spell_word(characters, gaps[middles], edges)]])
+    shown = np.sort(styles[middles[may_spell_word(characters, gaps[middles], boundaries)]])
     return gaps[shown.take(shown.searchsorted(styles), mode="clip") == styles] if len(shown) else _NOWHERE

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from newsclf.core.arrays import Fingerprints, Integers
+from newsclf.core.arrays import Hashes, Integers
 from newsclf.core.checks import all_below, require
 
 _SCRAMBLE = np.uint64(0xD1342543DE82EF95)  # odd, so that no two keys become one
@@ -20,14 +20,14 @@ class Index:
     That serves one message. Once searching has cost about as much as a hash table would, it builds one.
     """
 
-    keys: Fingerprints
+    keys: Hashes
     positions: Integers
 
     def __post_init__(self) -> None:
         self._searched = 0
 
     @classmethod
-    def of(cls, keys: Fingerprints) -> "Index":
+    def of(cls, keys: Hashes) -> "Index":
         order = keys.argsort(kind="stable")
         return cls(keys.take(order), order.astype(np.int32))
 
@@ -41,7 +41,7 @@ class Index:
         positions = np.insert(self.positions, places, more.positions + len(self.keys))
         return Index(np.insert(self.keys, places, more.keys), positions)
 
-    def find(self, keys: Fingerprints) -> Integers:
+    def find(self, keys: Hashes) -> Integers:
         """Give each key's position, or -1."""
         if len(keys) > _FEW_KEYS:
             self._searched += len(keys)
@@ -69,7 +69,7 @@ class HashTable:
     slot too. Of those the first, which is the commonest, has the slot, and the rest go to a smaller index.
     """
 
-    def __init__(self, keys: Fingerprints) -> None:
+    def __init__(self, keys: Hashes) -> None:
         self._bits = max((3 * len(keys)).bit_length(), 1)
         homes, entries = self._hashed(keys)
         entries |= np.arange(2, 2 * len(keys) + 2, 2, dtype=np.uint64)
@@ -81,7 +81,7 @@ class HashTable:
         self._ousted = Index.of(keys.take(ousted) * _SCRAMBLE)  # so that they don't collide again
         self._ousted_positions = np.append(ousted, -1)
 
-    def find(self, keys: Fingerprints) -> Integers:
+    def find(self, keys: Hashes) -> Integers:
         """Give each key's position, or -1."""
         homes, entries = self._hashed(keys)
         entries ^= self._slots.take(homes, mode="wrap")
@@ -94,7 +94,7 @@ class HashTable:
             found[further] = self._ousted_positions.take(self._ousted.find(keys.take(further) * _SCRAMBLE))
         return found
 
-    def _hashed(self, keys: Fingerprints) -> tuple[Integers, Fingerprints]:
+    def _hashed(self, keys: Hashes) -> tuple[Integers, Hashes]:
         scrambled = keys * _SCRAMBLE
         homes = scrambled >> 64 - self._bits
         scrambled <<= self._bits

@@ -1,4 +1,4 @@
-"""What a character is to the word cutter."""
+"""What a character is to the tokenizer."""
 
 
 class Kind:
@@ -14,7 +14,7 @@ class Kind:
     """The space between a text and its marks."""
 
     # Each of these is a word of its own.
-    EDGE = 4
+    BOUNDARY = 4
     PUNCTUATION = 5
     SYMBOL = 6
     """Emoji and the like, which say something."""

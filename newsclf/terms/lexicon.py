@@ -1,4 +1,4 @@
-"""What words mean before any training: a vector for each common term, with all languages in one space.
+"""Pretrained word embeddings: a vector for each common term, with all languages in one space.
 
 The file holds each language apart, so that only those in use are read. Terms of like meaning share a
 vector, and a vector takes two bits a dimension. models/build_lexicon.py makes it.
@@ -12,8 +12,9 @@ import numpy as np
 from newsclf.core.arrays import Floats, Integers
 from newsclf.core.shipped import SHIPPED_FOLDER
 from newsclf.terms import matching
+from newsclf.terms.ngrams import NO_BIGRAMS
+from newsclf.terms.tokenizer import BOUNDARY
 from newsclf.terms.vocabulary import Vocabulary
-from newsclf.terms.words import EDGE
 
 PATH = SHIPPED_FOLDER / "lexicon.npz"
 DIMENSIONS = 256
@@ -25,7 +26,7 @@ STEPS_A_DECADE = 25
 """A frequency is stored in a byte, as -log₁₀ of it in these steps."""
 
 _BYTE_VALUES = LEVELS[np.arange(256)[:, None] >> np.array([0, 2, 4, 6]) & 3]
-_HALF_RARE = 3e-4
+_SIF_SMOOTHING = 3e-4
 _ROWS_AT_ONCE = 512
 _LEAST_SHARE = 0.05
 _LEAST_SUPPORT = 2.0
@@ -45,9 +46,9 @@ class Lexicon:
     codes: Integers
 
     @cached_property
-    def rarity(self) -> Floats:
-        """How much a term counts toward a document's meaning: near 0 for "the", and 1 for "goalkeeper"."""
-        return self.clarity * _HALF_RARE / (_HALF_RARE + self.frequency)
+    def sif(self) -> Floats:
+        """Smooth inverse frequency (Arora et al. 2017): near 0 for "the", and 1 for "goalkeeper"."""
+        return self.clarity * _SIF_SMOOTHING / (_SIF_SMOOTHING + self.frequency)
 
     def find(self, vocabulary: Vocabulary) -> Integers:
         """Give the lexicon's term for each of another vocabulary's, or -1."""
@@ -57,9 +58,9 @@ class Lexicon:
         """Terms × dimensions, centred on zero, and of unit length to within a few percent."""
         return _decoded(self.codes.take(self.rows.take(terms), axis=0))
 
-    def meanings(self, terms: Integers) -> Floats:
-        """Give what each term adds to a text's meaning: its vector times its rarity, or for -1, nothing."""
-        return self.vectors(terms) * (self.rarity.take(terms) * (terms > 0))[:, None]
+    def embeddings(self, terms: Integers) -> Floats:
+        """Give what each term adds to a text's embedding: its vector times its SIF weight, or 0."""
+        return self.vectors(terms) * (self.sif.take(terms) * (terms > 0))[:, None]
 
     def project(self, coefficients: Floats, terms: Integers | slice = slice(None)) -> Floats:
         """Multiply the terms' vectors, by default all, by a matrix of dimensions × scores."""
@@ -72,17 +73,17 @@ class Lexicon:
 
 
 def select(vocabulary: Vocabulary, frequencies: Integers | Floats) -> Lexicon:
-    """Give the part of the lexicon for the languages of a corpus, from how many documents hold each term."""
+    """Give the part of the lexicon for the languages of a corpus, from its terms' document frequencies."""
     return load(languages_of(vocabulary, frequencies))
 
 
 def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tuple[str, ...]:
-    """Give the languages, largest first, by their telltales: common words that are far rarer in all others.
+    """Give the languages, largest first, by their stop words: common words that are far rarer in all others.
 
-    The more of its telltales are met, the smaller a language's share may be. A few stray names never do.
+    The more of its stop words are met, the smaller a language's share may be. A few stray names never do.
     """
-    names, telltales, owners, usual_shares = _telltales()
-    found = matching.find(vocabulary, telltales)[1:]
+    names, stopwords, owners, usual_shares = _stopwords()
+    found = matching.find(vocabulary, stopwords)[1:]
     counts = np.where(found < 0, 0, frequencies.take(found))
     shares = np.bincount(owners, counts) / usual_shares / max(frequencies[1 : len(vocabulary.words)].sum(), 1)
     if shares.max() < _LEAST_SHARE:
@@ -94,28 +95,28 @@ def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tupl
 
 
 def all_languages() -> tuple[str, ...]:
-    return _telltales()[0]
+    return _stopwords()[0]
 
 
 @lru_cache(maxsize=32)  # `start` tries a rare word in every language
 def load(languages: tuple[str, ...]) -> Lexicon:
-    """Give the part for these languages. For none, it holds just the edge, which counts for nothing."""
+    """Give the part for these languages. For none, it holds just the boundary, which counts for nothing."""
     if languages:
         return reduce(_joined, map(_language, languages))
     nothing = np.zeros(1, np.float32)
-    vocabulary = Vocabulary([EDGE], np.zeros((0, 2), np.int32), [])
+    vocabulary = Vocabulary([BOUNDARY], NO_BIGRAMS, [])
     codes = np.zeros((1, DIMENSIONS // 4), np.uint8)
     return Lexicon((), vocabulary, nothing, nothing, np.zeros(1, np.intp), codes)
 
 
 def _language(name: str) -> Lexicon:
     with np.load(PATH) as file:
-        words, pairs, frequency, clarity, rows, codes = (
+        words, bigrams, frequency, clarity, rows, codes = (
             file[f"{name}/{part}"] for part in ("words", "pairs", "frequency", "clarity", "rows", "codes")
         )
     return Lexicon(
         (name,),
-        Vocabulary(_spellings(words), pairs.astype(np.int32, order="C"), []),
+        Vocabulary(_spellings(words), bigrams.astype(np.int32, order="C"), []),
         10 ** (frequency / np.float32(-STEPS_A_DECADE)),
         clarity / np.float32(255),
         rows.astype(np.intp),
@@ -142,10 +143,10 @@ def _joined(first: Lexicon, second: Lexicon) -> Lexicon:
 
 
 @cache
-def _telltales() -> tuple[tuple[str, ...], Vocabulary, Integers, Floats]:
-    """Give the languages, the telltales, each one's language, and their share of each language's words."""
+def _stopwords() -> tuple[tuple[str, ...], Vocabulary, Integers, Floats]:
+    """Give the languages, the stop words, each one's language, and their share of each language's words."""
     with np.load(PATH) as file:
-        words = Vocabulary(_spellings(file["telltales"]), np.zeros((0, 2), np.int32), [])
+        words = Vocabulary(_spellings(file["telltales"]), NO_BIGRAMS, [])
         return tuple(file["languages"].tolist()), words, file["telltale_owners"], file["telltale_shares"]
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from newsclf.core.arrays import Flags, Integers
 from newsclf.terms.characters import code_points
-from newsclf.terms.fingerprints import concatenated, fingerprints
+from newsclf.terms.hashing import concatenated, hash_spans
 from newsclf.terms.kinds import Kind
 from newsclf.terms.runs import ranges, run_starts
-from newsclf.terms.spellings import Spellings
-from newsclf.terms.words import Words
+from newsclf.terms.strings import IndexedStrings
+from newsclf.terms.tokenizer import Tokens
 
 # Two readings of each character, as a 1 may be an i or an l.
 _LETTERS_FOR = np.arange(ord("€") + 2, dtype=np.int32)[None].repeat(2, axis=0)
@@ -33,15 +33,15 @@ class Guesses(NamedTuple):
 
     firsts: Integers
     lasts: Integers
-    numbers: Integers
+    ids: Integers
 
 
 _NONE = Guesses(*np.zeros((3, 0), np.intp))
 
 
-def guess_spellings(words: Words, terms: Integers, known: Spellings) -> Guesses:
-    """Give guesses that don't overlap. `terms` has each word's number, and its pair's, or -1."""
-    found = [some for guess in (_stand_ins, _broken) if len((some := guess(words, terms, known)).firsts)]
+def guess_spellings(tokens: Tokens, terms: Integers, known: IndexedStrings) -> Guesses:
+    """Give guesses that don't overlap. `terms` has each word's id, and its bigram's, or -1."""
+    found = [some for guess in (_stand_ins, _broken) if len((some := guess(tokens, terms, known)).firsts)]
     if not found:
         return _NONE
     columns = np.concatenate(found, axis=1)
@@ -49,54 +49,54 @@ def guess_spellings(words: Words, terms: Integers, known: Spellings) -> Guesses:
     return Guesses(*columns[:, np.append(True, firsts[1:] > np.maximum.accumulate(lasts)[:-1])])
 
 
-def respelt(words: Words, terms: Integers, guesses: Guesses) -> tuple[Words, Integers, Integers]:
-    """Make each guess one word. Give the words, their terms, and which words now have wrong pairs."""
-    terms[0, guesses.firsts] = guesses.numbers
+def respelt(tokens: Tokens, terms: Integers, guesses: Guesses) -> tuple[Tokens, Integers, Integers]:
+    """Make each guess one word. Give the words, their terms, and which words now have wrong bigrams."""
+    terms[0, guesses.firsts] = guesses.ids
     gone = ranges(guesses.firsts + 1, guesses.lasts - guesses.firsts)
     if not len(gone):
-        return words, terms, guesses.firsts
-    kept = np.delete(np.arange(len(words.starts)), gone)
-    changed, edges = kept.searchsorted(guesses.firsts), kept.searchsorted(words.edges)
-    starts, stops, keys = words.starts.take(kept), words.stops.take(kept), words.fingerprints.take(kept)
-    stops[changed] = words.stops.take(guesses.lasts)
-    fewer = replace(words, starts=starts, stops=stops, fingerprints=keys, edges=edges)
+        return tokens, terms, guesses.firsts
+    kept = np.delete(np.arange(len(tokens.starts)), gone)
+    changed, boundaries = kept.searchsorted(guesses.firsts), kept.searchsorted(tokens.boundaries)
+    starts, stops, keys = tokens.starts.take(kept), tokens.stops.take(kept), tokens.hashes.take(kept)
+    stops[changed] = tokens.stops.take(guesses.lasts)
+    fewer = replace(tokens, starts=starts, stops=stops, hashes=keys, boundaries=boundaries)
     return fewer, terms.take(kept[:-1], axis=1), changed
 
 
-def _stand_ins(words: Words, terms: Integers, known: Spellings) -> Guesses:
+def _stand_ins(tokens: Tokens, terms: Integers, known: IndexedStrings) -> Guesses:
     """Find the known words in which digits or signs stand for letters."""
-    starts, stops = _runs_with_stand_ins(words)
+    starts, stops = _runs_with_stand_ins(tokens)
     if not len(starts):
         return _NONE
-    firsts, lasts = words.starts.searchsorted(starts, "right") - 1, words.stops.searchsorted(stops)
-    is_whole = (words.starts.take(firsts) == starts) & (words.stops.take(lasts) == stops)
-    in_unknown_pair = (terms[1].take(firsts) < 0) | (terms[1].take(lasts - 1) < 0)
-    is_unknown = np.where(firsts == lasts, terms[0].take(firsts) < 0, in_unknown_pair)
+    firsts, lasts = tokens.starts.searchsorted(starts, "right") - 1, tokens.stops.searchsorted(stops)
+    is_whole = (tokens.starts.take(firsts) == starts) & (tokens.stops.take(lasts) == stops)
+    in_unknown_bigram = (terms[1].take(firsts) < 0) | (terms[1].take(lasts - 1) < 0)
+    is_unknown = np.where(firsts == lasts, terms[0].take(firsts) < 0, in_unknown_bigram)
     chosen = (is_whole & is_unknown).nonzero()[0]
     if not len(chosen):
         return _NONE
     lengths = (stops - starts).take(chosen)
     ends = lengths.cumsum()
-    written = words.codes.take(ranges(starts.take(chosen), lengths))
+    written = tokens.codes.take(ranges(starts.take(chosen), lengths))
     readings = _LETTERS_FOR.take(written, axis=1, mode="clip")
     both = np.concatenate([ends, ends + len(written)])
-    found = known.find(fingerprints(readings.ravel(), both - np.concatenate([lengths, lengths]), both))
+    found = known.find(hash_spans(readings.ravel(), both - np.concatenate([lengths, lengths]), both))
     if not np.count_nonzero(found >= 0):
         return _NONE
     one, other = found.reshape(2, -1)
-    numbers = np.where(one < 0, other, one)
+    ids = np.where(one < 0, other, one)
     replaced = np.add.reduceat(readings[0] != written, ends - lengths, dtype=int)
-    is_word = (numbers >= 0) & (2 * replaced <= lengths)
-    texts = words.edges.searchsorted(firsts.take(chosen))
-    is_telling = is_word & (lengths > _SHORTEST) & (words.kinds.take(stops[chosen] - 1) != Kind.DIGIT)
+    is_word = (ids >= 0) & (2 * replaced <= lengths)
+    texts = tokens.boundaries.searchsorted(firsts.take(chosen))
+    is_telling = is_word & (lengths > _SHORTEST) & (tokens.kinds.take(stops[chosen] - 1) != Kind.DIGIT)
     is_word &= np.bincount(texts, is_telling).take(texts) > 0  # "b4u" or "POP3" alone is no disguise
-    return Guesses(firsts[chosen[is_word]], lasts[chosen[is_word]], numbers[is_word])
+    return Guesses(firsts[chosen[is_word]], lasts[chosen[is_word]], ids[is_word])
 
 
-def _runs_with_stand_ins(words: Words) -> tuple[Integers, Integers]:
+def _runs_with_stand_ins(tokens: Tokens) -> tuple[Integers, Integers]:
     """Give the spans of the runs of Latin letters, digits and signs in which a letter comes before a sign."""
-    codes, letters = words.codes, words.kinds == Kind.LATIN
-    signs: Flags = (words.kinds == Kind.DIGIT) | (codes == ord("$")) | (codes == ord("@"))
+    codes, letters = tokens.codes, tokens.kinds == Kind.LATIN
+    signs: Flags = (tokens.kinds == Kind.DIGIT) | (codes == ord("$")) | (codes == ord("@"))
     signs[:-1] |= (codes[:-1] == ord("!")) & letters[1:]
     if codes.itemsize > 1:
         signs |= codes == ord("€")
@@ -114,37 +114,37 @@ def _runs_with_stand_ins(words: Words) -> tuple[Integers, Integers]:
     return starts.take(firsts), stops.take(firsts)
 
 
-def _broken(words: Words, terms: Integers, known: Spellings) -> Guesses:
-    """Find the unknown pairs that make a word, in the texts that have many."""
-    edges, places = words.edges, words.starts.take(words.edges)
-    sizes, spans = edges[1:] - edges[:-1], places[1:] - places[:-1]
+def _broken(tokens: Tokens, terms: Integers, known: IndexedStrings) -> Guesses:
+    """Find the unknown bigrams that make a word, in the texts that have many."""
+    boundaries, places = tokens.boundaries, tokens.starts.take(tokens.boundaries)
+    sizes, spans = boundaries[1:] - boundaries[:-1], places[1:] - places[:-1]
     least = np.maximum(_LEAST_BROKEN, _BROKEN_SHARE * np.minimum(sizes, _WORDS_THAT_COUNT))
     unknown = terms < 0
-    unknown_words = np.add.reduceat(unknown[0], edges[:-1], dtype=np.int32)
+    unknown_words = np.add.reduceat(unknown[0], boundaries[:-1], dtype=np.int32)
     is_spaced = spans > 2 * sizes  # as Chinese is not
     suspect = is_spaced & ((spans < _SHORT_WORDS * sizes) | (unknown_words >= least))
-    # The pairs on both sides of a break are nearly always unknown too, which makes a quick first look.
+    # The bigrams on both sides of a break are nearly always unknown too, which makes a quick first look.
     amid_unknown = unknown[1].copy()
     amid_unknown[1:-1] &= unknown[1, :-2] & unknown[1, 2:]
     for candidates, enough in (amid_unknown, _FIRST_LOOK * least), (unknown[1], least):
         if not np.count_nonzero(suspect):
             return _NONE
-        guesses = _joined(words, terms[0], (suspect.repeat(sizes) & candidates).nonzero()[0], known)
-        texts = edges.searchsorted(guesses.firsts) - 1
+        guesses = _joined(tokens, terms[0], (suspect.repeat(sizes) & candidates).nonzero()[0], known)
+        texts = boundaries.searchsorted(guesses.firsts) - 1
         suspect = np.bincount(texts, minlength=len(sizes)) >= enough
     return Guesses(*(column[suspect.take(texts)] for column in guesses))
 
 
-def _joined(words: Words, numbers: Integers, firsts: Integers, known: Spellings) -> Guesses:
-    """Keep the pairs of words that make a word which is commoner than one of its halves."""
-    starts = words.starts.take(firsts)
-    kinds = np.minimum(words.kinds.take(starts), words.kinds.take(words.starts.take(firsts + 1)))
-    are_lone = words.stops.take(firsts + 1) - starts <= 3  # "a b" is a list, or was closed up already
+def _joined(tokens: Tokens, ids: Integers, firsts: Integers, known: IndexedStrings) -> Guesses:
+    """Keep the bigrams that make a word which is commoner than one of its halves."""
+    starts = tokens.starts.take(firsts)
+    kinds = np.minimum(tokens.kinds.take(starts), tokens.kinds.take(tokens.starts.take(firsts + 1)))
+    are_lone = tokens.stops.take(firsts + 1) - starts <= 3  # "a b" is a list, or was closed up already
     of_letters = ((kinds >= Kind.LATIN) & ~are_lone).nonzero()[0]
-    firsts, keys = firsts.take(of_letters), words.fingerprints
-    lengths = words.stops.take(firsts) - starts.take(of_letters)
+    firsts, keys = firsts.take(of_letters), tokens.hashes
+    lengths = tokens.stops.take(firsts) - starts.take(of_letters)
     joined = known.find(concatenated(keys.take(firsts), lengths, keys.take(firsts + 1)))
     # Words are numbered commonest first, and -1, read as unsigned, is the rarest of all.
-    rarer = np.maximum(*(numbers.view(np.uint32).take(half) for half in (firsts, firsts + 1)))
+    rarer = np.maximum(*(ids.view(np.uint32).take(half) for half in (firsts, firsts + 1)))
     likely = (joined.view(np.uint32) < rarer).nonzero()[0]
     return Guesses(firsts.take(likely), firsts.take(likely) + 1, joined.take(likely))

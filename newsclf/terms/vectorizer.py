@@ -1,209 +1,184 @@
 """Learns a vocabulary from documents, and gives their sparse term counts.
 
-Python never runs once for each word of the corpus, only once for each distinct word.
+The counts are those of scikit-learn's `CountVectorizer`, which `training/plain.py` uses. Here they come
+from array operations, so Python never runs once for each word of the corpus.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from importlib import import_module
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from newsclf.core.arrays import Fingerprints, Floats, Integers, Sparse
-from newsclf.terms.fingerprints import distinct, fingerprints, fingerprints_of
+from newsclf.core.arrays import Floats, Hashes, Integers, Sparse
+from newsclf.terms.hashing import distinct, hash_spans, hash_strings
 from newsclf.terms.index import HashTable
-from newsclf.terms.ngrams import pair_keys, pair_words, pieces
+from newsclf.terms.ngrams import NO_BIGRAMS, bigram_keys, bigram_words, char_ngram_spans
 from newsclf.terms.runs import ranges, run_lengths, run_starts, sorted_distinct
+from newsclf.terms.tokenizer import BOUNDARY, as_tokens, batches, spellings, tokenize
 from newsclf.terms.vocabulary import Vocabulary, unread_disguises
-from newsclf.terms.words import EDGE, Words, batches, cut
 from newsclf.terms.written import written_forms
 
 _BATCH_CHARACTERS = 500_000
 _WORDS_AT_ONCE = 150_000
 
-# Rarer words only count the pieces that these have. Spelling theirs out too made no fewer errors.
-_WORDS_THAT_ADD_PIECES = 12_000
-_LEAST_WITH_PIECES = 0.05  # of the words
+# Rarer words only count the character n-grams that these have. Adding theirs too made no fewer errors.
+_WORDS_THAT_ADD_CHAR_NGRAMS = 12_000
+_MIN_LONGER_WORDS = 0.05
 
-# More pairs than this made no fewer errors, and a larger table is slower to load and to search.
-_PAIRS_FOR_ANY_CORPUS = 200_000
-_WORDS_FOR_A_PAIR = 40
-
-
-class Pieces(NamedTuple):
-    names: list[str]
-    counts: Sparse
-    """Words × pieces. The documents' counts of pieces are a product, which is seldom worth making."""
+# More bigrams than this made no fewer errors, and a larger table is slower to load and to search.
+_BIGRAMS_FOR_ANY_CORPUS = 200_000
+_WORDS_PER_BIGRAM = 40
 
 
 @dataclass
 class Corpus:
-    """Documents as the numbers of their words, from which any of them can be counted."""
+    """Documents as the ids of their words, from which any of them can be counted."""
 
     vocabulary: Vocabulary
-    """Of words and pairs."""
 
-    pieces: Future[Pieces]
-    """Spelling them keeps the interpreter busy, so it goes on beside the array work."""
+    char_ngrams: Sparse
+    """Words × character n-grams. The documents' counts of those are a product, seldom worth making."""
 
-    numbers: Integers
-    """Each document's edge and words, and a last edge. One too rare for the vocabulary's limit is -1."""
+    ids: Integers
+    """Each document's boundary and words, and a last boundary. A word past the vocabulary's limit is -1."""
 
-    edges: Integers
+    boundaries: Integers
 
-    contents: Fingerprints
+    contents: Hashes
     """Equal for documents that have the same words."""
 
-    copies: Fingerprints
+    copies: Hashes
     """Equal for documents that differ only in case, digits and spacing."""
 
     disguised: Floats
     """How many of each document's words are disguised even where all words are known."""
 
     def counts(self, rows: Integers) -> Sparse:
-        """Give these documents × words and pairs."""
+        """Give these documents × words and bigrams."""
         parts = np.array_split(rows, self.words_in(rows) // _WORDS_AT_ONCE + 1)
         return sparse.vstack(list(map(self._count, parts)), format="csr")
 
     def words_in(self, rows: Integers) -> int:
-        return int((self.edges[rows + 1] - self.edges[rows]).sum())
+        return int((self.boundaries[rows + 1] - self.boundaries[rows]).sum())
 
     def dropped_words(self) -> Integers:
-        return np.diff(np.flatnonzero(self.numbers < 0).searchsorted(self.edges))
+        return np.diff(np.flatnonzero(self.ids < 0).searchsorted(self.boundaries))
 
     def _count(self, rows: Integers) -> Sparse:
-        lengths = self.edges[rows + 1] - self.edges[rows]
-        numbers = np.append(self.numbers.take(ranges(self.edges[rows], lengths)), np.int32(0))
-        return self.vocabulary.tally(numbers, np.append(0, lengths.cumsum())).matrix(len(self.vocabulary))
+        lengths = self.boundaries[rows + 1] - self.boundaries[rows]
+        ids = np.append(self.ids.take(ranges(self.boundaries[rows], lengths)), np.int32(0))
+        counts = self.vocabulary.count_terms(self.vocabulary.terms_at(ids), np.append(0, lengths.cumsum()))
+        return counts.to_scipy(len(self.vocabulary))
 
 
 @dataclass
 class _Batch:
-    """What is kept of a batch's words, in far less memory."""
+    """What is kept of a batch's tokens, in far less memory. Its ids are its own."""
 
-    numbers: Integers
-    edges: Integers
-    distinct: Fingerprints
+    ids: Integers
+    boundaries: Integers
+    distinct: Hashes
     spellings: str
-    contents: Fingerprints
-    copies: Fingerprints
+    contents: Hashes
+    copies: Hashes
     disguised: Floats
     longer_words: int
     """Those of more than one character."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str], marks: Sequence[str]) -> "_Batch":
+        tokens = tokenize(texts, marks)
+        keys, boundaries = sorted_distinct(tokens.hashes), tokens.boundaries
+        ids = HashTable(keys).find(tokens.hashes)
+        examples = np.empty(len(keys), np.intp)
+        examples[ids] = np.arange(len(ids))
+        return cls(
+            ids.astype(np.min_scalar_type(len(keys))),
+            boundaries,
+            keys,
+            " ".join(tokens.spellings(examples)),
+            hash_spans(tokens.hashes ^ (tokens.hashes >> 29), boundaries[:-1], boundaries[1:]),
+            tokens.copy_hashes(),
+            unread_disguises(tokens, ids),
+            int(np.count_nonzero(tokens.stops - tokens.starts > 1)),
+        )
 
 
 def vectorize(
     texts: Sequence[str],
     marks: Sequence[str],
-    most_terms: int,
-    least_count: int,
     threads: Executor,
-    with_pieces: bool = True,
+    max_terms: int,
+    min_count: int = 1,
+    with_char_ngrams: bool = True,
 ) -> Corpus:
-    """Find the words, and the pairs and pieces seen `least_count` times. Past a limit, the rarest go."""
-    speller, parts = ThreadPoolExecutor(1), list[_Batch]()
-    for part in threads.map(lambda run: _digest(texts[run], marks[run]), batches(texts, _BATCH_CHARACTERS)):
-        if with_pieces and not parts and _needs_pieces([part]):
-            speller.submit(import_module, "sklearn.feature_extraction.text")  # slow, so best begun early
-        parts.append(part)
-    finding_forms = threads.submit(written_forms, texts)
-    words, numbers = _number_words(parts, most_terms * 2 // 3)
-    most_pieces = most_terms // 2 if with_pieces and _needs_pieces(parts) else 0
-    counting_pieces = speller.submit(_count_pieces, words, most_pieces, least_count)
-    speller.shutdown(wait=False)
-    useful_pairs = max(_PAIRS_FOR_ANY_CORPUS, len(numbers) // _WORDS_FOR_A_PAIR)
-    pairs = _common_pairs(numbers, min(useful_pairs, most_terms - len(words)), least_count)
+    """Find the words, and the bigrams and character n-grams seen `min_count` times. The rarest go first."""
+    parts = list(
+        threads.map(lambda run: _Batch.of(texts[run], marks[run]), batches(texts, _BATCH_CHARACTERS))
+    )
+    written = threads.submit(written_forms, texts)
+    words, ids = _index_words(parts, max_terms * 2 // 3)
+    useful_bigrams = max(_BIGRAMS_FOR_ANY_CORPUS, len(ids) // _WORDS_PER_BIGRAM)
+    bigrams = threads.submit(_find_bigrams, ids, min(useful_bigrams, max_terms - len(words)), min_count)
+    # Chinese and Japanese have hardly a word of two characters, and n-grams would spare one error in 100.
+    with_char_ngrams &= sum(part.longer_words for part in parts) > _MIN_LONGER_WORDS * len(ids)
+    char_ngrams, counts = _find_char_ngrams(words, max_terms // 2 * with_char_ngrams, min_count)
     return Corpus(
-        Vocabulary(words, pairs, [], finding_forms.result()),
-        counting_pieces,
-        numbers,
-        np.concatenate([[0], *(np.diff(part.edges) for part in parts)]).cumsum(),
+        Vocabulary(words, bigrams.result(), char_ngrams, written.result()),
+        counts,
+        ids,
+        np.concatenate([[0], *(np.diff(part.boundaries) for part in parts)]).cumsum(),
         np.concatenate([part.contents for part in parts]),
         np.concatenate([part.copies for part in parts]),
         np.concatenate([part.disguised for part in parts]),
     )
 
 
-def _digest(texts: Sequence[str], marks: Sequence[str]) -> _Batch:
-    words = cut(texts, marks)
-    keys = sorted_distinct(words.fingerprints)
-    numbers = HashTable(keys).find(words.fingerprints)
-    examples = np.empty(len(keys), np.intp)
-    examples[numbers] = np.arange(len(numbers))
-    contents = fingerprints(
-        words.fingerprints ^ (words.fingerprints >> 29), words.edges[:-1], words.edges[1:]
-    )
-    spellings, disguised = " ".join(words.spellings(examples)), unread_disguises(words, numbers)
-    longer_words = int(np.count_nonzero(words.stops - words.starts > 1))
-    narrow = numbers.astype(np.min_scalar_type(len(keys)))
-    return _Batch(narrow, words.edges, keys, spellings, contents, _copies(words), disguised, longer_words)
-
-
-def _needs_pieces(parts: list[_Batch]) -> bool:
-    """Chinese and Japanese have hardly a word with pieces. They would spare one error in a hundred."""
-    return sum(part.longer_words - _LEAST_WITH_PIECES * len(part.numbers) for part in parts) > 0
-
-
-def _copies(words: Words) -> Fingerprints:
-    codes, gaps = words.codes, words.starts.take(words.edges)
-    matters = (codes > ord("9")) | ((codes > ord(" ")) & (codes < ord("0")))
-    matters[words.in_marks] = False  # the same mail to two people differs in its headers
-    kept = matters.nonzero()[0]
-    bounds = kept.searchsorted(gaps)
-    return fingerprints(codes.take(kept), bounds[:-1], bounds[1:])
-
-
-def _number_words(parts: list[_Batch], most: int) -> tuple[list[str], Integers]:
-    """List the words, commonest first so that their weights share the cache, and number the corpus."""
+def _index_words(parts: list[_Batch], limit: int) -> tuple[list[str], Integers]:
+    """List the words, commonest first so that their weights share the cache, and give the corpus as ids."""
     keys = np.concatenate([part.distinct for part in parts])
-    examples, numbers = distinct(keys)
-    counts = np.bincount(numbers, np.concatenate([np.bincount(part.numbers) for part in parts]))
-    counts[keys.take(examples) == fingerprints_of([EDGE])] = np.inf
-    chosen = np.argsort(-counts, kind="stable")[:most]
+    examples, ids = distinct(keys)
+    counts = np.bincount(ids, np.concatenate([np.bincount(part.ids) for part in parts]))
+    counts[keys.take(examples) == hash_strings([BOUNDARY])] = np.inf
+    chosen = np.argsort(-counts, kind="stable")[:limit]
     ranks = np.full(len(counts), -1, np.int32)
     ranks[chosen] = np.arange(len(chosen))
 
     is_example = np.zeros(len(keys), np.bool_)
     is_example[examples.take(chosen)] = True
     words = np.empty(len(chosen), object)
-    corpus = np.zeros(sum(len(part.numbers) - 1 for part in parts) + 1, np.int32)
+    corpus = np.zeros(sum(len(part.ids) - 1 for part in parts) + 1, np.int32)
     start = written = 0
     for part in parts:
         span = slice(start, start := start + len(part.distinct))
-        renumbered, wanted = ranks.take(numbers[span]), is_example[span]
-        words[renumbered[wanted]] = np.array(part.spellings.split(" "), object)[wanted]
-        corpus[written : (written := written + len(part.numbers) - 1)] = renumbered.take(part.numbers[:-1])
+        new_ids, wanted = ranks.take(ids[span]), is_example[span]
+        words[new_ids[wanted]] = np.array(part.spellings.split(" "), object)[wanted]
+        corpus[written : (written := written + len(part.ids) - 1)] = new_ids.take(part.ids[:-1])
     return list(words), corpus
 
 
-def _common_pairs(numbers: Integers, most: int, least_count: int) -> Integers:
-    keys = pair_keys(numbers[:-1], numbers[1:]).view(np.int64)
+def _find_bigrams(ids: Integers, limit: int, min_count: int) -> Integers:
+    keys = bigram_keys(ids[:-1], ids[1:]).view(np.int64)
     keys.sort()
-    keys = keys[keys.searchsorted(0) :]  # a pair with a dropped word is negative
+    keys = keys[keys.searchsorted(0) :]  # a bigram with a dropped word is negative
     firsts = run_starts(keys)
-    return pair_words(keys.take(firsts.take(_commonest(run_lengths(firsts, len(keys)), most, least_count))))
+    return bigram_words(keys.take(firsts.take(_commonest(run_lengths(firsts, len(keys)), limit, min_count))))
 
 
-def _count_pieces(words: list[str], most: int, least_count: int) -> Pieces:
-    common, rare = words[:_WORDS_THAT_ADD_PIECES], words[_WORDS_THAT_ADD_PIECES:]
-    if not most or not any(map(pieces, common)):  # CountVectorizer refuses an empty vocabulary
-        return Pieces([], sparse.csr_array(np.zeros((len(words), 0), np.float32)))
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    vectorizer = CountVectorizer(analyzer=pieces, dtype=np.float32)
-    of_common = sparse.csr_array(vectorizer.fit_transform(common))
-    names = vectorizer.get_feature_names_out()
-    known = Vocabulary([EDGE], np.zeros((0, 2), np.int32), names.tolist() if rare else [])
-    counts = sparse.vstack([of_common, known.pieces_of(rare).matrix(len(names))], format="csr")
-    chosen = _commonest(np.bincount(counts.indices), most, least_count)
-    return Pieces(names[chosen].tolist(), counts[:, chosen])
+def _find_char_ngrams(words: list[str], limit: int, min_count: int) -> tuple[list[str], Sparse]:
+    common = as_tokens(words[1:_WORDS_THAT_ADD_CHAR_NGRAMS] if limit else [])
+    codes, starts, stops, _ = char_ngram_spans(common, common.boundaries[:-1] + 1)
+    examples, _ = distinct(hash_spans(codes, starts, stops))
+    names = spellings(codes, starts[examples], stops[examples])
+    counts = Vocabulary([BOUNDARY], NO_BIGRAMS, names).char_ngrams_of(words).to_scipy(len(names))
+    chosen = _commonest(np.bincount(counts.indices), limit, min_count)
+    return [names[place] for place in chosen.tolist()], counts[:, chosen]
 
 
-def _commonest(counts: Integers, most: int, least_count: int) -> Integers:
-    chosen = np.flatnonzero(counts >= least_count)
-    if len(chosen) > most:
-        chosen = np.sort(chosen[np.argsort(-counts[chosen], kind="stable")[:most]])
+def _commonest(counts: Integers, limit: int, min_count: int) -> Integers:
+    chosen = np.flatnonzero(counts >= min_count)
+    if len(chosen) > limit:
+        chosen = np.sort(chosen[np.argsort(-counts[chosen], kind="stable")[:limit]])
     return chosen

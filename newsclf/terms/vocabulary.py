@@ -6,20 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers
+from newsclf.core.arrays import Flags, Floats, Integers
 from newsclf.core.checks import all_below, require
 from newsclf.terms.characters import all_of_kind
+from newsclf.terms.csr import CSR
 from newsclf.terms.disguises import alphabet_changes
-from newsclf.terms.fingerprints import distinct, fingerprints
+from newsclf.terms.hashing import distinct, hash_spans
 from newsclf.terms.index import Index
 from newsclf.terms.kinds import Kind
-from newsclf.terms.ngrams import pair_keys, piece_fingerprints, readable
+from newsclf.terms.ngrams import bigram_keys, char_ngram_spans, is_mark, readable
 from newsclf.terms.respelling import guess_spellings, respelt
 from newsclf.terms.runs import sorted_distinct
 from newsclf.terms.segmenting import segmented
-from newsclf.terms.spellings import Spellings, Strings
-from newsclf.terms.tally import Tally
-from newsclf.terms.words import WINDOW, Words, cut
+from newsclf.terms.strings import IndexedStrings, Strings
+from newsclf.terms.tokenizer import WINDOW, Tokens, as_tokens, tokenize
 
 _LETTERS_A_WORD = 6
 _WORDS_AT_ONCE = 10_000
@@ -27,20 +27,20 @@ _WORDS_AT_ONCE = 10_000
 
 @dataclass(slots=True, eq=False, repr=False)
 class Counts:
-    known: Tally
-    """Documents × the vocabulary's words and pairs."""
+    known: CSR
+    """Documents × the vocabulary's words and bigrams."""
 
-    novel: Tally
-    """Documents × the batch's distinct unknown words."""
+    oov: CSR
+    """Documents × the batch's distinct out-of-vocabulary words."""
 
-    novel_pieces: Tally
-    """Those unknown words × the vocabulary's pieces."""
+    oov_char_ngrams: CSR
+    """Those words × the vocabulary's character n-grams."""
 
-    words: Words
-    """The words that were counted: those given, but for any that were respelt."""
+    tokens: Tokens
+    """The words that were counted, after any respelling."""
 
     terms: Integers
-    """The number of each of those words, and of the pair that it starts, as `terms_at` gives them."""
+    """The id of each of those words, and of the bigram that it starts, as `terms_at` gives them."""
 
     disguised: Floats
     """How many of each document's words are disguised, and could be read only by a guess or not at all."""
@@ -48,144 +48,145 @@ class Counts:
 
 @dataclass(eq=False, init=False, repr=False)
 class Vocabulary:
-    """Terms are numbered words first, then pairs. Word 0 is the edge. Pieces are numbered apart."""
+    """Term ids run over the words, from the boundary at 0, then the bigrams. N-grams have their own ids."""
 
-    words: Spellings
+    words: IndexedStrings
     """Commonest first."""
-    pairs: Integers
-    """Two word numbers a row."""
-    pieces: Spellings
+    bigrams: Integers
+    """Two word ids a row."""
+    char_ngrams: IndexedStrings
     written: Strings
-    """Each word that people write otherwise than it is folded, and then how they write it."""
+    """Each word that people write otherwise than it is normalized, and then how they write it."""
     window: int
     """How many letters of an unspaced alphabet make a word."""
 
     def __init__(
         self,
         words: Sequence[str],
-        pairs: Integers,
-        pieces: Sequence[str],
+        bigrams: Integers,
+        char_ngrams: Sequence[str],
         written: Sequence[str] = (),
         window: int = WINDOW,
     ) -> None:
-        self.words, self.pairs, self.pieces = Spellings.of(words), pairs, Spellings.of(pieces)
-        self.written, self.window = Strings.of(written), window
+        self.words, self.char_ngrams = IndexedStrings.of(words), IndexedStrings.of(char_ngrams)
+        self.bigrams, self.written, self.window = bigrams, Strings.of(written), window
 
     def check(self) -> None:
-        require(len(self.words) > 0, self.pairs.shape[1:] == (2,), all_below(self.pairs, len(self.words)))
-        require(self.pairs.dtype.kind == "i", len(self.written) % 2 == 0, 0 < self.window < 10)
+        require(len(self.words) > 0, self.bigrams.shape[1:] == (2,), all_below(self.bigrams, len(self.words)))
+        require(self.bigrams.dtype.kind == "i", len(self.written) % 2 == 0, 0 < self.window < 10)
 
     def __len__(self) -> int:
-        return len(self.words) + len(self.pairs)
+        return len(self.words) + len(self.bigrams)
 
-    def extended(self, words: Sequence[str], pairs: Integers) -> "Vocabulary":
-        return replace(self, words=self.words + words, pairs=np.concatenate([self.pairs, pairs]))
+    def extended(self, words: Sequence[str], bigrams: Integers) -> "Vocabulary":
+        return replace(self, words=self.words + words, bigrams=np.concatenate([self.bigrams, bigrams]))
 
     def words_of(self, term: int) -> list[str]:
         """Give a term's one or two words, as people write them."""
-        numbers = [term] if term < len(self.words) else self.pairs[term - len(self.words)]
-        return [self._as_written.get(self.words[number], self.words[number]) for number in numbers]
+        ids = [term] if term < len(self.words) else self.bigrams[term - len(self.words)]
+        return [self._as_written.get(self.words[word], self.words[word]) for word in ids]
 
     def name(self, term: int) -> str:
         return readable(self.words_of(term))
 
-    def cut(self, texts: Sequence[str], marks: Sequence[str] = ()) -> Words:
-        return cut(texts, marks, self.window)
+    def bigram_ids(self, firsts: Integers, seconds: Integers) -> Integers:
+        """Give the row of `bigrams` that holds each two words, or -1."""
+        return self._bigram_index.find(bigram_keys(firsts, seconds))
 
-    def word_numbers(self, words: Words) -> Integers:
-        return self.words.find(words.fingerprints)
-
-    def pair_numbers(self, firsts: Integers, seconds: Integers) -> Integers:
-        """Give the row of `pairs` that holds each two words, or -1."""
-        return self._pair_index.find(pair_keys(firsts, seconds))
-
-    def terms_at(self, numbers: Integers) -> Integers:
-        """Give two rows: each word but the last edge, and the pair that it starts. Unknown ones are -1."""
-        terms = np.empty((2, len(numbers) - 1), np.int32)
-        terms[0] = numbers[:-1]
-        pairs = self.pair_numbers(numbers[:-1], numbers[1:])
-        np.bitwise_or(pairs + len(self.words), pairs >> 31, out=terms[1])  # the sign keeps -1 as it is
+    def terms_at(self, ids: Integers) -> Integers:
+        """Give two rows: each word but the last, and the bigram that it starts. Unknown ones are -1."""
+        terms = np.empty((2, len(ids) - 1), np.int32)
+        terms[0] = ids[:-1]
+        bigrams = self.bigram_ids(ids[:-1], ids[1:])
+        np.bitwise_or(bigrams + len(self.words), bigrams >> 31, out=terms[1])  # the sign keeps -1 as it is
         return terms
 
-    def tally(self, numbers: Integers, edges: Integers) -> Tally:
-        """Count the words and pairs of each document, from its words' numbers."""
-        return self._tally(self.terms_at(numbers), edges)
+    def count_terms(self, terms: Integers, boundaries: Integers) -> CSR:
+        """Give documents × terms, from what `terms_at` gives."""
+        documents = np.arange(len(boundaries) - 1, dtype=np.int32).repeat(boundaries[1:] - boundaries[:-1])
+        return CSR.count(documents, terms, (len(boundaries) - 1, len(self)))
 
-    def count(self, words: Words) -> Counts:
-        numbers = self.word_numbers(words)
-        disguised = unread_disguises(words, numbers)
-        if len(words.closed_up.joined):
-            runs = _words_at(words, words.closed_up.joined)
-            if len(runs := runs[(numbers[runs] < 0) & (words.kinds[words.starts[runs]] >= Kind.LATIN)]):
-                words, numbers = segmented(words, numbers, runs, self.words)
-        terms = self.terms_at(numbers)
-        guesses = guess_spellings(words, terms, self.words)
+    def count(self, texts: Sequence[str], marks: Sequence[str] = ()) -> Counts:
+        """Count the terms of some documents, reading disguised words as the known words that they are."""
+        tokens = tokenize(texts, marks, self.window)
+        ids = self.words.find(tokens.hashes)
+        disguised = unread_disguises(tokens, ids)
+        if len(tokens.closed_up.joined):
+            runs = _words_at(tokens, tokens.closed_up.joined)
+            if len(runs := runs[(ids[runs] < 0) & (tokens.kinds[tokens.starts[runs]] >= Kind.LATIN)]):
+                tokens, ids = segmented(tokens, ids, runs, self.words)
+        terms = self.terms_at(ids)
+        guesses = guess_spellings(tokens, terms, self.words)
         if len(guesses.firsts):
-            np.add.at(disguised, words.edges.searchsorted(guesses.firsts) - 1, 1)
-            words, terms, changed = respelt(words, terms, guesses)
+            np.add.at(disguised, tokens.boundaries.searchsorted(guesses.firsts) - 1, 1)
+            tokens, terms, changed = respelt(tokens, terms, guesses)
             before = np.append(changed - 1, changed)
-            pairs = self.pair_numbers(terms[0].take(before), terms[0].take(before + 1, mode="wrap"))
-            terms[1, before] = np.where(pairs < 0, -1, len(self.words) + pairs)
-        return Counts(
-            self._tally(terms, words.edges), *self._count_novel(words, terms), words, terms, disguised
+            bigrams = self.bigram_ids(terms[0].take(before), terms[0].take(before + 1, mode="wrap"))
+            terms[1, before] = np.where(bigrams < 0, -1, len(self.words) + bigrams)
+        known = self.count_terms(terms, tokens.boundaries)
+        return Counts(known, *self._count_oov(tokens, terms), tokens, terms, disguised)
+
+    def char_ngrams_of(self, words: Sequence[str]) -> CSR:
+        """Give normalized words × the vocabulary's character n-grams."""
+        parts = (
+            as_tokens(words[at : at + _WORDS_AT_ONCE]) for at in range(0, len(words) + 1, _WORDS_AT_ONCE)
         )
-
-    def pieces_of(self, spellings: Sequence[str]) -> Tally:
-        """Give folded words × the vocabulary's pieces."""
-        runs = (spellings[at : at + _WORDS_AT_ONCE] for at in range(0, len(spellings) + 1, _WORDS_AT_ONCE))
-        alone = (cut([""] * len(run), run) for run in runs)  # as marks, so that none is cut again
-        return Tally.stacked([self.count_pieces(words, words.edges[:-1] + 1) for words in alone])
-
-    def count_pieces(self, words: Words, which: Integers) -> Tally:
-        if not len(self.pieces):
-            return Tally.empty(len(which))
-        pieces, owners = piece_fingerprints(words, which)
-        return Tally.of(owners, self.pieces.find(pieces), (len(which), len(self.pieces)))
+        return CSR.stacked([self._count_char_ngrams(tokens, tokens.boundaries[:-1] + 1) for tokens in parts])
 
     @cached_property
-    def word_counts(self) -> Integers:
-        """For each term: 1 if it is a word, 2 if it is a pair of words, and 0 if it has punctuation."""
+    def orders(self) -> Integers:
+        """Each term's n-gram order: 1 for a word and 2 for a bigram, but 0 if it has punctuation."""
         signs = all_of_kind(Kind.PUNCTUATION)
-        found = self.words.find(fingerprints(signs, np.arange(len(signs)), np.arange(len(signs)) + 1))
+        found = self.words.find(hash_spans(signs, np.arange(len(signs)), np.arange(len(signs)) + 1))
         is_word = np.ones(len(self.words), np.int8)
         is_word[found[found >= 0]] = is_word[0] = 0
-        return np.append(is_word, 2 * is_word.take(self.pairs[:, 0]) * is_word.take(self.pairs[:, 1]))
-
-    def _count_novel(self, words: Words, terms: Integers) -> tuple[Tally, Tally]:
-        unknown, documents = (terms[0] < 0).nonzero()[0], len(words.edges) - 1
-        if not len(unknown):
-            return Tally.empty(documents), Tally.empty(0)
-        examples, novel = distinct(words.fingerprints.take(unknown))
-        tally = Tally.of(words.edges.searchsorted(unknown) - 1, novel, (documents, len(examples)))
-        return tally, self.count_pieces(words, unknown.take(examples))
-
-    def _tally(self, terms: Integers, edges: Integers) -> Tally:
-        documents = np.arange(len(edges) - 1, dtype=np.int32).repeat(edges[1:] - edges[:-1])
-        return Tally.of(documents, terms, (len(edges) - 1, len(self)))
+        return np.append(is_word, 2 * is_word.take(self.bigrams[:, 0]) * is_word.take(self.bigrams[:, 1]))
 
     @cached_property
-    def _pair_index(self) -> Index:
-        return Index.of(pair_keys(self.pairs[:, 0], self.pairs[:, 1]))  # quick, as they are nearly in order
+    def has_mark(self) -> Flags:
+        """Which terms are a mail's marks, or bigrams with one."""
+        marks = np.array(list(map(is_mark, self.words)))
+        return np.append(marks, marks[self.bigrams].any(axis=1))
+
+    def _count_oov(self, tokens: Tokens, terms: Integers) -> tuple[CSR, CSR]:
+        unknown, documents = (terms[0] < 0).nonzero()[0], len(tokens.boundaries) - 1
+        if not len(unknown):
+            return CSR.empty(documents), CSR.empty(0)
+        examples, oov = distinct(tokens.hashes.take(unknown))
+        counts = CSR.count(tokens.boundaries.searchsorted(unknown) - 1, oov, (documents, len(examples)))
+        return counts, self._count_char_ngrams(tokens, unknown.take(examples))
+
+    def _count_char_ngrams(self, tokens: Tokens, which: Integers) -> CSR:
+        if not len(self.char_ngrams):
+            return CSR.empty(len(which))
+        codes, starts, stops, owners = char_ngram_spans(tokens, which)
+        found = self.char_ngrams.find(hash_spans(codes, starts, stops))
+        return CSR.count(owners, found, (len(which), len(self.char_ngrams)))
+
+    @cached_property
+    def _bigram_index(self) -> Index:
+        return Index.of(bigram_keys(*self.bigrams.T))  # quick, as they are nearly in order
 
     @cached_property
     def _as_written(self) -> dict[str, str]:
         return dict(zip(self.written[::2], self.written[1::2], strict=True))
 
 
-def unread_disguises(words: Words, numbers: Integers) -> Floats:
+def unread_disguises(tokens: Tokens, ids: Integers) -> Floats:
     """Count each document's words that mix alphabets or were spaced out, and are still unknown.
 
     Spaced Chinese always counts: each character is known, but those chosen often only sound or look right.
     """
-    disguised = np.zeros(len(words.edges) - 1)
-    if len(places := np.append(words.closed_up.joined, alphabet_changes(words.kinds))):
-        which = _words_at(words, places)
-        which = which[(numbers[which] < 0) | (words.kinds[words.starts[which]] == Kind.IDEOGRAPH)]
-        lengths = words.stops[which] - words.starts[which]
-        np.add.at(disguised, words.edges.searchsorted(which) - 1, np.maximum(lengths // _LETTERS_A_WORD, 1))
+    disguised = np.zeros(len(tokens.boundaries) - 1)
+    if len(places := np.append(tokens.closed_up.joined, alphabet_changes(tokens.kinds))):
+        which = _words_at(tokens, places)
+        which = which[(ids[which] < 0) | (tokens.kinds[tokens.starts[which]] == Kind.IDEOGRAPH)]
+        lengths = tokens.stops[which] - tokens.starts[which]
+        documents = tokens.boundaries.searchsorted(which) - 1
+        np.add.at(disguised, documents, np.maximum(lengths // _LETTERS_A_WORD, 1))
     return disguised
 
 
-def _words_at(words: Words, places: Integers) -> Integers:
+def _words_at(tokens: Tokens, places: Integers) -> Integers:
     """Give the distinct words that hold these characters, in order."""
-    return sorted_distinct(words.starts.searchsorted(places, "right") - 1)
+    return sorted_distinct(tokens.starts.searchsorted(places, "right") - 1)

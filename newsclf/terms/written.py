@@ -1,12 +1,12 @@
-"""Finds how people write the words that folding changes, so that a model can show its terms that way."""
+"""Finds how people write the words that normalization changes, so that terms can be shown that way."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from newsclf.terms.characters import code_points
-from newsclf.terms.fingerprints import distinct, fingerprints
-from newsclf.terms.words import cut
+from newsclf.terms.hashing import distinct, hash_spans
+from newsclf.terms.tokenizer import tokenize
 
 _SAMPLE_CHARACTERS = 500_000
 
@@ -17,15 +17,15 @@ def written_forms(texts: Sequence[str]) -> list[str]:
     sample = [text[:_SAMPLE_CHARACTERS] for text in texts[::step]]
     if all(map(str.isascii, sample)):
         return []
-    words = cut(sample)
-    starts, stops = words.written_spans()
-    lowered = words.written.replace("İ", "i").lower()  # which keeps every character's place
-    examples, numbers = distinct(fingerprints(code_points(lowered), starts, stops))
-    examples = examples[np.argsort(-np.bincount(numbers), kind="stable")]
-    examples = examples[np.unique(words.fingerprints[examples], return_index=True)[1]]
+    tokens = tokenize(sample)
+    starts, stops = tokens.written_spans()
+    lowered = tokens.written.replace("İ", "i").lower()  # which keeps every character's place
+    examples, ids = distinct(hash_spans(code_points(lowered), starts, stops))
+    examples = examples[np.argsort(-np.bincount(ids), kind="stable")]
+    examples = examples[np.unique(tokens.hashes[examples], return_index=True)[1]]
     forms = []
     for word, start, stop in zip(
-        words.spellings(examples), starts[examples].tolist(), stops[examples].tolist(), strict=True
+        tokens.spellings(examples), starts[examples].tolist(), stops[examples].tolist(), strict=True
     ):
         written = lowered[start:stop]
         if written != word and word.isalpha() and written[-1].isalpha() and written.split() == [written]:

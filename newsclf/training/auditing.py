@@ -10,7 +10,8 @@ from newsclf.core.document import Documents
 from newsclf.core.notes import note
 from newsclf.core.settings import Settings
 from newsclf.core.wording import excerpt
-from newsclf.training.recipe import Progress, Training, train
+from newsclf.training.pipeline import Progress, train
+from newsclf.training.result import Training
 
 Finding = dict[str, Any]
 
@@ -51,9 +52,9 @@ def _suspects(held_out: BaseEvaluation | None) -> Iterator[Finding]:
 
 def _conflicts(training: Training) -> Iterator[Finding]:
     """List each group of copies, equal but for case, digits and spacing, that has more than one label."""
-    documents, labelling = training.documents, training.model.labelling
-    labels, groups = labelling.write(training.answers), defaultdict[int, list[int]](list)
-    for row, copy in enumerate(training.copies.tolist()):
+    documents, labelling = training.examples.documents, training.model.labelling
+    labels, groups = labelling.write(training.examples.answers), defaultdict[int, list[int]](list)
+    for row, copy in enumerate(training.folds.copies.tolist()):
         groups[copy].append(row)
     for rows in groups.values():
         if len({labels[row] for row in rows}) > 1:
@@ -66,7 +67,7 @@ def _giveaways(training: Training) -> Iterator[Finding]:
     for giveaway in training.giveaways:
         yield {
             "kind": "giveaway",
-            **_place(training.documents, giveaway.example),
+            **_place(training.examples.documents, giveaway.example),
             "term": giveaway.term,
             "label": training.model.labels[giveaway.label],
             "share": giveaway.share,

@@ -1,6 +1,6 @@
 """The documents that training learns from, with their answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.core.labels import Labels
+from newsclf.core.labels import Labels, finds_spam
 from newsclf.core.notes import note
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted
@@ -30,10 +30,10 @@ class Examples:
         cls,
         documents: Documents,
         settings: Settings,
-        weights: Sequence[float] | Floats | None,
+        weights: Iterable[float] | None,
     ) -> "Examples":
         """Keep the records that have a label, some weight, and something to learn from."""
-        shares = _checked(weights, len(documents))
+        shares = checked_weights(weights, len(documents))
         faults = documents.faults()
         left_out = documents.told("Left out", faults)
         rows = [row for row in np.flatnonzero(shares).tolist() if row not in faults]
@@ -76,6 +76,19 @@ class Examples:
         """The scores that go with the labels' shares."""
         return self.output.prior((self.members.sum(axis=0, dtype=np.float32) + 0.5) / (len(self) + 1))
 
+    @cached_property
+    def is_mail(self) -> Flags:
+        return np.array(list(map(bool, self.documents.marks or [""] * len(self))))
+
+    @property
+    def is_for_spam_filter(self) -> bool:
+        return any(self.documents.marks) and finds_spam(self.labelling)
+
+    @property
+    def is_one_mailbox(self) -> bool:
+        """A mix with other text is meant for anyone, and one mailbox's routes would mislead elsewhere."""
+        return self.is_for_spam_filter and bool(self.is_mail.mean() > 0.9)
+
     def targets(self, rows: Integers) -> Floats:
         return self.output.targets(self.answers[rows], len(self.labelling.names))
 
@@ -83,9 +96,10 @@ class Examples:
         return None if self.weights is None else self.weights[rows]
 
 
-def _checked(weights: Sequence[float] | Floats | None, documents: int) -> Floats:
+def checked_weights(weights: Iterable[float] | None, documents: int) -> Floats:
+    given = list(weights) if isinstance(weights, Iterator) else weights
     try:
-        shares = np.ones(documents, np.float32) if weights is None else np.asarray(weights, np.float32)
+        shares = np.ones(documents, np.float32) if given is None else np.asarray(given, np.float32)
     except (TypeError, ValueError):
         raise NewsclfError("Weights must be numbers.") from None
     if shares.shape != (documents,):

@@ -1,5 +1,6 @@
-"""What is learnt from documents that a fit never saw: the calibration, the lines, and an honest score."""
+"""What is learnt from documents that a fit never saw: the blend, the thresholds, and an honest score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,31 +11,22 @@ from newsclf.assessment.measuring import evaluation_of
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
 from newsclf.model.evidence import Evidence
 from newsclf.model.thresholds import Thresholds, thresholds_for
-from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.logistic import probability
-from newsclf.numeric.metrics import cut_for_budget
+from newsclf.numeric.metrics import threshold_for_budget
+from newsclf.numeric.stacking import Blend
 from newsclf.training.examples import Examples
 
 _PARTS, _PARTS_OF_MANY, _MANY_SCORES = 5, 2, 2000
 _NEVER = 20.0  # how far below a document's other scores a label lies that its fit never saw
 
 
-class Trial(NamedTuple):
-    """How a fit that never saw some documents scores them."""
+class OutOfFold(NamedTuple):
+    """How a fit that never saw a fold scores it."""
 
     rows: Integers
-    opinions: Floats
-    """Opinions × documents × scores."""
+    base_scores: Floats
+    """Components × documents × scores."""
     evidence: Evidence | None
-
-    @classmethod
-    def joined(cls, trials: list["Trial"]) -> "Trial":
-        parts = [trial.evidence for trial in trials if trial.evidence is not None]
-        return cls(
-            np.concatenate([trial.rows for trial in trials]),
-            np.concatenate([trial.opinions for trial in trials], axis=1),
-            Evidence(*np.concatenate(parts, axis=1)) if parts else None,
-        )
 
 
 @dataclass(frozen=True)
@@ -43,31 +35,37 @@ class HeldOut:
     rows: Integers
     """Which of the examples were held out."""
     scores: Floats
-    """Each is from a fit and a calibration that never saw the document."""
+    """Each is from a fit and a blend that never saw the document."""
     evidence: Evidence | None
-    calibration: Calibration
+    blend: Blend
     """For the saved model: fitted to all these documents."""
 
     @classmethod
-    def of(cls, examples: Examples, trials: list[Trial], usual: Calibration, calibrated: bool) -> "HeldOut":
-        rows, opinions, evidence = Trial.joined(trials)
-        unseen = np.concatenate([_unseen_labels(examples, trial.rows) for trial in trials])
-        # A fit scores a label that it never saw unlike any other, and a calibration would learn to read that.
+    def of(
+        cls,
+        examples: Examples,
+        folds: list[OutOfFold],
+        default: Blend,
+        fit_blend: Callable[[Floats, Integers], Blend],
+    ) -> "HeldOut":
+        rows = np.concatenate([fold.rows for fold in folds])
+        base_scores = np.concatenate([fold.base_scores for fold in folds], axis=1)
+        found = [fold.evidence for fold in folds if fold.evidence is not None]
+        unseen = np.concatenate([_unseen_labels(examples, fold.rows) for fold in folds])
+        # A fit scores a label that it never saw unlike any other, and a blend would learn to read that.
         is_fair = ~np.asarray((unseen & examples.members[rows, examples.output.scored]).any(axis=1))
 
-        def fitted(chosen: Flags) -> Calibration:
-            if not calibrated or not chosen.any():
-                return usual
-            own = rows[chosen]
-            targets, weights = examples.targets(own), examples.weights_of(own)
-            return calibrate(opinions[:, chosen], targets, examples.output, usual, examples.prior, weights)
+        def blend_of(chosen: Flags) -> Blend:
+            return fit_blend(base_scores[:, chosen], rows[chosen]) if chosen.any() else default
 
-        scores = np.empty(opinions.shape[1:])
-        part = np.arange(len(rows)) % (_PARTS if scores.size < _MANY_SCORES else _PARTS_OF_MANY)
-        for number in np.unique(part):
-            scores[part == number] = fitted(is_fair & (part != number)).apply(opinions[:, part == number])
+        # The blend is cross-validated too, so that no document's own label has a part in its score.
+        scores = np.empty(base_scores.shape[1:])
+        parts = np.arange(len(rows)) % (_PARTS if scores.size < _MANY_SCORES else _PARTS_OF_MANY)
+        for part in np.unique(parts):
+            scores[parts == part] = blend_of(is_fair & (parts != part)).apply(base_scores[:, parts == part])
         scores = np.where(unseen, np.minimum(scores.min(axis=1, keepdims=True), 0) - _NEVER, scores)
-        return cls(examples, rows, scores, evidence, fitted(is_fair))
+        evidence = Evidence(*np.concatenate(found, axis=1)) if found else None
+        return cls(examples, rows, scores, evidence, blend_of(is_fair))
 
     @property
     def answers(self) -> Answers:
@@ -83,12 +81,12 @@ class HeldOut:
         return self.scores[:, 0].compress(self.answers == 0)
 
     def thresholds(self, budget: float | None) -> Thresholds:
-        thresholds = thresholds_for(self.examples.output)
+        thresholds = thresholds_for(self.examples.output).expecting(self.evidence)
         if self.evidence is not None:
-            thresholds = thresholds.expecting(self.evidence).fitted(self.scores, self.answers)
+            thresholds = thresholds.fitted(self.scores, self.answers)
         if budget is None:
             return thresholds
-        return thresholds.at(probability(cut_for_budget(self.negative_scores(), budget)))
+        return thresholds.at(probability(threshold_for_budget(self.negative_scores(), budget)))
 
     def under(self, thresholds: Thresholds, budget: float | None = None) -> BaseEvaluation:
         documents, labelling = self.examples.documents.take(self.rows.tolist()), self.examples.labelling

@@ -1,4 +1,4 @@
-"""Stops training on a guessed column of labels that turns out to hold something else."""
+"""Stops training on too few labels, or on a guessed column of labels that holds something else."""
 
 import re
 from collections import Counter
@@ -8,15 +8,36 @@ import numpy as np
 
 from newsclf.core import tagging
 from newsclf.core.document import Documents
-from newsclf.core.errors import NewsclfError, option
-from newsclf.core.wording import listed
+from newsclf.core.errors import NewsclfError, advice, option
+from newsclf.core.settings import Settings
+from newsclf.core.wording import listed, tallied
 from newsclf.numeric.metrics import area_under_curve
+from newsclf.numeric.outputs import BINARY
+from newsclf.training.examples import Examples
 from newsclf.training.heldout import HeldOut
 
+_FEW_EXAMPLES = 10
 _FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*")
 _FEWEST_ROWS, _MOST_UNIQUE, _MOST_FRACTIONS = 20, 0.75, 10
 _FEWEST_HELD_OUT, _FEWEST_OF_A_LABEL = 150, 5
 _LARGEST_ERROR, _USEFUL_AUC = 0.05, 0.65  # Hard tasks, such as tone, reach about 0.7 from 100 examples.
+
+
+def check_counts(examples: Examples, settings: Settings) -> list[str]:
+    if settings.max_false_positives and examples.output is not BINARY:
+        raise NewsclfError(
+            f"{option('max_false_positives')} needs two labels. Name the one to find: {option('positive')}."
+        )
+    counts = examples.counts
+    lonely = [repr(label) for label, count in counts.items() if count < 2]
+    if len(counts) - len(lonely) < 2:
+        lines = advice(command=" If a file has one on each line, give --lines.", python="")
+        raise NewsclfError(
+            f"There is only one example of {listed(lonely)}. Add more: at least two of each label.{lines}"
+        )
+    few = {label: count for label, count in counts.items() if count < _FEW_EXAMPLES}
+    remedy = "Add more, or merge or remove the label: it will often be missed."
+    return [f"There are too few examples of {tallied(few)}. {remedy}"] if few else []
 
 
 def check_labels_recur(documents: Documents) -> None:
@@ -42,7 +63,7 @@ def check_labels_learnt(held_out: HeldOut | None) -> None:
     error = np.sqrt(len(rows) / 12 / max(pairs.sum(), 1))  # of the AUC, as Mann and Whitney give it
     if len(rows) < _FEWEST_HELD_OUT or error > _LARGEST_ERROR:
         return  # So few can't tell a hard task from a hopeless one.
-    chances = examples.output.expected(held_out.scores).T
+    chances = examples.output.probabilities(held_out.scores).T
     areas = [area_under_curve(*label) or 0 for label in zip(chances, members, strict=True)]
     if np.average(areas, weights=pairs) < min(0.5 + 3 * error, _USEFUL_AUC - 2 * error):
         _stop(examples.documents, "the model does no better than always giving the commonest")
@@ -50,11 +71,11 @@ def check_labels_learnt(held_out: HeldOut | None) -> None:
 
 def _stop(documents: Documents, cause: str, hint: str = "") -> NoReturn:
     guess, *others = documents.label_guess
-    advice = (
+    remedy = (
         f"Other columns that could hold them: {listed(others)}. Name the right column, or confirm this one,"
         if others
         else "No other column looks like labels. If this one is right, confirm it"
     )
     raise NewsclfError(
-        f"Took column {guess} for the labels, but {cause}. {advice} with {option('label_column')}.{hint}"
+        f"Took column {guess} for the labels, but {cause}. {remedy} with {option('label_column')}.{hint}"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -15,24 +15,24 @@ from newsclf.core.labels import OTHER, Labels, key, spelling
 from newsclf.core.notes import warn
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed
+from newsclf.model.about import About
 from newsclf.model.linear import LinearModel
-from newsclf.model.text_weights import TextWeights, saturate
+from newsclf.model.text_scorer import TextScorer, sublinear_tf
 from newsclf.model.thresholds import thresholds_for
-from newsclf.model.weight_tables import DenseTable
 from newsclf.terms import lexicon, matching
 from newsclf.terms.lexicon import Lexicon
+from newsclf.terms.tokenizer import tokenize
 from newsclf.terms.vectorizer import vectorize
 from newsclf.terms.vocabulary import Vocabulary
-from newsclf.terms.words import cut
-from newsclf.training.guessing import OneTopic, SeveralTopics, unit
+from newsclf.training.self_training import OneTopic, SeveralTopics, unit
 from newsclf.training.text.design import squared
-from newsclf.training.text.meanings import Meanings
+from newsclf.training.text.embeddings import Embeddings
 
 _MOST_TOPICS = 100
 _MOST_DOCUMENTS, _MOST_CHARACTERS, _MOST_TERMS = 10_000, 2_000, 1_000_000
 _FEW_DOCUMENTS = 50
 _SAMPLE = 1_000
-_COMMON_SHARE, _FEWEST_HOLDERS = 0.002, 4
+_COMMON_SHARE, _MIN_DF = 0.002, 4
 _USUAL = 3e-6  # the frequency from which a word is surely of the documents' language
 _OWN_LANGUAGE = 30  # how much commoner a word must be in another language, to be taken for that one's
 _SHOWN_DOCUMENTS, _SHOWN_WORDS = 3, 10
@@ -60,33 +60,32 @@ class Start:
 class _Pool:
     documents: Documents
     vocabulary: Vocabulary
-    amounts: Sparse
-    frequencies: Integers
-    known: Meanings
-    lengths: Floats
-    meanings: Floats
+    tf: Sparse
+    df: Integers
+    known: Embeddings
+    norms: Floats
+    embeddings: Floats
 
     @classmethod
     def of(cls, documents: Documents) -> "_Pool":
         """A document's opening is enough to say what it is about."""
         with ThreadPoolExecutor(available_cores()) as threads:
-            corpus = vectorize(
-                [text[:_MOST_CHARACTERS] for text in documents.texts], [], _MOST_TERMS, 1, threads
-            )
-        amounts = corpus.counts(np.arange(len(documents)))
-        amounts.data = saturate(amounts.data)
-        frequencies = np.bincount(amounts.indices, minlength=len(corpus.vocabulary))
-        part = lexicon.select(corpus.vocabulary, frequencies)
+            openings = [text[:_MOST_CHARACTERS] for text in documents.texts]
+            corpus = vectorize(openings, [], threads, _MOST_TERMS, with_char_ngrams=False)
+        tf = corpus.counts(np.arange(len(documents)))
+        tf.data = sublinear_tf(tf.data)
+        df = np.bincount(tf.indices, minlength=len(corpus.vocabulary))
+        part = lexicon.select(corpus.vocabulary, df)
         if not part.languages:
             raise NewsclfError(
                 "The documents are in no language that newsclf knows the words of "
                 f"({', '.join(sorted(lexicon.all_languages()))}). "
                 "Label ten or more of each kind, and train on those."
             )
-        known = Meanings.find(part, corpus.vocabulary)
-        lengths = np.sqrt(1 + squared(amounts) @ known.rarity**2)
-        meanings = known.of(amounts) / lengths[:, None]
-        return cls(documents, corpus.vocabulary, amounts, frequencies, known, lengths, meanings)
+        known = Embeddings.find(part, corpus.vocabulary)
+        norms = np.sqrt(1 + squared(tf) @ known.sif**2)
+        embeddings = known.of(tf) / norms[:, None]
+        return cls(documents, corpus.vocabulary, tf, df, known, norms, embeddings)
 
 
 def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> Start:
@@ -95,21 +94,21 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
     with one_blas_thread():
         pool = _Pool.of(_usable(documents, len(labelling.names)))
         vectors = [_topic_vector(name, words or [name], pool) for name, words in topics]
-        guesser = (OneTopic if len(topics) == 1 else SeveralTopics)(len(topics))
-        solution = guesser.fit(pool.meanings, np.array(vectors))
-        weights = _weights(pool, solution.weights)
+        method = (OneTopic if len(topics) == 1 else SeveralTopics)(len(topics))
+        solution = method.fit(pool.embeddings, np.array(vectors))
+        scorer = _scorer(pool, solution.weights)
 
     sample = Documents(pool.documents.texts[:: len(pool.documents) // _SAMPLE + 1])
-    thresholds = thresholds_for(guesser.output).expecting(weights.score(sample)[1])
-    about = {
-        "documents": len(pool.documents),
-        "labels": dict.fromkeys(labelling.names, 0),
-        "mail": any(pool.documents.marks),
-        "settings": asdict(Settings(penalty=0.0)),
-        "ascent": {"log_likelihood": solution.history, "converged": solution.converged},
-        "held_out_accuracy": None,
-    }
-    model = LinearModel(labelling, weights, thresholds, about, privacy=documents.privacy)
+    thresholds = thresholds_for(method.output).expecting(scorer.score(sample).evidence)
+    about = About(
+        documents=len(pool.documents),
+        labels=dict.fromkeys(labelling.names, 0),
+        mail=any(pool.documents.marks),
+        settings=asdict(Settings(penalty=0.0)),
+        ascent=solution.summary(),
+        held_out_accuracy=None,
+    )
+    model = LinearModel(labelling, scorer, thresholds, about, privacy=documents.privacy)
     places = range(len(labelling.names))[-len(topics) :]
     return Start(model, list(_found(model, pool, solution.weights, places)))
 
@@ -161,8 +160,8 @@ def _topic_vector(name: str, phrases: Sequence[str], pool: _Pool) -> Floats:
 
 def _phrase_vector(phrase: str, pool: _Pool) -> Floats:
     """Take it from the lexicon or, for a name or a word of the trade, from the documents that hold it."""
-    own = matching.terms_of(cut([phrase.replace("_", " ")]))[0]
-    words = np.flatnonzero(own.word_counts == 1)
+    own = matching.terms_of(tokenize([phrase.replace("_", " ")]))[0]
+    words = np.flatnonzero(own.orders == 1)
 
     def fluency(part: Lexicon) -> float:
         """How common the phrase's rarest word is, which is 0 if one is unknown."""
@@ -172,53 +171,44 @@ def _phrase_vector(phrase: str, pool: _Pool) -> Floats:
     part = pool.known.lexicon
     in_pool = matching.find(pool.vocabulary, own)[words]
     if not fluency(part) and len(words) and (in_pool > 0).all():
-        holders = np.flatnonzero((pool.amounts[:, in_pool] > 0).sum(axis=1) == len(words))
-        if 0 < len(holders) < len(pool.meanings):
-            return unit(pool.meanings[holders].mean(axis=0) - pool.meanings.mean(axis=0))
+        holding = np.flatnonzero((pool.tf[:, in_pool] > 0).sum(axis=1) == len(words))
+        if 0 < len(holding) < len(pool.embeddings):
+            return unit(pool.embeddings[holding].mean(axis=0) - pool.embeddings.mean(axis=0))
     if fluency(part) < _USUAL:
         others = (lexicon.load((language,)) for language in lexicon.all_languages())
         if fluency(best := max(others, key=fluency)) > _OWN_LANGUAGE * fluency(part):
             part = best
-    return unit(part.meanings(part.find(own)).sum(axis=0))
+    return unit(part.embeddings(part.find(own)).sum(axis=0))
 
 
-def _weights(pool: _Pool, fitted: Floats) -> TextWeights:
+def _scorer(pool: _Pool, fitted: Floats) -> TextScorer:
     """Keep the lexicon's terms, and any that are common here, which a correction must not take for rare."""
-    is_common = pool.frequencies >= max(_COMMON_SHARE * len(pool.documents), _FEWEST_HOLDERS)
-    vocabulary, kept = matching.subset(pool.vocabulary, np.flatnonzero(is_common | (pool.known.rarity > 0)))
+    is_common = pool.df >= max(_COMMON_SHARE * len(pool.documents), _MIN_DF)
+    vocabulary, kept = matching.subset(pool.vocabulary, np.flatnonzero(is_common | (pool.known.sif > 0)))
     forms = zip(vocabulary.written[::2], vocabulary.written[1::2], strict=True)
     words = set(vocabulary.words)
     written = [form for both in forms if both[0] in words for form in both]
     nothing = np.zeros((len(kept), fitted.shape[1]), np.float32)
-    blank = TextWeights(
-        Vocabulary(vocabulary.words, vocabulary.pairs, [], written),
-        bias=fitted[-1].astype(float),
-        weights=DenseTable(nothing),
-        lengths=nothing[:, 0],
-        piece_weights=DenseTable(nothing[:0]),
-        piece_lengths=nothing[:0, 0],
-        frequencies=pool.frequencies[kept].astype(np.int32),
-        base=1.0,
-    )
-    weights = pool.known.added_to(blank, fitted[:-1], 1.0)
-    return replace(weights, weights=weights.weights.rounded(), lengths=weights.lengths.astype(np.float16))
+    vocabulary = Vocabulary(vocabulary.words, vocabulary.bigrams, [], written)
+    blank = TextScorer.of_terms(vocabulary, nothing, np.zeros(fitted.shape[1]), pool.df[kept])
+    return pool.known.added_to(blank, fitted, 1.0).rounded()
 
 
 def _found(model: LinearModel, pool: _Pool, fitted: Floats, places: range) -> Iterator[Topic]:
     """A topic's words are those that its documents use more than the rest, and that count toward it."""
-    scores = pool.meanings @ fitted[:-1] + fitted[-1]
+    scores = pool.embeddings @ fitted[:-1] + fitted[-1]
     odds = np.column_stack([model.output.log_odds(scores, label) for label in range(len(model.labels))])
-    answers, known = odds.argmax(axis=1), np.flatnonzero(pool.known.rarity)
-    by_term = pool.known.uses[known] @ pool.known.lexicon.project(fitted[:-1], pool.known.examples)
+    answers, known = odds.argmax(axis=1), np.flatnonzero(pool.known.sif)
+    by_term = pool.known.uses[known] @ pool.known.lexicon.project(fitted[:-1], pool.known.entries)
     for place in places:
         rows = np.flatnonzero(answers == place)
         clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]
-        inside = np.bincount(pool.amounts[rows].indices, minlength=len(pool.vocabulary))
-        excess = (inside - pool.frequencies * len(rows) / len(scores))[known]
+        inside = np.bincount(pool.tf[rows].indices, minlength=len(pool.vocabulary))
+        excess = (inside - pool.df * len(rows) / len(scores))[known]
         own = np.flatnonzero(excess > 0)
-        telling = excess[own] ** 0.5 * model.output.log_odds(by_term[own], place)
-        best = np.argsort(-telling, kind="stable")[:_SHOWN_WORDS]
-        words = list(map(pool.vocabulary.name, known[own[best[telling[best] > 0]]]))
+        strength = excess[own] ** 0.5 * model.output.log_odds(by_term[own], place)
+        best = np.argsort(-strength, kind="stable")[:_SHOWN_WORDS]
+        words = list(map(pool.vocabulary.name, known[own[best[strength[best] > 0]]]))
         yield Topic(
             model.labels[place], len(rows) / len(scores), words, pool.documents.take(clearest.tolist())
         )

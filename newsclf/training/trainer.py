@@ -1,36 +1,35 @@
-"""What the recipe asks of a kind of data: text, mail, or a table of numbers."""
+"""What the pipeline asks of a way to fit: a recipe for text, a table of numbers, or the textbook's."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from newsclf.assessment.temporal import TemporalHoldOut
-from newsclf.core.arrays import Fingerprints, Integers
+from newsclf.core.arrays import Floats, Integers
 from newsclf.core.settings import Settings
-from newsclf.model.linear import Weights
-from newsclf.model.thresholds import Thresholds
-from newsclf.numeric.ascent import Ascent, Solution
-from newsclf.numeric.calibration import Calibration
+from newsclf.model.scorer import Scorer
+from newsclf.numeric.ascent import Ascent, Solution, Solver, solve
+from newsclf.numeric.batch import batch
 from newsclf.numeric.likelihood import Likelihood
-from newsclf.numeric.solvers import solve
+from newsclf.numeric.newton import newton
+from newsclf.numeric.stacking import Blend
+from newsclf.numeric.stochastic import decaying, stochastic
 from newsclf.training.examples import Examples
-from newsclf.training.heldout import HeldOut, Trial
+from newsclf.training.folds import Folds
+from newsclf.training.heldout import OutOfFold
+
+SOLVERS: dict[str, Solver] = {solver.__name__: solver for solver in (newton, batch, stochastic, decaying)}
 
 
-class Fit(Protocol):
-    """A fit to all the examples, or to all but a fold."""
-
-    @property
-    def solution(self) -> Solution: ...
-
-    def weights(self, calibration: Calibration) -> Weights: ...
+class Fit(NamedTuple):
+    solution: Solution
+    scorer: Callable[[Blend], Scorer]
+    """It waits for the blend, which the out-of-fold scores give."""
 
 
-@dataclass(frozen=True)
-class Giveaway:
-    """A term that is in many of one label's documents and in hardly any other."""
+class Giveaway(NamedTuple):
+    """A sign of leakage: a term that is in many of one label's documents and in hardly any other."""
 
     term: str
     label: int
@@ -39,42 +38,31 @@ class Giveaway:
 
 
 class Trainer(ABC):
+    """Unless it says otherwise, a trainer fits one model, and leaves its probabilities as they are."""
+
     examples: Examples
     settings: Settings
-    folds: list[Integers]
-    copies: Fingerprints
-    """Equal for the documents that are copies of one another."""
-    penalty: float
-    usual = Calibration(np.ones(1))
-    """How a fit's opinions are blended until held-out documents say better."""
-    needs_calibration = False
+    folds: Folds
+    default_blend = Blend(np.ones(1))
 
     @abstractmethod
     def fit(self, without: int | None = None) -> Fit:
         """Fit all the folds, or all but one."""
 
-    @abstractmethod
-    def hold_out(self, fold: int) -> Trial: ...
+    def out_of_fold(self, fold: int) -> OutOfFold:
+        rows, scorer = self.folds.rows[fold], self.fit(fold).scorer(self.default_blend)
+        scores, evidence, _ = scorer.score(self.examples.documents.take(rows.tolist()))
+        return OutOfFold(rows, scores[None], evidence)
+
+    def fit_blend(self, base_scores: Floats, rows: Integers) -> Blend:
+        return self.default_blend
 
     def giveaways(self) -> list[Giveaway]:
         return []
-
-    def draw_lines(self, held_out: HeldOut) -> tuple[Thresholds, TemporalHoldOut | None]:
-        return held_out.thresholds(self.settings.max_false_positives), None
-
-    def rows_without(self, fold: int | None) -> Integers:
-        return np.concatenate([rows for number, rows in enumerate(self.folds) if number != fold])
-
-
-def fold_count(documents: int) -> int:
-    """Small data can afford more folds, and needs them: each fit is then more like the final one."""
-    return 3 if documents > 5000 else 5 if documents > 500 else 10
 
 
 def run_solver(
     likelihood: Likelihood, settings: Settings, tolerance: float, inner_steps: int = Ascent.inner_steps
 ) -> Solution:
-    ascent = Ascent(
-        settings.steps, settings.step_size, settings.shrinking_step, settings.plain, tolerance, inner_steps
-    )
-    return solve(settings.solver, likelihood, ascent)
+    ascent = Ascent(settings.steps, settings.step_size, settings.shrinking_step, tolerance, inner_steps)
+    return solve(SOLVERS[settings.solver], likelihood, ascent)

@@ -17,7 +17,7 @@ from conftest import ROOT, run, run_json
 
 import newsclf
 from newsclf.storage import store
-from newsclf.training import recipe
+from newsclf.training import pipeline
 
 QUIDDITCH = "The bank said that Gryffindor caught the snitch"
 TOPICS = {"sports": "goal striker derby", "other": "bank shares rates", "travel": "beach hotel flight"}
@@ -110,8 +110,8 @@ def test_what_is_learnt_during_training_is_kept(model, monkeypatch):
         newsclf.load(model).learn(["Zzyzx wins"], ["sports"]).save(model)
         return real(*arguments, **keywords)
 
-    real = recipe.train
-    monkeypatch.setattr(recipe, "train", interrupted)
+    real = pipeline.train
+    monkeypatch.setattr(pipeline, "train", interrupted)
     train()
     assert held() == {QUIDDITCH: "sports", "Zzyzx wins": "sports"}
 

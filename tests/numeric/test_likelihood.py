@@ -13,21 +13,23 @@ from sklearn.metrics import roc_auc_score
 
 from newsclf.core.document import Documents
 from newsclf.core.labels import Labels, Tags
+from newsclf.core.settings import Settings
 from newsclf.numeric.ascent import Ascent
-from newsclf.numeric.calibration import Calibration, calibrate
 from newsclf.numeric.folds import split
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import sigmoid, softmax
-from newsclf.numeric.metrics import area_under_curve, calibration_error, cut_for_budget, interval
+from newsclf.numeric.metrics import area_under_curve, calibration_error, interval, threshold_for_budget
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX
+from newsclf.numeric.stacking import Blend, stack
 from newsclf.terms import lexicon
-from newsclf.terms.vectorizer import Pieces
+from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.examples import Examples
-from newsclf.training.text.design import Design, Sample
-from newsclf.training.text.features import TextFeatures, UnitRows
-from newsclf.training.text.meanings import Meanings
-from newsclf.training.text.scaling import Statistics
+from newsclf.training.text.design import Design
+from newsclf.training.text.embeddings import Embeddings
+from newsclf.training.text.features import ScaledRows
+from newsclf.training.text.hyperparameters import Hyperparameters
+from newsclf.training.text.training_set import TrainingSet
 
 ROWS = 30
 
@@ -44,28 +46,29 @@ def label_scores(scores):
     return np.pad(scores, ((0, 0), (int(scores.shape[1] == 1), 0)))
 
 
-def calibrated(opinions, answers, labels):
-    usual = Calibration(np.eye(len(opinions))[0])
-    return calibrate(
-        opinions, targets_of(answers, labels), output_of(labels), usual, np.zeros(opinions.shape[2])
+def stacked(base_scores, answers, labels):
+    default = Blend(np.eye(len(base_scores))[0])
+    return stack(
+        base_scores, targets_of(answers, labels), output_of(labels), default, np.zeros(base_scores.shape[2])
     )
 
 
-def text_features(random, answers, labels, common_from=0):
-    """Two blocks of 8 terms, of which 5 are words that share 4 pieces. Every document holds the first."""
+def text_features(random, answers, labels, dense_from=0):
+    """Two blocks of 5 words, which share 4 n-grams, and 3 bigrams. Every document holds the first word."""
     counts = random.poisson([1, 1, 0.2, 1, 0.15, 1, 0.2, 0.1], (ROWS, 8)).astype(np.float32)
     counts[:, 0] = 1
-    pieces = Pieces(list("abcd"), sparse.csr_array(random.poisson(0.5, (5, 4)).astype(np.float32)))
+    char_ngrams = sparse.csr_array(random.poisson(0.5, (5, 4)).astype(np.float32))
+    vocabulary = Vocabulary(list("vwxyz"), np.array([[1, 2], [2, 3], [3, 4]]), list("abcd"))
     examples = Examples(
         Documents([""] * ROWS), answers, (Tags if answers.ndim > 1 else Labels)(tuple("abcd"[:labels]))
     )
-    meanings = Meanings(lexicon.load(()), np.zeros(8), sparse.csr_array((8, 0)), np.zeros(0, int))
-    design = Design.of(examples, pieces, meanings, (counts > 0).sum(axis=0), common_from, 1)
-    runs = [(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
-    blocks = [design.block(*run, Sample.of(design.examples, design.meanings, *run)) for run in runs]
-    counted = Statistics.of(design, blocks)
-    scale, lengths = counted.scaled(np.arange(12.0).clip(0, 1), blocks[0])
-    return TextFeatures(UnitRows(blocks, counted.layout, lengths), scale.astype(float))
+    embeddings = Embeddings(lexicon.load(()), np.zeros(8), sparse.csr_array((8, 0)), np.zeros(0, int))
+    df = (counts > 0).sum(axis=0)
+    is_dense = np.append(df, char_ngrams.T @ df[:5]) >= dense_from
+    design = Design(examples, vocabulary, char_ngrams, embeddings, is_dense, min_df=1, cost=0)
+    blocks = [design.block(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
+    data = TrainingSet(design, blocks, Hyperparameters(), Settings())
+    return ScaledRows(data.rows, data.scale.astype(float))
 
 
 @pytest.fixture(params=[2, 4], ids=["sigmoid", "softmax"])
@@ -91,7 +94,7 @@ def problem(request, output):
         "dense": Matrix(random.normal(size=(ROWS, 5))),
         "sparse": Matrix(sparse.csr_array(random.poisson(0.5, (ROWS, 7)))),
         "text": text_features(random, answers, labels),
-        "text with rare terms": text_features(random, answers, labels, common_from=12),
+        "text with rare terms": text_features(random, answers, labels, dense_from=12),
     }[request.param]
     likelihood = Likelihood(
         features, targets, output, 0.3, random.normal(size=targets.shape[1]), random.uniform(0, 3, ROWS)
@@ -104,7 +107,7 @@ def value_at(likelihood, weights):
 
 
 def gradient_at(likelihood, weights):
-    return likelihood.gradient(weights, likelihood.output.expected(likelihood.scores(weights)))
+    return likelihood.gradient(weights, likelihood.output.probabilities(likelihood.scores(weights)))
 
 
 def test_the_gradient_is_the_slope_of_the_value(problem):
@@ -120,9 +123,9 @@ def test_the_curvature_is_the_fall_of_the_gradient(problem):
     before, after = (gradient_at(likelihood, weights + h * direction) for h in (-1e-5, 1e-5))
     moves, probabilities = (
         likelihood.features.times(direction),
-        likelihood.output.expected(likelihood.scores(weights)),
+        likelihood.output.probabilities(likelihood.scores(weights)),
     )
-    product = likelihood.curvature(direction, moves, probabilities)
+    product = likelihood.hessian_times(direction, moves, probabilities)
     assert product == pytest.approx((before - after) / 2e-5, abs=1e-6)
 
 
@@ -164,7 +167,7 @@ def test_newton_finds_the_optimum_that_scikit_learn_does(labels):
 def test_few_inner_steps_and_any_guess_at_the_curvature_reach_the_same_top(problem, inner_steps):
     likelihood, noise = problem
     likelihood = replace(likelihood, penalty=3.0)
-    fit = newton(replace(likelihood, ease=np.exp(noise / 2)), Ascent(2000, inner_steps=inner_steps))
+    fit = newton(replace(likelihood, preconditioner=np.exp(noise / 2)), Ascent(2000, inner_steps=inner_steps))
     assert (np.diff(fit.history) > -1e-9).all()
     assert value_at(likelihood, fit.weights) == pytest.approx(
         newton(likelihood, Ascent()).history[-1], abs=1e-6
@@ -178,16 +181,14 @@ def test_newton_recovers_from_a_start_that_is_sure_and_wrong():
     assert np.abs(gradient_at(likelihood, newton(likelihood, Ascent()).weights)).max() < 1e-5
 
 
-def test_rare_tags_share_what_calibration_learns_of_their_rarity():
+def test_rare_tags_share_what_stacking_learns_of_their_rarity():
     """The scores of the rare half are 2 too low, and no one of those tags has the examples to show it."""
     random = np.random.default_rng(5)
     prior = np.repeat([-2, -7], 40).astype(np.float32)
     truth = (prior + 2 * random.normal(size=(600, 80))).astype(np.float32)
     targets = (random.random(truth.shape) < sigmoid(truth)).astype(np.float32)
     shy = (truth - 2 * (prior < -5)).astype(np.float32)[None]
-    misses = (calibrate(shy, targets, MULTILABEL, Calibration(np.ones(1)), prior).apply(shy) - truth).mean(
-        axis=0
-    )
+    misses = (stack(shy, targets, MULTILABEL, Blend(np.ones(1)), prior).apply(shy) - truth).mean(axis=0)
     assert np.abs(misses[40:]).mean() < 0.3
 
 
@@ -216,26 +217,26 @@ def test_one_label_against_the_rest_is_a_sigmoid(row):
     assert sigmoid(SOFTMAX.log_odds(scores, 1))[0] == pytest.approx(softmax(scores)[0, 1])
 
 
-def test_calibration_undoes_overconfidence_and_ignores_an_input_of_noise(labels):
+def test_stacking_undoes_overconfidence_and_ignores_an_input_of_noise(labels):
     random = np.random.default_rng(4)
     true = 2 * random.normal(size=(5000, 1 if labels == 2 else labels))
     answers = (label_scores(true) + random.gumbel(size=(5000, labels))).argmax(axis=1)
     inputs = np.stack([4 * true + np.arange(1, true.shape[1] + 1), random.normal(size=true.shape)])
-    expected = output_of(labels).expected
-    calibration = calibrated(inputs, answers, labels)
-    assert calibration.slopes == pytest.approx([0.25, 0], abs=0.06)
-    assert np.abs(expected(calibration.apply(inputs)) - expected(true)).mean() < 0.015
+    probabilities = output_of(labels).probabilities
+    blend = stacked(inputs, answers, labels)
+    assert blend.weights == pytest.approx([0.25, 0], abs=0.06)
+    assert np.abs(probabilities(blend.apply(inputs)) - probabilities(true)).mean() < 0.015
 
 
-def test_calibration_never_turns_scores_upside_down():
+def test_stacking_never_turns_scores_upside_down():
     answers = np.arange(200) % 2
-    assert calibrated((1.0 - 2 * answers)[None, :, None], answers, 2).slopes[0] > 0
+    assert stacked((1.0 - 2 * answers)[None, :, None], answers, 2).weights[0] > 0
 
 
 def test_a_few_right_answers_are_not_certainty():
     answers = np.arange(20) % 2
     inputs = (2.0 * answers - 1)[None, :, None]
-    assert 0.8 < sigmoid(calibrated(inputs, answers, 2).apply(inputs)).max() < 0.95
+    assert 0.8 < sigmoid(stacked(inputs, answers, 2).apply(inputs)).max() < 0.95
 
 
 @given(st.lists(st.tuples(st.integers(-4, 4), st.booleans()), min_size=1, max_size=40))
@@ -260,7 +261,7 @@ def test_the_calibration_error_weighs_each_tenth_by_its_size():
 @given(st.lists(st.integers(-50, 50), min_size=1, max_size=200), st.floats(0.001, 0.9))
 def test_a_cut_flags_no_more_negatives_than_its_budget(negatives, budget):
     scores = np.array(negatives, float)
-    assert (scores >= cut_for_budget(scores, budget)).mean() <= budget
+    assert (scores >= threshold_for_budget(scores, budget)).mean() <= budget
 
 
 def dealt(records, folds):

@@ -5,10 +5,11 @@ import pytest
 from conftest import ROOT, run, run_json
 from scipy import sparse
 
+from newsclf.numeric import textbook
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.outputs import BINARY, SOFTMAX
-from newsclf.numeric.solvers import solve
+from newsclf.training.trainer import SOLVERS
 
 POINTS = ROOT / "corpora/points.csv"
 CLASSIC = ["batch", "stochastic", "decaying"]
@@ -62,7 +63,7 @@ def test_the_decaying_rule_visits_every_row_once_a_pass():
     likelihood = Likelihood(
         Matrix(sparse.eye_array(rows), constant=0), np.ones((rows, 1)), BINARY, offset=-1000.0
     )
-    one, two = (solve("decaying", likelihood, Ascent(steps=n, plain=True)).weights[:-1, 0] for n in (1, 2))
+    one, two = (textbook.decaying(likelihood, Ascent(steps=n)).weights[:-1, 0] for n in (1, 2))
     for number, steps in enumerate([one - 1, two - one]):
         assert sorted(steps, reverse=True) == pytest.approx(4 / (1 + number + np.arange(rows)) + 0.0001)
     assert list(np.argsort(1 - one)) not in (list(range(rows)), list(np.argsort(one - two)))
@@ -77,8 +78,8 @@ def test_untuned_solvers_stop_near_the_top(solver, labels, penalty):
     answers = (values @ random.normal(size=(5, labels)) + random.gumbel(size=(400, labels))).argmax(axis=1)
     output = BINARY if labels == 2 else SOFTMAX
     likelihood = Likelihood(Matrix(values), output.targets(answers, labels).astype(float), output, penalty)
-    start, *_, top = solve("newton", likelihood, Ascent()).history
-    fit = solve(solver.split()[0], likelihood, Ascent(shrinking=" " in solver, tolerance=1e-4))
+    start, *_, top = SOLVERS["newton"](likelihood, Ascent()).history
+    fit = SOLVERS[solver.split()[0]](likelihood, Ascent(shrinking=" " in solver, tolerance=1e-4))
     assert fit.converged
     assert top - 0.02 * (top - start) < fit.history[-1] <= top + 1e-6
 

@@ -52,7 +52,7 @@ def test_the_line_is_at_the_threshold_and_the_rings_are_on_the_mistakes(points_m
     axes, _ = drawn(model, POINTS)
 
     def chance(points):
-        return 1 / (1 + np.exp(-points @ model.weights.weights[:, 0] - model.weights.bias))
+        return 1 / (1 + np.exp(-points @ model.scorer.weights[:, 0] - model.scorer.bias))
 
     line = next(lines for lines in axes.collections if isinstance(lines, ContourSet))
     assert chance(line.get_paths()[0].vertices) == pytest.approx(threshold)

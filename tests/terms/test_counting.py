@@ -1,5 +1,6 @@
-"""The array code that cuts and counts, against plain Python and a plain CountVectorizer."""
+"""The array code that tokenizes and counts, against plain Python and a plain CountVectorizer."""
 
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -11,11 +12,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
+from newsclf.terms.csr import CSR
 from newsclf.terms.index import Index
-from newsclf.terms.ngrams import pieces
-from newsclf.terms.tally import Tally
+from newsclf.terms.tokenizer import tokenize
 from newsclf.terms.vectorizer import vectorize
-from newsclf.terms.words import EDGE, cut
+from newsclf.training.plain import analyzer
 
 texts = st.lists(
     st.text(st.sampled_from("abAB 09é:.\n中文ไ😀\0аß…\u200d") | st.characters(), max_size=40),
@@ -24,43 +25,47 @@ texts = st.lists(
 )
 
 
-def plain_terms(text):
-    words = [EDGE, *words_of(text)]
-    pairs = [f"{first} {second}" for first, second in pairwise([*words, EDGE])]
-    return words + pairs + [f"piece {piece} of" for word in words for piece in pieces(word)]
+def char_ngrams(word):
+    """What docs/terms.md says they are."""
+    if not 2 <= len(word) <= 24 or ":" in word:
+        return []
+    padded = f"<{re.sub('[0-9]', '0', word)}>"
+    return [padded[:2], padded[:3], padded[-3:], *(padded[at : at + 5] for at in range(len(padded) - 4))]
 
 
 def words_of(text, marks=()):
-    words = cut([text], marks)
-    return words.spellings(np.arange(1, len(words.starts) - 1))
+    tokens = tokenize([text], marks)
+    return tokens.spellings(np.arange(1, len(tokens.starts) - 1))
 
 
-def counted(documents):
+def vectorized(documents, marks=()):
     with ThreadPoolExecutor(2) as threads:
-        corpus = vectorize(documents, [], 10**6, 1, threads)
-        return corpus, corpus.counts(np.arange(len(documents)))
+        return vectorize(documents, marks, threads, 10**6)
 
 
-def check_against_count_vectorizer(documents):
-    corpus, counts = counted(documents)
-    vocabulary = corpus.vocabulary
-    names = list(vocabulary.words) + [
-        " ".join(vocabulary.words[word] for word in pair) for pair in vocabulary.pairs
-    ]
-    names += [f"piece {piece} of" for piece in corpus.pieces.result().names]
-    plain = CountVectorizer(analyzer=plain_terms)
-    expected = plain.fit_transform(documents)
-    assert sorted(names) == sorted(plain.vocabulary_)
-    expected = expected[:, [plain.vocabulary_[name] for name in names]]
-    assert (counts != expected[:, : len(vocabulary)]).nnz == 0
-    word_pieces = corpus.pieces.result().counts
-    assert (counts[:, : len(vocabulary.words)] @ word_pieces != expected[:, len(vocabulary) :]).nnz == 0
+def assert_same_counts(ours, names, vectorizer, documents):
+    theirs = vectorizer.fit_transform(documents)
+    assert sorted(names) == sorted(vectorizer.vocabulary_)
+    assert (ours != theirs[:, [vectorizer.vocabulary_[name] for name in names]]).nnz == 0
+
+
+def check_against_count_vectorizer(documents, marks=()):
+    corpus = vectorized(documents, marks)
+    vocabulary, counts = corpus.vocabulary, corpus.counts(np.arange(len(documents)))
+    bigrams = [" ".join(vocabulary.words.take(bigram)) for bigram in vocabulary.bigrams]
+    assert (counts[:, [0]].toarray() == 1).all()  # the boundary, which the textbook has as its bias
+    pairs = zip(documents, marks or [""] * len(documents), strict=True)
+    assert_same_counts(
+        counts[:, 1:], vocabulary.words[1:] + bigrams, CountVectorizer(analyzer=analyzer), pairs
+    )
+    spelling = CountVectorizer(analyzer=char_ngrams)
+    assert_same_counts(corpus.char_ngrams, vocabulary.char_ngrams, spelling, vocabulary.words)
 
 
 def test_counts_equal_those_of_a_plain_count_vectorizer_on_whole_documents():
     files = sorted(ROOT.glob("corpora/s*/*.tsv"))
     lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
-    some = lines[:: len(lines) // 1000]  # so few that every pair is kept
+    some = lines[:: len(lines) // 1000]  # so few that every bigram is kept
     check_against_count_vectorizer(
         some + [" ".join(some)] * (1_500_000 // len(" ".join(some)))
     )  # two batches
@@ -69,26 +74,28 @@ def test_counts_equal_those_of_a_plain_count_vectorizer_on_whole_documents():
 @given(texts)
 @example([""])
 def test_counts_equal_those_of_a_plain_count_vectorizer_on_any_text(documents):
-    enough_for_pieces = "long words " * (sum(map(len, documents)) + 1)
-    check_against_count_vectorizer([*documents, enough_for_pieces])
+    enough_for_char_ngrams = "long words " * (sum(map(len, documents)) + 1)
+    check_against_count_vectorizer([*documents, enough_for_char_ngrams])
+    marks = ["from:a.example tag:b"] + [""] * len(documents)
+    check_against_count_vectorizer([*documents, enough_for_char_ngrams], marks)
 
 
-def test_text_with_hardly_a_word_of_several_letters_gets_no_pieces_in_any_order():
+def test_text_with_hardly_a_word_of_several_letters_gets_no_char_ngrams_in_any_order():
     documents = ["球队在最后一分钟进球，赢得了比赛"] * 40_000 + ["NBA"]
-    assert not counted(documents)[0].pieces.result().names
-    assert "<nba>" in counted(documents + ["NBA"] * 60_000)[0].pieces.result().names
+    assert not vectorized(documents).vocabulary.char_ngrams
+    assert "<nba>" in vectorized(documents + ["NBA"] * 60_000).vocabulary.char_ngrams
 
 
 @given(texts, texts)
-def test_scoring_finds_the_pieces_that_training_would(known, others):
-    vocabulary = counted(known)[0].vocabulary
-    words = cut(others + known)
-    everything = np.arange(len(words.starts))[1:-1]
-    tally = vocabulary.count_pieces(words, everything)
-    for word, start, stop in zip(words.spellings(everything), tally.bounds, tally.bounds[1:], strict=False):
-        found = zip(tally.columns[start:stop], tally.counts[start:stop], strict=True)
-        expected = Counter(piece for piece in pieces(word) if piece in vocabulary.pieces)
-        assert {vocabulary.pieces[piece]: count for piece, count in found} == expected
+def test_scoring_finds_the_char_ngrams_that_training_would(known, others):
+    vocabulary = vectorized([*known, "long words " * 100]).vocabulary
+    words = words_of(" ".join(others + known))
+    counts = vocabulary.char_ngrams_of(words)
+    for word, (start, stop) in zip(words, pairwise(counts.indptr), strict=True):
+        found = zip(
+            vocabulary.char_ngrams.take(counts.indices[start:stop]), counts.data[start:stop], strict=True
+        )
+        assert dict(found) == Counter(ngram for ngram in char_ngrams(word) if ngram in vocabulary.char_ngrams)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +118,7 @@ def test_words(text, words):
     assert words_of(text) == words
 
 
-def test_marks_stay_whole_and_have_no_pieces():
+def test_marks_stay_whole_and_have_no_char_ngrams():
     assert words_of("a.b", ["from:Example.com subject:免费"]) == [
         "a",
         ".",
@@ -119,11 +126,12 @@ def test_marks_stay_whole_and_have_no_pieces():
         "from:example.com",
         "subject:免费",
     ]
-    assert pieces("from:example.com") == []
+    assert set(vectorized(["word"], ["from:example.com"]).vocabulary.char_ngrams) == set(char_ngrams("word"))
 
 
-def test_a_number_has_its_shape_as_pieces():
-    assert pieces("0871234") == pieces("9990000") != pieces("99900")
+def test_a_number_has_its_shape_as_char_ngrams():
+    one, other, shorter = (set(vectorized([text]).vocabulary.char_ngrams) for text in ("0871", "9990", "99"))
+    assert one == other != shorter
 
 
 @given(st.sets(st.integers(0, 2**64 - 1), max_size=300), st.lists(st.integers(0, 2**64 - 1), max_size=50))
@@ -146,10 +154,10 @@ def test_an_index_tells_many_keys_from_those_that_differ_in_one_bit(count):
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(-1, 60)), max_size=200), st.sampled_from([1, 3]))
-def test_a_tally_multiplies_as_a_dense_matrix_would(cells, width):
+def test_a_csr_matrix_multiplies_as_a_dense_matrix_would(cells, width):
     rows, columns = np.array(cells, np.int32).reshape(-1, 2).T
     dense = np.zeros((6, 62))
     np.add.at(dense, (rows, columns), 1)
     table = np.random.default_rng(0).normal(size=(61, width))
-    tally = Tally.of(rows, columns, (6, 61))
-    assert tally.times(tally.counts, table) == pytest.approx(dense[:, :61] @ table)
+    matrix = CSR.count(rows, columns, (6, 61))
+    assert matrix.times(matrix.data, table) == pytest.approx(dense[:, :61] @ table)

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import newsclf
 from newsclf.assessment.inspection import describe
-from newsclf.terms.characters import CODE_POINTS, fold
-from newsclf.terms.words import cut
+from newsclf.terms.characters import CODE_POINTS, normalize
+from newsclf.terms.tokenizer import tokenize
 
 SCAM = "Your account is locked. Verify your password today to claim the free cash prize, or pay a fee."
 INNOCENT = "See you at dinner tonight, I will bring the photos from our trip"
@@ -26,8 +26,8 @@ def spam():
 
 
 def words_of(text, marks=()):
-    words = cut([text], marks)
-    return words.spellings(np.arange(1, len(words.starts) - 1))
+    tokens = tokenize([text], marks)
+    return tokens.spellings(np.arange(1, len(tokens.starts) - 1))
 
 
 def swapped(text, letters, twins):
@@ -184,8 +184,8 @@ def test_a_domain_that_only_looks_like_another_stays_itself():
 
 
 def test_a_folded_character_folds_to_itself():
-    codes, kinds = fold(np.arange(CODE_POINTS))
-    assert np.array_equal(fold(codes), (codes, kinds))
+    codes, kinds = normalize(np.arange(CODE_POINTS))
+    assert np.array_equal(normalize(codes), (codes, kinds))
 
 
 TRICKY = st.lists(
@@ -223,7 +223,7 @@ def test_terms_are_listed_as_the_training_data_wrote_them():
 
 @pytest.mark.filterwarnings("ignore")
 def test_thai_is_told_by_the_order_of_its_letters():
-    """Both labels' words have the same letters and the same pairs of them, so only longer runs can tell."""
+    """Both labels' words have the same letters and the same bigrams of them, so only longer runs can tell."""
     generator = random.Random(0)
     words = {"a": "กขกคก", "b": "กคกขก"}
     labels = ["a", "b"] * 60

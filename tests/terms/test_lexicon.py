@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from newsclf.terms import lexicon, matching
-from newsclf.terms.words import cut
+from newsclf.terms.tokenizer import tokenize
 
 # In each language: a sentence, then two words of sport and one of finance.
 LANGUAGES = {
@@ -36,11 +36,11 @@ LANGUAGES = {
 
 
 def terms(*texts):
-    return matching.terms_of(cut(texts))
+    return matching.terms_of(tokenize(texts))
 
 
-def meaning(part, text):
-    total = part.meanings(part.find(terms(text)[0])).sum(axis=0)
+def embedding(part, text):
+    total = part.embeddings(part.find(terms(text)[0])).sum(axis=0)
     return total / np.linalg.norm(total)
 
 
@@ -58,25 +58,25 @@ def test_a_language_is_recognised_and_its_words_are_near_their_like(language):
     sentence, words = LANGUAGES[language]
     part = lexicon.select(*terms(sentence))
     assert part.languages == (language,)
-    sport, player, finance = (meaning(part, word) for word in words.split())
+    sport, player, finance = (embedding(part, word) for word in words.split())
     assert sport @ player > max(sport @ finance, player @ finance)
     english = lexicon.load(("en",))
     assert (sport + player - finance) @ (
-        meaning(english, "football match") - meaning(english, "inflation")
+        embedding(english, "football match") - embedding(english, "inflation")
     ) > 0.2
 
 
 @pytest.mark.parametrize("language", ["en", "zh", "de", "ru", "ar"])
 def test_its_words_are_spelt_as_the_cutter_folds_them(language):
     words = lexicon.load((language,)).vocabulary.words[1::50]
-    again = cut(words)
-    assert again.spellings(again.edges[:-1] + 1) == words
+    again = tokenize(words)
+    assert again.spellings(again.boundaries[:-1] + 1) == words
 
 
 def test_mixed_text_gets_each_language_and_unknown_text_none():
     part = lexicon.select(*terms(LANGUAGES["en"][0], LANGUAGES["de"][0]))
     assert set(part.languages) == {"en", "de"}
-    assert part.rarity[part.find(terms("die")[0])[1]] < 0.05  # a common word in German, if not in English
+    assert part.sif[part.find(terms("die")[0])[1]] < 0.05  # a common word in German, if not in English
     assert lexicon.select(*terms("ქართული ენა", "qqzzx")).languages == ()
 
 

@@ -15,7 +15,7 @@ from newsclf.core.document import Documents
 from newsclf.model.explanation import explain
 from newsclf.storage import store
 from newsclf.storage.modelfile import encode
-from newsclf.terms.words import composed
+from newsclf.terms.tokenizer import composed
 from newsclf.training import corrections
 
 QUIDDITCH = "The bank said that Gryffindor caught the snitch"

@@ -11,8 +11,8 @@ import newsclf
 from newsclf.model.thresholds import SURE, BinaryThresholds
 from newsclf.numeric.logistic import logit
 from newsclf.readers.mail.message import read_message
-from newsclf.training.mail.caution import FOR_ANYONE, FOR_ITS_OWNER
-from newsclf.training.mail.periods import periods
+from newsclf.training.folds import periods
+from newsclf.training.mail.thresholds import FOR_ANYONE, FOR_ITS_OWNER
 
 
 @pytest.fixture

@@ -205,7 +205,7 @@ def test_many_labels_keep_few_weights_and_are_explained_exactly(tmp_path):
     newsclf.train(texts, labels).save(tmp_path / "many.model")
     model = newsclf.load(tmp_path / "many.model")
     table = model.trained.weights
-    assert table.full.size + table.loose.size < 0.5 * 40 * len(table)
+    assert table.dense.size + table.sparse.size < 0.5 * 40 * len(table)
     assert [result.label for result in model.classify_many(texts[:80])] == list(map(str, labels[:80]))
     why = model.explain(f"Unheardof strikers {texts[3]} {texts[3]} {texts[4]}")
     others = sum(chance for label, chance in why.result.probabilities.items() if label != why.toward)

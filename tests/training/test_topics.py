@@ -11,7 +11,7 @@ from conftest import ROOT, run, run_json
 import newsclf
 from newsclf.core.document import Documents
 from newsclf.storage.modelfile import encode
-from newsclf.training.asking import priorities
+from newsclf.training.active_learning import priorities
 
 MATCH, RATES = "The goalkeeper saved a penalty in the semifinal", "The central bank raised interest rates"
 
@@ -85,7 +85,7 @@ def test_the_model_holds_no_rare_name_and_one_of_mail_is_private(save):
     for number, text in enumerate([f"{MATCH} Zorblax", *POOL[:20]]):
         save(f"mail/{number}.eml", f"From: a@example.com\nSubject: News\n\n{text}\n")
     run("start", "mail", "--topic", "sports", "-o", "a.model")
-    assert "zorblax" not in newsclf.load("a.model").text_weights.vocabulary.words
+    assert "zorblax" not in newsclf.load("a.model").text_scorer.vocabulary.words
     assert Path("a.model").stat().st_mode & 0o077 == 0
 
 

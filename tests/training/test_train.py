@@ -11,8 +11,10 @@ from conftest import ROOT, run, run_json, run_jsonl
 import newsclf
 from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
+from newsclf.numeric.stacking import Blend
 from newsclf.training.examples import Examples
-from newsclf.training.text.text_trainer import TextTrainer
+from newsclf.training.text.recipe import TEXT
+from newsclf.training.text.trainer import TextTrainer
 
 
 def examples(name):
@@ -360,7 +362,8 @@ def test_saved_weights_score_as_the_fit_that_was_calibrated(rows):
     labels, texts = map(list, zip(*rows, strict=True))
     examples = Examples.of(Documents(texts, labels=labels), Settings(), None)
     with ThreadPoolExecutor(1) as threads:
-        trainer = TextTrainer(examples, Settings(), threads)
-    trial, weights = trainer.hold_out(0), trainer.fit(0).weights(trainer.usual)
-    scores = weights.score(examples.documents.take(trial.rows.tolist()))[0]
-    assert scores == pytest.approx(trainer.usual.apply(trial.opinions), abs=0.02)
+        trainer = TextTrainer(examples, Settings(), threads, TEXT)
+    blend = Blend(np.linspace(0.5, 1, len(trainer.default_blend.weights)))  # so that every component counts
+    fold, scorer = trainer.out_of_fold(0), trainer.fit(0).scorer(blend)
+    scores = scorer.score(examples.documents.take(fold.rows.tolist())).scores
+    assert scores == pytest.approx(blend.apply(fold.base_scores), abs=0.02)

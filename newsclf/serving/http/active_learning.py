@@ -14,7 +14,7 @@ from newsclf.model.linear import LinearModel
 from newsclf.serving.http.pool import Pool
 from newsclf.serving.live import LiveModel
 from newsclf.training import corrections
-from newsclf.training.asking import priorities
+from newsclf.training.active_learning import priorities
 
 RECENT = 20
 """How many of the latest answers the model is measured on."""

@@ -1,155 +1,125 @@
 """The design matrix of text, left unscaled so that the fits of all the folds share one copy.
 
-Its columns are the terms, then the pieces. A common column has a weight for every label. With many labels, a
-rare column has one only for the labels whose documents hold it, so the weights grow with the data alone.
+Its columns are the terms (words, then bigrams), and then the character n-grams. A dense column has a weight
+for every label. With many labels a rare column is sparse: it has one only for its own documents' labels.
+
+A document's n-grams are its words times a matrix of words × n-grams. For the dense words, which are most
+of any text, that product is never made: the n-grams' weights are added to the words' instead.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array, hstack
 
 from newsclf.core.arrays import Flags, Floats, Integers, Sparse
-from newsclf.terms.runs import ranges
-from newsclf.terms.vectorizer import Pieces
+from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.examples import Examples
-from newsclf.training.text.meanings import Meanings
-
-_SAMPLED_OF_A_BLOCK, _LEAST_OF_A_LABEL = 4000, 40
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Enough of a block's documents to fit the few hundred coefficients of their meanings."""
-
-    places: Integers
-    weights: Floats
-    """How many documents each stands for."""
-    meanings: Floats
-
-    @classmethod
-    def of(cls, examples: Examples, meanings: Meanings, rows: Integers, amounts: Sparse) -> "Sample":
-        """Take the first so many of each label, so a rare one keeps all. The folds' order is by a hash."""
-        strata = examples.strata[rows]
-        order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
-        kept = np.minimum(sizes, max(_SAMPLED_OF_A_BLOCK // len(sizes), _LEAST_OF_A_LABEL))
-        places = np.sort(order[ranges(sizes.cumsum() - sizes, kept)])
-        weights = (sizes / np.maximum(kept, 1)).astype(np.float32)[strata[places]]
-        if examples.weights is not None:
-            weights *= examples.weights[rows[places]]
-        return cls(places, weights, meanings.of(amounts[places]))
+from newsclf.training.text.embeddings import Embeddings, Sample
 
 
 @dataclass(frozen=True)
 class Block:
-    """Some of the examples."""
+    """Some rows of the design matrix: a fold, or part of a large one."""
 
     rows: Integers
-    amounts: Sparse
+    tf: Sparse
     """Documents × terms."""
-    common: Sparse
-    rare: Sparse
+    dense: Sparse
+    sparse: Sparse
+    """The same counts, divided into the dense columns and the sparse ones."""
+    dense_df: Sparse
+    sparse_df: Sparse
+    """Document frequencies: a row for each label and a last for all, × those columns."""
     sample: Sample
-    common_holders: Sparse
-    """Labels, then all × columns: how many of these documents hold the column."""
-    rare_holders: Sparse
 
 
 @dataclass(frozen=True)
 class Design:
     examples: Examples
-    piece_names: list[str]
-    pieces: Sparse
-    """Words × pieces."""
-    meanings: Meanings
-    is_common: Flags
-    least_count: int
-    """A pair or a piece that fewer of a fit's documents hold has no weight."""
+    vocabulary: Vocabulary
+    char_ngrams: Sparse
+    """Words × character n-grams."""
+    embeddings: Embeddings
+    is_dense: Flags
+    min_df: int
+    """A bigram or an n-gram that fewer of a fit's documents hold has no weight."""
+    cost: int
+    """Of one pass over the whole corpus, in multiplications."""
 
-    @classmethod
-    def of(
-        cls,
-        examples: Examples,
-        pieces: Pieces,
-        meanings: Meanings,
-        frequencies: Integers,
-        common_from: int,
-        least_count: int,
-    ) -> "Design":
-        """`frequencies` says how many documents hold each term."""
-        holders = np.append(frequencies, pieces.counts.T @ frequencies[: pieces.counts.shape[0]])
-        return cls(examples, *pieces, meanings, holders >= common_from, least_count)
+    @property
+    def words(self) -> int:
+        return len(self.vocabulary.words)
 
     @property
     def terms(self) -> int:
-        return len(self.is_common) - self.pieces.shape[1]
+        return len(self.vocabulary)
 
     @cached_property
-    def common(self) -> Integers:
-        return np.flatnonzero(self.is_common)
+    def is_term(self) -> Flags:
+        return np.arange(len(self.is_dense)) < self.terms
 
     @cached_property
-    def rare(self) -> Integers:
-        return np.flatnonzero(~self.is_common)
+    def dense(self) -> Integers:
+        return np.flatnonzero(self.is_dense)
 
-    def block(self, rows: Integers, amounts: Sparse, sample: Sample) -> Block:
-        common, rare = self._divided(amounts)
-        members = sparse.csr_array(
-            np.vstack([self.examples.members[rows].T, np.ones(len(rows), np.bool_)]), dtype=np.float32
-        )
-        if self.examples.weights is not None:
-            members.data *= self.examples.weights[rows][members.indices]
-        holders = (sparse.csr_array(members @ presence(part)) for part in (common, rare))
-        return Block(rows, amounts, common, rare, sample, *holders)
+    @cached_property
+    def sparse(self) -> Integers:
+        return np.flatnonzero(~self.is_dense)
 
-    def folded(self, weights: Floats) -> Floats:
-        """Add each piece's weight to those of the common words that hold it, in place."""
-        words, pieces = self._common_pieces.shape
-        weights[:words] += self._common_pieces @ weights[len(weights) - pieces :]
+    def block(self, rows: Integers, tf: Sparse) -> Block:
+        examples, parts = self.examples, self._divided(tf)
+        members = csr_array(np.vstack([examples.members[rows].T, np.ones(len(rows), bool)]), dtype=np.float32)
+        if examples.weights is not None:
+            members.data *= examples.weights[rows][members.indices]
+        dense_df, sparse_df = (csr_array(members @ binarized(part)) for part in parts)
+        return Block(rows, tf, *parts, dense_df, sparse_df, self.embeddings.sample(examples, rows, tf))
+
+    def ngrams_to_words(self, weights: Floats) -> Floats:
+        """Add each n-gram's weight to those of the dense words that hold it, in place."""
+        words, ngrams = self._dense_ngrams.shape
+        weights[:words] += self._dense_ngrams @ weights[len(weights) - ngrams :]
         return weights
 
-    def gathered(self, totals: Floats) -> Floats:
-        """The transpose of that: add each common word's total to those of its pieces, in place."""
-        words, pieces = self._common_pieces.shape
-        totals[len(totals) - pieces :] += self._common_pieces.T @ totals[:words]
+    def words_to_ngrams(self, totals: Floats) -> Floats:
+        """The transpose of that: add each dense word's total to those of its n-grams, in place."""
+        words, ngrams = self._dense_ngrams.shape
+        totals[len(totals) - ngrams :] += self._dense_ngrams.T @ totals[:words]
         return totals
 
-    def spelt_out(self, common: Sparse) -> Sparse:
-        """Give the common words' pieces columns of their own."""
-        words, pieces = self._common_pieces.shape
-        own = common[:, :words] @ self._common_pieces
-        return sparse.hstack([common[:, : common.shape[1] - pieces], own], format="csr")
+    def with_ngrams(self, dense: Sparse) -> Sparse:
+        """Fill in the n-grams' columns after all, for a solver that takes a row at a time."""
+        words, ngrams = self._dense_ngrams.shape
+        own = dense[:, :words] @ self._dense_ngrams
+        return hstack([dense[:, : dense.shape[1] - ngrams], own], format="csr")
 
     @cached_property
-    def _common_pieces(self) -> Sparse:
-        """A common word's pieces are common too. Their columns stay empty, as `folded` does their work."""
-        return self.pieces[self.is_common[: self.pieces.shape[0]]][:, self.is_common[self.terms :]]
+    def _dense_ngrams(self) -> Sparse:
+        """A dense word's n-grams are dense too."""
+        return self.char_ngrams[self.is_dense[: self.words]][:, self.is_dense[self.terms :]]
 
-    def _divided(self, amounts: Sparse) -> tuple[Sparse, Sparse]:
-        documents, words = amounts.shape[0], self.pieces.shape[0]
-        if not len(self.rare):
-            wider = sparse.csr_array(
-                (amounts.data, amounts.indices, amounts.indptr), (documents, len(self.common))
-            )
-            return wider, sparse.csr_array(np.zeros((documents, 0), np.float32))
-        rare_words = self.rare[self.rare < words]
-        columns = sparse.hstack([amounts, amounts[:, rare_words] @ self.pieces[rare_words]], format="csr")
-        return columns[:, self.common], columns[:, self.rare]
+    def _divided(self, tf: Sparse) -> tuple[Sparse, Sparse]:
+        if not len(self.sparse):
+            wider = csr_array((tf.data, tf.indices, tf.indptr), (tf.shape[0], len(self.dense)))
+            return wider, csr_array(np.zeros((tf.shape[0], 0), np.float32))
+        rare_words = self.sparse[self.sparse < self.words]
+        columns = hstack([tf, tf[:, rare_words] @ self.char_ngrams[rare_words]], format="csr")
+        return columns[:, self.dense], columns[:, self.sparse]
 
 
-def common_holders(blocks: list[Block]) -> Floats:
-    """Give the common columns × labels, then all."""
-    total: Floats = blocks[0].common_holders.T.toarray(order="C")
+def dense_df(blocks: list[Block]) -> Floats:
+    """Give the dense columns × labels, then all."""
+    total: Floats = blocks[0].dense_df.T.toarray(order="C")
     for block in blocks[1:]:
-        total += block.common_holders.T.toarray(order="C")
+        total += block.dense_df.T.toarray(order="C")
     return total
 
 
-def squared(block: Sparse) -> Sparse:
+def squared(matrix: Sparse) -> Sparse:
     """scipy's own `power` tidies the matrix in place first, which is unsafe while threads share it."""
-    return sparse.csr_array((block.data**2, block.indices, block.indptr), shape=block.shape)
+    return csr_array((matrix.data**2, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def presence(block: Sparse) -> Sparse:
-    return sparse.csr_array((np.ones_like(block.data), block.indices, block.indptr), shape=block.shape)
+def binarized(matrix: Sparse) -> Sparse:
+    return csr_array((np.ones_like(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)

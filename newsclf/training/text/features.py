@@ -1,99 +1,161 @@
-"""Text as the likelihood sees it: X = [common columns, rare columns] · scale / row length."""
+"""Text as the likelihood sees it, X = tf · scale / the row's norm, and the linear models of that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import vstack
 
 from newsclf.core.arrays import Flags, Floats, Integers, Sparse
+from newsclf.numeric.ascent import Solution
 from newsclf.numeric.likelihood import Matrix
-from newsclf.numeric.loose import LooseWeights
+from newsclf.numeric.sparse_weights import SparseWeights
 from newsclf.training.text.design import Block, Design, squared
 
 
 @dataclass(frozen=True)
-class WeightLayout:
-    """Where things lie in one fit's weights: a row for each common column, then the rare columns' loose
-    weights packed into rows, and last the bias."""
+class BaseModel:
+    """score = (tf · terms + embedding · embeddings) / the row's norm, plus each array's last row, its bias.
+
+    Features that are no sum over terms, such as an encoder's, would be one more field here and one more
+    product in `Rows.scores`, and `collapse` would then wrap its `TextScorer` in a `Scorer` that adds them.
+    """
+
+    terms: Floats | None = None
+    """Packed as the fit's `Layout` says."""
+    embeddings: Floats | None = None
+    """The lexicon's dimensions × scores."""
+    solution: Solution | None = None
+    """How the ascent went, for `inspect` and `plot`."""
+
+    @classmethod
+    def blended(cls, models: Sequence["BaseModel"], weights: Floats) -> "BaseModel":
+        def total(arrays: list[Floats | None]) -> Floats | None:
+            parts = [w * one for w, one in zip(weights.tolist(), arrays, strict=True) if one is not None]
+            return sum(parts[1:], parts[0]) if parts else None
+
+        return cls(total([one.terms for one in models]), total([one.embeddings for one in models]))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one fit packs its weights, one for each column and score, into an array of rows × scores.
+
+    Each dense column has a row. The sparse weights follow, end to end, and the last row is the bias.
+    """
 
     design: Design
     scores: int
-    frequencies: Floats
+    df: Floats
     """How many of the fit's documents hold each column."""
-    loose_columns: Integers
-    """For each loose weight, its place among the rare columns."""
-    loose_scores: Integers
+    sparse_columns: Integers
+    """For each sparse weight, its place among the sparse columns."""
+    sparse_scores: Integers
 
     @cached_property
     def used(self) -> Flags:
         """Which columns were seen often enough to have a weight."""
-        used, words = self.frequencies > self.design.least_count - 1, self.design.pieces.shape[0]
-        used[:words] = self.frequencies[:words] > 0
+        used, words = self.df > self.design.min_df - 1, self.design.words
+        used[:words] = self.df[:words] > 0
         return used
 
-    def joined(self, common: Floats | float, loose: Floats | float, bias: Floats | float) -> Floats:
-        loose_rows = -(-len(self.loose_scores) // self.scores)
-        whole = np.zeros((len(self.design.common) + loose_rows + 1, self.scores), np.float32)
-        for part, values in zip(self.parts(whole), (common, loose), strict=True):
-            part[...] = values
-        whole[-1] = bias
-        return whole
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.design.dense) + ceil(len(self.sparse_scores) / self.scores) + 1, self.scores
 
-    def parts(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Give views of the common weights and of the loose ones."""
-        common = len(self.design.common)
-        return weights[:common], weights[common:].ravel()[: len(self.loose_scores)]
+    def pack(self, dense: Floats | float, sparse: Floats | float, bias: Floats | float = 0) -> Floats:
+        packed = np.empty(self.shape, np.float32)
+        packed[-2:] = bias  # and the spare end of the last sparse row, which no column uses
+        for part, values in zip(self.unpack(packed), (dense, sparse), strict=True):
+            part[...] = values
+        return packed
+
+    def unpack(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Give views of the dense weights and of the sparse ones."""
+        dense = len(self.design.dense)
+        return weights[:dense], weights[dense:].ravel()[: len(self.sparse_scores)]
+
+    def by_column(self, values: Floats, bias: float = 0) -> Floats:
+        """Give each weight the value of its column."""
+        return self.pack(
+            values[self.design.dense, None], values[self.design.sparse][self.sparse_columns], bias
+        )
+
+    def by_score(self, values: Floats) -> Floats:
+        return self.pack(values, values[self.sparse_scores], values)
+
+    def column_sums(self, packed: Floats) -> Floats:
+        (dense, sparse), sums = self.unpack(packed), np.empty_like(self.df)
+        sums[self.design.dense] = np.einsum("ik->i", dense)
+        sums[self.design.sparse] = np.bincount(self.sparse_columns, sparse, len(self.design.sparse))
+        return sums
 
 
 @dataclass(frozen=True)
-class Lengths:
-    """A row's length is √(base + Σ amount² · square), over its terms.
+class Norms:
+    """A row's norm is √(base + Σ tf² · (square + (lexicon · SIF weight)²)), over its terms.
 
-    A word's square is its own plus its pieces', as if no two words shared a piece: that lets scoring fold
-    the pieces into the word.
+    A word's square is its own plus its n-grams', as if no two words shared one. That lets scoring treat
+    the n-grams as part of the word.
     """
 
     squares: Floats
-    """Each term's, then each piece's, without the lexicon's share."""
-    base: float
+    """Of each column."""
     lexicon: float
-    """What a term of the lexicon adds to its length, for each unit of its rarity."""
+    base: float
 
 
 @dataclass(frozen=True)
-class UnitRows:
-    """Some documents, each divided by its length."""
+class Rows:
+    """Some documents, each divided by its norm."""
 
     blocks: list[Block]
-    layout: WeightLayout
-    lengths: Lengths
+    layout: Layout
+    norms: Norms
 
-    def scores(self, weights: Floats) -> Floats:
-        """Multiply by weights that already hold their scale. They are spoilt."""
-        common, loose = self.layout.parts(weights)
-        self.layout.design.folded(common)
-        sums = self._loose.times(loose)
+    @cached_property
+    def examples(self) -> Integers:
+        """Their places among all the examples."""
+        return np.concatenate([block.rows for block in self.blocks])
+
+    @cached_property
+    def inverse_norms(self) -> Floats:
+        design, norms = self.layout.design, self.norms
+        squares = norms.squares[: design.terms] + (norms.lexicon * design.embeddings.sif) ** 2
+        sums = np.concatenate([squared(block.tf) @ squares for block in self.blocks])
+        return np.asarray((sums + norms.base)[:, None] ** -0.5)
+
+    def scores(self, model: BaseModel) -> Floats:
+        scores = np.zeros((len(self.examples), self.layout.scores), np.float32)
+        if model.terms is not None:
+            scores += self.times(model.terms.copy())
+        if model.embeddings is not None:
+            sums = self.layout.design.embeddings.times(
+                [block.tf for block in self.blocks], model.embeddings[:-1]
+            )
+            scores += sums * self.inverse_norms + model.embeddings[-1]
+        return scores
+
+    def times(self, weights: Floats) -> Floats:
+        """The weights are overwritten."""
+        dense, sparse = self.layout.unpack(weights)
+        self.layout.design.ngrams_to_words(dense)
+        sums = self._sparse.times(sparse)
         for block, part in zip(self.blocks, self._by_block(sums), strict=True):
-            part += block.common @ common
-        sums *= self.shrinkage
+            part += block.dense @ dense
+        sums *= self.inverse_norms
         sums += weights[-1]
         return sums
 
-    def meaning_scores(self, meaning: Floats) -> Floats:
-        """`meaning` is a coefficient for each of the lexicon's dimensions, and then a bias."""
-        sums = self.layout.design.meanings.times([block.amounts for block in self.blocks], meaning[:-1])
-        return np.asarray(sums * self.shrinkage + meaning[-1])
-
-    def totals(self, residuals: Floats, weights: Floats) -> Floats:
-        """Multiply by the transpose. The product is shaped like the weights."""
-        product = np.zeros_like(weights, residuals.dtype)
-        common, loose = self.layout.parts(product)
-        shrunk = residuals * self.shrinkage
-        for block, part in zip(self.blocks, self._by_block(shrunk), strict=True):
-            common += np.asarray(block.common.T @ part)
-        self.layout.design.gathered(common)
-        loose += np.asarray(self._loose.matrix.T @ shrunk.ravel())
+    def transposed_times(self, residuals: Floats) -> Floats:
+        normalized, product = residuals * self.inverse_norms, np.zeros(self.layout.shape, residuals.dtype)
+        dense, sparse = self.layout.unpack(product)
+        sparse += self._sparse.transposed_times(normalized)[:-1, 0]
+        for block, part in zip(self.blocks, self._by_block(normalized), strict=True):
+            dense += np.asarray(block.dense.T @ part)
+        self.layout.design.words_to_ngrams(dense)
         product[-1] = np.einsum("ik->k", residuals)
         return product
 
@@ -101,40 +163,32 @@ class UnitRows:
         return np.split(rows, np.cumsum([len(block.rows) for block in self.blocks[:-1]], dtype=int))
 
     @cached_property
-    def shrinkage(self) -> Floats:
-        """One over each row's length."""
-        design, lengths = self.layout.design, self.lengths
-        squares = lengths.squares[: design.terms] + (lengths.lexicon * design.meanings.rarity) ** 2
-        sums = np.concatenate([squared(block.amounts) @ squares for block in self.blocks])
-        return np.asarray((sums + lengths.base)[:, None] ** -0.5)
-
-    @cached_property
-    def _loose(self) -> LooseWeights:
-        layout, rare = self.layout, sparse.vstack([block.rare for block in self.blocks], format="csr")
-        return LooseWeights(rare, layout.loose_columns, layout.loose_scores, layout.scores)
+    def _sparse(self) -> SparseWeights:
+        layout, values = self.layout, vstack([block.sparse for block in self.blocks], format="csr")
+        return SparseWeights(values, layout.sparse_columns, layout.sparse_scores, layout.scores)
 
 
 @dataclass(frozen=True)
-class TextFeatures:
-    documents: UnitRows
-    scale: Floats
-    """Shaped like the weights: with many labels, each has its own scale for a column."""
+class ScaledRows:
+    """The `Features` of a fit to the terms. With many labels, each has its own scale for a column."""
 
-    @property
-    def width(self) -> int:
-        return len(self.scale)
+    unscaled: Rows
+    scale: Floats
+
+    def shape(self, scores: int) -> tuple[int, int]:
+        return self.unscaled.layout.shape
 
     def times(self, weights: Floats) -> Floats:
-        return self.documents.scores(weights * self.scale)
+        return self.unscaled.times(weights * self.scale)
 
     def transposed_times(self, residuals: Floats) -> Floats:
-        product = self.documents.totals(residuals, self.scale)
+        product = self.unscaled.transposed_times(residuals)
         product *= self.scale
         return product
 
     def rows(self) -> tuple[Sparse, Floats]:
-        """The solvers that ask for this get a design with no rare columns."""
-        design, blocks = self.documents.layout.design, self.documents.blocks
-        counts = design.spelt_out(sparse.vstack([block.common for block in blocks], format="csr"))
-        shrunk: Sparse = counts.multiply(self.documents.shrinkage).tocsr()
-        return Matrix(shrunk).rows()[0], self.scale
+        """The solvers that ask for this get a design with no sparse columns."""
+        design, blocks = self.unscaled.layout.design, self.unscaled.blocks
+        counts = design.with_ngrams(vstack([block.dense for block in blocks], format="csr"))
+        normalized: Sparse = counts.multiply(self.unscaled.inverse_norms).tocsr()
+        return Matrix(normalized).rows()[0], self.scale

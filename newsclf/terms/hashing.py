@@ -1,11 +1,11 @@
-"""64-bit fingerprints of many spans of text at once."""
+"""64-bit hashes of many spans of text at once."""
 
 from collections.abc import Sequence
 from math import isqrt
 
 import numpy as np
 
-from newsclf.core.arrays import Fingerprints, Integers
+from newsclf.core.arrays import Hashes, Integers
 from newsclf.terms.characters import code_points
 from newsclf.terms.runs import run_starts
 
@@ -13,10 +13,10 @@ _BASE = 0x9E3779B97F4A7C15
 _WORDS_AT_ONCE = 8192
 _MOST_POWERS_KEPT = 2_000_000
 
-_known_powers: Fingerprints = np.empty((2, 0), np.uint64)
+_known_powers: Hashes = np.empty((2, 0), np.uint64)
 
 
-def fingerprints(codes: Integers, starts: Integers, stops: Integers) -> Fingerprints:
+def hash_spans(codes: Integers, starts: Integers, stops: Integers) -> Hashes:
     """Give Σ code[i] · BASE^i (mod 2⁶⁴) over each span, with i counted from the span's start.
 
     One running sum serves all spans: subtract its two ends, then divide the start's power out.
@@ -33,23 +33,23 @@ def fingerprints(codes: Integers, starts: Integers, stops: Integers) -> Fingerpr
     return spans
 
 
-def fingerprints_of(words: Sequence[str]) -> Fingerprints:
+def hash_strings(words: Sequence[str]) -> Hashes:
     found = np.empty(len(words), np.uint64)
     for start in range(0, len(words), _WORDS_AT_ONCE):
         part = slice(start, start + _WORDS_AT_ONCE)
         codes = code_points(f" {' '.join(words[part])} ")
         gaps = (codes == ord(" ")).nonzero()[0]
-        found[part] = fingerprints(codes, gaps[:-1] + 1, gaps[1:])
+        found[part] = hash_spans(codes, gaps[:-1] + 1, gaps[1:])
     return found
 
 
-def concatenated(first: Fingerprints, first_lengths: Integers, second: Fingerprints) -> Fingerprints:
-    """Give the fingerprints that these spans would have if they were written together."""
-    powers: Fingerprints = _powers(int(first_lengths.max(initial=1)))[0].take(first_lengths - 1)
+def concatenated(first: Hashes, first_lengths: Integers, second: Hashes) -> Hashes:
+    """Give the hashes that these spans would have if they were written together."""
+    powers: Hashes = _powers(int(first_lengths.max(initial=1)))[0].take(first_lengths - 1)
     return first + second * powers
 
 
-def _powers(count: int) -> Fingerprints:
+def _powers(count: int) -> Hashes:
     """Give at least so many powers of the base, and of its inverse."""
     global _known_powers
     powers = _known_powers
@@ -65,11 +65,11 @@ def _powers(count: int) -> Fingerprints:
     return powers
 
 
-def distinct(keys: Fingerprints) -> tuple[Integers, Integers]:
+def distinct(keys: Hashes) -> tuple[Integers, Integers]:
     """Give one position of each distinct key, in key order, and each key's number in that order."""
     order = keys.argsort()
     firsts = run_starts(keys.take(order))
-    numbers = np.zeros(len(keys), np.intp)
-    numbers[firsts[1:]] = 1
-    numbers[order] = numbers.cumsum()
-    return order.take(firsts), numbers
+    ids = np.zeros(len(keys), np.intp)
+    ids[firsts[1:]] = 1
+    ids[order] = ids.cumsum()
+    return order.take(firsts), ids

@@ -1,21 +1,33 @@
 """A table model's weights, in the table's own units."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from newsclf.core.arrays import Floats
 from newsclf.core.checks import require
 from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import key
+from newsclf.core.wording import listed
+from newsclf.model.scorer import Scored, Scorer, Strongest, by_label
 from newsclf.model.table_columns import Column, Encoded, encode
+
+if TYPE_CHECKING:
+    from newsclf.readers import ReadOptions
+
+NOT_OF_TEXT = "This needs a model of text, but the model was trained on a table of numbers."
 
 _LARGEST_SCORE = 1e300
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TableWeights:
+class TableScorer(Scorer):
     """score = bias + Σ value · weight, over a row's numbers and categories."""
+
+    noun = "row"
 
     columns: tuple[Column, ...]
     """All of the training table's but the label, so that a table without a header can be read by place."""
@@ -43,8 +55,22 @@ class TableWeights:
         cells = [[row[place] if row else "" for row in rows] for place in places]
         return encode(self.used, cells)
 
-    def score(self, documents: Documents) -> tuple[Floats, dict[int, str]]:
-        """Also say why, for each row that can't be scored."""
+    def read_options(self, options: "ReadOptions") -> "ReadOptions":
+        """Every input is a table of these columns."""
+        names = tuple(column.name for column in self.used if self.named)
+        return replace(
+            options, numeric_width=len(self.columns), numeric_names=names, numeric_label=self.label_column
+        )
+
+    def check_input(self, documents: Documents) -> None:
+        if not documents.rows and len(documents.problems) < len(documents):
+            raise NewsclfError(NOT_OF_TEXT)
+        width = len(next(filter(None, documents.rows), self.columns))
+        if width != len(self.columns) and not (self.named and documents.header):
+            names = listed(column.name for column in self.columns)
+            raise NewsclfError(f"The model takes the columns {names}, but a row has {width:,}.")
+
+    def score(self, documents: Documents) -> Scored:
         encoded = self.encode(documents)
         scores = np.tile(self.bias, (len(documents), 1))
         with np.errstate(over="ignore", invalid="ignore"):
@@ -52,7 +78,27 @@ class TableWeights:
                 scores += values[:, None] * self.weights[places]
         huge = np.flatnonzero(~(np.abs(scores) < _LARGEST_SCORE).all(axis=1))
         scores[huge] = 0
-        return scores, dict.fromkeys(huge.tolist(), "a number is too large to score") | encoded.problems
+        problems = dict.fromkeys(huge.tolist(), "a number is too large to score") | encoded.problems
+        return Scored(scores, None, problems)
+
+    def strongest(
+        self, scored: Sequence[str], labels: Sequence[str], most: int, data: Documents
+    ) -> Strongest:
+        """Rank the weights by how far they move these rows' scores, so that units don't matter."""
+        encoded, names = self.encode(data), self.names
+        mean, square = (
+            np.bincount(encoded.places.ravel(), encoded.values.ravel() ** power, len(names)) / len(data)
+            for power in (1, 2)
+        )
+        spread = np.sqrt(np.maximum(square - mean**2, 0))
+        return {
+            label: [(names[at], float(own[at])) for at in np.lexsort([-abs(own), -abs(own) * spread])[:most]]
+            for label, own in zip(scored, self.weights.T, strict=True)
+            if label in labels
+        }
+
+    def describe(self, scored: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:
+        return {"kind": "table", "columns": self.names, "weights": by_label(self.weights.T, scored)}
 
     def _places(self, header: list[str]) -> list[int]:
         """Find each column in use among a table's: by name where both have names, or else by place."""

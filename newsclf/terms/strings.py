@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.core.arrays import Fingerprints, Integers
+from newsclf.core.arrays import Hashes, Integers
 from newsclf.core.checks import require
-from newsclf.terms.fingerprints import fingerprints_of
+from newsclf.terms.hashing import hash_strings
 from newsclf.terms.index import Index
 
 # The other 48 bits take a quarter less of a file. An unknown word passes for a known one once in 10⁹ times.
@@ -39,22 +39,25 @@ class Strings(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._decoded)
 
+    def take(self, which: Integers) -> list[str]:
+        return [self._decoded[place] for place in which.tolist()]
+
     @cached_property
     def _decoded(self) -> list[str]:
         return self.utf8.tobytes().decode(errors="replace").split(" ")[:-1]
 
 
 @dataclass(eq=False, repr=False)
-class Spellings(Strings):
-    """Folded words or pieces, which can be found by their fingerprints."""
+class IndexedStrings(Strings):
+    """Normalized words or character n-grams, which can be found by their hashes."""
 
     lookup: Index
 
     @classmethod
-    def of(cls, strings: Sequence[str]) -> "Spellings":
-        if isinstance(strings, Spellings):
+    def of(cls, strings: Sequence[str]) -> "IndexedStrings":
+        if isinstance(strings, IndexedStrings):
             return strings
-        return cls(Strings.of(strings).utf8, Index.of(fingerprints_of(strings) >> _SPARE_BITS))
+        return cls(Strings.of(strings).utf8, Index.of(hash_strings(strings) >> _SPARE_BITS))
 
     def check(self) -> None:
         super().check()
@@ -63,10 +66,10 @@ class Spellings(Strings):
     def __len__(self) -> int:
         return len(self.lookup.keys)
 
-    def __add__(self, strings: Sequence[str]) -> "Spellings":
-        more = Spellings.of(strings)
-        return Spellings(np.append(self.utf8, more.utf8), self.lookup + more.lookup)
+    def __add__(self, strings: Sequence[str]) -> "IndexedStrings":
+        more = IndexedStrings.of(strings)
+        return IndexedStrings(np.append(self.utf8, more.utf8), self.lookup + more.lookup)
 
-    def find(self, fingerprints: Fingerprints) -> Integers:
-        """Give the number of the string that has each fingerprint, or -1."""
-        return self.lookup.find(fingerprints >> _SPARE_BITS)
+    def find(self, hashes: Hashes) -> Integers:
+        """Give the number of the string that has each hash, or -1."""
+        return self.lookup.find(hashes >> _SPARE_BITS)

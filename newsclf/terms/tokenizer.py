@@ -1,4 +1,4 @@
-"""Cuts a batch of texts into words, with array operations alone."""
+"""Splits a batch of texts into words, with array operations alone."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,56 +7,56 @@ from unicodedata import normalize
 
 import numpy as np
 
-from newsclf.core.arrays import Fingerprints, Integers
+from newsclf.core.arrays import Hashes, Integers
 from newsclf.terms.characters import Characters, spell
 from newsclf.terms.disguises import Moves, join_spaced_letters, unmix_alphabets
-from newsclf.terms.fingerprints import fingerprints
+from newsclf.terms.hashing import hash_spans
 from newsclf.terms.kinds import Kind
 from newsclf.terms.runs import ranges, run_lengths
 
-EDGE = "\x02"
-"""The word that stands before and after each text, so that pairs see how it opens and closes."""
+BOUNDARY = "\x02"
+"""The word that stands before and after each text, so that bigrams see how it opens and closes."""
 
 WINDOW = 2
-"""Thai and its like are cut into overlapping runs of so many letters, each with the signs on it.
+"""Thai and its like are split into overlapping runs of so many letters, each with the signs on it.
 A model of format 1 has a window of 1, in which a sign counts as a letter."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Words:
-    """The words of a batch, in order: an edge, a document's words, an edge, and so on, then a last edge."""
+class Tokens:
+    """The words of a batch, in order, with a boundary before each document and after the last."""
 
     codes: Integers
-    """The folded characters of the whole batch."""
+    """The normalized characters of the whole batch."""
 
     kinds: Integers
 
     starts: Integers
     stops: Integers
-    fingerprints: Fingerprints
+    hashes: Hashes
 
-    edges: Integers
-    """Which of the words are the edges: one more than there are documents."""
+    boundaries: Integers
+    """Which of the words are the boundaries: one more than there are documents."""
 
     closed_up: Moves
 
     written: str
-    """The batch before it was folded."""
+    """The batch before it was normalized."""
 
     origins: Integers | None
     """Where each character stands in `written`, before any were closed up; None if just where it is."""
 
-    @property
-    def in_marks(self) -> Integers:
-        """Which of the characters belong to marks."""
-        return _in_marks(self.kinds)
-
     def spellings(self, which: Integers) -> list[str]:
-        starts = self.starts.take(which)
-        lengths = self.stops.take(which) - starts + 1
-        codes = self.codes.take(ranges(starts, lengths), mode="clip")
-        codes[lengths.cumsum() - 1] = ord(" ")
-        return spell(codes).split(" ")[:-1]
+        return spellings(self.codes, self.starts.take(which), self.stops.take(which))
+
+    def copy_hashes(self) -> Hashes:
+        """Give each document a hash that ignores case, digits and spacing."""
+        codes = self.codes
+        matters = (codes > ord("9")) | ((codes > ord(" ")) & (codes < ord("0")))
+        matters[_in_marks(self.kinds)] = False  # the same mail to two people differs in its headers
+        kept = matters.nonzero()[0]
+        bounds = kept.searchsorted(self.starts.take(self.boundaries))
+        return hash_spans(codes.take(kept), bounds[:-1], bounds[1:])
 
     def written_spans(self) -> tuple[Integers, Integers]:
         """Say where each word starts and stops in `written`. It takes in the unseen marks that follow it."""
@@ -71,8 +71,8 @@ def composed(texts: Sequence[str]) -> list[str]:
     return list(map(partial(normalize, "NFC"), texts))
 
 
-def cut(texts: Sequence[str], marks: Sequence[str] = (), window: int = WINDOW) -> Words:
-    """Cut texts at spaces and punctuation. Their marks follow, cut at spaces alone."""
+def tokenize(texts: Sequence[str], marks: Sequence[str] = (), window: int = WINDOW) -> Tokens:
+    """Split texts at spaces and punctuation. Their marks follow, split at spaces alone."""
     characters = _laid_out(composed(texts), marks)
     if marks:  # as mere letters, so that a domain that only looks like a bank's is not read as the bank's
         in_marks = _in_marks(characters.kinds)
@@ -80,32 +80,45 @@ def cut(texts: Sequence[str], marks: Sequence[str] = (), window: int = WINDOW) -
     unmix_alphabets(characters)
     closed_up = join_spaced_letters(characters)
     codes, kinds = characters.codes, characters.kinds
-    gaps = (kinds == Kind.EDGE).nonzero()[0]
+    gaps = (kinds == Kind.BOUNDARY).nonzero()[0]
     starts, stops = _spans(kinds, window)
-    codes[gaps] = ord(EDGE)
-    keys, edges = fingerprints(codes, starts, stops), starts.searchsorted(gaps)
-    return Words(codes, kinds, starts, stops, keys, edges, closed_up, characters.written, characters.origins)
+    codes[gaps] = ord(BOUNDARY)
+    hashes, boundaries = hash_spans(codes, starts, stops), starts.searchsorted(gaps)
+    written, origins = characters.written, characters.origins
+    return Tokens(codes, kinds, starts, stops, hashes, boundaries, closed_up, written, origins)
+
+
+def as_tokens(words: Sequence[str]) -> Tokens:
+    """Give each word as a document of its own, without splitting it again."""
+    return tokenize([""] * len(words), marks=words)
+
+
+def spellings(codes: Integers, starts: Integers, stops: Integers) -> list[str]:
+    lengths = stops - starts + 1
+    chosen = codes.take(ranges(starts, lengths), mode="clip")
+    chosen[lengths.cumsum() - 1] = ord(" ")
+    return spell(chosen).split(" ")[:-1]
 
 
 def _laid_out(texts: list[str], marks: Sequence[str]) -> Characters:
-    """Set the texts in a row, each followed by its marks and an edge."""
+    """Set the texts in a row, each followed by its marks and a boundary."""
     parts = [part for both in zip(texts, marks, strict=True) for part in both] if marks else texts
     characters = Characters.of(" ".join(["", *parts, ""]))
     gaps = np.zeros(len(parts) + 1, np.intp)
     (np.fromiter(map(len, parts), np.intp, len(parts)) + 1).cumsum(out=gaps[1:])
-    characters.kinds[gaps] = Kind.EDGE
+    characters.kinds[gaps] = Kind.BOUNDARY
     if marks:
         characters.kinds[gaps[1::2]] = Kind.BEFORE_MARKS
     return characters.as_seen()
 
 
 def _in_marks(kinds: Integers) -> Integers:
-    starts, edges = (kinds == Kind.BEFORE_MARKS).nonzero()[0] + 1, (kinds == Kind.EDGE).nonzero()[0]
-    return ranges(starts, edges[1:] - starts) if len(starts) else starts
+    starts, boundaries = (kinds == Kind.BEFORE_MARKS).nonzero()[0] + 1, (kinds == Kind.BOUNDARY).nonzero()[0]
+    return ranges(starts, boundaries[1:] - starts) if len(starts) else starts
 
 
 def _spans(kinds: Integers, window: int) -> tuple[Integers, Integers]:
-    visible, letters, unspaced = kinds >= Kind.EDGE, kinds >= Kind.LETTER, kinds >= Kind.UNSPACED
+    visible, letters, unspaced = kinds >= Kind.BOUNDARY, kinds >= Kind.LETTER, kinds >= Kind.UNSPACED
     unspaced ^= letters
     joined = np.zeros(len(kinds) + 1, np.bool_)
     np.logical_and(letters[:-1], letters[1:], out=joined[1:-1])

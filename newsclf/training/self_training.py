@@ -1,4 +1,4 @@
-"""Guesses the topics of unlabelled documents from their meanings, and fits the guesses.
+"""Self-training: gives unlabelled documents pseudo-labels from their embeddings, and fits those.
 
 The documents nearest to a topic's words are taken to be of it. A fit to the surer of them then guesses
 better, as it learns how these documents speak of the topic.
@@ -18,13 +18,13 @@ from newsclf.numeric.outputs import BINARY, SOFTMAX
 _ROUNDS = 4  # more gain nothing, and may drift to another topic
 _ANCHOR = 0.3
 _ROUND_PENALTY, _LAST_PENALTY = 0.003, 0.002
-_DOUBT = 0.1
+_SMOOTHING = 0.1
 _WORTH_OF_WORDS = 3  # in documents
 _MIXTURE_STEPS = 60
 _BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
 
 
-class Guesser(ABC):
+class SelfTraining(ABC):
     """Scores are documents × topics. With one topic, answer 0 is "other" and 1 is the topic."""
 
     def __init__(self, topics: int) -> None:
@@ -39,9 +39,9 @@ class Guesser(ABC):
     def surer(self, scores: Floats) -> tuple[Integers, Integers]:
         """Give the rows that are safest to learn from, and their answers."""
 
-    def fit(self, meanings: Floats, topics: Floats) -> Solution:
-        """Give weights for the meanings of documents, from those of each topic's words."""
-        directions = unit(unit(meanings) - unit(meanings).mean(axis=0))
+    def fit(self, embeddings: Floats, topics: Floats) -> Solution:
+        """Give weights for the embeddings of documents, from those of each topic's words."""
+        directions = unit(unit(embeddings) - unit(embeddings).mean(axis=0))
         scores = first = _standardised(directions @ topics.T, axis=0)
         for _ in range(_ROUNDS):
             rows, answers = self.surer(scores)
@@ -50,26 +50,28 @@ class Guesser(ABC):
             scores = _standardised(self._by_topic(directions @ weights), axis=None) + _ANCHOR * first
 
         # The words themselves are examples too, which matters where documents are few.
-        centre = meanings.mean(axis=0)
-        spread = float(np.median(np.linalg.norm(meanings - centre, axis=1))) or 1.0
-        examples = np.concatenate([(meanings - centre) / spread, topics])
-        guesses = self.answers(scores)
-        answers = np.append(guesses, self._own_answers)
-        counts = np.append(np.ones(len(meanings)), np.full(len(topics), _WORTH_OF_WORDS))
-        solution = self._fit(examples, answers, counts / counts.sum(), _LAST_PENALTY / self.labels, _DOUBT)
+        centre = embeddings.mean(axis=0)
+        spread = float(np.median(np.linalg.norm(embeddings - centre, axis=1))) or 1.0
+        examples = np.concatenate([(embeddings - centre) / spread, topics])
+        pseudo_labels = self.answers(scores)
+        answers = np.append(pseudo_labels, self._own_answers)
+        counts = np.append(np.ones(len(embeddings)), np.full(len(topics), _WORTH_OF_WORDS))
+        solution = self._fit(
+            examples, answers, counts / counts.sum(), _LAST_PENALTY / self.labels, _SMOOTHING
+        )
         solution.weights[:-1] /= spread
         solution.weights[-1] -= centre @ solution.weights[:-1]
         if self.output is BINARY:  # or the penalty would starve the rarer label
-            solution.weights[-1] = -np.quantile(meanings @ solution.weights[:-1], 1 - guesses.mean())
+            solution.weights[-1] = -np.quantile(embeddings @ solution.weights[:-1], 1 - pseudo_labels.mean())
         return solution
 
     def _by_topic(self, scores: Floats) -> Floats:
         return (np.hstack([-scores, scores]) if self.output is BINARY else scores)[:, self._own_answers]
 
     def _fit(
-        self, examples: Floats, answers: Integers, shares: Floats, penalty: float, doubt: float
+        self, examples: Floats, answers: Integers, shares: Floats, penalty: float, smoothing: float
     ) -> Solution:
-        targets = self.output.softened(self.output.targets(answers, self.labels), doubt)
+        targets = self.output.smoothed(self.output.targets(answers, self.labels), smoothing)
         features = Matrix(examples.astype(np.float32), _BIAS_COLUMN)
         likelihood = Likelihood(features, targets, self.output, penalty, 0, shares.astype(np.float32))
         solution = newton(likelihood, Ascent(tolerance=0.01))
@@ -77,9 +79,9 @@ class Guesser(ABC):
         return solution
 
 
-class OneTopic(Guesser):
+class OneTopic(SelfTraining):
     def answers(self, scores: Floats) -> Integers:
-        """Nobody says how common the topic is. So fit two bell curves to the scores."""
+        """Nobody says how common the topic is. So fit a mixture of two Gaussians to the scores, by EM."""
         own = scores[:, 0].astype(float)
         inside = (own >= np.quantile(own, 0.6)) * 0.998 + 0.001
         for _ in range(_MIXTURE_STEPS):
@@ -92,14 +94,14 @@ class OneTopic(Guesser):
         return np.asarray(inside > 0.5, np.intp)
 
     def surer(self, scores: Floats) -> tuple[Integers, Integers]:
-        """The clearest third of the topic's documents, and the others but for those just below the line."""
+        """The clearest third of the topic's documents, and the others but for those near the boundary."""
         order, found = np.argsort(-scores[:, 0], kind="stable"), self.answers(scores).mean()
         shares = max(0.3 * found, 0.01), np.clip(1 - 2 * found, min(0.5, 0.8 * (1 - found)), 0.8)
         inside, outside = (max(int(share * len(order)), 1) for share in shares)
         return np.append(order[:inside], order[-outside:]), np.repeat([1, 0], [inside, outside])
 
 
-class SeveralTopics(Guesser):
+class SeveralTopics(SelfTraining):
     def answers(self, scores: Floats) -> Integers:
         return np.asarray(scores.argmax(axis=1))
 

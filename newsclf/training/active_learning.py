@@ -1,4 +1,4 @@
-"""Which unlabelled documents a model would learn the most from."""
+"""Uncertainty sampling: which unlabelled documents a model would learn the most from."""
 
 import numpy as np
 
@@ -12,8 +12,8 @@ _LEAN = 0.3
 def priorities(model: LinearModel, results: Results) -> Floats:
     """Give each document a number: the lowest is the best to ask about. It depends on no other document.
 
-    The closest calls teach the most. But a model that finds one label may draw its line far out among the
-    others, and then hears only "no". So the line moves toward whichever answer has been the rarer.
+    The closest calls teach the most. But a model that finds one label may set its boundary far out among the
+    others, and then hears only "no". So the boundary moves toward whichever answer has been the rarer.
     """
     scores, positive = results.scores, model.thresholds.positive
     if positive is not None:

@@ -1,0 +1,101 @@
+"""The method: a few linear models of the same term counts, which err in different places, are stacked.
+
+1. `TrainingSet` counts the documents of one fit, and normalizes their rows.
+2. Each component below fits a `BaseModel` to them.
+3. That is done again without each fold, and `Recipe.stack` fits a blend to the out-of-fold scores.
+4. A blend of linear models is linear, so `collapse` turns it into one weight for each term.
+
+To add a component, write a function like these, and list it in `TEXT`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from newsclf.core.arrays import Floats, Integers
+from newsclf.numeric.stacking import Blend, stack
+from newsclf.training.examples import Examples
+from newsclf.training.text.features import BaseModel
+from newsclf.training.text.hyperparameters import Hyperparameters
+from newsclf.training.text.training_set import TrainingSet
+
+Fitted = dict[str, BaseModel]
+"""The components so far, by name."""
+
+
+def embeddings(data: TrainingSet, fitted: Fitted) -> BaseModel:
+    """Logistic regression on the sum of a document's pretrained word vectors, with SIF weighting.
+
+    It gives a weight to words that training never saw.
+    """
+    return data.fit_embeddings()
+
+
+def nbsvm(data: TrainingSet, fitted: Fitted) -> BaseModel:
+    """Logistic regression on tf-idf, scaled by naive Bayes' log-count ratios (Wang and Manning 2012).
+
+    It starts from part of the embeddings' score, so it learns what the lexicon lacks.
+    """
+    head_start = (
+        data.params.head_start * data.rows.scores(fitted["embeddings"]) if "embeddings" in fitted else 0
+    )
+    return data.fit_terms(data.scale, offset=head_start)
+
+
+def unweighted(data: TrainingSet, fitted: Fitted) -> BaseModel:
+    """The same on words and bigrams alone, with the common ones counting as much as the rare."""
+    flat = data.idf.mean() / data.idf * data.design.is_term
+    return data.fit_terms(data.scale * data.layout.by_column(flat, bias=1))
+
+
+def naive_bayes(data: TrainingSet, fitted: Fitted) -> BaseModel:
+    """The log-count ratios of words and bigrams as they are, with the rare ones trusted most."""
+    trust = (data.idf / data.idf.max()) ** 2 * data.design.is_term
+    return BaseModel(terms=data.bayes_weights * data.layout.by_column(trust))
+
+
+class Component(NamedTuple):
+    name: str
+    fit: Callable[[TrainingSet, Fitted], BaseModel]
+    weight: float = 0.0
+    """In the blend, until out-of-fold scores say better."""
+    max_cost: float = np.inf
+
+
+@dataclass(frozen=True)
+class Recipe:
+    components: tuple[Component, ...]
+    params: Hyperparameters = field(default_factory=Hyperparameters)
+    fixed_ratios: bool = False
+    """Whether the components' weights are only scaled together, as in Platt scaling."""
+
+    @property
+    def default_blend(self) -> Blend:
+        return Blend(np.array([component.weight for component in self.components]))
+
+    def fit(self, data: TrainingSet) -> list[BaseModel]:
+        fitted: Fitted = {}
+        for component in self.components:
+            fitted[component.name] = component.fit(data, fitted)
+        return list(fitted.values())
+
+    def stack(self, base_scores: Floats, examples: Examples, rows: Integers) -> Blend:
+        """Fit the blend to the out-of-fold scores of these examples."""
+        default, targets, counts = self.default_blend, examples.targets(rows), examples.weights_of(rows)
+        if not self.fixed_ratios:
+            return stack(base_scores, targets, examples.output, default, examples.prior, counts)
+        summed = default.apply(base_scores)[None]
+        scaling = stack(summed, targets, examples.output, Blend(np.ones(1)), examples.prior, counts)
+        return Blend(default.weights * scaling.weights, scaling.bias)
+
+
+TEXT = Recipe(
+    (
+        Component("embeddings", embeddings, weight=2.5),
+        Component("NBSVM", nbsvm, weight=1.2),
+        Component("unweighted", unweighted, max_cost=1_000_000),
+        Component("naive Bayes", naive_bayes),
+    )
+)
