@@ -25,7 +25,6 @@ _WORDS_AT_ONCE = 150_000
 
 # Rarer words only count the character n-grams that these have. Adding theirs too made no fewer errors.
 _WORDS_THAT_ADD_CHAR_NGRAMS = 12_000
-_MIN_LONGER_WORDS = 0.05
 
 # More bigrams than this made no fewer errors, and a larger table is slower to load and to search.
 _BIGRAMS_FOR_ANY_CORPUS = 200_000
@@ -84,8 +83,6 @@ class _Batch:
     contents: Hashes
     copies: Hashes
     disguised: Floats
-    longer_words: int
-    """Those of more than one character."""
 
     @classmethod
     def of(cls, texts: Sequence[str], marks: Sequence[str]) -> "_Batch":
@@ -102,7 +99,6 @@ class _Batch:
             hash_spans(tokens.hashes ^ (tokens.hashes >> 29), boundaries[:-1], boundaries[1:]),
             tokens.copy_hashes(),
             unread_disguises(tokens, ids),
-            int(np.count_nonzero(tokens.stops - tokens.starts > 1)),
         )
 
 
@@ -122,8 +118,6 @@ def vectorize(
     words, ids = _index_words(parts, max_terms * 2 // 3)
     useful_bigrams = max(_BIGRAMS_FOR_ANY_CORPUS, len(ids) // _WORDS_PER_BIGRAM)
     bigrams = threads.submit(_find_bigrams, ids, min(useful_bigrams, max_terms - len(words)), min_count)
-    # Chinese and Japanese have hardly a word of two characters, and n-grams would spare one error in 100.
-    with_char_ngrams &= sum(part.longer_words for part in parts) > _MIN_LONGER_WORDS * len(ids)
     char_ngrams, counts = _find_char_ngrams(words, max_terms // 2 * with_char_ngrams, min_count)
     return Corpus(
         Vocabulary(words, bigrams.result(), char_ngrams, written.result()),

@@ -56,7 +56,7 @@ class HeldOut:
         is_fair = ~np.asarray((unseen & examples.members[rows, examples.output.scored]).any(axis=1))
 
         def blend_of(chosen: Flags) -> Blend:
-            return fit_blend(base_scores[:, chosen], rows[chosen]) if chosen.any() else default
+            return fit_blend(base_scores.compress(chosen, axis=1), rows[chosen]) if chosen.any() else default
 
         # The blend is cross-validated too, so that no document's own label has a part in its score.
         scores = np.empty(base_scores.shape[1:])

@@ -38,6 +38,7 @@ from newsclf.training.trainer import Trainer
 
 _MIN_TO_HOLD_OUT = 20
 _MAX_LABELS_IN_PARALLEL = 500  # with more, each fit holds hundreds of megabytes, so they take turns
+_MIN_CHARACTERS_IN_PARALLEL = 200_000  # with less, threads would only wait for the interpreter
 
 Progress = Callable[[str], None]
 
@@ -56,7 +57,8 @@ def train(
     with collected() as notes:
         examples = Examples.of(documents, settings, weights)
     warnings, budget = check_counts(examples, settings), settings.max_false_positives
-    if jobs is None and len(examples.counts) > _MAX_LABELS_IN_PARALLEL:
+    is_small = sum(map(len, documents.texts)) < _MIN_CHARACTERS_IN_PARALLEL and not documents.rows
+    if jobs is None and (is_small or len(examples.counts) > _MAX_LABELS_IN_PARALLEL):
         jobs = 1
 
     with redirected(notes.append), one_blas_thread(), _threads(jobs) as threads:

@@ -199,7 +199,7 @@ def _found(model: LinearModel, pool: _Pool, fitted: Floats, places: range) -> It
     scores = pool.embeddings @ fitted[:-1] + fitted[-1]
     odds = np.column_stack([model.output.log_odds(scores, label) for label in range(len(model.labels))])
     answers, known = odds.argmax(axis=1), np.flatnonzero(pool.known.sif)
-    by_term = pool.known.uses[known] @ pool.known.lexicon.project(fitted[:-1], pool.known.entries)
+    by_term = pool.known.uses[known] @ (pool.known.vectors @ fitted[:-1])
     for place in places:
         rows = np.flatnonzero(answers == place)
         clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]

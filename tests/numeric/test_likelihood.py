@@ -62,7 +62,7 @@ def text_features(random, answers, labels, dense_from=0):
     examples = Examples(
         Documents([""] * ROWS), answers, (Tags if answers.ndim > 1 else Labels)(tuple("abcd"[:labels]))
     )
-    embeddings = Embeddings(lexicon.load(()), np.zeros(8), sparse.csr_array((8, 0)), np.zeros(0, int))
+    embeddings = Embeddings(lexicon.load(()), np.zeros(8), sparse.csr_array((8, 0)), np.zeros((0, 0)))
     df = (counts > 0).sum(axis=0)
     is_dense = np.append(df, char_ngrams.T @ df[:5]) >= dense_from
     design = Design(examples, vocabulary, char_ngrams, embeddings, is_dense, min_df=1, cost=0)

@@ -29,6 +29,6 @@ def naive_bayes(data: TrainingSet, fitted: Fitted) -> BaseModel:
 MAILBOX = Recipe(
     (Component("NBSVM", nbsvm, weight=0.16), Component("naive Bayes", naive_bayes, weight=0.027)),
     # Spam is padded with just the ordinary words that the lexicon and character n-grams would weigh.
-    Hyperparameters(use_lexicon=False, char_ngram_scale=0, mark_scale=3.0, binary_tolerance=0.05),
+    Hyperparameters(use_lexicon=False, use_char_ngrams=False, mark_scale=3.0, binary_tolerance=0.05),
     fixed_ratios=True,
 )

@@ -15,7 +15,7 @@ from newsclf.core.arrays import Floats, Integers, Sparse
 from newsclf.model.text_scorer import TextScorer
 from newsclf.model.weight_tables import in_parts
 from newsclf.terms import matching
-from newsclf.terms.lexicon import DIMENSIONS, Lexicon
+from newsclf.terms.lexicon import Lexicon
 from newsclf.terms.runs import ranges
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.examples import Examples
@@ -41,8 +41,7 @@ class Embeddings:
     """For each term of the corpus; 0 for one that the lexicon lacks."""
     uses: Sparse
     """Terms × the vectors in use, which terms share: each term's SIF weight, at its vector."""
-    entries: Integers
-    """For each of those vectors, a term of the lexicon that has it."""
+    vectors: Floats
 
     @classmethod
     def find(cls, lexicon: Lexicon, vocabulary: Vocabulary) -> "Embeddings":
@@ -52,15 +51,15 @@ class Embeddings:
         _, firsts, columns = np.unique(lexicon.rows[entries[known]], return_index=True, return_inverse=True)
         cells = known.astype(np.int32), columns.astype(np.int32)
         uses = sparse.csr_array((sif[known], cells), (len(sif), len(firsts)))
-        return cls(lexicon, sif, uses, entries[known[firsts]])
+        vectors = lexicon.vectors(entries[known[firsts]])
+        return cls(lexicon, sif, uses, vectors if lexicon.languages else vectors[:, :0])
 
     def of(self, tf: Sparse) -> Floats:
-        vectors = self.lexicon.vectors(self.entries)[:, : DIMENSIONS if self.lexicon.languages else 0]
-        return np.asarray(tf @ self.uses @ vectors)
+        return np.asarray(tf @ self.uses @ self.vectors)
 
     def times(self, blocks: list[Sparse], coefficients: Floats) -> Floats:
         """Give documents' embeddings times some coefficients, with less work than making them."""
-        products = self.lexicon.project(coefficients, self.entries)
+        products = self.vectors @ coefficients
         return np.concatenate([tf @ self.uses @ products for tf in blocks])
 
     def sample(self, examples: Examples, rows: Integers, tf: Sparse) -> Sample:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 class Hyperparameters:
     # Features
     use_lexicon: bool = True
-    char_ngram_scale: float = 0.8
-    """Of their columns, beside those of words. With 0 there are none."""
+    use_char_ngrams: bool = True
     mark_scale: float = 1.0
-    """The same for a mail's marks, such as `from:example.com`."""
+    """Of the columns of a mail's marks, such as `from:example.com`, beside those of words."""
     max_terms: int = 1_000_000
     small_corpus: int = 2_000_000
     """Below so many characters, a bigram or a character n-gram that is seen once is worth keeping."""
@@ -27,7 +26,6 @@ class Hyperparameters:
 
     # The fits
     penalty: float = 0.02
-    softmax_penalty: float = 0.05
     embedding_penalty: float = 0.5
     head_start: float = 0.5
     """The share of the embeddings' score that the terms are fitted on top of."""

@@ -44,12 +44,6 @@ def nbsvm(data: TrainingSet, fitted: Fitted) -> BaseModel:
     return data.fit_terms(data.scale, offset=head_start)
 
 
-def unweighted(data: TrainingSet, fitted: Fitted) -> BaseModel:
-    """The same on words and bigrams alone, with the common ones counting as much as the rare."""
-    flat = data.idf.mean() / data.idf * data.design.is_term
-    return data.fit_terms(data.scale * data.layout.by_column(flat, bias=1))
-
-
 def naive_bayes(data: TrainingSet, fitted: Fitted) -> BaseModel:
     """The log-count ratios of words and bigrams as they are, with the rare ones trusted most."""
     trust = (data.idf / data.idf.max()) ** 2 * data.design.is_term
@@ -61,7 +55,6 @@ class Component(NamedTuple):
     fit: Callable[[TrainingSet, Fitted], BaseModel]
     weight: float = 0.0
     """In the blend, until out-of-fold scores say better."""
-    max_cost: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -95,7 +88,6 @@ TEXT = Recipe(
     (
         Component("embeddings", embeddings, weight=2.5),
         Component("NBSVM", nbsvm, weight=1.2),
-        Component("unweighted", unweighted, max_cost=1_000_000),
         Component("naive Bayes", naive_bayes),
     )
 )

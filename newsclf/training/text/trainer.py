@@ -1,7 +1,6 @@
 """Runs a recipe on text: counts the terms once, then fits all the folds, or all but one."""
 
 from concurrent.futures import Executor
-from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain
 from math import isqrt
@@ -14,7 +13,6 @@ from newsclf.core.settings import Settings
 from newsclf.model.evidence import Evidence
 from newsclf.model.text_scorer import sublinear_tf
 from newsclf.numeric.ascent import Solution
-from newsclf.numeric.outputs import SOFTMAX
 from newsclf.numeric.stacking import Blend
 from newsclf.terms import lexicon
 from newsclf.terms.vectorizer import Corpus, vectorize
@@ -37,10 +35,7 @@ _MIN_TERMS, _MIN_DENSE_TERMS = 200_000, 50_000
 class TextTrainer(Trainer):
     def __init__(self, examples: Examples, settings: Settings, threads: Executor, recipe: Recipe) -> None:
         params, documents, scores = recipe.params, examples.documents, len(examples.prior)
-        self.examples = examples
-        self.settings = settings.with_penalty(
-            params.softmax_penalty if examples.output is SOFTMAX else params.penalty
-        )
+        self.examples, self.settings = examples, settings.with_penalty(params.penalty)
 
         # Only Newton's method takes sparse weights. One costs its column's documents times their labels.
         is_sparse = scores > params.few_scores and settings.solver == "newton"
@@ -53,7 +48,7 @@ class TextTrainer(Trainer):
             threads,
             min(max_terms, params.max_terms),
             min_df,
-            with_char_ngrams=params.char_ngram_scale > 0,
+            params.use_char_ngrams,
         )
         self._dropped, self._disguised = corpus.dropped_words(), corpus.disguised
         self.folds = Folds.of(examples, corpus.contents, corpus.copies)
@@ -72,8 +67,7 @@ class TextTrainer(Trainer):
         )
         blocks = threads.map(self._design.block, chain(*parts), tf)
         self._blocks = [[next(blocks) for _ in fold] for fold in parts]
-        self._recipe = replace(recipe, components=tuple(c for c in recipe.components if cost <= c.max_cost))
-        self.default_blend = self._recipe.default_blend
+        self._recipe, self.default_blend = recipe, recipe.default_blend
 
     def fit(self, without: int | None = None) -> Fit:
         rows, models = self._fit(without)

@@ -130,7 +130,6 @@ class TrainingSet:
         """Make a typical row's norm 1, which also keeps every stored number within the range of 16 bits."""
         layout, design, params = self.layout, self.design, self.params
         factors = self._has_weight * self.idf
-        factors[design.terms :] *= params.char_ngram_scale
         if params.mark_scale != 1:
             factors[: design.terms][design.vocabulary.has_mark] *= params.mark_scale
         telling, absent = (
