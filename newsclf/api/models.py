@@ -20,12 +20,11 @@ from newsclf.api.values import (
     numbered,
 )
 from newsclf.core import notebook
-from newsclf.core.atomic import Location
+from newsclf.core.atomic import Location, unwinding_on_stop
 from newsclf.core.document import batch_size
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import collected, deferred, note, warn
 from newsclf.core.outputs import REPORT
-from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import counted, percent
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result, Results

@@ -39,18 +39,18 @@ def command(
     from newsclf.cli import common
     from newsclf.core.outputs import PICTURE
     from newsclf.core.privacy import PUBLIC
-    from newsclf.reports import canvas, plots
+    from newsclf.reports import plots
 
     common.check_outputs(labelled, model_names, output, PICTURE)
     models = {name: common.load(name) for name in model_names}
     if ascent:
-        with canvas.picture(output, PUBLIC) as axes:
+        with plots.picture(output, PUBLIC) as axes:
             plots.draw_ascents(axes, models)
         return
     [model] = models.values()
     with common.progress():
         documents = common.labelled(labelled, common.read_options(reading, output, model=model))
         evaluation = evaluate(model, documents, blank_label)
-        with canvas.picture(output, documents.privacy) as axes:
+        with plots.picture(output, documents.privacy) as axes:
             plots.draw_decision(axes, model, evaluation)
     common.finish(documents.problems or evaluation.documents.problems)

@@ -25,7 +25,7 @@ def command(model_name: str, inputs: tuple[str, ...], to: str, threshold: float 
     Nothing is overwritten, and a file that is there already is left alone, so this is safe to run daily.
     """
     from newsclf.cli import common
-    from newsclf.core.signals import unwinding_on_stop
+    from newsclf.core.atomic import unwinding_on_stop
     from newsclf.jobs.sorting import Summary, sort
     from newsclf.storage import store
 

@@ -1,7 +1,9 @@
 """Writes a file so that it is either wholly new or wholly as it was, and open to nobody new."""
 
 import os
+import signal
 import stat
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,9 +12,11 @@ from typing import BinaryIO
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import note
 from newsclf.core.privacy import is_exposed, private_opener, set_mode
-from newsclf.core.signals import unwinding_on_stop
 
 Location = str | os.PathLike[str]
+
+
+_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 
 @contextmanager
@@ -108,3 +112,30 @@ def _is_outside(user: int, group: int) -> bool:
     except KeyError:
         return False
     return user != 0 and group not in os.getgrouplist(account.pw_name, account.pw_gid)
+
+
+class _Stopped(KeyboardInterrupt):
+    """Whatever hurries for Ctrl-C hurries for this too."""
+
+
+@contextmanager
+def unwinding_on_stop() -> Iterator[None]:
+    """Run the block's `finally` clauses, then die of the signal. A program's own handler is left alone."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    taken = [stop for stop in _STOPS if in_main_thread and signal.getsignal(stop) == signal.SIG_DFL]
+    received: list[int] = []
+
+    def unwind(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second must not cut the clearing short
+            raise _Stopped
+
+    try:
+        for stop in taken:
+            signal.signal(stop, unwind)
+        yield
+    finally:
+        for stop in taken:
+            signal.signal(stop, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

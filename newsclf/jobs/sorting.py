@@ -13,9 +13,8 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted, note
 from newsclf.core.wording import counted, tallied
-from newsclf.jobs.entries import Entry, NameClashes
 from newsclf.jobs.filing import Original, publish, temp_name
-from newsclf.jobs.inputs import Inputs
+from newsclf.jobs.inputs import Entry, Inputs, NameClashes
 from newsclf.jobs.parallel import on_cores
 from newsclf.jobs.record import Line, add_to_record
 from newsclf.jobs.targets import UNSURE, UNTAGGED, MaildirTarget, Target, place_of, target_at

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from newsclf.core.arrays import Floats, Integers
-from newsclf.core.checks import all_below, require
+from newsclf.core.arrays import Floats, Integers, all_below, require
 from newsclf.model.text_scorer import TextScorer
 
 

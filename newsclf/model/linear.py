@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
-from newsclf.core.checks import require
+from newsclf.core.arrays import require
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels
 from newsclf.core.privacy import PUBLIC, Privacy
-from newsclf.model.about import About, check_about
 from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction
 from newsclf.model.results import Result, Results
@@ -22,6 +21,40 @@ from newsclf.numeric.outputs import Output, output_for
 
 if TYPE_CHECKING:
     from newsclf.model.identity import Identities
+
+
+_NUMBER = int | float
+_TYPES = {"documents": int, "mail": bool, "held_out_accuracy": _NUMBER | None}
+_SETTINGS = {
+    "solver": str,
+    "plain": bool,
+    "blank_label": str | None,
+    "penalty": _NUMBER | None,
+    "max_false_positives": _NUMBER | None,
+}
+
+
+class About(TypedDict):
+    """`inspect` shows these keys as they are."""
+
+    documents: int
+    labels: dict[str, int]
+    """The number of examples of each. A started model has none."""
+    mail: bool
+    settings: dict[str, Any]
+    ascent: dict[str, Any]
+    held_out_accuracy: float | None
+
+
+def _check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:
+    for facts, types in (about, _TYPES), (about["settings"], _SETTINGS):
+        require(*(isinstance(facts[name], kind) for name, kind in types.items()))
+    counts, history = about["labels"], about["ascent"]["log_likelihood"]
+    require(
+        about["documents"] >= 0, set(counts) == set(labels), isinstance(about["ascent"]["converged"], bool)
+    )
+    require(isinstance(history, list), *(isinstance(number, _NUMBER) for number in history))
+    require(*(isinstance(counts[label], _NUMBER) for label in labels))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +78,7 @@ class LinearModel:
         require(len(set(self.labels)) == len(self.labels) > 1, self.output is output_for(self.labelling))
         require(len(self.trained.bias) == len(self.labels[self.output.scored]))
         self.thresholds.margins(self.trained.bias[None])  # which raises if they are for other labels
-        check_about(self.about, self.labels)
+        _check_about(self.about, self.labels)
         taught = {label for correction in self.corrections for label in correction.label.split(TAG_BREAK)}
         require(taught <= {"", *self.labels, *self.labelling.folded})
         if self.adjustment is not None:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from newsclf.core.arrays import Floats
-from newsclf.core.checks import require
+from newsclf.core.arrays import Floats, require
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import key

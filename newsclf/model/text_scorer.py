@@ -10,12 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers
-from newsclf.core.checks import require
+from newsclf.core.arrays import Floats, Integers, require
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice
-from newsclf.model.evidence import Evidence
-from newsclf.model.scorer import Scored, Scorer, Strongest
+from newsclf.model.scorer import Evidence, Scored, Scorer, Strongest
 from newsclf.model.weight_tables import DenseTable, WeightTable
 from newsclf.terms.csr import CSR
 from newsclf.terms.tokenizer import batches

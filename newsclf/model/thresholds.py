@@ -6,10 +6,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from newsclf.core.arrays import Answers, Flags, Floats, Integers
-from newsclf.core.checks import require
-from newsclf.model.evidence import Evidence
+from newsclf.core.arrays import Answers, Flags, Floats, Integers, require
 from newsclf.model.results import NO_LABEL, Results, TagResults
+from newsclf.model.scorer import Evidence
 from newsclf.numeric.logistic import logit, sigmoid, softmax
 from newsclf.numeric.metrics import thresholds_for_f1
 from newsclf.numeric.outputs import BINARY, MULTILABEL, SOFTMAX, Output

@@ -8,8 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers, Sparse
-from newsclf.core.checks import all_below, require
+from newsclf.core.arrays import Floats, Integers, Sparse, all_below, require
 from newsclf.terms.csr import CSR, scipy_csr
 
 MAX_DENSE_SCORES = 24

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from newsclf.core.arrays import Floats, Integers
-from newsclf.core.checks import all_below, require
+from newsclf.core.arrays import Floats, Integers, all_below, require
 from newsclf.core.labels import Labels
 from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction

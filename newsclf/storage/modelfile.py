@@ -17,7 +17,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from newsclf.core.checks import require
+from newsclf.core.arrays import require
 from newsclf.core.errors import NewerFormatError, NewsclfError
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel

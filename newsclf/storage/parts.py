@@ -13,8 +13,7 @@ from typing import Any, Union, get_args, get_origin, is_typeddict
 import numpy as np
 from numpy.typing import NDArray
 
-from newsclf.core.arrays import Flags, Floats, Hashes, Integers
-from newsclf.core.checks import require
+from newsclf.core.arrays import Flags, Floats, Hashes, Integers, require
 from newsclf.storage.schema import PARTS, stored_fields
 
 Arrays = list[NDArray[Any]]

@@ -6,11 +6,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from newsclf.core.atomic import Location, is_stream, replacing
+from newsclf.core.atomic import Location, is_stream, replacing, unwinding_on_stop
 from newsclf.core.errors import NewerFormatError, NewsclfError, advice, option
 from newsclf.core.privacy import PRIVATE, PUBLIC, privacy_of
 from newsclf.core.shipped import SHIPPED_FOLDER
-from newsclf.core.signals import unwinding_on_stop
 from newsclf.core.wording import listed
 from newsclf.model.linear import LinearModel
 from newsclf.storage.modelfile import MAGIC, decode, encode

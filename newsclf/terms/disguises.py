@@ -1,6 +1,7 @@
 """Undoes the disguises that show in the characters alone: letters of other alphabets, and s p a c i n g.
 
-Array code finds the few places that may be disguised, so ordinary text pays next to nothing.
+Array code finds the few places that may be disguised, so ordinary text pays next to nothing. Notation
+that resembles a disguise, such as "5 μm", "A B C D" and "y = a*b*c*d", is left as it is.
 """
 
 from functools import cache
@@ -8,16 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from newsclf.core.arrays import Integers
+from newsclf.core.arrays import Flags, Integers
 from newsclf.terms.characters import CODE_POINTS, TWINS, Characters, code_points
 from newsclf.terms.kinds import Kind
-from newsclf.terms.notation import is_notation, may_spell_word
 from newsclf.terms.runs import ranges, run_lengths, run_starts
 
 _FOREIGN_MINORITY = 0.45
 _IN_LISTS = code_points(",、/'")[:, None]  # "a,b,c,d" is no word
 
 _NOWHERE: Integers = np.zeros(0, np.intp)
+
+# Science uses only those Greek letters that can't be mistaken for Latin ones.
+_SYMBOLS = code_points("αβγδεζηθικλμµνξπρστυφχψωϑϕϵΓΔΘΛΞΠΣΦΨΩ")
+_LONGEST_SYMBOLIC_WORD = 5
+_ONE_LETTER_WORDS = code_points("aeiouywzvàáåéèóôöøабвжзийкосуяіє")
+_CONSONANTS = code_points("bcdfghjklmnpqrstvwxyz")
+_OPERATORS = code_points("*+-×·^<>")
+_NEAR = np.arange(-12, 13)[:, None]
 
 
 class Moves(NamedTuple):
@@ -52,7 +60,7 @@ def unmix_alphabets(characters: Characters) -> None:
     letters = ranges(boundaries[:-1][suspect], lengths[suspect])
     letters = letters[kinds.take(letters) >= Kind.LATIN]
     if np.count_nonzero(kinds.take(letters) == Kind.GREEK):
-        notation = is_notation(characters, letters, boundaries)
+        notation = _is_notation(characters, letters, boundaries)
         kinds[letters[notation]] = Kind.LETTER  # of no alphabet, so they are neither respelt nor suspected
         letters = letters[~notation]
     if not len(letters):
@@ -127,5 +135,36 @@ def _gaps_between_letters(characters: Characters) -> Integers:
     middles = (follows[:-1] & follows[1:] & (kinds.take(gaps[2:] + 1) != Kind.DIGIT)).nonzero()[0] + 1
 
     # One chain of four letters shows how its text is spaced, so that "t o" and "2 5" are closed up too.
-    shown = np.sort(styles[middles[may_spell_word(characters, gaps[middles], boundaries)]])
+    shown = np.sort(styles[middles[_may_spell_word(characters, gaps[middles], boundaries)]])
     return gaps[shown.take(shown.searchsorted(styles), mode="clip") == styles] if len(shown) else _NOWHERE
+
+
+def _is_notation(characters: Characters, letters: Integers, boundaries: Integers) -> Flags:
+    """Say which letters are in words such as "μm" and "TNFα", in texts that have no other mixed word."""
+    kinds, written = characters.kinds.take(letters), characters.unnormalized(letters)
+    firsts = (characters.kinds.take(letters - 1) < Kind.LATIN).nonzero()[0]
+    lengths, starts = run_lengths(firsts, len(letters)), letters.take(firsts)
+    after_small = (characters.kinds.take(letters - 1) == Kind.LATIN) & (np.roll(written, 1) >= ord("a"))
+    is_inside = after_small & (characters.kinds.take(letters + 1) >= Kind.LATIN)  # as in "cαsh"
+    symbols = np.add.reduceat(np.isin(written, _SYMBOLS) & ~is_inside, firsts, dtype=int)
+    latin = np.add.reduceat(kinds == Kind.LATIN, firsts, dtype=int)
+    is_symbolic = np.isin(symbols, (1, 2)) & (symbols + latin == lengths)
+    is_symbolic &= lengths <= _LONGEST_SYMBOLIC_WORD
+    is_disguise = (latin > 0) & (latin < lengths) & ~is_symbolic
+    is_disguise[:-3] |= (starts[3:] - starts[:-3] == 6) & (lengths[3:] == 1) & (symbols[1:-2] > 0)  # c α s h
+    texts = boundaries.searchsorted(starts)
+    return np.asarray(is_symbolic & (np.bincount(texts, is_disguise).take(texts) == 0)).repeat(lengths)
+
+
+def _may_spell_word(characters: Characters, gaps: Integers, boundaries: Integers) -> Flags:
+    """Say whether the four lone letters around each gap are no list, formula or run of one-letter words."""
+    codes, texts = characters.codes, boundaries.searchsorted(gaps)
+    letters, signs = codes.take(gaps + np.array([[-3], [-1], [1], [3]])), codes.take(gaps)
+    are_neighbours = np.ptp(letters, axis=0) < len(letters)  # in the alphabet
+    are_words = np.isin(letters, _ONE_LETTER_WORDS).all(axis=0) & (signs == ord(" "))
+    lack_vowel = np.isin(letters, _CONSONANTS).all(axis=0)
+    nearby = codes.take((gaps + _NEAR).clip(boundaries.take(texts - 1), boundaries.take(texts)))
+    in_equation = np.isin(signs, _OPERATORS) & (nearby == ord("=")).any(axis=0)
+    are_initials = (signs == ord(".")) & (np.diff(letters, axis=0) != 1).any(axis=0)  # U.S.S.R. is a word
+    is_ordinary = (are_neighbours | are_words | lack_vowel | in_equation) & ~are_initials
+    return np.asarray(~is_ordinary | (characters.kinds.take(gaps - 1) == Kind.IDEOGRAPH))

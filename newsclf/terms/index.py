@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from newsclf.core.arrays import Hashes, Integers
-from newsclf.core.checks import all_below, require
+from newsclf.core.arrays import Hashes, Integers, all_below, require
 
 _SCRAMBLE = np.uint64(0xD1342543DE82EF95)  # odd, so that no two keys become one
 _MOST_KEYS = 1 << 23

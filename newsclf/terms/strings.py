@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.core.arrays import Hashes, Integers
-from newsclf.core.checks import require
+from newsclf.core.arrays import Hashes, Integers, require
 from newsclf.terms.hashing import hash_strings
 from newsclf.terms.index import Index
 

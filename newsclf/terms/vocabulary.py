@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from newsclf.core.arrays import Flags, Floats, Integers
-from newsclf.core.checks import all_below, require
+from newsclf.core.arrays import Flags, Floats, Integers, all_below, require
 from newsclf.terms.characters import all_of_kind
 from newsclf.terms.csr import CSR
 from newsclf.terms.disguises import alphabet_changes
@@ -15,9 +14,8 @@ from newsclf.terms.hashing import distinct, hash_spans
 from newsclf.terms.index import Index
 from newsclf.terms.kinds import Kind
 from newsclf.terms.ngrams import bigram_keys, char_ngram_spans, is_mark, readable
-from newsclf.terms.respelling import guess_spellings, respelt
+from newsclf.terms.respelling import guess_spellings, respelt, segmented
 from newsclf.terms.runs import sorted_distinct
-from newsclf.terms.segmenting import segmented
 from newsclf.terms.strings import IndexedStrings, Strings
 from newsclf.terms.tokenizer import WINDOW, Tokens, as_tokens, tokenize
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsclf.core.arrays import Flags, Hashes, Integers
-from newsclf.numeric.folds import split
 from newsclf.training.examples import Examples
 
 PERIODS = 4
@@ -61,3 +60,12 @@ def periods(
     order = np.lexsort((contents, answers, copies))
     period = period[oldest_copy][order]
     return [order[period == number] for number in np.unique(period)], is_dated[oldest_copy]
+
+
+def split(answers: Integers, contents: Hashes, copies: Hashes, folds: int) -> list[Integers]:
+    """Give each fold's rows. Every label is spread evenly, and copies stay together."""
+    order = np.lexsort((contents, answers, copies))
+    _, firsts, groups = np.unique(copies[order], return_index=True, return_inverse=True)
+    turns = np.empty(len(firsts), np.intp)
+    turns[np.argsort(answers[order][firsts], kind="stable")] = np.arange(len(firsts))
+    return [order[turns[groups] % folds == fold] for fold in range(min(folds, len(firsts)))]

@@ -9,7 +9,7 @@ import numpy as np
 from newsclf.assessment.evaluation import BaseEvaluation
 from newsclf.assessment.measuring import evaluation_of
 from newsclf.core.arrays import Answers, Flags, Floats, Integers
-from newsclf.model.evidence import Evidence
+from newsclf.model.scorer import Evidence
 from newsclf.model.thresholds import Thresholds, thresholds_for
 from newsclf.numeric.logistic import probability
 from newsclf.numeric.metrics import threshold_for_budget

@@ -18,9 +18,8 @@ from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import collected, redirected
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted
-from newsclf.model.about import About
 from newsclf.model.explanation import Explanation, explain
-from newsclf.model.linear import LinearModel
+from newsclf.model.linear import About, LinearModel
 from newsclf.model.thresholds import Thresholds, thresholds_for
 from newsclf.numeric.outputs import BINARY
 from newsclf.training.examples import Examples

@@ -15,8 +15,7 @@ from newsclf.core.labels import OTHER, Labels, key, spelling
 from newsclf.core.notes import warn
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed
-from newsclf.model.about import About
-from newsclf.model.linear import LinearModel
+from newsclf.model.linear import About, LinearModel
 from newsclf.model.text_scorer import TextScorer, sublinear_tf
 from newsclf.model.thresholds import thresholds_for
 from newsclf.terms import lexicon, matching

@@ -20,9 +20,9 @@ import newsclf
 from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
 from newsclf.core.wording import chance, percent
-from newsclf.numeric.folds import split
 from newsclf.numeric.metrics import interval
 from newsclf.training.examples import Examples
+from newsclf.training.folds import split
 
 WHEN = "today again here there now then soon twice"
 TOPICS = {

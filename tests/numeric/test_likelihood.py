@@ -15,7 +15,6 @@ from newsclf.core.document import Documents
 from newsclf.core.labels import Labels, Tags
 from newsclf.core.settings import Settings
 from newsclf.numeric.ascent import Ascent
-from newsclf.numeric.folds import split
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import sigmoid, softmax
 from newsclf.numeric.metrics import area_under_curve, calibration_error, interval, threshold_for_budget
@@ -25,6 +24,7 @@ from newsclf.numeric.stacking import Blend, stack
 from newsclf.terms import lexicon
 from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training.examples import Examples
+from newsclf.training.folds import split
 from newsclf.training.text.design import Design
 from newsclf.training.text.embeddings import Embeddings
 from newsclf.training.text.features import ScaledRows

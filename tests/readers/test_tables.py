@@ -224,7 +224,7 @@ def test_what_a_csv_writer_wrote_comes_back_wherever_blocks_are_cut(tmp_path_fac
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(streams, "PARTITION_BYTES", block)
-        patch.setattr("newsclf.readers.tables.sampling.PARTITION_BYTES", 600)
+        patch.setattr("newsclf.readers.tables.layout.PARTITION_BYTES", 600)
         assert labelled(str(path)).texts[40:] == texts
 
 

@@ -10,8 +10,7 @@ from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.partition import Partition
 from newsclf.readers.streams import numbered
-from newsclf.readers.tables.layout import Layout
-from newsclf.readers.tables.sampling import sample_lines
+from newsclf.readers.tables.layout import Layout, sample_lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)", re.IGNORECASE | re.MULTILINE)

@@ -16,9 +16,8 @@ from newsclf.readers.limits import MAX_CELL_LINES, MAX_RECORD_BYTES
 from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.streams import numbered, whole_records
 from newsclf.readers.tables.cells import is_number
-from newsclf.readers.tables.grid import Grid, find_grid
-from newsclf.readers.tables.sampling import sample_lines
-from newsclf.readers.tables.totals import may_end_in_totals
+from newsclf.readers.tables.grid import Grid, find_grid, may_end_in_totals
+from newsclf.readers.tables.layout import sample_lines
 
 _SEPARATORS = "\t;,|"  # On a tie the earlier wins: commas in a file with semicolons are decimal commas.
 _SPACES = " "

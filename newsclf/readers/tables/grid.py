@@ -3,19 +3,23 @@
 import re
 import sys
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from newsclf.core.document import Documents
 from newsclf.core.wording import counted
 from newsclf.readers.files import OpenFile
-from newsclf.readers.tables.cells import is_number
+from newsclf.readers.tables.cells import is_number, plain_number
 from newsclf.readers.tables.columns import ColumnSample
 from newsclf.readers.tables.header import find_header
 from newsclf.readers.tables.layout import Layout, is_exported
-from newsclf.readers.tables.totals import are_totals, may_end_in_totals
 
 _BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
 _ESCAPED_FORMULA = re.compile(r"^'(?='*[-+=@\t ])")
+
+
+_TOTAL = r"(?:totals?|grand total|sum|summe|gesamt|合计|总计|合計):?"
+_TOTALS_LINE = re.compile(rf"[\s\",;|]*+{_TOTAL}".encode(), re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +56,7 @@ class Grid:
         """The grid without the last of the table's rows, if that is clearly the totals of the others."""
         last = next((i for i in reversed(range(len(rows))) if not _is_blank(rows[i])), 0)
         above = [row for row, line in zip(rows[:last], lines, strict=False) if line in self.lines]
-        if not (above and are_totals(rows[last], above, self.layout.decimal_marks)):
+        if not (above and _are_totals(rows[last], above, self.layout.decimal_marks)):
             return self
         opened.pass_over(f"line {lines[last]}, a row of totals")
         return replace(self, lines=range(self.lines.start, lines[last]))
@@ -160,3 +164,33 @@ def _with_row_names(names: list[str], rows: list[list[str]]) -> list[str]:
     """R leaves its column of row names out of the header."""
     one_more = all(len(row) == len(names) + 1 and row[-1] and row[0].isdecimal() for row in rows)
     return ["", *names] if one_more and len(rows) > 1 and len(names) > 1 else names
+
+
+def may_end_in_totals(block: bytes) -> bool:
+    return _TOTALS_LINE.match(block.rstrip(b" \t\n,;|`").rpartition(b"\n")[2]) is not None
+
+
+def _are_totals(row: list[str], above: list[list[str]], marks: str) -> bool:
+    """A word such as Total, new to its column, and no other: below numbers, or beside a column's sum."""
+    (place, word), *rest = [(i, cell.strip()) for i, cell in enumerate(row) if cell.strip()]
+    if not re.fullmatch(_TOTAL, word.lower()) or any(any(map(str.isalpha, cell)) for _, cell in rest):
+        return False
+    own = ColumnSample(above, place)
+    if own.counts[word.casefold()]:
+        return False
+    return own.is_numeric or any(_is_sum(cell, ColumnSample(above, i).values, marks) for i, cell in rest)
+
+
+def _is_sum(cell: str, above: list[str], marks: str) -> bool:
+    """Whether a number is past each of those above it, and has room for them all: they may be only a part."""
+    total, numbers = _numbers([cell], marks), _numbers(above, marks)
+    can_add_up = bool(total and above) and set(numbers) != {0}
+    return can_add_up and total[0] > max(numbers, default=0) and total[0] >= 0.99 * sum(numbers)
+
+
+def _numbers(cells: list[str], marks: str) -> list[float]:
+    numbers = []
+    for cell in cells:
+        with suppress(ValueError):
+            numbers.append(float(plain_number(cell, marks)))
+    return numbers

@@ -16,8 +16,8 @@ from newsclf.readers.limits import MAX_RECORD_BYTES, Unreadable, too_large
 from newsclf.readers.partition import PARTITION_BYTES, Partition
 from newsclf.readers.streams import numbered
 from newsclf.readers.tables.annotations import Record
+from newsclf.readers.tables.layout import sample_lines
 from newsclf.readers.tables.objects import ObjectLayout
-from newsclf.readers.tables.sampling import sample_lines
 
 _COMMENT = r"(?://|```).*+"
 _PREAMBLE = re.compile(rf"\A(?:\s++|{_COMMENT})*+".encode())

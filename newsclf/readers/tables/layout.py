@@ -1,6 +1,7 @@
 """A table's layout: inferred once from a sample, then applied to every block of rows, whatever the format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from zlib import crc32
 
 from newsclf.core.document import EXCLUDES, Documents
@@ -8,6 +9,8 @@ from newsclf.core.notes import note
 from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
 from newsclf.readers.options import USUAL_FIELDS
+from newsclf.readers.partition import PARTITION_BYTES
+from newsclf.readers.streams import text_blocks
 from newsclf.readers.tables.cells import decimal_marks, plain_number
 from newsclf.readers.tables.columns import TITLES, ColumnSample, caseless, column_names, find_column
 from newsclf.readers.tables.feature_columns import is_table_of_numbers, number_columns, text_columns
@@ -17,6 +20,9 @@ SAMPLE_CELLS = 400_000
 
 EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES)
 """The columns of a model's exported corrections. Those after `id` are there if any correction has one."""
+
+
+_SAMPLE_LINES = 20
 
 
 class Layout:
@@ -140,3 +146,21 @@ def _kept_column(
         if (field == "text" and text) or not opened.file.named:
             return None
     return find_column(name, columns, "keep").index
+
+
+def sample_lines(opened: OpenFile) -> tuple[bytes, Iterator[bytes], bool]:
+    """Enough lines to tell the layout, all the blocks from the first, and whether the lines are all."""
+    options = opened.options
+    has_columns = options.text_columns or options.numeric_width
+    is_live = opened.path == "-" and not opened.file.has_labels and has_columns
+    blocks = text_blocks(opened.chunks, options.encoding, opened.recode)
+    head = b""
+    for block in blocks:
+        if len(head) > PARTITION_BYTES // 2 and (
+            head.count(b"\n") > _SAMPLE_LINES or len(head) > 8 * PARTITION_BYTES
+        ):
+            return head, chain([head, block], blocks), False
+        head += block
+        if is_live and head.strip():  # Its columns are known, so a slow pipe needn't wait.
+            return head, chain([head], blocks), False
+    return head, iter([head]), True

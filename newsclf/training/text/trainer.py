@@ -10,7 +10,7 @@ import numpy as np
 
 from newsclf.core.arrays import Floats, Integers, Sparse
 from newsclf.core.settings import Settings
-from newsclf.model.evidence import Evidence
+from newsclf.model.scorer import Evidence
 from newsclf.model.text_scorer import sublinear_tf
 from newsclf.numeric.ascent import Solution
 from newsclf.numeric.stacking import Blend
