@@ -4,11 +4,10 @@ import csv
 import random
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
-from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -20,16 +19,8 @@ from newsclf.core.notes import muted
 from newsclf.core.settings import Settings
 from newsclf.training.pipeline import train
 from newsclf.training.text.recipe import TEXT, Recipe
-from newsclf.training.text.training_set import TrainingSet
 
 FEW, SAMPLES, SCORED = 100, 3, 1500
-
-
-class Ablation(NamedTuple):
-    name: str
-    recipe: Recipe = TEXT
-    patched: AbstractContextManager = nullcontext()
-    """For a part that no constant turns off."""
 
 
 def without(name: str) -> Recipe:
@@ -40,74 +31,70 @@ def tuned(recipe: Recipe = TEXT, **constants: object) -> Recipe:
     return replace(recipe, params=replace(recipe.params, **constants))
 
 
-ABLATIONS = [
-    Ablation("nothing"),
-    Ablation("the embeddings, and all the lexicon", tuned(without("embeddings"), use_lexicon=False)),
-    *(Ablation(one.name, without(one.name)) for one in TEXT.components[1:]),
-    Ablation("stacking: Platt scaling alone", replace(TEXT, fixed_ratios=True)),
-    Ablation("the head start", tuned(head_start=0)),
-    Ablation("the log-count ratio in the scale", tuned(ratio_floor=1000)),
-    Ablation(
-        "idf",
-        patched=patch(
-            "newsclf.training.text.training_set.inverse_document_frequency", lambda df, _: np.ones_like(df)
-        ),
-    ),
-    Ablation(
-        "sublinear tf", patched=patch("newsclf.training.text.trainer.sublinear_tf", lambda counts: counts)
-    ),
-    Ablation(
-        "bigrams",
-        patched=patch("newsclf.terms.vectorizer._find_bigrams", lambda *_: np.zeros((0, 2), np.int32)),
-    ),
-    Ablation("character n-grams", tuned(use_char_ngrams=False)),
-    Ablation("keeping small data's rare terms", tuned(small_corpus=0)),
-    Ablation("the lexicon's share of the norm", tuned(lexicon_share=0)),
-    Ablation("the base of the norm", tuned(base=1e-6)),
-    Ablation("tempering", patched=patch("newsclf.model.thresholds.fit_tempering", lambda *_: (1, 0))),
-    Ablation("rough fits", tuned(tags_tolerance=0.01, softmax_tolerance=0.01, embedding_tolerance=0.01)),
-    Ablation("sparse weights", tuned(dense_from=0, few_scores=1000)),
-    Ablation("the embeddings' sample", patched=patch("newsclf.training.text.embeddings._SAMPLE_SIZE", 10**9)),
-    Ablation("the preconditioner", patched=patch.object(TrainingSet, "_preconditioner", lambda *_: 1.0)),
-]
+# Each is a recipe or, for a part that no constant turns off, something in the package and its stand-in.
+ABLATIONS: dict[str, Recipe | tuple[str, object]] = {
+    **{f"the component `{one.name}`": without(one.name) for one in TEXT.components},
+    "the whole lexicon": tuned(without("embeddings"), use_lexicon=False),
+    "stacking, for Platt scaling alone": replace(TEXT, fixed_ratios=True),
+    "bigrams": ("terms.vectorizer._find_bigrams", lambda *_: np.zeros((0, 2), np.int32)),
+    "character n-grams": tuned(use_char_ngrams=False),
+    "terms seen once in small data": tuned(small_corpus=0),
+    "sublinear tf": ("training.text.trainer.sublinear_tf", lambda counts: counts),
+    "idf": ("training.text.training_set.inverse_document_frequency", lambda df, _: np.ones_like(df)),
+    "the log-count ratio in the scale": tuned(ratio_floor=1000),
+    "the lexicon's share of the norm": tuned(lexicon_share=0),
+    "the base of the norm": tuned(base=1e-6),
+    "the head start": tuned(head_start=0),
+    "naive Bayes' trust in rare terms": tuned(bayes_idf_power=0),
+    "temperature scaling": ("model.thresholds.fit_tempering", lambda *_: (1, 0)),
+    "early stopping on large data": tuned(softmax_tolerance=0.01, embedding_tolerance=0.01),
+    "sparse weights": tuned(few_scores=1000),
+    "the limit on bigrams": ("terms.vectorizer._BIGRAMS_FOR_ANY_CORPUS", 10**9),
+    "the limit on words that add n-grams": ("terms.vectorizer._WORDS_THAT_ADD_CHAR_NGRAMS", 10**9),
+    "sampling for the embeddings": ("training.text.embeddings._SAMPLE_SIZE", 10**9),
+    "the preconditioner": ("training.text.training_set.TrainingSet._preconditioner", lambda *_: 1.0),
+}
 
 
 def tasks(corpora: Path) -> Iterator[Documents]:
     with (corpora / "peers.tsv").open() as table:
-        for cells in csv.DictReader(table, delimiter="\t"):
-            name, _, positive = cells["task"].partition(":")
-            texts, labels = zip(*records(corpora / name / "train.jsonl.gz", positive or None), strict=True)
-            yield Documents(list(texts), labels=list(labels))
+        names = [cells["task"] for cells in csv.DictReader(table, delimiter="\t")]
+    for task in [*names, "huffpost_headlines"]:
+        name, _, positive = task.partition(":")
+        texts, labels = zip(*records(corpora / name / "train.jsonl.gz", positive or None), strict=True)
+        yield Documents(list(texts), labels=list(labels))
+
+
+def from_few(documents: Documents, recipe: Recipe, seed: int) -> tuple[int, float]:
+    """Train on a random few, and two of each label. Give the errors and the log loss on some of the rest."""
+    rows = random.Random(seed).sample(range(len(documents)), len(documents))
+    few = set(rows[:FEW])
+    for label in set(documents.labels):
+        few.update([row for row in rows if documents.labels[row] == label][:2])
+    model = train(documents.take(sorted(few)), Settings(), recipe=recipe).model
+    found = evaluate(model, documents.take([row for row in rows if row not in few][:SCORED]), None)
+    return found.errors, found.log_loss
 
 
 def measure(documents: Documents, recipe: Recipe) -> list[float]:
-    """Give the out-of-fold errors, log loss and CPU time. Then the first two from a few examples."""
     start = time.process_time()
-    whole = train(documents, Settings(), every_fold=True, recipe=recipe).held_out
-    seconds, errors, loss = time.process_time() - start, 0, 0.0
-    for seed in range(SAMPLES):
-        rows = random.Random(seed).sample(range(len(documents)), len(documents))
-        labels = sorted(set(documents.labels))
-        few = [row for label in labels for row in [r for r in rows if documents.labels[r] == label][:2]]
-        few += [row for row in rows[:FEW] if row not in few]
-        rest = [row for row in rows[FEW : FEW + SCORED] if row not in few]
-        found = evaluate(
-            train(documents.take(few), Settings(), recipe=recipe).model, documents.take(rest), None
-        )
-        errors, loss = errors + found.errors, loss + found.log_loss
-    return [whole.errors + 5, whole.log_loss, seconds, errors + 5, loss]
+    whole = train(documents, Settings(), jobs=1, every_fold=True, recipe=recipe).held_out
+    seconds = time.process_time() - start
+    errors, loss = np.sum([from_few(documents, recipe, seed) for seed in range(SAMPLES)], axis=0)
+    return [whole.errors + 5, whole.log_loss, errors + 5, loss, seconds]
 
 
 if __name__ == "__main__":
     with workspace(__doc__) as folder, muted():
-        data, usual = list(tasks(folder)), None
-        measure(data[-1].take(range(500)), TEXT)  # so that loading the lexicon isn't timed
-        heading("left out", "errors", "log loss", "time", f"errors from {FEW} examples", "their log loss")
-        for name, recipe, patched in ABLATIONS:
-            with patched:
-                found = np.array([measure(documents, recipe) for documents in data])
-            usual = found if usual is None else usual
-            changes = [geometric_mean(column) - 1 for column in (found / usual).T]
-            changes[2] = found[:, 2].sum() / usual[:, 2].sum() - 1
-            if found is not usual:
-                row(name, *(f"{change:+.1%}".replace("-", "−") for change in changes))
+        data = list(tasks(folder))
+        for _ in range(2):  # the first time loads the lexicon
+            usual = np.array([measure(documents, TEXT) for documents in data])
+        heading("left out", "tasks", "errors", "log loss", f"errors from {FEW}", "their log loss", "time")
+        for name, change in ABLATIONS.items():
+            is_recipe = isinstance(change, Recipe)
+            with nullcontext() if is_recipe else patch(f"newsclf.{change[0]}", change[1]):
+                found = np.array([measure(documents, change if is_recipe else TEXT) for documents in data])
+            ratios = (found / usual)[(found != usual)[:, :-1].any(axis=1)]
+            *quality, seconds = (geometric_mean(column) - 1 for column in ratios.T)
+            cells = *(f"{share:+.1%}" for share in quality), f"{seconds:+.0%}"
+            row(name, len(ratios), *(cell.replace("-", "−") for cell in cells))

@@ -127,7 +127,7 @@ def test_a_missing_class_is_left_out_and_an_unweighted_one_is_never_given():
     assert not fitted.predict_proba(WORDS)[:, 1].any()
 
 
-def test_a_budget_moves_the_line_for_the_class_that_is_named(news):
+def test_a_budget_moves_the_threshold_for_the_class_that_is_named(news):
     fitted = newsclf.Classifier(positive="other", max_false_positives=0.02).fit(news.text, news.label)
     unsure = [text[:25] for text in news.text]
     is_other = fitted.predict(unsure) == "other"

@@ -68,8 +68,24 @@ def test_the_commands_draw_the_pages_pictures(folder):
         assert imread(folder / name).shape == imread(ROOT / "docs/images" / name).shape
 
 
+def test_the_textbooks_loop_on_text_is_what_the_command_runs(folder, capsys):
+    code, _ = blocks("python")
+    with contextlib.chdir(folder):
+        exec(code, {})
+    own, commands = map(float, capsys.readouterr().out.split())
+    assert own == pytest.approx(commands, abs=1e-5)
+    assert own > 0
+
+
+def test_the_held_out_errors_on_text(folder):
+    train = "train", folder / "corpora/sports/en-news.tsv", "-o", folder / "counts.model"
+    plain, default = (run_json(*train, *more)["errors"] for more in (["--plain", "--solver", "batch"], []))
+    assert f"makes {plain} held-out errors" in PAGE
+    assert f"makes {default}." in PAGE
+
+
 def test_each_further_mention_adds_less(folder, capsys):
-    [code] = blocks("python")
+    _, code = blocks("python")
     with contextlib.chdir(folder):
         exec(code)
     _, scores, percentages = np.loadtxt(capsys.readouterr().out.replace("%", "").splitlines()).T

@@ -16,7 +16,7 @@ from newsclf.model.linear import LinearModel
 from newsclf.storage import store
 from newsclf.training import corrections
 
-_FEWEST_GUARDED = 10  # a rarer label comes and goes by chance
+_MIN_GUARDED = 10  # a rarer label comes and goes by chance
 
 
 @deferred()
@@ -96,7 +96,7 @@ def _losses(most: Mapping[str, int], before: Mapping[str, int], now: Mapping[str
     return [
         f"{label} fell from {counted(count, 'example')} to {now.get(key(label), 0):,}"
         for label, count in most.items()
-        if count >= _FEWEST_GUARDED and now.get(key(label), count if renamed else 0) < count / 2
+        if count >= _MIN_GUARDED and now.get(key(label), count if renamed else 0) < count / 2
     ]
 
 

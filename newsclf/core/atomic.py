@@ -15,7 +15,6 @@ from newsclf.core.privacy import is_exposed, private_opener, set_mode
 
 Location = str | os.PathLike[str]
 
-
 _STOPS = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
 
 

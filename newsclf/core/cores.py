@@ -7,7 +7,7 @@ from contextlib import suppress
 from math import ceil
 from pathlib import Path
 
-_MOST_ON_WINDOWS = 61
+_MAX_ON_WINDOWS = 61
 """It can wait on no more processes at once."""
 
 
@@ -16,7 +16,7 @@ def available_cores(asked: int | None = None) -> int:
     if sys.platform == "linux":
         return asked or min([len(os.sched_getaffinity(0)), *cpu_quotas(Path("/"))])
     cores = asked or os.cpu_count() or 1
-    return min(cores, _MOST_ON_WINDOWS) if sys.platform == "win32" else cores
+    return min(cores, _MAX_ON_WINDOWS) if sys.platform == "win32" else cores
 
 
 def cpu_quotas(root: Path) -> Iterator[int]:

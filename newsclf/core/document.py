@@ -17,7 +17,7 @@ WHOLE_PAGE, EXCLUDES = "whole_page", "excludes"
 """Fields for corrections: all that a page shows, and what the label `other` meant."""
 
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
-_MOST_CAUSES = 10
+_MAX_CAUSES = 10
 _DOCUMENTS_AT_ONCE, _SCORES_AT_ONCE = 10_000, 100_000
 _Cell = TypeVar("_Cell")
 
@@ -94,7 +94,7 @@ class Documents:
         rows: dict[str, list[int]] = {}
         for row in sorted(faults):
             rows.setdefault(faults[row], []).append(row)
-        if others := [row for cause in list(rows)[_MOST_CAUSES:] for row in rows.pop(cause)]:
+        if others := [row for cause in list(rows)[_MAX_CAUSES:] for row in rows.pop(cause)]:
             rows["other causes"] = others
         return [
             f"{lead} {counted(len(own), 'record')}: {cause}"

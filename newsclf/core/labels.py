@@ -46,7 +46,7 @@ class Labels:
     one_against_rest: bool = False
     """Whether the user named the positive label."""
 
-    folded: tuple[str, ...] = ()
+    rest_names: tuple[str, ...] = ()
     """The labels that training saw, and made `other`."""
 
     separators: str = ""
@@ -69,7 +69,7 @@ class Labels:
         counts = Counter(written)
         found = {label: self._names_in(label if label.strip() else blank or "") for label in counts}
         present = {key(name): spelling(name) for label in sorted(found) for name in found[label]}
-        places = {key(name): 0 for name in self.folded} | {
+        places = {key(name): 0 for name in self.rest_names} | {
             key(name): place for place, name in enumerate(self.names)
         }
         unknown = [name for own, name in present.items() if own not in places]
@@ -92,7 +92,7 @@ class Labels:
 
     def read_exactly(self, written: Sequence[str]) -> Answers:
         """Give the answers of corrections, where a label that training never saw is a mistake."""
-        seen = set(map(key, self.names + self.folded))
+        seen = set(map(key, self.names + self.rest_names))
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
         if unknown := sorted(name for name in names if key(name) not in seen):
             check_number(len(unknown))
@@ -107,7 +107,7 @@ class Labels:
     def respelt(self, label: str) -> str:
         """Spell a label or tags as training did, without making any of them `other`."""
         given = set(map(key, self._names_in(label)))
-        return TAG_BREAK.join(name for name in self.names + self.folded if key(name) in given)
+        return TAG_BREAK.join(name for name in self.names + self.rest_names if key(name) in given)
 
     def excluded_by(self, label: str) -> tuple[str, ...]:
         """`other` has no meaning of its own: it stands for none of these."""
@@ -147,7 +147,7 @@ class Labels:
         """Tags may be separated otherwise than in training: any sign serves that yields known names."""
         names = tagging.split(label, self.separators)
         if signs := [sign for sign in tagging.SEPARATORS if any(sign in name for name in names)]:
-            known = set(map(key, self.names + self.folded))
+            known = set(map(key, self.names + self.rest_names))
             if not known.issuperset(map(key, names)):
                 ways = (tagging.split(label, sign) for sign in signs)
                 finer = (parts for parts in ways if len(parts) > len(names))

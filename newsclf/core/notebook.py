@@ -8,7 +8,7 @@ from html import escape
 
 from newsclf.core.wording import visible
 
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 
 _FOR, _AGAINST = "46,139,237", "240,130,30"
 
@@ -34,8 +34,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         )
         return f"<tr>{''.join(each)}</tr>"
 
-    body = "".join(cells("td", row) for row in rows[:_MOST_ROWS])
-    rest = line(f"… and {len(rows) - _MOST_ROWS:,} more") if len(rows) > _MOST_ROWS else ""
+    body = "".join(cells("td", row) for row in rows[:_MAX_ROWS])
+    rest = line(f"… and {len(rows) - _MAX_ROWS:,} more") if len(rows) > _MAX_ROWS else ""
     head = cells("th", header)
     return f'<table style="margin:.4em 0"><thead>{head}</thead><tbody>{body}</tbody></table>{rest}'
 

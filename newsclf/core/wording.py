@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from math import log10
 
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 def counted(number: int, noun: str) -> str:
@@ -12,8 +12,8 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Iterable[str]) -> str:
     items = list(names)
-    if len(items) > _MOST_LISTED:
-        items[_MOST_LISTED - 1 :] = [f"{len(items) - _MOST_LISTED + 1:,} more"]
+    if len(items) > _MAX_LISTED:
+        items[_MAX_LISTED - 1 :] = [f"{len(items) - _MAX_LISTED + 1:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 

@@ -26,9 +26,9 @@ from newsclf.readers import Partition
 from newsclf.readers.partition import read_some
 from newsclf.reports.rows import Rows, encoded, format_of, json_line
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 _RANKED_IN_MEMORY = 32 << 20
-_MOST_HELD = 8 << 20  # a worker hands its rows over once they come to this many bytes
+_MAX_HELD = 8 << 20  # a worker hands its rows over once they come to this many bytes
 
 
 @dataclass
@@ -47,8 +47,8 @@ class Totals:
 
     def sentence(self, labels: tuple[str, ...]) -> str:
         counts = {label: self.labels[label] for label in labels if self.labels[label]}
-        if len(counts) > _MOST_NAMED:
-            counts = dict(Counter(counts).most_common(_MOST_NAMED - 1))
+        if len(counts) > _MAX_NAMED:
+            counts = dict(Counter(counts).most_common(_MAX_NAMED - 1))
             counts["other labels"] = self.labels.total() - sum(counts.values())
         counts |= +Counter({"no tag": self.untagged, "no label": self.unlabelled, "unread": self.unread})
         found = f": {tallied(counts)}" if counts else ""
@@ -172,7 +172,7 @@ def _until_full(
     done, size, remaining = [], 0, read.batches(labels)
     for batch in map(job, remaining):
         done.append(batch)
-        if (size := size + len(batch.rows)) > _MOST_HELD:
+        if (size := size + len(batch.rows)) > _MAX_HELD:
             break
     return done, list(remaining), unread
 

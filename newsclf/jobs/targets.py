@@ -63,7 +63,7 @@ class Place:
     @property
     def key(self) -> str:
         """What the file is known by, once it is there."""
-        return _folded(str(self.path))
+        return _caseless(str(self.path))
 
     def stable_parts(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
         """What stays the same in the file, when a person moves it."""
@@ -84,7 +84,7 @@ class MessagePlace(Place):
     @property
     def key(self) -> str:
         """Reading a message moves it to `cur`, and changes its flags."""
-        return _folded(str(self.path.parent.parent / "cur" / _MESSAGE_DETAILS.sub("", self.path.name)))
+        return _caseless(str(self.path.parent.parent / "cur" / _MESSAGE_DETAILS.sub("", self.path.name)))
 
     def stable_parts(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
         """Mail programs add headers of their own, and change the ends of lines."""
@@ -198,11 +198,11 @@ def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | Non
     for number, label in [*special, *enumerate(labels)]:
         # Two labels may come to one name, at least on a disk that ignores case.
         names = map(Place(PurePath(safe_name(label))).name, count())
-        name = next(name for name in names if _folded(name) not in taken)
-        taken.add(_folded(name))
+        name = next(name for name in names if _caseless(name) not in taken)
+        taken.add(_caseless(name))
         folders[number] = root / name
     return Target(root, folders)
 
 
-def _folded(name: str) -> str:
+def _caseless(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()

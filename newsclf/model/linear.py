@@ -80,7 +80,7 @@ class LinearModel:
         self.thresholds.margins(self.trained.bias[None])  # which raises if they are for other labels
         _check_about(self.about, self.labels)
         taught = {label for correction in self.corrections for label in correction.label.split(TAG_BREAK)}
-        require(taught <= {"", *self.labels, *self.labelling.folded})
+        require(taught <= {"", *self.labels, *self.labelling.rest_names})
         if self.adjustment is not None:
             require(isinstance(self.trained, TextScorer))
             self.adjustment.check_against(cast(TextScorer, self.trained))

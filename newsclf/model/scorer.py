@@ -10,12 +10,11 @@ from newsclf.core.arrays import Floats
 from newsclf.core.document import Documents
 from newsclf.terms.vocabulary import Counts, Vocabulary
 
-_LEAST_DISGUISED = 2
-_WORDS_THAT_COUNT = 40
-
-
 if TYPE_CHECKING:
     from newsclf.readers import ReadOptions
+
+_MIN_DISGUISED = 2
+_WORDS_THAT_COUNT = 40
 
 Strongest = dict[str, list[tuple[str, float]]]
 """Each label's terms or columns, and their weights."""
@@ -52,7 +51,7 @@ class Evidence(NamedTuple):
         """The disguised share of the words. One word may be a slip, and padding doesn't lower it far."""
         words = self.words + self.unknown_words
         words = np.minimum(words, _WORDS_THAT_COUNT + words / 10)
-        return self.disguised_words / np.maximum(words, 1) * (self.disguised_words >= _LEAST_DISGUISED)
+        return self.disguised_words / np.maximum(words, 1) * (self.disguised_words >= _MIN_DISGUISED)
 
 
 class Scored(NamedTuple):

@@ -24,6 +24,8 @@ class Ascent:
     Newton's last gain must also be under half this share of the likelihood."""
     inner_steps: int = 100
     """The most rounds of conjugate gradients that go into one Newton step."""
+    start: float = 0.0
+    """The first value of every weight, for the textbook's rules."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""Tempers the scores of many labels. A softmax alone is too sure of clear cases, and too shy of the rest."""
+"""Temperature scaling, with a temperature that rises with the winner's lead.
+
+A softmax alone is too sure of clear cases, and too shy of the rest.
+"""
 
 from itertools import product
 
@@ -9,7 +12,7 @@ from newsclf.numeric.logistic import row_sums
 
 _GAINS = (1, 1.1, 1.25, 1.4, 1.6, 1.8, 2.1, 2.4, 2.8, 3.3)
 _DAMPINGS = (0, 0.025, 0.05, 0.1, 0.2, 0.3)
-_FEWEST, _ENOUGH = 500, 4000  # documents
+_MIN, _ENOUGH = 500, 4000  # documents
 
 
 def tempered(scores: Floats, gain: float, damping: float) -> Floats:
@@ -26,7 +29,7 @@ def factors_of(scores: Floats, gain: float, damping: float) -> Floats:
 
 def fit_tempering(scores: Floats, answers: Integers) -> tuple[float, float]:
     """Give the gain and damping under which these held-out answers are likeliest."""
-    if len(answers) < _FEWEST:
+    if len(answers) < _MIN:
         return 1, 0
     scores, answers = scores[:_ENOUGH].astype(np.float32), answers[:_ENOUGH]
     behind = scores - scores.max(axis=1, keepdims=True)

@@ -1,4 +1,4 @@
-"""The three classic rules of gradient ascent. Each starts with every weight at 1, and makes every pass."""
+"""The three classic rules of gradient ascent. Each has a fixed schedule of steps, and makes every pass."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,7 @@ STEP_SIZES = {"batch": 0.001, "stochastic": 0.01, "decaying": 4.0}
 
 def batch(likelihood: Likelihood, ascent: Ascent) -> Solution:
     """One step a pass: w += step · Xᵀ(y − σ(Xw)). A shrinking step adds 1/i at pass i."""
-    weights = likelihood.zeros() + 1
+    weights = likelihood.zeros() + ascent.start
     scores = likelihood.scores(weights)
     history = [likelihood.value(weights, scores)]
     for number in range(1, (ascent.steps or STEPS) + 1):
@@ -47,7 +47,7 @@ def decaying(likelihood: Likelihood, ascent: Ascent) -> Solution:
 def _row_by_row(
     likelihood: Likelihood, ascent: Ascent, schedule: Callable[[int], tuple[Integers, Floats]]
 ) -> Solution:
-    rows, weights = RowSteps(likelihood), likelihood.zeros() + 1
+    rows, weights = RowSteps(likelihood), likelihood.zeros() + ascent.start
     history = [likelihood.value(weights, likelihood.scores(weights))]
     for number in range(ascent.steps or STEPS):
         rows.make_pass(weights, *schedule(number), stretches=1)

@@ -12,7 +12,7 @@ ZEROED = "\ufffd" * 16
 """What stands for a run of zeros, which a failed download or disk leaves in place of text."""
 
 _EVIDENCE_BYTES = 100_000
-_LEAST_CONFIDENCE, _FEW_BYTES = 0.1, 20
+_MIN_CONFIDENCE, _FEW_BYTES = 0.1, 20
 _SLICE_BYTES = 1 << 14
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
 _ZEROED_TEXT = re.compile(rb"(?<=[^\0-\x08]{16})\0{16,}")
@@ -130,6 +130,6 @@ def _detect(data: bytes, or_dos: bool = False) -> tuple[str, str]:
     found = detect(data, encoding_era=era, prefer_superset=True)
     # A right guess has little confidence too if the text is a few words, or has only a few accents.
     non_ascii_share = (len(data) - len(data.decode("ascii", "ignore"))) / (len(data) + _FEW_BYTES)
-    is_unclear = found["confidence"] < _LEAST_CONFIDENCE * non_ascii_share
+    is_unclear = found["confidence"] < _MIN_CONFIDENCE * non_ascii_share
     doubt = f"its encoding is unclear; name it with {option('encoding')}" if is_unclear else ""
     return found["encoding"] or "cp1252", doubt  # None means binary, whatever no_match_encoding says.

@@ -33,7 +33,7 @@ _COMBINATOR = re.compile(r"[\s>]+")
 _RULES_TIMES_TAGS = 1_000_000  # Each rule takes a pass over the page.
 _RULES_FOR_AN_ELEMENT = 10  # on average
 _NEAREST_ANCESTORS = 20
-_MOST_COLOURS = 50
+_MAX_COLOURS = 50
 _LONGEST_SHEET = 200_000
 _LONGEST_STYLE, _LONGEST_COLOUR = 4000, 50
 _TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][^\s/<>]*)", re.DOTALL)
@@ -118,7 +118,7 @@ def _may_hide(styles: set[Style]) -> set[Style]:
     """Text that blends in has its colour from an element, or else is black on a dark background."""
     colours = {style.colour for style in styles if style.colour} - {BLACK}
     backgrounds = {WHITE, *(style.background for style in styles if style.background)}
-    if len(backgrounds) < _MOST_COLOURS:
+    if len(backgrounds) < _MAX_COLOURS:
         colours = {colour for colour in colours for background in backgrounds if blends(colour, background)}
     dark = {background for background in backgrounds if blends(BLACK, background)}
     return {one for one in styles if one.may_hide or one.colour in colours or one.background in dark}

@@ -14,7 +14,7 @@ _UNREADABLE_PIXELS = 3
 _FAINT = 0.1  # opacity
 _FAR_PIXELS = 500
 _SCREEN_PIXELS = 1250
-_LEAST_CONTRAST = 24  # of 255, in any one channel
+_MIN_CONTRAST = 24  # of 255, in any one channel
 
 _PIXELS_IN = {"px": 1, "": 1, "pt": 1.33, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78}
 _SHARE_OF_FONT = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
@@ -77,7 +77,7 @@ ROOT = Style(pixels=_USUAL_PIXELS, colour=BLACK, background=WHITE)
 def blends(colour: Colour | str | None, background: Colour | str | None) -> bool:
     if not (isinstance(colour, tuple) and isinstance(background, tuple)):
         return False
-    return all(abs(one - other) < _LEAST_CONTRAST for one, other in zip(colour, background, strict=True))
+    return all(abs(one - other) < _MIN_CONTRAST for one, other in zip(colour, background, strict=True))
 
 
 def read_style(declarations: str) -> Style:

@@ -64,7 +64,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield "If none passes", f"the likeliest, from {chance(lone)}"
         yield "Thresholds", listed(f"{tag} ({chance(own)})" for tag, own in thresholds.items())
     if "vocabulary" in model:
-        yield "Terms", listed(f"{count:,} {name}" for name, count in model["vocabulary"].items())
+        kinds = zip(model["vocabulary"].values(), ("word", "bigram", "character n-gram"), strict=True)
+        yield "Terms", listed(counted(*kind) for kind in kinds)
 
 
 def _show_terms(terminal: Terminal, model: dict[str, Any]) -> None:

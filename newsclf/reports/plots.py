@@ -59,8 +59,8 @@ _STYLE = {
 
 
 _GRID = 300
-_MOST_POINTS = 5_000
-_MOST_IN_LEGEND = 18
+_MAX_POINTS = 5_000
+_MAX_IN_LEGEND = 18
 _LONGEST_NAME = 32
 
 
@@ -124,10 +124,10 @@ def draw_decision(axes: Axes, model: LinearModel, evaluation: BaseEvaluation) ->
         raise NewsclfError("The model gives none of these documents a score, so there is nothing to draw.")
     total, unscored = len(drawn), int((~drawn).sum())
     remarks = [f"{unscored:,} with no score, not drawn"] if unscored else []
-    if drawn.sum() > _MOST_POINTS:
+    if drawn.sum() > _MAX_POINTS:
         rows = np.random.default_rng(0).permutation(np.flatnonzero(drawn))
-        drawn[rows[_MOST_POINTS:]] = False
-        remarks.append(f"a random {_MOST_POINTS:,} drawn")
+        drawn[rows[_MAX_POINTS:]] = False
+        remarks.append(f"a random {_MAX_POINTS:,} drawn")
 
     if isinstance(scorer, TableScorer) and [c.categories for c in scorer.used] == [None, None]:
         keys = _plane(axes, model, scorer, evaluation, drawn)
@@ -236,9 +236,9 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, draw
             rasterized=crowded,
         )
         keys.append(Line2D([], [], color=colour(place), marker=marker(place), ls="", label=names[place]))
-    if len(keys) > _MOST_IN_LEGEND:
-        more = f"and {len(keys) - _MOST_IN_LEGEND + 1:,} more"
-        keys[_MOST_IN_LEGEND - 1 :] = [Line2D([], [], linestyle="", label=more)]
+    if len(keys) > _MAX_IN_LEGEND:
+        more = f"and {len(keys) - _MAX_IN_LEGEND + 1:,} more"
+        keys[_MAX_IN_LEGEND - 1 :] = [Line2D([], [], linestyle="", label=more)]
     if wrong.any():
         axes.scatter(
             xs[wrong],

@@ -15,7 +15,7 @@ IDLE_SECONDS = 30.0
 
 _SPOOLED_BYTES = 64 << 10
 _FILE_LIMIT = os.sysconf("SC_OPEN_MAX") if hasattr(os, "sysconf") else 1024
-_MOST_CONNECTIONS = max((_FILE_LIMIT - 64) // 3, 1)  # a socket and two spools each, and 64 files to spare
+_MAX_CONNECTIONS = max((_FILE_LIMIT - 64) // 3, 1)  # a socket and two spools each, and 64 files to spare
 
 _Answer = TypeVar("_Answer")
 _current: ContextVar["Watched"] = ContextVar("connection")
@@ -50,7 +50,7 @@ class Watched(asyncio.Protocol):
         _connections[self], self._last_active = None, monotonic()
         _current.set(self)  # the tasks that the protocol starts inherit it
         super().connection_made(transport)
-        if len(_connections) > _MOST_CONNECTIONS:
+        if len(_connections) > _MAX_CONNECTIONS:
             next(other for other in _connections if not other.kept_waiting)._drop()
 
     def data_received(self, data: Any) -> None:

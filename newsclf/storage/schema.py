@@ -50,6 +50,7 @@ _STORED_AS = {
     "embedding_update": "lesson",
     "norms": "lengths",
     "raw_counts": "plain",
+    "rest_names": "folded",
     "sparse": "loose",
     "top_tag_from": "lone_cut",
 }

@@ -11,7 +11,7 @@ from newsclf.terms.runs import run_starts
 
 _BASE = 0x9E3779B97F4A7C15
 _WORDS_AT_ONCE = 8192
-_MOST_POWERS_KEPT = 2_000_000
+_MAX_POWERS_KEPT = 2_000_000
 
 _known_powers: Hashes = np.empty((2, 0), np.uint64)
 
@@ -60,7 +60,7 @@ def _powers(count: int) -> Hashes:
         high = low[:, -1:].repeat(side, axis=1)
         high[:, 0] = 1
         powers = (high.cumprod(axis=1)[:, :, None] * low[:, None]).reshape(2, -1)
-        if count <= _MOST_POWERS_KEPT:  # one huge text must not hold a server's memory for good
+        if count <= _MAX_POWERS_KEPT:  # one huge text must not hold a server's memory for good
             _known_powers = powers
     return powers
 

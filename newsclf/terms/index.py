@@ -8,7 +8,7 @@ import numpy as np
 from newsclf.core.arrays import Hashes, Integers, all_below, require
 
 _SCRAMBLE = np.uint64(0xD1342543DE82EF95)  # odd, so that no two keys become one
-_MOST_KEYS = 1 << 23
+_MAX_KEYS = 1 << 23
 _FEW_KEYS = 150
 
 
@@ -32,7 +32,7 @@ class Index:
 
     def check(self) -> None:
         require(self.keys.dtype == np.uint64, self.positions.dtype == np.int32)
-        require(self.keys.shape == self.positions.shape == (len(self.keys),), len(self.keys) < _MOST_KEYS)
+        require(self.keys.shape == self.positions.shape == (len(self.keys),), len(self.keys) < _MAX_KEYS)
         require(all_below(self.positions, len(self.keys)), (self.keys[1:] >= self.keys[:-1]).all())
 
     def __add__(self, more: "Index") -> "Index":

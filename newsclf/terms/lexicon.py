@@ -28,9 +28,9 @@ STEPS_A_DECADE = 25
 _BYTE_VALUES = LEVELS[np.arange(256)[:, None] >> np.array([0, 2, 4, 6]) & 3]
 _SIF_SMOOTHING = 3e-4
 _ROWS_AT_ONCE = 512
-_LEAST_SHARE = 0.05
-_LEAST_SUPPORT = 2.0
-_LEAST_OF_THE_MAIN = 0.01  # each language adds about a megabyte to a model
+_MIN_SHARE = 0.05
+_MIN_SUPPORT = 2.0
+_MIN_OF_THE_MAIN = 0.01  # each language adds about a megabyte to a model
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +86,10 @@ def languages_of(vocabulary: Vocabulary, frequencies: Integers | Floats) -> tupl
     found = matching.find(vocabulary, stopwords)[1:]
     counts = np.where(found < 0, 0, frequencies.take(found))
     shares = np.bincount(owners, counts) / usual_shares / max(frequencies[1 : len(vocabulary.words)].sum(), 1)
-    if shares.max() < _LEAST_SHARE:
+    if shares.max() < _MIN_SHARE:
         return ()
-    chosen = shares / shares.sum() * np.bincount(owners, counts > 0) ** 1.25 >= _LEAST_SUPPORT
-    chosen &= shares >= _LEAST_OF_THE_MAIN * shares.max()
+    chosen = shares / shares.sum() * np.bincount(owners, counts > 0) ** 1.25 >= _MIN_SUPPORT
+    chosen &= shares >= _MIN_OF_THE_MAIN * shares.max()
     chosen[shares.argmax()] = True
     return tuple(names[place] for place in np.argsort(-shares, kind="stable") if chosen[place])
 

@@ -24,12 +24,12 @@ _SHORTEST = 3
 _REACH = np.arange(16)
 
 # Now and then two ordinary words make a third. A text is broken only if that happens often in it.
-_LEAST_BROKEN, _BROKEN_SHARE, _WORDS_THAT_COUNT = 3, 0.1, 60
+_MIN_BROKEN, _BROKEN_SHARE, _WORDS_THAT_COUNT = 3, 0.1, 60
 _FIRST_LOOK = 0.6
 _SHORT_WORDS = 4.0  # characters a word, with spaces: ordinary English has about five
 
 _LONGEST_WORD = 16
-_LONGEST_RUN, _MOST_RUNS_A_TEXT = 500, 50
+_LONGEST_RUN, _MAX_RUNS_A_TEXT = 500, 50
 _COST_OF_A_WORD = 1.5
 
 
@@ -123,7 +123,7 @@ def _broken(tokens: Tokens, terms: Integers, known: IndexedStrings) -> Guesses:
     """Find the unknown bigrams that make a word, in the texts that have many."""
     boundaries, places = tokens.boundaries, tokens.starts.take(tokens.boundaries)
     sizes, spans = boundaries[1:] - boundaries[:-1], places[1:] - places[:-1]
-    least = np.maximum(_LEAST_BROKEN, _BROKEN_SHARE * np.minimum(sizes, _WORDS_THAT_COUNT))
+    least = np.maximum(_MIN_BROKEN, _BROKEN_SHARE * np.minimum(sizes, _WORDS_THAT_COUNT))
     unknown = terms < 0
     unknown_words = np.add.reduceat(unknown[0], boundaries[:-1], dtype=np.int32)
     is_spaced = spans > 2 * sizes  # as Chinese is not
@@ -160,7 +160,7 @@ def segmented(
 ) -> tuple[Tokens, Integers]:
     """Split these words, which are in order, into known ones. Give all the words again, and their ids."""
     texts = tokens.boundaries.searchsorted(runs)
-    runs = runs[np.arange(len(runs)) - texts.searchsorted(texts) < _MOST_RUNS_A_TEXT]
+    runs = runs[np.arange(len(runs)) - texts.searchsorted(texts) < _MAX_RUNS_A_TEXT]
     breaks = sorted(
         start + place
         for start, stop in zip(tokens.starts[runs].tolist(), tokens.stops[runs].tolist(), strict=True)

@@ -34,8 +34,8 @@ _EXAMPLES_THAT_HALVE_IT = 30
 _WORTH_OF_GUESSES = 50  # in examples, for a model that was started from unlabelled documents
 _FAVOUR = 1.2
 _COMMON_TERMS = 20_000
-_MOST_CHANGES = 300_000
-_LEAST_CHANGE = 0.005
+_MAX_CHANGES = 300_000
+_MIN_CHANGE = 0.005
 
 _PENALTY = 0.03
 _IDF_POWER = 3  # with the idf itself, fifty corrections raised the other errors by a tenth or more
@@ -108,12 +108,12 @@ def _embedding_update(
     coefficients = fitted[:-2] * scale
 
     terms = np.flatnonzero(entries > 0)
-    most = _MOST_CHANGES // targets.shape[1]
+    most = _MAX_CHANGES // targets.shape[1]
     if len(terms) > most:
         matters = (part.frequency * part.sif**2).take(entries[terms])
         terms = np.sort(terms[np.argsort(-matters, kind="stable")[:most]])
     changes = part.project(coefficients, entries[terms]) * part.sif[entries[terms], None]
-    felt = np.abs(changes).max(axis=1) > _LEAST_CHANGE / rows.values.max()
+    felt = np.abs(changes).max(axis=1) > _MIN_CHANGE / rows.values.max()
     bias = fitted[-2] * bias_scale - centre @ coefficients
     return EmbeddingUpdate(terms[felt].astype(np.int32), changes[felt].astype(np.float16), bias)
 

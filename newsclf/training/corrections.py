@@ -38,11 +38,13 @@ def learn(model: AnyModel, documents: Documents) -> AnyModel:
 
 def carry_over(model: AnyModel, old: LinearModel, corrections: Sequence[Correction]) -> AnyModel:
     """Give the model with some of an old one's corrections, each meaning what it meant there."""
-    labelling, told_apart = model.labelling, old.labels + old.labelling.folded
+    labelling, told_apart = model.labelling, old.labels + old.labelling.rest_names
     if labelling.has_rest and key(model.labels[1]) in map(key, told_apart):  # so the others are of the rest
-        known = set(map(key, model.labels + labelling.folded))
+        known = set(map(key, model.labels + labelling.rest_names))
         taught = {name for one in corrections for name in _names(one.label) if key(name) not in known}
-        model = replace(model, labelling=replace(labelling, folded=(*labelling.folded, *sorted(taught))))
+        model = replace(
+            model, labelling=replace(labelling, rest_names=(*labelling.rest_names, *sorted(taught)))
+        )
     meant = [
         replace(one, excludes=one.excludes or old.labelling.excluded_by(one.label)) for one in corrections
     ]

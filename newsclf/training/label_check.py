@@ -18,8 +18,8 @@ from newsclf.training.heldout import HeldOut
 
 _FEW_EXAMPLES = 10
 _FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*")
-_FEWEST_ROWS, _MOST_UNIQUE, _MOST_FRACTIONS = 20, 0.75, 10
-_FEWEST_HELD_OUT, _FEWEST_OF_A_LABEL = 150, 5
+_MIN_ROWS, _MAX_UNIQUE, _MAX_FRACTIONS = 20, 0.75, 10
+_MIN_HELD_OUT, _MIN_OF_A_LABEL = 150, 5
 _LARGEST_ERROR, _USEFUL_AUC = 0.05, 0.65  # Hard tasks, such as tone, reach about 0.7 from 100 examples.
 
 
@@ -45,10 +45,10 @@ def check_labels_recur(documents: Documents) -> None:
     tags = {label: tagging.split(label, tagging.SEPARATORS) for label in counts}
     uses = Counter(tag for own in tags.values() for tag in own)
     unique = sum(counts[label] == 1 and all(uses[tag] == 1 for tag in own) for label, own in tags.items())
-    if counts.total() >= _FEWEST_ROWS and unique > _MOST_UNIQUE * counts.total():
+    if counts.total() >= _MIN_ROWS and unique > _MAX_UNIQUE * counts.total():
         hint = f" If the cells were split wrongly, give {option('separator')}."
         _stop(documents, f"nearly every row has a label of its own ({unique:,} of {counts.total():,})", hint)
-    if documents.rows and sum(map(bool, map(_FRACTION.fullmatch, counts))) > _MOST_FRACTIONS:
+    if documents.rows and sum(map(bool, map(_FRACTION.fullmatch, counts))) > _MAX_FRACTIONS:
         _stop(documents, "it holds measurements")
 
 
@@ -59,9 +59,9 @@ def check_labels_learnt(held_out: HeldOut | None) -> None:
     examples, rows = held_out.examples, held_out.rows
     members = examples.members[rows, examples.output.scored].T
     sizes = members.sum(axis=1)
-    pairs = (sizes >= _FEWEST_OF_A_LABEL) * sizes * (len(rows) - sizes)
+    pairs = (sizes >= _MIN_OF_A_LABEL) * sizes * (len(rows) - sizes)
     error = np.sqrt(len(rows) / 12 / max(pairs.sum(), 1))  # of the AUC, as Mann and Whitney give it
-    if len(rows) < _FEWEST_HELD_OUT or error > _LARGEST_ERROR:
+    if len(rows) < _MIN_HELD_OUT or error > _LARGEST_ERROR:
         return  # So few can't tell a hard task from a hopeless one.
     chances = examples.output.probabilities(held_out.scores).T
     areas = [area_under_curve(*label) or 0 for label in zip(chances, members, strict=True)]

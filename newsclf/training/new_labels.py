@@ -54,8 +54,8 @@ def _against_rest(names: dict[str, str], positive: str, separators: str) -> Labe
     if len(names) == 1 and not separators:
         return Labels((*names.values(), chosen), one_against_rest=True)
     rest = NAMES_FOR_REST[key(chosen) == NAMES_FOR_REST[0]]
-    folded = tuple(name for own, name in names.items() if own != rest)
-    return Labels((rest, chosen), one_against_rest=True, folded=folded, separators=separators)
+    rest_names = tuple(name for own, name in names.items() if own != rest)
+    return Labels((rest, chosen), one_against_rest=True, rest_names=rest_names, separators=separators)
 
 
 def _merge_spellings(written: Iterable[tuple[str, int]]) -> dict[str, int]:

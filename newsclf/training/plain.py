@@ -45,36 +45,35 @@ class PlainTrainer(Trainer):
         from sklearn.feature_extraction.text import CountVectorizer  # which a table doesn't need
 
         examples, rows = self.examples, np.sort(self.folds.without(without))
-        documents = examples.documents.take(rows.tolist())
+        texts, marks = examples.documents.texts, examples.documents.marks or [""] * len(examples)
 
         # 1. X is documents × terms, and holds counts.
-        vectorizer = CountVectorizer(
-            analyzer=analyzer, max_features=_MAX_WEIGHTS // len(examples.counts), dtype=float
-        )
-        X = vectorizer.fit_transform(zip(documents.texts, documents.marks or [""] * len(rows), strict=True))
+        max_terms = _MAX_WEIGHTS // len(examples.counts)
+        vectorizer = CountVectorizer(analyzer=analyzer, max_features=max_terms, dtype=float)
+        X = vectorizer.fit_transform((texts[row], marks[row]) for row in rows)
 
-        # 2. Y is documents × scores, and holds 1 where the document has the label.
+        # 2. Y is documents × labels, with 1 where the document has the label. Two labels share a column.
         Y = examples.targets(rows).astype(float)
 
         # 3. Find the weights under which Y is likeliest. `Matrix` adds a column of ones for the bias.
-        penalty, counts = self.settings.penalty or 0, examples.weights_of(rows)
-        solution = ascend(Likelihood(Matrix(X), Y, examples.output, penalty, 0, counts), self.settings, 1e-6)
+        penalty, sample_weights = self.settings.penalty or 0, examples.weights_of(rows)
+        likelihood = Likelihood(Matrix(X), Y, examples.output, penalty, sample_weights=sample_weights)
+        solution = ascend(likelihood, self.settings, tolerance=1e-6)
 
         # 4. The model is a table with the weights of each term.
-        scorer = _scorer(
-            list(vectorizer.get_feature_names_out()), solution.weights, X.getnnz(axis=0), len(rows)
-        )
-        return Fit(solution, lambda blend: scorer)
+        terms, df = list(vectorizer.get_feature_names_out()), X.getnnz(axis=0)
+        return Fit(solution, lambda blend: _scorer(terms, solution.weights, df, len(rows)))
 
 
-def ascend(likelihood: Likelihood, settings: Settings, tolerance: float) -> Solution:
+def ascend(likelihood: Likelihood, settings: Settings, tolerance: float, start: float = 0.0) -> Solution:
     """Run Newton's method, or one of the three rules of `numeric/textbook.py`."""
     solver = newton if settings.solver == "newton" else getattr(textbook, settings.solver)
     usual = textbook.STEP_SIZES.get(settings.solver)
-    ascent = Ascent(settings.steps, settings.step_size or usual, settings.shrinking_step, tolerance)
+    step_size = settings.step_size or usual
+    ascent = Ascent(settings.steps, step_size, settings.shrinking_step, tolerance, start=start)
     remedy = f", or leave out {option('plain', True)} so that the columns are scaled"
     # The textbook's own steps swing wildly on unscaled columns, and seeing that is part of its lesson.
-    return solve(solver, likelihood, ascent, remedy, may_fall=(ascent.step_size or 0) <= (usual or 0))
+    return solve(solver, likelihood, ascent, remedy, may_fall=(step_size or 0) <= (usual or 0))
 
 
 def _scorer(terms: list[str], weights: Floats, df: Integers, documents: int) -> TextScorer:
@@ -87,9 +86,8 @@ def _scorer(terms: list[str], weights: Floats, df: Integers, documents: int) -> 
     table, frequencies = np.zeros((len(ids), weights.shape[1])), np.zeros(len(ids), int)
     places = [ids[term] for term in terms]
     table[places], frequencies[places], frequencies[0] = weights[:-1], df, documents
-    return replace(
-        TextScorer.of_terms(Vocabulary(words, pairs, []), table, weights[-1], frequencies), raw_counts=True
-    )
+    scorer = TextScorer.of_terms(Vocabulary(words, pairs, []), table, weights[-1], frequencies)
+    return replace(scorer, raw_counts=True)
 
 
 class PlainTableTrainer(TableTrainer):
@@ -106,4 +104,4 @@ class PlainTableTrainer(TableTrainer):
         return self.settings.solver == "newton" and not self.settings.penalty
 
     def solve(self, likelihood: Likelihood) -> Solution:
-        return ascend(likelihood, self.settings, 1e-12)
+        return ascend(likelihood, self.settings, 1e-12, start=1.0)  # as in Harrington's book

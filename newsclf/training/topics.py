@@ -27,8 +27,8 @@ from newsclf.training.self_training import OneTopic, SeveralTopics, unit
 from newsclf.training.text.design import squared
 from newsclf.training.text.embeddings import Embeddings
 
-_MOST_TOPICS = 100
-_MOST_DOCUMENTS, _MOST_CHARACTERS, _MOST_TERMS = 10_000, 2_000, 1_000_000
+_MAX_TOPICS = 100
+_MAX_DOCUMENTS, _MAX_CHARACTERS, _MAX_TERMS = 10_000, 2_000, 1_000_000
 _FEW_DOCUMENTS = 50
 _SAMPLE = 1_000
 _COMMON_SHARE, _MIN_DF = 0.002, 4
@@ -69,8 +69,8 @@ class _Pool:
     def of(cls, documents: Documents) -> "_Pool":
         """A document's opening is enough to say what it is about."""
         with ThreadPoolExecutor(available_cores()) as threads:
-            openings = [text[:_MOST_CHARACTERS] for text in documents.texts]
-            corpus = vectorize(openings, [], threads, _MOST_TERMS, with_char_ngrams=False)
+            openings = [text[:_MAX_CHARACTERS] for text in documents.texts]
+            corpus = vectorize(openings, [], threads, _MAX_TERMS, with_char_ngrams=False)
         tf = corpus.counts(np.arange(len(documents)))
         tf.data = sublinear_tf(tf.data)
         df = np.bincount(tf.indices, minlength=len(corpus.vocabulary))
@@ -114,8 +114,8 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
 
 def labels_for(names: Sequence[str]) -> Labels:
     names = list(map(spelling, names))
-    if not 1 <= len(names) <= _MOST_TOPICS:
-        raise NewsclfError(f"Give from 1 to {_MOST_TOPICS} topics.")
+    if not 1 <= len(names) <= _MAX_TOPICS:
+        raise NewsclfError(f"Give from 1 to {_MAX_TOPICS} topics.")
     if not all(names) or any(TAG_BREAK in name for name in names):
         raise NewsclfError("A topic needs a name, on one line.")
     keys = list(map(key, names))
@@ -139,7 +139,7 @@ def _usable(documents: Documents, labels: int) -> Documents:
         raise NewsclfError(f"Found {have}. It takes {2 * labels} to start, and better a few hundred.{lines}")
     if len(rows) < _FEW_DOCUMENTS:
         warn(f"With only {have}, the guesses are rough. Give a few hundred if you can.")
-    picks = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_DOCUMENTS)).round().astype(int)
+    picks = np.linspace(0, len(rows) - 1, min(len(rows), _MAX_DOCUMENTS)).round().astype(int)
     return documents.take([rows[pick] for pick in picks])
 
 

@@ -81,7 +81,7 @@ def test_mail_is_measured_where_the_filter_flags(mail_model, tmp_path):
     assert run_json(*command, "--threshold", 0.5)["in_use"]["recall"] == summary["recall"]
 
 
-def test_training_on_mail_leads_with_the_rehearsal(tmp_path):
+def test_training_on_mail_leads_with_the_temporal_hold_out(tmp_path):
     summary = said_everywhere(tmp_path, "train", mailbag.fill(tmp_path / "mail", 40), "-o", tmp_path / "m")
     assert summary["in_use"]["negatives"] == summary["rehearsal"]["ham"] == 10
     assert "good messages (0 of 10; 95% interval 0 to 278 in 1,000)" in summary["headline"]

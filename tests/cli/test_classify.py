@@ -189,6 +189,7 @@ def test_a_slow_pipe_gets_each_answer_as_it_asks():
         (["explain", "--text", GOAL], {"scipy", "sklearn"}),
         (["evaluate", "-m", "sports", ROOT / "corpora/sports/en-news.tsv"], {"scipy", "sklearn"}),
         (["learn", "-m", "sports", f"other={ARTICLES}", "-o", "mine.model"], {"sklearn"}),
+        (["train", ROOT / "corpora/sports/en-news.tsv", "-o", "mine.model"], {"sklearn"}),
     ],
 )
 def test_commands_import_only_what_they_need(tmp_path, arguments, unwanted):
@@ -290,7 +291,7 @@ def test_small_batches_give_the_same_output(monkeypatch, more):
     arguments = ["classify", ROOT / "corpora/sports/en-news.tsv", "--keep", "text", *more]
     expected = run(*arguments).output
     monkeypatch.setattr("newsclf.core.document._SCORES_AT_ONCE", 100)
-    monkeypatch.setattr("newsclf.jobs.scoring._MOST_HELD", 1000)
+    monkeypatch.setattr("newsclf.jobs.scoring._MAX_HELD", 1000)
     assert run(*arguments).output == expected
 
 

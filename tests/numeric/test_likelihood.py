@@ -259,7 +259,7 @@ def test_the_calibration_error_weighs_each_tenth_by_its_size():
 
 
 @given(st.lists(st.integers(-50, 50), min_size=1, max_size=200), st.floats(0.001, 0.9))
-def test_a_cut_flags_no_more_negatives_than_its_budget(negatives, budget):
+def test_a_threshold_flags_no_more_negatives_than_its_budget(negatives, budget):
     scores = np.array(negatives, float)
     assert (scores >= threshold_for_budget(scores, budget)).mean() <= budget
 

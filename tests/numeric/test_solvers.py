@@ -64,9 +64,9 @@ def test_the_decaying_rule_visits_every_row_once_a_pass():
         Matrix(sparse.eye_array(rows), constant=0), np.ones((rows, 1)), BINARY, offset=-1000.0
     )
     one, two = (textbook.decaying(likelihood, Ascent(steps=n)).weights[:-1, 0] for n in (1, 2))
-    for number, steps in enumerate([one - 1, two - one]):
+    for number, steps in enumerate([one, two - one]):
         assert sorted(steps, reverse=True) == pytest.approx(4 / (1 + number + np.arange(rows)) + 0.0001)
-    assert list(np.argsort(1 - one)) not in (list(range(rows)), list(np.argsort(one - two)))
+    assert list(np.argsort(-one)) not in (list(range(rows)), list(np.argsort(one - two)))
 
 
 @pytest.mark.parametrize("penalty", [1.0, 300.0])

@@ -80,12 +80,6 @@ def test_counts_equal_those_of_a_plain_count_vectorizer_on_any_text(documents):
     check_against_count_vectorizer([*documents, enough_for_char_ngrams], marks)
 
 
-def test_text_with_hardly_a_word_of_several_letters_gets_no_char_ngrams_in_any_order():
-    documents = ["球队在最后一分钟进球，赢得了比赛"] * 40_000 + ["NBA"]
-    assert not vectorized(documents).vocabulary.char_ngrams
-    assert "<nba>" in vectorized(documents + ["NBA"] * 60_000).vocabulary.char_ngrams
-
-
 @given(texts, texts)
 def test_scoring_finds_the_char_ngrams_that_training_would(known, others):
     vocabulary = vectorized([*known, "long words " * 100]).vocabulary

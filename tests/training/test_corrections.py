@@ -73,7 +73,7 @@ def test_explain_lists_terms_as_they_were_written(model):
     (why,) = run_jsonl("explain", "-m", model, "--text", "The COACH  said: Quarterbacking shares")
     terms = {term["term"]: term["contribution"] for term in why["terms"]}
     assert terms["COACH"] > 0 > terms["shares"]
-    assert terms["Quarterbacking"] > 0  # by its pieces
+    assert terms["Quarterbacking"] > 0  # by its character n-grams
     assert "The COACH" in terms
     assert 1 / (1 + math.exp(-why["score"])) == pytest.approx(why["probabilities"]["sports"])
     printed = run("explain", "-m", model, "--text", "The COACH \x1b[2J [bold] shares").stdout

@@ -25,7 +25,7 @@ def mail(tmp_path):
     return folder
 
 
-def test_the_rehearsal_names_the_good_mail_that_it_flagged(mail, tmp_path):
+def test_the_temporal_hold_out_names_the_good_mail_that_it_flagged(mail, tmp_path):
     rehearsal = run_json("train", mail, "-o", tmp_path / "m")["rehearsal"]
     assert (rehearsal["older"], rehearsal["ham"], rehearsal["spam"]) == (123, 21, 20)
     assert [one["from"] for one in rehearsal["flagged_ham"]] == ["Raffle <raffle@lucky.example>"] * 4
@@ -36,7 +36,7 @@ def test_the_rehearsal_names_the_good_mail_that_it_flagged(mail, tmp_path):
     assert newsclf.load(tmp_path / "m").thresholds.unsure_below == rehearsal["flagged_from"] > SURE
 
 
-def test_a_budget_that_the_rehearsal_breaks_is_not_promised(mail, tmp_path):
+def test_a_budget_that_the_temporal_hold_out_breaks_is_not_promised(mail, tmp_path):
     result = run("train", mail, "-o", tmp_path / "m", "--max-false-positives", "5%")
     assert "promise at most 5%" in result.stderr and "budget is kept" not in result.stdout
 
@@ -48,7 +48,7 @@ def test_order_and_cores_change_nothing(mail, tmp_path):
     assert newsclf.load(tmp_path / "a").thresholds == newsclf.load(tmp_path / "b").thresholds
 
 
-def test_undated_mail_has_no_rehearsal(mail, tmp_path):
+def test_undated_mail_has_no_temporal_hold_out(mail, tmp_path):
     for path in mail.glob("*/*"):
         path.write_bytes(path.read_bytes().replace(b"Date: ", b"X-Was: "))
     assert "rehearsal" not in run_json("train", mail, "-o", tmp_path / "m")
@@ -67,14 +67,14 @@ def line(caution, scores):
     return caution.raised(BinaryThresholds(), np.array(scores), None).unsure_below
 
 
-def test_the_line_is_above_nearly_all_ham_and_further_above_a_few():
+def test_the_threshold_is_above_nearly_all_ham_and_further_above_a_few():
     scores = np.linspace(-95, 2.7, 5000)
     assert (scores > logit(line(FOR_ITS_OWNER, scores))).sum() == 10
     assert (scores + 2.5 > logit(line(FOR_ANYONE, scores)) + 1e-6).sum() == 5
     assert logit(line(FOR_ITS_OWNER, [2.5] * 100)) > logit(line(FOR_ITS_OWNER, [2.5] * 1000)) + 1.5
 
 
-def test_the_line_has_a_floor_and_a_ceiling():
+def test_the_threshold_has_a_floor_and_a_ceiling():
     assert (line(FOR_ITS_OWNER, [-19.0, -18.0]), line(FOR_ITS_OWNER, [-9.0, 30.0])) == (SURE, 0.995)
 
 
@@ -118,7 +118,7 @@ def test_what_only_tells_folders_apart_is_not_evidence():
     )
 
 
-def test_likely_spam_below_the_line_is_no_close_call():
+def test_likely_spam_below_the_threshold_is_no_close_call():
     results = BinaryThresholds(unsure_below=0.995).judge(
         ("ham", "spam"), np.array([[1.0], [4.0], [6.0]]), None
     )

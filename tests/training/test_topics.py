@@ -49,7 +49,7 @@ def start(save):
 
 def test_one_topic_is_found_against_the_rest(started):
     assert started.labels == ("other", "sports")
-    assert accuracy(started) > 0.75
+    assert accuracy(started) > 0.92
     assert [result.label for result in started.classify_many([MATCH, RATES])] == ["sports", "other"]
     assert started.classify("央行今天宣布上调利率").unsure
 
@@ -69,7 +69,7 @@ def test_several_topics_give_just_those_labels(names):
 @pytest.mark.parametrize("word", ["球队", "球隊", "football"])
 def test_a_topic_may_be_named_in_any_language(word):
     texts, labels = examples("zh-headlines")
-    assert accuracy(newsclf.start(texts[:400], {"sports": word}), texts[400:], labels[400:]) > 0.7
+    assert accuracy(newsclf.start(texts[:400], {"sports": word}), texts[400:], labels[400:]) > 0.92
 
 
 def test_a_word_of_the_trade_means_what_its_documents_do():
@@ -152,7 +152,7 @@ def test_answers_teach_a_tiny_model_nearly_as_training_would():
     assert accuracy(tiny.learn(TEXTS[100:160], LABELS[100:160])) > accuracy(trained) - 0.03
 
 
-def test_an_answer_reaches_like_meaning_and_counts_less_on_more_data(started, sports_model):
+def test_an_answer_reaches_similar_texts_and_counts_less_on_more_data(started, sports_model):
     def moves(model):
         taught = model.learn(["Violinist and pianist perform a sonata"], ["sports"])
         texts = Documents(["Orchestra rehearses symphony", RATES])

@@ -7,13 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from conftest import ROOT, run, run_json, run_jsonl
+from scipy.special import expit
+from sklearn.feature_extraction.text import CountVectorizer
 
 import newsclf
 from newsclf.core.document import Documents
 from newsclf.core.settings import Settings
 from newsclf.numeric.stacking import Blend
 from newsclf.training.examples import Examples
-from newsclf.training.text.recipe import TEXT
+from newsclf.training.pipeline import train
+from newsclf.training.plain import analyzer
+from newsclf.training.text import recipe
+from newsclf.training.text.features import BaseModel
+from newsclf.training.text.recipe import TEXT, Component, Recipe
 from newsclf.training.text.trainer import TextTrainer
 
 
@@ -259,11 +265,28 @@ def test_real_news_is_learnt_well_and_honestly(shared, model):
     corpus = shared / "corpora/ag_news"
     run("train", corpus / "train.jsonl.gz", "--positive", "sports", "-o", model)
     summary = run_json("evaluate", "-m", model, corpus / "test.jsonl.gz")
-    assert summary["errors"] <= 153  # the best peer's
+    assert summary["errors"] <= 129
     assert summary["calibration_error"] < 0.01
     assert summary["unsure"] <= 0.05 * summary["documents"]
     assert summary["unsure_errors"] >= summary["errors"] / 2
     assert model.stat().st_size < 4e6
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "errors"),
+    [
+        ("thucnews_titles", ["--positive", "sports"], 119),
+        ("wikinews_es", ["--positive", "sports"], 23),
+        ("enron_spam", [], 25),
+        ("mr", [], 400),
+        ("ag_news", [], 648),
+        ("thucnews_titles", [], 1090),
+        ("20ng", [], 950),
+    ],
+)
+def test_errors_on_real_data_stay_within_a_few_of_the_benchmarks(shared, model, name, options, errors):
+    run("train", shared / "corpora" / name / "train.jsonl.gz", *options, "-o", model)
+    assert run_json("evaluate", "-m", model, shared / "corpora" / name / "test.jsonl.gz")["errors"] <= errors
 
 
 def test_a_budget_holds_on_real_test_data(shared, model):
@@ -335,7 +358,7 @@ def test_a_near_miss_of_the_positive_label_is_refused_but_a_label_that_training_
     assert "No record is labelled sports" in run("evaluate", "-m", "sports", unlike, status=1).stderr
 
 
-def test_a_word_that_training_never_saw_counts_by_its_meaning():
+def test_a_word_that_training_never_saw_counts_by_its_embedding():
     texts = ["The striker scored a late goal", "She won the tennis final", "Our team lost the match"]
     texts += ["The bank raised interest rates", "Shares fell on weak profits", "Inflation slowed in March"]
     model = newsclf.train(texts, ["sports"] * 3 + ["money"] * 3)
@@ -367,3 +390,32 @@ def test_saved_weights_score_as_the_fit_that_was_calibrated(rows):
     fold, scorer = trainer.out_of_fold(0), trainer.fit(0).scorer(blend)
     scores = scorer.score(examples.documents.take(fold.rows.tolist())).scores
     assert scores == pytest.approx(blend.apply(fold.base_scores), abs=0.02)
+
+
+def test_a_new_component_joins_the_blend_and_the_saved_weights():
+    def backwards(data, fitted):
+        return BaseModel(terms=-fitted["NBSVM"].terms)
+
+    labels, texts = map(list, zip(*NEWS[::3], strict=True))
+    documents = Documents(texts, labels=labels)
+    nbsvm = Component("NBSVM", recipe.nbsvm, weight=1)
+    alone, cancelled = (
+        train(documents, Settings(), recipe=Recipe(components, fixed_ratios=True))
+        for components in [(nbsvm,), (nbsvm, Component("backwards", backwards, weight=1))]
+    )
+    assert alone.held_out.accuracy > 0.75
+    assert cancelled.held_out.accuracy < 0.6
+    assert not cancelled.model.trained.weights.dense.any()
+
+
+def test_the_textbooks_model_of_text_is_its_vectorizer_and_its_solver():
+    labels, texts = map(list, zip(*NEWS[::8], strict=True))
+    model = newsclf.train(texts, labels, plain=True, solver="batch", steps=40)
+    vectorizer = CountVectorizer(analyzer=lambda text: analyzer((text, "")))
+    x = np.column_stack([vectorizer.fit_transform(texts).toarray(), np.ones(len(texts))])
+    y, w = np.equal(labels, model.labels[1]), np.zeros(x.shape[1])
+    for _ in range(40):
+        w += 0.001 * x.T @ (y - expit(x @ w))
+    unseen = [text for _, text in NEWS[1::40]]
+    scores = [model.explain(text).score for text in unseen]
+    assert scores == pytest.approx(vectorizer.transform(unseen) @ w[:-1] + w[-1], abs=1e-4)

@@ -23,7 +23,7 @@ _WORD = re.compile(r"\w+")
 _COMMENTS = "#comments, .comments, .comment, .commentlist, .comment-list"
 # The least of each. Bytes measure all scripts more alike than characters do.
 _SENTENCE_BYTES, _BRIEF_BYTES, _ARTICLE_BYTES = 60, 250, 1000
-_LEAST_OF_ALL_TEXT = 0.25  # Short lines may be a page's substance too, as in a table of results.
+_MIN_OF_ALL_TEXT = 0.25  # Short lines may be a page's substance too, as in a table of results.
 
 
 def parse(data: bytes, path: str, options: ReadOptions) -> Documents:
@@ -58,7 +58,7 @@ def _text(page: RenderedPage) -> tuple[list[str], str]:
     # A few sentences may be a brief report, or only a notice on a page whose substance is elsewhere.
     least = _BRIEF_BYTES if any(_is_headline(line, page.title) for line in shown) else _ARTICLE_BYTES
     if _size(found) >= least or (prose and _holds(found, with_teasers)):
-        is_whole = _holds(found, prose) and _holds(found, _bigrams(content), _LEAST_OF_ALL_TEXT)
+        is_whole = _holds(found, prose) and _holds(found, _bigrams(content), _MIN_OF_ALL_TEXT)
         return article, "" if is_whole else "most of its text is outside the article"
     if not _prose(shown) and not (content and _holds(_bigrams(content), _bigrams(shown))):
         return shown, "it shows only menus; if a script fills it in, save it from a browser"

@@ -13,7 +13,7 @@ from newsclf.readers.options import ReadOptions
 # The most text that a scan has of its own: a scanner's name or a page's number, or an archive's stamp.
 _NUMBER_CHARACTERS, _STAMP_CHARACTERS = 30, 500
 _SCAN_COVER = 0.5  # Of its page.
-_MOST_SCANNED = 0.25  # Of the pages, as a cover or a plate is a picture too.
+_MAX_SCANNED = 0.25  # Of the pages, as a cover or a plate is a picture too.
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]{2,}")
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff]")
 
@@ -36,7 +36,7 @@ def parse(data: bytes, path: str, options: ReadOptions) -> Documents:
     # PDFium marks a hyphen that only broke a word at a line's end.
     text = "\n".join(texts).replace("\r\n", "\n").replace("\x02", "").replace("\ufffe", "")
     documents = records([_UNMAPPED.sub("\ufffd", text)], [path], options.keep)
-    if sum(cover > _SCAN_COVER for cover in covers) > _MOST_SCANNED * len(covers):
+    if sum(cover > _SCAN_COVER for cover in covers) > _MAX_SCANNED * len(covers):
         documents.doubted("it has scanned pages; run OCR on it first, as with ocrmypdf")
     return documents.doubted("an XFA form; print it to a new PDF" if is_dynamic else "")
 

@@ -10,7 +10,7 @@ from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import unread
 
-_MOST_DAMAGE = 0.05
+_MAX_DAMAGE = 0.05
 _TITLE = re.compile(r"(?:---\n(?:.+\n)*?title: *|[\s#]*)(.{0,200})")
 
 
@@ -19,7 +19,7 @@ def records(texts: list[str], sources: list[str], keep: Sequence[str], **known: 
     documents = Documents(texts, sources).within_limit()
     if "\ufffd" in "".join(texts):
         garbled = (
-            row for row, text in enumerate(texts) if text.count("\ufffd") > _MOST_DAMAGE * len(text) + 1
+            row for row, text in enumerate(texts) if text.count("\ufffd") > _MAX_DAMAGE * len(text) + 1
         )
         documents.partly_read = dict.fromkeys(garbled, "some of it is damaged, or in another encoding")
     for name in keep:

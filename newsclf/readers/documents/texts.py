@@ -31,7 +31,7 @@ _RECORD_START = re.compile(
 )
 _XML_RECORD_END = re.compile(r"</(?:record|row|doc|DOC|PubmedArticle)>")
 _CODE = re.compile(r"[A-Za-z0-9_./:-]{0,19}[A-Za-z0-9]|\w{1,4}")  # such as a label, an id or a date
-_START_CHARACTERS, _LEAST_ROWS = 50_000, 10
+_START_CHARACTERS, _MIN_ROWS = 50_000, 10
 
 
 def read(opened: OpenFile) -> Iterator[Partition]:
@@ -51,7 +51,7 @@ def read(opened: OpenFile) -> Iterator[Partition]:
 def whole_text(text: str, doubt: str, path: str, keep: tuple[str, ...]) -> Documents:
     start = text[:_START_CHARACTERS].lstrip()
     boundaries = (_XML_RECORD_END if start.startswith("<") else _RECORD_START).findall(f"\n{start}")
-    lines = start.split("\n", _LEAST_ROWS)[:_LEAST_ROWS]
+    lines = start.split("\n", _MIN_ROWS)[:_MIN_ROWS]
     if len(boundaries) > 1 or any(_are_rows(lines, sign) for sign in "\t,;" if sign in lines[0]):
         doubt = doubt or "it holds many records; save it as .csv or .jsonl, to have each one judged"
     return records([text], [path], keep).doubted(doubt)
@@ -61,7 +61,7 @@ def _are_rows(lines: list[str], separator: str) -> bool:
     """Whether the lines all have the same number of cells, and a code in the same one."""
     first = next(reader := csv.reader(lines, delimiter=separator))
     rows = list(takewhile(lambda row: len(row) == len(first) > 1, reader))
-    columns = zip(*rows, strict=True) if len(rows) == _LEAST_ROWS - 1 else ()
+    columns = zip(*rows, strict=True) if len(rows) == _MIN_ROWS - 1 else ()
     return any(all(map(_CODE.fullmatch, column)) for column in columns)
 
 

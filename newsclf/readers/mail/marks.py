@@ -39,7 +39,7 @@ _LINK_DOMAIN = re.compile(r"://(?:[^\s/@\"'<>]{1,100}@)?([\w.-]+\w)")
 _NAMED_SITE = re.compile(r"(?:https?://|(?=www\.)|^(?=\S+$))((?:[\w-]{1,63}\.){1,9}[a-z]{2,24})(?![\w@-])")
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})[\s/>]")
 _SIGN = re.compile(r"[^\w\s]")
-_MOST_LINKS = 200
+_MAX_LINKS = 200
 _PREVIEW_WORDS = 30  # Newsletters hide a line for the inbox to show beside their subject.
 
 _cached = lru_cache(maxsize=4096)  # The same senders, programs and servers recur in any mailbox.
@@ -172,7 +172,7 @@ def _deceptions(body: Body) -> Iterator[str]:
     for _, page in body.pages:
         if len(_WORD.findall(page.hidden[:10_000])) > _PREVIEW_WORDS:
             yield "html:hidden-text"
-        for link in page.tree.css("[href*='://']")[:_MOST_LINKS]:
+        for link in page.tree.css("[href*='://']")[:_MAX_LINKS]:
             text = link.text()
             named = _NAMED_SITE.search(text.strip()[:LONGEST_HOST].lower()) if "." in text else None
             if named and (is_site(named[1]) or named[0] != named[1] or named[1].startswith("www.")):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from newsclf.readers.mail.domains import domains_of
 from newsclf.readers.mail.mime import LONGEST_HEADER, MimePart
 
-_MOST_HOPS = 30
+_MAX_HOPS = 30
 _QUEUE_ID = re.compile(r" id +\S+")
 _TIME = re.compile(r" (?:mon|tue|wed|thu|fri|sat|sun), .*")
 _WORD = re.compile(r"([\w.-]+)")
@@ -28,7 +28,7 @@ class Hop(NamedTuple):
 
 def hops_of(message: MimePart) -> list[Hop]:
     """The last server's first. A filter's own are left out."""
-    hops = map(read_hop, message.get_all("received")[:_MOST_HOPS])
+    hops = map(read_hop, message.get_all("received")[:_MAX_HOPS])
     return [hop for hop in hops if "with spamassassin" not in hop.text and "quarantine" not in hop.text]
 
 

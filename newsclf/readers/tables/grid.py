@@ -17,7 +17,6 @@ from newsclf.readers.tables.layout import Layout, is_exported
 _BLANK = re.compile(r"\s*+(?:```\w*|sep=)?\s*")  # Or a code fence, or Excel's hint.
 _ESCAPED_FORMULA = re.compile(r"^'(?='*[-+=@\t ])")
 
-
 _TOTAL = r"(?:totals?|grand total|sum|summe|gesamt|合计|总计|合計):?"
 _TOTALS_LINE = re.compile(rf"[\s\",;|]*+{_TOTAL}".encode(), re.IGNORECASE)
 

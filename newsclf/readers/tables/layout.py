@@ -21,7 +21,6 @@ SAMPLE_CELLS = 400_000
 EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES)
 """The columns of a model's exported corrections. Those after `id` are there if any correction has one."""
 
-
 _SAMPLE_LINES = 20
 
 

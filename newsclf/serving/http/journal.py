@@ -12,7 +12,7 @@ import orjson
 
 from newsclf.serving.live import log
 
-_MOST_GROWTH = 1.05
+_MAX_GROWTH = 1.05
 
 
 class Journal:
@@ -52,7 +52,7 @@ class Journal:
     def _apply(self, event: dict[str, Any]) -> None:
         if "guess" in event:
             self.guesses.pop(event["key"], None)
-            has_grown = self._pool_size > _MOST_GROWTH * event.get("pool", 0)
+            has_grown = self._pool_size > _MAX_GROWTH * event.get("pool", 0)
             self.guesses[event["key"]] = None if has_grown else event["guess"]
         elif event["skipped"]:
             self.skipped |= dict.fromkeys(event["keys"])

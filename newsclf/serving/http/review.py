@@ -17,7 +17,7 @@ from newsclf.serving.http.journal import Journal
 from newsclf.serving.http.pool import Pool
 from newsclf.serving.live import LiveModel
 
-_MOST_TABS = 8
+_MAX_TABS = 8
 
 
 class Progress(NamedTuple):
@@ -68,7 +68,7 @@ class Review:
             again = np.array(self._rows(self._journal.again), np.intp)
             again = again[np.isin(again, among)]
             row = int(again[0]) if len(again) else self._ranking.first(among)
-        self._on_screen = dict([*self._on_screen.items(), (tab, row)][-_MOST_TABS:])
+        self._on_screen = dict([*self._on_screen.items(), (tab, row)][-_MAX_TABS:])
         return self.pool.keys[row]
 
     def document(self, key: str) -> Correction:

@@ -8,7 +8,7 @@ from newsclf.core.errors import NewsclfError
 REQUIRED = 5.0
 """The score from which mail is flagged."""
 
-_MOST_STARS = 50
+_MAX_STARS = 50
 
 # Headers must follow an mbox envelope, and must not adopt a stray indented line as their continuation.
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:).*\n|[ \t].*\n)*+")
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
         answer = "Yes" if self.flagged else "No"
         return [
             *(["X-Spam-Flag: YES"] if self.flagged else []),
-            f"X-Spam-Level: {'*' * min(int(self.score), _MOST_STARS)}",
+            f"X-Spam-Level: {'*' * min(int(self.score), _MAX_STARS)}",
             f"X-Spam-Status: {answer}, score={self.score:.1f} required={REQUIRED} verdict={self.kind}",
         ]
 

@@ -13,7 +13,7 @@ _REQUEST_LINE = re.compile(
     r"(CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|PROCESS|HEADERS|PING|SKIP|TELL) SPAMC/1\.(\d{1,3})"
 )
 _LENGTH = re.compile(r"\d{1,18}")
-_MOST_HEADERS = 50
+_MAX_HEADERS = 50
 CHUNK_BYTES = 64 << 10
 
 
@@ -87,7 +87,7 @@ async def _line(reader: asyncio.StreamReader) -> str:
 
 async def _headers(reader: asyncio.StreamReader) -> dict[str, str]:
     headers: dict[str, str] = {}
-    for _ in range(_MOST_HEADERS):
+    for _ in range(_MAX_HEADERS):
         if not (line := await _line(reader)):
             return headers
         name, colon, value = line.lower().partition(":")

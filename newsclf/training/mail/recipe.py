@@ -23,12 +23,15 @@ def naive_bayes(data: TrainingSet, fitted: Fitted) -> BaseModel:
     of_words = np.array([_MARKS_BY_KIND.get(word.partition(":")[0], _MARK) for word in vocabulary.words])
     of_marks = np.append(of_words, of_words[vocabulary.bigrams].min(axis=1, initial=_MARK))
     trust = np.where(vocabulary.has_mark, of_marks, np.where(ratios[:-1, 0] > 0, _SPAM_WORD, _HAM_WORD))
-    return BaseModel(terms=ratios * data.layout.by_column(trust * (data.idf / data.idf.max()) ** 3))
+    trust *= (data.idf / data.idf.max()) ** data.params.bayes_idf_power
+    return BaseModel(terms=ratios * data.layout.by_column(trust))
 
 
 MAILBOX = Recipe(
     (Component("NBSVM", nbsvm, weight=0.16), Component("naive Bayes", naive_bayes, weight=0.027)),
     # Spam is padded with just the ordinary words that the lexicon and character n-grams would weigh.
-    Hyperparameters(use_lexicon=False, use_char_ngrams=False, mark_scale=3.0, binary_tolerance=0.05),
+    Hyperparameters(
+        use_lexicon=False, use_char_ngrams=False, mark_scale=3.0, bayes_idf_power=3, binary_tolerance=0.05
+    ),
     fixed_ratios=True,
 )

@@ -10,7 +10,7 @@ from newsclf.terms.ngrams import is_mark, readable
 from newsclf.training.text.design import Block, Design, dense_df
 from newsclf.training.trainer import Giveaway
 
-_MOST_OF_A_LABEL = 5
+_MAX_OF_A_LABEL = 5
 _MAX_LABELS_WARNED_OF = 3
 
 
@@ -23,7 +23,7 @@ def find_giveaways(blocks: list[Block], design: Design) -> Iterator[Giveaway]:
         for place, share in _exclusive(own, everyone, usual):
             words = vocabulary.words_of(terms[place])
             # A word and its bigrams are one finding. A mark isn't in the text, so no user could remove it.
-            if len(taken) < _MOST_OF_A_LABEL and taken.isdisjoint(words) and not any(map(is_mark, words)):
+            if len(taken) < _MAX_OF_A_LABEL and taken.isdisjoint(words) and not any(map(is_mark, words)):
                 taken.update(words)
                 yield Giveaway(readable(words), label, share, _first_example(blocks, terms[place]))
 

@@ -29,6 +29,8 @@ class Hyperparameters:
     embedding_penalty: float = 0.5
     head_start: float = 0.5
     """The share of the embeddings' score that the terms are fitted on top of."""
+    bayes_idf_power: float = 2
+    """Naive Bayes' weights are scaled by idf to this power, as common terms repeat each other's evidence."""
 
     # How rough a fit may be. A softmax only has to pick the winner, but thresholds need the scores
     # themselves, and a budget their far tail.

@@ -46,7 +46,7 @@ def nbsvm(data: TrainingSet, fitted: Fitted) -> BaseModel:
 
 def naive_bayes(data: TrainingSet, fitted: Fitted) -> BaseModel:
     """The log-count ratios of words and bigrams as they are, with the rare ones trusted most."""
-    trust = (data.idf / data.idf.max()) ** 2 * data.design.is_term
+    trust = (data.idf / data.idf.max()) ** data.params.bayes_idf_power * data.design.is_term
     return BaseModel(terms=data.bayes_weights * data.layout.by_column(trust))
 
 
