@@ -125,7 +125,7 @@ def trained_on(mix: list[Part]) -> LinearModel:
     model = train(documents, settings, weights=weights).model
     with ThreadPoolExecutor(1) as threads:
         fit = TextTrainer(Examples.of(documents, settings, weights), settings, threads, TEXT).fit()
-    return finished(replace(model, trained=pruned(fit.scorer(BLEND))), PRIOR)
+    return finished(replace(model, trained=pruned(fit.make_scorer(BLEND))), PRIOR)
 
 
 def sports(corpora: Path) -> LinearModel:

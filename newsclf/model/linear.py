@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypedDict, cast
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 from newsclf.core.arrays import require
 from newsclf.core.document import TAG_BREAK, Documents
@@ -44,6 +44,8 @@ class About(TypedDict):
     settings: dict[str, Any]
     ascent: dict[str, Any]
     held_out_accuracy: float | None
+    blend: NotRequired[dict[str, float]]
+    """The weight of each of the recipe's components."""
 
 
 def _check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:
@@ -54,7 +56,7 @@ def _check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:
         about["documents"] >= 0, set(counts) == set(labels), isinstance(about["ascent"]["converged"], bool)
     )
     require(isinstance(history, list), *(isinstance(number, _NUMBER) for number in history))
-    require(*(isinstance(counts[label], _NUMBER) for label in labels))
+    require(*(isinstance(number, _NUMBER) for number in [*counts.values(), *about.get("blend", {}).values()]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -46,6 +46,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         ending = "converged" if ascent["converged"] else "stopped"
         solver = f"{settings['solver']}, {plain}penalty {settings['penalty']:g}"
         yield "Solver", f"{solver}; {ending} after {counted(steps, 'step')}"
+    if blend := model.get("blend"):
+        yield "Blend", " + ".join(f"{weight:g} × {name}" for name, weight in blend.items())
     if model["positive"] is not None:
         band = f"unsure from {chance(model['unsure_from'])} to {chance(model['unsure_below'])}"
         yield "Verdict", f"{model['positive']} from a probability of {chance(model['threshold'])}; {band}"

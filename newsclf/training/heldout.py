@@ -82,7 +82,7 @@ class HeldOut:
 
     def thresholds(self, budget: float | None) -> Thresholds:
         thresholds = thresholds_for(self.examples.output).expecting(self.evidence)
-        if self.evidence is not None:
+        if self.evidence is not None:  # for text, fit a softmax's temperature or each tag's threshold
             thresholds = thresholds.fitted(self.scores, self.answers)
         if budget is None:
             return thresholds

@@ -64,14 +64,15 @@ def train(
         progress(f"Counting the terms of {counted(len(examples), 'document')}")
         trainer = _trainer(examples, settings, threads, recipe)
         fitting = threads.submit(trainer.fit)  # the longest fit, so the folds' run beside it
-        scores = _cross_validate(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
-        solution, blended = fitting.result()
+        out_of_fold = _cross_validate(trainer, _folds_to_hold_out(trainer, every_fold), threads, progress)
+        solution, make_scorer = fitting.result()
         if solution.converged:  # or the fault may be the solver's
-            check_labels_learnt(scores)
+            check_labels_learnt(out_of_fold)
+        blend = out_of_fold.blend if out_of_fold else trainer.default_blend
         # On one of the same threads, this reuses the memory that the fits have freed.
-        scorer = threads.submit(blended, scores.blend if scores else trainer.default_blend)
-        thresholds, temporal = _thresholds(trainer, scores)
-        held_out = scores.under(thresholds, budget) if scores else None
+        scorer = threads.submit(make_scorer, blend)
+        thresholds, temporal = _thresholds(trainer, out_of_fold)
+        held_out = out_of_fold.under(thresholds, budget) if out_of_fold else None
         giveaways, trained = trainer.giveaways(), scorer.result()
 
     about = About(
@@ -82,11 +83,13 @@ def train(
         ascent=solution.summary(),
         held_out_accuracy=held_out.accuracy if held_out else None,
     )
+    if trainer.components:
+        about["blend"] = dict(zip(trainer.components, blend.weights.round(3).tolist(), strict=True))
     model = LinearModel(examples.labelling, trained, thresholds, about, privacy=documents.privacy)
-    if scores and held_out and not documents.rows:
-        held_out = replace(held_out, explain=_explainer(trainer, scores, model))
+    if out_of_fold and held_out and not documents.rows:
+        held_out = replace(held_out, explain=_explainer(trainer, out_of_fold, model))
 
-    if not scores:
+    if not out_of_fold:
         notes.append(
             "There are too few different examples to estimate a score. "
             "Give 10 or more of each label, not counting copies."
@@ -98,7 +101,9 @@ def train(
     elif budget:
         warnings.append(f"There is too little data to promise at most {budget * 100:g}% false positives.")
     warnings += giveaway_warnings(giveaways, model.labels)
-    return Training(model, examples, trainer.folds, held_out, giveaways, notes, warnings, temporal, scores)
+    return Training(
+        model, examples, trainer.folds, held_out, giveaways, notes, warnings, temporal, out_of_fold
+    )
 
 
 @contextmanager
@@ -139,23 +144,23 @@ def _cross_validate(trainer: Trainer, folds: int, threads: Executor, progress: P
     return HeldOut.of(trainer.examples, done, trainer.default_blend, trainer.fit_blend) if done else None
 
 
-def _thresholds(trainer: Trainer, scores: HeldOut | None) -> tuple[Thresholds, TemporalHoldOut | None]:
+def _thresholds(trainer: Trainer, out_of_fold: HeldOut | None) -> tuple[Thresholds, TemporalHoldOut | None]:
     budget = trainer.settings.max_false_positives
-    if scores and trainer.examples.is_for_spam_filter:
-        return filter_thresholds(scores, trainer.folds, budget)
-    return scores.thresholds(budget) if scores else thresholds_for(trainer.examples.output), None
+    if out_of_fold and trainer.examples.is_for_spam_filter:
+        return filter_thresholds(out_of_fold, trainer.folds, budget)
+    return out_of_fold.thresholds(budget) if out_of_fold else thresholds_for(trainer.examples.output), None
 
 
-def _explainer(trainer: Trainer, scores: HeldOut, model: LinearModel) -> Explainer:
+def _explainer(trainer: Trainer, out_of_fold: HeldOut, model: LinearModel) -> Explainer:
     """Explain a held-out document by the fit that scored it. That is redone, to spare the memory."""
     ends = np.cumsum(list(map(len, trainer.folds.rows)))
 
     @cache
     def model_without(fold: int) -> LinearModel:
-        return replace(model, trained=trainer.fit(fold).scorer(scores.blend))
+        return replace(model, trained=trainer.fit(fold).make_scorer(out_of_fold.blend))
 
     def explained(row: int, column: int) -> Explanation:
-        document = scores.examples.documents.take([int(scores.rows[row])])
+        document = out_of_fold.examples.documents.take([int(out_of_fold.rows[row])])
         return next(explain(model_without(int(ends.searchsorted(row, "right"))), document, column))
 
     return explained

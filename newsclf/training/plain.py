@@ -28,7 +28,10 @@ _MAX_WEIGHTS = 4_000_000
 
 
 def analyzer(document: tuple[str, str]) -> list[str]:
-    """List the words and bigrams of a text and its marks. The first and last words pair with a boundary."""
+    """List the words and bigrams of a text, and of any marks from a mail's headers, such as `from:a.com`.
+
+    A boundary token stands at each end, so two of the bigrams say how the text opens and closes.
+    """
     text, marks = document
     tokens = tokenize([text], [marks] if marks else [])
     words = tokens.spellings(np.arange(len(tokens.starts)))

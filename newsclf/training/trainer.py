@@ -1,7 +1,7 @@
 """What the pipeline asks of a way to fit: a recipe for text, a table of numbers, or the textbook's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ SOLVERS: dict[str, Solver] = {solver.__name__: solver for solver in (newton, bat
 
 class Fit(NamedTuple):
     solution: Solution
-    scorer: Callable[[Blend], Scorer]
+    make_scorer: Callable[[Blend], Scorer]
     """It waits for the blend, which the out-of-fold scores give."""
 
 
@@ -43,6 +43,7 @@ class Trainer(ABC):
     examples: Examples
     settings: Settings
     folds: Folds
+    components: Sequence[str] = ()
     default_blend = Blend(np.ones(1))
 
     @abstractmethod
@@ -50,7 +51,7 @@ class Trainer(ABC):
         """Fit all the folds, or all but one."""
 
     def out_of_fold(self, fold: int) -> OutOfFold:
-        rows, scorer = self.folds.rows[fold], self.fit(fold).scorer(self.default_blend)
+        rows, scorer = self.folds.rows[fold], self.fit(fold).make_scorer(self.default_blend)
         scores, evidence, _ = scorer.score(self.examples.documents.take(rows.tolist()))
         return OutOfFold(rows, scores[None], evidence)
 

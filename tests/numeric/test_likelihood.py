@@ -53,7 +53,7 @@ def stacked(base_scores, answers, labels):
     )
 
 
-def text_features(random, answers, labels, dense_from=0):
+def text_features(random, answers, labels, common_from=0):
     """Two blocks of 5 words, which share 4 n-grams, and 3 bigrams. Every document holds the first word."""
     counts = random.poisson([1, 1, 0.2, 1, 0.15, 1, 0.2, 0.1], (ROWS, 8)).astype(np.float32)
     counts[:, 0] = 1
@@ -64,11 +64,11 @@ def text_features(random, answers, labels, dense_from=0):
     )
     embeddings = Embeddings(lexicon.load(()), np.zeros(8), sparse.csr_array((8, 0)), np.zeros((0, 0)))
     df = (counts > 0).sum(axis=0)
-    is_dense = np.append(df, char_ngrams.T @ df[:5]) >= dense_from
-    design = Design(examples, vocabulary, char_ngrams, embeddings, is_dense, min_df=1, cost=0)
+    is_common = np.append(df, char_ngrams.T @ df[:5]) >= common_from
+    design = Design(examples, vocabulary, char_ngrams, embeddings, is_common, min_df=1, cost=0)
     blocks = [design.block(rows, sparse.csr_array(counts[rows])) for rows in np.split(np.arange(ROWS), [18])]
     data = TrainingSet(design, blocks, Hyperparameters(), Settings())
-    return ScaledRows(data.rows, data.scale.astype(float))
+    return ScaledRows(data.rows, (data.scale + data.layout.pack(0, 0, bias=0.1)).astype(float))
 
 
 @pytest.fixture(params=[2, 4], ids=["sigmoid", "softmax"])
@@ -94,7 +94,7 @@ def problem(request, output):
         "dense": Matrix(random.normal(size=(ROWS, 5))),
         "sparse": Matrix(sparse.csr_array(random.poisson(0.5, (ROWS, 7)))),
         "text": text_features(random, answers, labels),
-        "text with rare terms": text_features(random, answers, labels, dense_from=12),
+        "text with rare terms": text_features(random, answers, labels, common_from=12),
     }[request.param]
     likelihood = Likelihood(
         features, targets, output, 0.3, random.normal(size=targets.shape[1]), random.uniform(0, 3, ROWS)

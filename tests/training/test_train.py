@@ -387,14 +387,14 @@ def test_saved_weights_score_as_the_fit_that_was_calibrated(rows):
     with ThreadPoolExecutor(1) as threads:
         trainer = TextTrainer(examples, Settings(), threads, TEXT)
     blend = Blend(np.linspace(0.5, 1, len(trainer.default_blend.weights)))  # so that every component counts
-    fold, scorer = trainer.out_of_fold(0), trainer.fit(0).scorer(blend)
+    fold, scorer = trainer.out_of_fold(0), trainer.fit(0).make_scorer(blend)
     scores = scorer.score(examples.documents.take(fold.rows.tolist())).scores
     assert scores == pytest.approx(blend.apply(fold.base_scores), abs=0.02)
 
 
 def test_a_new_component_joins_the_blend_and_the_saved_weights():
     def backwards(data, fitted):
-        return BaseModel(terms=-fitted["NBSVM"].terms)
+        return BaseModel(term_weights=-fitted["NBSVM"].term_weights)
 
     labels, texts = map(list, zip(*NEWS[::3], strict=True))
     documents = Documents(texts, labels=labels)
@@ -419,3 +419,20 @@ def test_the_textbooks_model_of_text_is_its_vectorizer_and_its_solver():
     unseen = [text for _, text in NEWS[1::40]]
     scores = [model.explain(text).score for text in unseen]
     assert scores == pytest.approx(vectorizer.transform(unseen) @ w[:-1] + w[-1], abs=1e-4)
+
+
+@pytest.mark.parametrize("labels", [2, 6], ids=["dense weights", "sparse weights"])
+def test_any_component_is_explained_exactly_and_shown_in_the_blend(labels):
+    def centroids(data, fitted):
+        return BaseModel(term_weights=data.rows.transposed_times(data.targets / data.targets.sum(axis=0)))
+
+    texts = [text for _, text in NEWS[::3]]
+    documents = Documents(texts, labels=[str(len(text) % labels) for text in texts])
+    with_centroids = Recipe((*TEXT.components, Component("centroids", centroids, weight=5)))
+    model = newsclf.Model.of(train(documents, Settings(), recipe=with_centroids).model)
+    assert list(model.inspect()["blend"]) == ["embeddings", "NBSVM", "naive Bayes", "centroids"]
+    for why in map(model.explain, texts[:20]):
+        assert expit(why.score) == pytest.approx(why.result.probabilities[why.toward], abs=1e-5)
+    unpacked = Component("mine", lambda data, fitted: BaseModel(term_weights=np.ones((7, 1))))
+    with pytest.raises(ValueError, match="mine must give weights that are packed"):
+        train(documents, Settings(), recipe=Recipe((unpacked,)))

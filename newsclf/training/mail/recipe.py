@@ -24,7 +24,7 @@ def naive_bayes(data: TrainingSet, fitted: Fitted) -> BaseModel:
     of_marks = np.append(of_words, of_words[vocabulary.bigrams].min(axis=1, initial=_MARK))
     trust = np.where(vocabulary.has_mark, of_marks, np.where(ratios[:-1, 0] > 0, _SPAM_WORD, _HAM_WORD))
     trust *= (data.idf / data.idf.max()) ** data.params.bayes_idf_power
-    return BaseModel(terms=ratios * data.layout.by_column(trust))
+    return BaseModel(term_weights=ratios * data.layout.by_column(trust))
 
 
 MAILBOX = Recipe(

@@ -7,7 +7,7 @@ import numpy as np
 from newsclf.core.arrays import Floats
 from newsclf.core.wording import listed, percent
 from newsclf.terms.ngrams import is_mark, readable
-from newsclf.training.text.design import Block, Design, dense_df
+from newsclf.training.text.design import Block, Design, common_df
 from newsclf.training.trainer import Giveaway
 
 _MAX_OF_A_LABEL = 5
@@ -15,8 +15,8 @@ _MAX_LABELS_WARNED_OF = 3
 
 
 def find_giveaways(blocks: list[Block], design: Design) -> Iterator[Giveaway]:
-    vocabulary, terms = design.vocabulary, design.dense[design.dense < design.terms]
-    *of_labels, everyone = dense_df(blocks)[: len(terms)].T
+    vocabulary, terms = design.vocabulary, design.common[design.common < design.n_terms]
+    *of_labels, everyone = common_df(blocks)[: len(terms)].T
     usual = 0.4 if len(of_labels) == 2 else 0.8  # a narrow topic rightly has words of its own
     for label, own in enumerate(of_labels):
         taken: set[str] = set()

@@ -39,8 +39,8 @@ class Hyperparameters:
     softmax_tolerance: float = 0.15
     embedding_tolerance: float = 0.1
 
-    # With more scores than `few_scores`, a term in fewer documents than `dense_from` gets a weight only for
+    # With more scores than `few_scores`, a term in fewer documents than `common_from` gets a weight only for
     # the labels of those documents. That keeps the number of weights in step with the size of the data.
     few_scores: int = 4
-    dense_from: int = 20
+    common_from: int = 20
     max_weights: int = 8_000_000

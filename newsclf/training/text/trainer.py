@@ -34,13 +34,13 @@ _MIN_TERMS, _MIN_DENSE_TERMS = 200_000, 50_000
 
 class TextTrainer(Trainer):
     def __init__(self, examples: Examples, settings: Settings, threads: Executor, recipe: Recipe) -> None:
-        params, documents, scores = recipe.params, examples.documents, len(examples.prior)
+        params, documents, n_scores = recipe.params, examples.documents, len(examples.prior)
         self.examples, self.settings = examples, settings.with_penalty(params.penalty)
 
         # Only Newton's method takes sparse weights. One costs its column's documents times their labels.
-        is_sparse = scores > params.few_scores and settings.solver == "newton"
-        dense_from = min(max(params.dense_from, isqrt(2 * scores)), len(examples)) if is_sparse else 0
-        max_terms = max(params.max_weights // scores, _MIN_TERMS if is_sparse else _MIN_DENSE_TERMS)
+        is_sparse = n_scores > params.few_scores and settings.solver == "newton"
+        common_from = min(max(params.common_from, isqrt(2 * n_scores)), len(examples)) if is_sparse else 0
+        max_terms = max(params.max_weights // n_scores, _MIN_TERMS if is_sparse else _MIN_DENSE_TERMS)
         min_df = 1 if sum(map(len, documents.texts + documents.marks)) < params.small_corpus else 2
         corpus = vectorize(
             documents.texts,
@@ -59,15 +59,16 @@ class TextTrainer(Trainer):
         tf = list(threads.map(partial(_tf, corpus), chain(*parts)))
         df = reduce(add, (np.bincount(part.indices, minlength=part.shape[1]) for part in tf))
         known = lexicon.select(corpus.vocabulary, df) if params.use_lexicon else lexicon.load(())
-        is_dense = np.append(df, corpus.char_ngrams.T @ df[: len(corpus.vocabulary.words)]) >= dense_from
-        cost = sum(part.nnz for part in tf) * scores
+        is_common = np.append(df, corpus.char_ngrams.T @ df[: len(corpus.vocabulary.words)]) >= common_from
+        cost = sum(part.nnz for part in tf) * n_scores
         embeddings = Embeddings.find(known, corpus.vocabulary)
         self._design = Design(
-            examples, corpus.vocabulary, corpus.char_ngrams, embeddings, is_dense, min_df, cost
+            examples, corpus.vocabulary, corpus.char_ngrams, embeddings, is_common, min_df, cost
         )
         blocks = threads.map(self._design.block, chain(*parts), tf)
         self._blocks = [[next(blocks) for _ in fold] for fold in parts]
         self._recipe, self.default_blend = recipe, recipe.default_blend
+        self.components = [component.name for component in recipe.components]
 
     def fit(self, without: int | None = None) -> Fit:
         rows, models = self._fit(without)
@@ -77,7 +78,7 @@ class TextTrainer(Trainer):
     def out_of_fold(self, fold: int) -> OutOfFold:
         seen, models = self._fit(fold)
         rows = Rows(self._blocks[fold], seen.layout, seen.norms)
-        return OutOfFold(rows.examples, np.stack(list(map(rows.scores, models))), self._evidence(rows))
+        return OutOfFold(rows.indices, np.stack(list(map(rows.scores, models))), self._evidence(rows))
 
     def fit_blend(self, base_scores: Floats, rows: Integers) -> Blend:
         return self._recipe.stack(base_scores, self.examples, rows)
@@ -95,9 +96,9 @@ class TextTrainer(Trainer):
     def _evidence(self, rows: Rows) -> Evidence:
         """Count what scoring would, if the model had only the terms that this fit saw."""
         design, orders = self._design, self._design.vocabulary.orders
-        known, known_ngrams = np.split(rows.layout.used, [design.terms])
+        known, known_ngrams = np.split(rows.layout.used, [design.n_terms])
         known = known | (design.embeddings.sif > 0)
-        has_known_ngram = np.pad(design.char_ngrams @ known_ngrams > 0, (0, design.terms - design.words))
+        has_known_ngram = np.pad(design.char_ngrams @ known_ngrams > 0, (0, design.n_terms - design.n_words))
         kinds = [
             (orders == 1) & known,
             (orders == 2) & known,
@@ -106,8 +107,8 @@ class TextTrainer(Trainer):
         ]
         counts = [binarized(block.tf) @ np.array(kinds, np.float32).T for block in rows.blocks]
         words, bigrams, unknown, partly_known = np.concatenate(counts).T
-        unknown += self._dropped[rows.examples]
-        return Evidence(words, bigrams, unknown, partly_known, self._disguised[rows.examples])
+        unknown += self._dropped[rows.indices]
+        return Evidence(words, bigrams, unknown, partly_known, self._disguised[rows.indices])
 
 
 def _tf(corpus: Corpus, rows: Integers) -> Sparse:

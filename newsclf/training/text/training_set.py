@@ -1,6 +1,5 @@
 """The documents of one fit: what counting says of each column, their scaling, and logistic fits to them."""
 
-from dataclasses import replace
 from functools import reduce
 from operator import add
 
@@ -13,7 +12,7 @@ from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import sigmoid
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import BINARY, SOFTMAX
-from newsclf.training.text.design import Block, Design, dense_df, squared
+from newsclf.training.text.design import Block, Design, common_df, squared
 from newsclf.training.text.features import BaseModel, Layout, Norms, Rows, ScaledRows
 from newsclf.training.text.hyperparameters import Hyperparameters
 from newsclf.training.trainer import run_solver
@@ -36,58 +35,66 @@ class TrainingSet:
     """For each weight: naive Bayes' log-count ratio."""
     scale: Floats
     """For each weight: idf · (|ratio| + floor). A larger column is penalised less, so it counts for more."""
+    has_weight: Floats
+    """For each weight: 1, or 0 if the saved model couldn't keep it, as its column was seen too seldom."""
     rows: Rows
+    """X."""
+    targets: Floats
+    """Y: documents × scores, of 0 and 1."""
 
     def __init__(
         self, design: Design, blocks: list[Block], params: Hyperparameters, settings: Settings
     ) -> None:
         self.design, self.params, self._settings = design, params, settings
         output = design.examples.output
-        dense = design.words_to_ngrams(dense_df(blocks))
-        sparse = reduce(add, (block.sparse_df for block in blocks))
-        df = np.empty(len(design.is_dense), np.float32)
-        df[design.dense], df[design.sparse] = dense[:, -1], sparse[[-1]].toarray()[0]
-        documents = df[0]  # as each holds the boundary
-        shares = (dense[0, :-1] + 0.5) / (documents + 1)
+        common = design.words_to_ngrams(common_df(blocks))
+        rare = reduce(add, (block.rare_df for block in blocks))
+        df = np.empty(len(design.is_common), np.float32)
+        df[design.common], df[design.rare] = common[:, -1], rare[[-1]].toarray()[0]
+        documents = df[0]  # the boundary token is in each
+        shares = (common[0, :-1] + 0.5) / (documents + 1)
         self.prior, self._shares = output.prior(shares), shares[output.scored]
 
-        cells = sparse[:-1][output.scored].T.tocsr().tocoo()
+        cells = rare[:-1][output.scored].T.tocsr().tocoo()
         self.layout = layout = Layout(design, len(self._shares), df, cells.row, cells.col)
         self.idf = inverse_document_frequency(df, documents)
-        self.label_df = layout.pack(dense[:, :-1][:, output.scored], cells.data)
+        self.label_df = layout.pack(common[:, :-1][:, output.scored], cells.data)
         self.ratios = self._log_count_ratios(
             self.label_df, layout.by_column(df), layout.by_score(self._shares)
         )
-        # What a sparse column's ratio would be for the labels that it has no weight for.
+        # What a rare column's ratio would be for the labels that it has no weight for.
         self._absent_ratios = self._log_count_ratios(np.zeros_like(df), df, np.median(self._shares))
-        self._has_weight = np.append(False, layout.used[1:])  # the boundary says nothing
-        self.scale, norms = self._scaling(blocks[0])
+        used = np.append(0, layout.used[1:]).astype(np.float32)  # the boundary says nothing
+        self.has_weight = layout.by_column(used, bias=1)
+        self.scale, norms = self._scaling(used, blocks[0])
         self.rows = Rows(blocks, layout, norms)
+        self.targets = design.examples.targets(self.rows.indices)
 
     @property
     def bayes_weights(self) -> Floats:
-        """The ratios, shifted in each sparse column so that the weights which it lacks would be 0."""
-        shift = self.layout.by_column(self._absent_ratios * ~self.design.is_dense)
-        return (self.ratios - shift) * self.layout.by_column(self._has_weight.astype(np.float32))
+        """The ratios, shifted in each rare column so that the weights which it lacks would be 0."""
+        return self.ratios - self.layout.by_column(self._absent_ratios * ~self.design.is_common)
 
     def fit_terms(self, scale: Floats, offset: Floats | float = 0) -> BaseModel:
         """Fit a logistic regression to the rows, with each weight's column so scaled, on top of an offset."""
-        examples, rows, params = self.design.examples, self.rows.examples, self.params
+        examples, params, scale = self.design.examples, self.params, scale * self.has_weight
+        scale[-1] = _TERMS_BIAS_COLUMN
         likelihood = Likelihood(
             ScaledRows(self.rows, scale),
-            examples.targets(rows),
+            self.targets,
             examples.output,
             self._settings.penalty or 0,
             self.prior + offset,
-            examples.weights_of(rows),
+            examples.weights_of(self.rows.indices),
             self._preconditioner(scale),
         )
         tolerances = {BINARY: params.binary_tolerance, SOFTMAX: params.softmax_tolerance}
         tolerance = self._tolerance(tolerances.get(examples.output, params.tags_tolerance))
         solution = run_solver(likelihood, self._settings, tolerance, inner_steps=1)
-        weights = solution.weights * scale
+        weights = solution.weights
+        weights *= scale
         weights[-1] += self.prior
-        return BaseModel(terms=weights, solution=replace(solution, weights=weights))
+        return BaseModel(term_weights=weights, solution=solution)
 
     def fit_embeddings(self) -> BaseModel:
         """Fit a logistic regression to the blocks' samples of embeddings. Its bias leaves out the prior."""
@@ -106,7 +113,7 @@ class TrainingSet:
         vectors /= size
         features, targets = (
             Matrix(vectors, _EMBEDDINGS_BIAS_COLUMN),
-            examples.targets(self.rows.examples[sampled]),
+            self.targets[sampled],
         )
         likelihood = Likelihood(
             features, targets, examples.output, self.params.embedding_penalty, self.prior, counts
@@ -115,7 +122,7 @@ class TrainingSet:
         weights = newton(likelihood, ascent).weights
         weights[:-1] /= size
         weights[-1] = weights[-1] * _EMBEDDINGS_BIAS_COLUMN - centre @ weights[:-1]
-        return BaseModel(embeddings=weights)
+        return BaseModel(embedding_weights=weights)
 
     def _log_count_ratios(self, inside: Floats, df: Floats, shares: Floats) -> Floats:
         """How much likelier a term is with a label than without it.
@@ -126,31 +133,31 @@ class TrainingSet:
         ratios: Floats = np.log((inside / shares + smoothing) / (outside / (1 - shares) + smoothing))
         return ratios
 
-    def _scaling(self, sample: Block) -> tuple[Floats, Norms]:
-        """Make a typical row's norm 1, which also keeps every stored number within the range of 16 bits."""
+    def _scaling(self, used: Floats, sample: Block) -> tuple[Floats, Norms]:
+        """Give scale = c · idf · (|ratio| + floor), and the norms of rows that are so scaled.
+
+        A row has one norm for all labels, so a column counts in it with the mean of its scales' squares. c
+        makes the median row's norm 1, which also keeps every stored number within the range of 16 bits.
+        """
         layout, design, params = self.layout, self.design, self.params
-        factors = self._has_weight * self.idf
+        idf = used * self.idf
         if params.mark_scale != 1:
-            factors[: design.terms][design.vocabulary.has_mark] *= params.mark_scale
-        telling, absent = (
-            np.abs(ratios) + params.ratio_floor for ratios in (self.ratios, self._absent_ratios)
-        )
-        mean_squares = (
-            absent**2 + layout.column_sums(telling**2 - layout.by_column(absent**2)) / layout.scores
-        )
-        squares = mean_squares * factors**2
-        squares[: design.words] += squared(design.char_ngrams) @ squares[design.terms :]
+            idf[: design.n_terms][design.vocabulary.has_mark] *= params.mark_scale
+        by_ratio = np.abs(self.ratios) + params.ratio_floor
+        if_absent = (np.abs(self._absent_ratios) + params.ratio_floor) ** 2
+        excess = layout.column_sums(by_ratio**2 - layout.by_column(if_absent))
+        squares = (if_absent + excess / layout.n_scores) * idf**2
+        squares[: design.n_words] += squared(design.char_ngrams) @ squares[design.n_terms :]
 
         tf, counts = squared(sample.tf), design.examples.weights_of(sample.rows)
-        of_terms, of_lexicon = (
+        median_of_terms, median_of_lexicon = (
             float(np.quantile(tf @ part, 0.5, method="inverted_cdf", weights=counts))
-            for part in (squares[: design.terms], design.embeddings.sif**2)
+            for part in (squares[: design.n_terms], design.embeddings.sif**2)
         )
-        share = params.lexicon_share if of_lexicon else 0
-        unit = (1 - share) / (of_terms or 1)
-        scale = telling * layout.by_column(factors * unit**0.5)
-        scale[-1] = _TERMS_BIAS_COLUMN
-        return scale, Norms(squares * unit, (share / (of_lexicon or 1)) ** 0.5, params.base)
+        share = params.lexicon_share if median_of_lexicon else 0
+        c = ((1 - share) / (median_of_terms or 1)) ** 0.5
+        norms = Norms(c**2 * squares, (share / (median_of_lexicon or 1)) ** 0.5, params.base)
+        return by_ratio * layout.by_column(c * idf), norms
 
     def _preconditioner(self, scale: Floats) -> Floats:
         """Estimate one over each weight's curvature, from the documents that hold its column.
