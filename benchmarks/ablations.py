@@ -4,7 +4,7 @@ import csv
 import random
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
@@ -31,7 +31,7 @@ def tuned(recipe: Recipe = TEXT, **constants: object) -> Recipe:
     return replace(recipe, params=replace(recipe.params, **constants))
 
 
-# Each is a recipe or, for a part that no constant turns off, something in the package and its stand-in.
+# Each is a recipe or, for a part that no constant turns off, names in the package and their stand-in.
 ABLATIONS: dict[str, Recipe | tuple[str, object]] = {
     **{f"the component `{one.name}`": without(one.name) for one in TEXT.components},
     "the whole lexicon": tuned(without("embeddings"), use_lexicon=False),
@@ -39,7 +39,7 @@ ABLATIONS: dict[str, Recipe | tuple[str, object]] = {
     "bigrams": ("terms.vectorizer._find_bigrams", lambda *_: np.zeros((0, 2), np.int32)),
     "character n-grams": tuned(use_char_ngrams=False),
     "terms seen once in small data": tuned(small_corpus=0),
-    "sublinear tf": ("training.text.trainer.sublinear_tf", lambda counts: counts),
+    "sublinear tf": ("training.text.trainer.sublinear_tf model.text_scorer.sublinear_tf", np.float32),
     "idf": ("training.text.training_set.inverse_document_frequency", lambda df, _: np.ones_like(df)),
     "the log-count ratio in the scale": tuned(ratio_floor=1000),
     "the lexicon's share of the norm": tuned(lexicon_share=0),
@@ -81,6 +81,7 @@ def measure(documents: Documents, recipe: Recipe) -> list[float]:
     whole = train(documents, Settings(), jobs=1, every_fold=True, recipe=recipe).held_out
     seconds = time.process_time() - start
     errors, loss = np.sum([from_few(documents, recipe, seed) for seed in range(SAMPLES)], axis=0)
+    # As in the error ratio, the 5 keeps a task with a handful of errors from swaying the mean.
     return [whole.errors + 5, whole.log_loss, errors + 5, loss, seconds]
 
 
@@ -92,7 +93,9 @@ if __name__ == "__main__":
         heading("left out", "tasks", "errors", "log loss", f"errors from {FEW}", "their log loss", "time")
         for name, change in ABLATIONS.items():
             is_recipe = isinstance(change, Recipe)
-            with nullcontext() if is_recipe else patch(f"newsclf.{change[0]}", change[1]):
+            with ExitStack() as patches:
+                for target in [] if is_recipe else change[0].split():
+                    patches.enter_context(patch(f"newsclf.{target}", change[1]))
                 found = np.array([measure(documents, change if is_recipe else TEXT) for documents in data])
             ratios = (found / usual)[(found != usual)[:, :-1].any(axis=1)]
             *quality, seconds = (geometric_mean(column) - 1 for column in ratios.T)

@@ -1,6 +1,6 @@
 """Rebuilds the lexicon: python models/build_lexicon.py SPACY_MODELS CACHE
 
-LEXICON.md lists the sources, and says how to get them. Run it again whenever the cutting of words changes.
+LEXICON.md lists the sources, and says how to get them. Run it again whenever the tokenizing of words changes.
 """
 
 import argparse
@@ -83,7 +83,7 @@ def steps(frequencies: Floats) -> Integers:
 def term_vectors(words: WordVectors) -> tuple[list[Term], Floats, Floats]:
     """Give the terms, the commonest words first, with their frequencies and vectors.
 
-    The cutter makes each Chinese character a word. So a longer word lends its vector to the characters and
+    The tokenizer makes each Chinese character a word. So a longer word lends its vector to the characters and
     bigrams in it, and a term takes the mean of its lenders' by frequency: a short one, if they disagree.
     """
     tokens = tokenize(words.spellings)
@@ -94,9 +94,8 @@ def term_vectors(words: WordVectors) -> tuple[list[Term], Floats, Floats]:
         if not any(letter.isdigit() or kind_of(letter) == Kind.PUNCTUATION for letter in "".join(own)):
             for term in [*zip(own), *pairwise(own)]:
                 lenders[term].append(row)
-    totals = {
-        term: words.frequencies[rows].sum() or 1 for term, rows in lenders.items()
-    }  # the boundary first
+    # The boundary has no lender, and a total of 1 puts it first.
+    totals = {term: words.frequencies[rows].sum() or 1 for term, rows in lenders.items()}
     terms = sorted(lenders, key=lambda term: (len(term), len(term) == 1 and steps(totals[term]), term))
     rows = np.array([row for term in terms for row in lenders[term]])
     bounds = np.cumsum([0, *(len(lenders[term]) for term in terms)])

@@ -47,7 +47,8 @@ def finished(model: LinearModel, prior: float) -> LinearModel:
     trained = replace(
         model.trained, bias=model.trained.bias + prior, weights=terms, char_ngram_weights=ngrams
     )
-    return replace(model, trained=trained, about={**model.about, "held_out_accuracy": None})
+    about = {name: fact for name, fact in model.about.items() if name != "blend"}  # the weights have moved
+    return replace(model, trained=trained, about=about | {"held_out_accuracy": None})
 
 
 def rebuild(build: Callable[[Path], LinearModel], description: str | None) -> None:

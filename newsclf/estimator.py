@@ -83,7 +83,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from texts, a table or a sparse matrix. `y` has classes, or a column of 0 and 1 a tag."""
         if y is None:
             raise _BadValue("Classifier requires y to be passed, but the target y is None.")
-        for name in ("model_", "coef_", "intercept_"):  # they may be of another kind of X
+        for name in ("classes_", "model_", "coef_", "intercept_"):  # so that no fit is half replaced
             self.__dict__.pop(name, None)
         y = list(y) if isinstance(y, Iterator) else y
         self._of_tags = is_multilabel(y)
@@ -122,7 +122,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             Y[row, own] = 1
         counts = checked_weights(weights, len(Y)) * (self._of_tags | Y.any(axis=1))  # a class may be missing
         penalty = settings.with_penalty(0.0 if settings.plain else 1.0).penalty or 0
-        likelihood = Likelihood(Matrix(X), Y[:, output.scored], output, penalty, 0.0, counts)
+        preconditioner = 1 / (1 + np.append(X.multiply(X).T @ counts, counts.sum())[:, None] / 4)
+        likelihood = Likelihood(Matrix(X), Y[:, output.scored], output, penalty, 0.0, counts, preconditioner)
         with one_blas_thread():
             solution = (ascend if settings.plain else run_solver)(likelihood, settings, 1e-5)
         warn(*filter(None, [solution.warning]))
@@ -150,6 +151,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         scores = self._by_class(map(self._scores, self._judged(X)), _NEVER)
         return scores[:, 1] if len(self.classes_) == 2 and not self._of_tags else scores
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

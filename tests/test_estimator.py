@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
@@ -164,7 +165,7 @@ def test_a_sparse_matrix_takes_tags_missing_classes_and_each_solver(options):
     assert fitted.predict_proba(counts[[1]])[0] == pytest.approx([0.5, 0.5], abs=0.1)
 
 
-def test_a_fit_forgets_one_to_another_kind_of_input():
+def test_a_refit_leaves_nothing_of_the_earlier_fit():
     counts, y = CountVectorizer().fit_transform(TEXTS), list("abc") * 12
     fitted = newsclf.Classifier().fit(TEXTS, y).fit(counts, y)
     assert not hasattr(fitted, "model_")
@@ -174,3 +175,15 @@ def test_a_fit_forgets_one_to_another_kind_of_input():
     assert not hasattr(fitted, "coef_")
     with pytest.raises(ValueError, match="needs the texts themselves"):
         newsclf.Classifier(max_false_positives=0.01).fit(counts, [0, 1] * 18)
+    with pytest.raises(ValueError, match="at most one class"):
+        fitted.fit(TEXTS, ["a"] * 36)
+    with pytest.raises(NotFittedError):
+        fitted.predict(WORDS)
+
+
+def test_a_column_of_huge_numbers_does_not_stop_the_fit_of_the_others(news):
+    counts = CountVectorizer().fit_transform(news.text)
+    stamps = 2e9 + 1e6 * np.random.default_rng(0).random((len(news), 1))
+    both = sparse.hstack([counts, stamps], format="csr")
+    alone, beside = (newsclf.Classifier().fit(X, news.label).predict_proba(X) for X in (counts, both))
+    assert beside == pytest.approx(alone, abs=0.05)

@@ -25,7 +25,7 @@ class TemporalHoldOut:
     @property
     def title(self) -> str:
         newer = len(self.newer.answers)
-        return f"TemporalHoldOut: fitted to {counted(self.older, 'older message')}, tried on {newer:,} newer"
+        return f"Rehearsal: fitted to {counted(self.older, 'older message')}, tried on {newer:,} newer"
 
     @property
     def headline(self) -> list[str]:

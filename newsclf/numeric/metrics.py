@@ -48,8 +48,8 @@ def threshold_for_budget(negative_scores: Floats, budget: float) -> float:
 
     So fewer of these negatives may pass than the budget allows. If they are few, none does.
     """
-    probabilities = budget * len(negative_scores)
-    allowed = max(int(probabilities - _Z_95 * (probabilities * (1 - budget)) ** 0.5), 0)
+    expected = budget * len(negative_scores)
+    allowed = max(int(expected - _Z_95 * (expected * (1 - budget)) ** 0.5), 0)
     return float(np.sort(negative_scores)[::-1][allowed]) + 1e-6
 
 

@@ -23,9 +23,8 @@ class SparseWeights:
         return self._matrix.shape[1] + 1, 1
 
     def times(self, weights: Floats) -> Floats:
-        return np.asarray(self._matrix @ weights.ravel()[: self._matrix.shape[1]]).reshape(
-            -1, self._score_count
-        )
+        products = self._matrix @ weights.ravel()[: self._matrix.shape[1]]
+        return np.asarray(products).reshape(-1, self._score_count)
 
     def transposed_times(self, residuals: Floats) -> Floats:
         return np.append(self._matrix.T @ residuals.ravel(), residuals.dtype.type(0))[:, None]

@@ -1,1 +1,1 @@
-"""From text to sparse term counts: cutting words, and the terms made of them."""
+"""From text to sparse term counts: tokenizing, and the terms made of them."""

@@ -93,8 +93,8 @@ def _stand_ins(tokens: Tokens, terms: Integers, known: IndexedStrings) -> Guesse
     replaced = np.add.reduceat(readings[0] != written, ends - lengths, dtype=int)
     is_word = (ids >= 0) & (2 * replaced <= lengths)
     texts = tokens.boundaries.searchsorted(firsts.take(chosen))
-    is_telling = is_word & (lengths > _SHORTEST) & (tokens.kinds.take(stops[chosen] - 1) != Kind.DIGIT)
-    is_word &= np.bincount(texts, is_telling).take(texts) > 0  # "b4u" or "POP3" alone is no disguise
+    is_clear = is_word & (lengths > _SHORTEST) & (tokens.kinds.take(stops[chosen] - 1) != Kind.DIGIT)
+    is_word &= np.bincount(texts, is_clear).take(texts) > 0  # "b4u" or "POP3" alone is no disguise
     return Guesses(firsts[chosen[is_word]], lasts[chosen[is_word]], ids[is_word])
 
 

@@ -141,11 +141,11 @@ def _windows(starts: Integers, stops: Integers, splits: Integers, window: int) -
     return parts.take(ranges(firsts, counts)), ends.take(ranges(firsts + sizes - counts, counts))
 
 
-def batches(texts: Sequence[str], characters: int, most_texts: int = 1 << 30) -> Iterator[slice]:
+def batches(texts: Sequence[str], characters: int, max_texts: int = 1 << 30) -> Iterator[slice]:
     """Divide texts into runs of about so many characters, to keep the arrays in the processor's cache."""
     ends = (np.fromiter(map(len, texts), np.intp, len(texts)) + 1).cumsum()
     start = 0
     while start < len(texts):
-        stop = min(int(ends.searchsorted(ends[start] + characters)), start + most_texts)
+        stop = min(int(ends.searchsorted(ends[start] + characters)), start + max_texts)
         yield slice(start, stop)
         start = stop

@@ -63,8 +63,8 @@ def check_labels_learnt(held_out: HeldOut | None) -> None:
     error = np.sqrt(len(rows) / 12 / max(pairs.sum(), 1))  # of the AUC, as Mann and Whitney give it
     if len(rows) < _MIN_HELD_OUT or error > _LARGEST_ERROR:
         return  # So few can't tell a hard task from a hopeless one.
-    chances = examples.output.probabilities(held_out.scores).T
-    areas = [area_under_curve(*label) or 0 for label in zip(chances, members, strict=True)]
+    probabilities = examples.output.probabilities(held_out.scores).T
+    areas = [area_under_curve(*label) or 0 for label in zip(probabilities, members, strict=True)]
     if np.average(areas, weights=pairs) < min(0.5 + 3 * error, _USEFUL_AUC - 2 * error):
         _stop(examples.documents, "the model does no better than always giving the commonest")
 

@@ -18,6 +18,7 @@ from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.newton import newton
 from newsclf.terms.tokenizer import BOUNDARY, batches, tokenize
 from newsclf.terms.vocabulary import Vocabulary
+from newsclf.terms.written import written_forms
 from newsclf.training.examples import Examples
 from newsclf.training.folds import Folds
 from newsclf.training.table_trainer import TableTrainer
@@ -65,7 +66,7 @@ class PlainTrainer(Trainer):
 
         # 4. The model is a table with the weights of each term.
         terms, df = list(vectorizer.get_feature_names_out()), X.getnnz(axis=0)
-        return Fit(solution, lambda blend: _scorer(terms, solution.weights, df, len(rows)))
+        return Fit(solution, lambda blend: _scorer(terms, solution.weights, df, [texts[row] for row in rows]))
 
 
 def ascend(likelihood: Likelihood, settings: Settings, tolerance: float, start: float = 0.0) -> Solution:
@@ -79,7 +80,7 @@ def ascend(likelihood: Likelihood, settings: Settings, tolerance: float, start: 
     return solve(solver, likelihood, ascent, remedy, may_fall=(step_size or 0) <= (usual or 0))
 
 
-def _scorer(terms: list[str], weights: Floats, df: Integers, documents: int) -> TextScorer:
+def _scorer(terms: list[str], weights: Floats, df: Integers, texts: list[str]) -> TextScorer:
     """Put the vectorizer's columns in a `Vocabulary`'s order: the boundary, the words, then the bigrams."""
     bigrams = [term for term in terms if " " in term]
     commonest_first = (terms[column] for column in np.argsort(-df, kind="stable"))
@@ -88,9 +89,9 @@ def _scorer(terms: list[str], weights: Floats, df: Integers, documents: int) -> 
     pairs = np.array([[ids[word] for word in term.split(" ")] for term in bigrams], np.int32).reshape(-1, 2)
     table, frequencies = np.zeros((len(ids), weights.shape[1])), np.zeros(len(ids), int)
     places = [ids[term] for term in terms]
-    table[places], frequencies[places], frequencies[0] = weights[:-1], df, documents
-    scorer = TextScorer.of_terms(Vocabulary(words, pairs, []), table, weights[-1], frequencies)
-    return replace(scorer, raw_counts=True)
+    table[places], frequencies[places], frequencies[0] = weights[:-1], df, len(texts)
+    vocabulary = Vocabulary(words, pairs, [], written_forms(texts))
+    return replace(TextScorer.of_terms(vocabulary, table, weights[-1], frequencies), raw_counts=True)
 
 
 class PlainTableTrainer(TableTrainer):

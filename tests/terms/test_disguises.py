@@ -183,7 +183,7 @@ def test_a_domain_that_only_looks_like_another_stays_itself():
     assert words_of("pаypal", ["from:pаypal.com"]) == ["paypal", "from:pаypal.com"]
 
 
-def test_a_folded_character_folds_to_itself():
+def test_a_normalized_character_normalizes_to_itself():
     codes, kinds = normalize(np.arange(CODE_POINTS))
     assert np.array_equal(normalize(codes), (codes, kinds))
 

@@ -67,7 +67,7 @@ def test_a_language_is_recognised_and_its_words_are_near_their_like(language):
 
 
 @pytest.mark.parametrize("language", ["en", "zh", "de", "ru", "ar"])
-def test_its_words_are_spelt_as_the_cutter_folds_them(language):
+def test_its_words_are_spelt_as_the_tokenizer_normalizes_them(language):
     words = lexicon.load((language,)).vocabulary.words[1::50]
     again = tokenize(words)
     assert again.spellings(again.boundaries[:-1] + 1) == words

@@ -63,19 +63,19 @@ def test_a_model_of_mail_is_private(mail_model):
     assert stat.S_IMODE(mail_model.stat().st_mode) == 0o600
 
 
-def line(caution, scores):
+def threshold(caution, scores):
     return caution.raised(BinaryThresholds(), np.array(scores), None).unsure_below
 
 
 def test_the_threshold_is_above_nearly_all_ham_and_further_above_a_few():
     scores = np.linspace(-95, 2.7, 5000)
-    assert (scores > logit(line(FOR_ITS_OWNER, scores))).sum() == 10
-    assert (scores + 2.5 > logit(line(FOR_ANYONE, scores)) + 1e-6).sum() == 5
-    assert logit(line(FOR_ITS_OWNER, [2.5] * 100)) > logit(line(FOR_ITS_OWNER, [2.5] * 1000)) + 1.5
+    assert (scores > logit(threshold(FOR_ITS_OWNER, scores))).sum() == 10
+    assert (scores + 2.5 > logit(threshold(FOR_ANYONE, scores)) + 1e-6).sum() == 5
+    assert logit(threshold(FOR_ITS_OWNER, [2.5] * 100)) > logit(threshold(FOR_ITS_OWNER, [2.5] * 1000)) + 1.5
 
 
 def test_the_threshold_has_a_floor_and_a_ceiling():
-    assert (line(FOR_ITS_OWNER, [-19.0, -18.0]), line(FOR_ITS_OWNER, [-9.0, 30.0])) == (SURE, 0.995)
+    assert (threshold(FOR_ITS_OWNER, [-19.0, -18.0]), threshold(FOR_ITS_OWNER, [-9.0, 30.0])) == (SURE, 0.995)
 
 
 def test_good_mail_appended_to_spam_does_not_make_it_ham(mail_model, tmp_path):

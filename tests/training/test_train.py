@@ -436,3 +436,9 @@ def test_any_component_is_explained_exactly_and_shown_in_the_blend(labels):
     unpacked = Component("mine", lambda data, fitted: BaseModel(term_weights=np.ones((7, 1))))
     with pytest.raises(ValueError, match="mine must give weights that are packed"):
         train(documents, Settings(), recipe=Recipe((unpacked,)))
+
+
+def test_the_textbooks_terms_are_shown_as_they_were_written():
+    model = newsclf.train(["Straße eins", "Straße zwei", "聯賽 a", "聯賽 b"], list("aabb"), plain=True)
+    terms = {one["term"] for own in model.inspect()["strongest_terms"].values() for one in own}
+    assert {"straße", "聯賽"} <= terms

@@ -111,13 +111,8 @@ class TrainingSet:
         size = float(counts @ np.einsum("ij,ij->i", vectors, vectors) / counts.sum()) ** 0.5 or 1.0
         vectors -= centre
         vectors /= size
-        features, targets = (
-            Matrix(vectors, _EMBEDDINGS_BIAS_COLUMN),
-            self.targets[sampled],
-        )
-        likelihood = Likelihood(
-            features, targets, examples.output, self.params.embedding_penalty, self.prior, counts
-        )
+        features, penalty = Matrix(vectors, _EMBEDDINGS_BIAS_COLUMN), self.params.embedding_penalty
+        likelihood = Likelihood(features, self.targets[sampled], examples.output, penalty, self.prior, counts)
         ascent = Ascent(tolerance=self._tolerance(self.params.embedding_tolerance), inner_steps=1)
         weights = newton(likelihood, ascent).weights
         weights[:-1] /= size
@@ -166,10 +161,9 @@ class TrainingSet:
         apart would only slow the ascent.
         """
         layout, shares = self.layout, self._shares
-        chances = sigmoid(self.ratios + layout.by_score(np.log(shares / (1 - shares)))) + layout.by_score(
-            shares
-        )
-        curvature = chances * layout.by_column(layout.df * np.mean(self.rows.inverse_norms**2))
+        with_label = sigmoid(self.ratios + layout.by_score(np.log(shares / (1 - shares))))
+        squares = layout.by_column(layout.df * np.mean(self.rows.inverse_norms**2))
+        curvature = (with_label + layout.by_score(shares)) * squares
         curvature[-1] = layout.df[0] * shares
         return np.asarray(1 / (1 + curvature * scale**2 / 2))
 
