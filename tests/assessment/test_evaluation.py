@@ -85,7 +85,7 @@ def test_training_on_mail_leads_with_the_temporal_hold_out(tmp_path):
     summary = said_everywhere(tmp_path, "train", mailbag.fill(tmp_path / "mail", 40), "-o", tmp_path / "m")
     assert summary["in_use"]["negatives"] == summary["rehearsal"]["ham"] == 10
     assert "good messages (0 of 10; 95% interval 0 to 278 in 1,000)" in summary["headline"]
-    assert texts(read(tmp_path / "r.html"), "h2")[0].startswith("TemporalHoldOut")
+    assert texts(read(tmp_path / "r.html"), "h2")[0].startswith("Rehearsal: fitted to 60 older messages")
 
 
 @pytest.fixture(scope="module")
