@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from newsclf.assessment.comparison import Comparison, attributed
 from newsclf.assessment.evaluation import (
-    NO_ANSWER,
     BaseEvaluation,
     BinaryEvaluation,
     FilterEvaluation,
@@ -46,7 +45,9 @@ def headline(found: BaseEvaluation | Comparison) -> list[str]:
         case BinaryEvaluation():
             return list(_binary_headline(found))
         case LabelEvaluation():
-            return [*_label_headline(found), *_weakest(found, "label")]
+            counts = _of(len(found.answers) - found.errors, len(found.answers))
+            accuracy = f"It gives the right label to {percent(found.accuracy)} of the documents {counts}."
+            return [accuracy, *_weakest(found, "label")]
     assert isinstance(found, TagEvaluation)
     return [*_tag_headline(found), *_weakest(found, "tag")]
 
@@ -67,17 +68,6 @@ def _binary_headline(evaluation: BinaryEvaluation) -> Iterator[str]:
         yield _BUDGET_VERDICTS[evaluation.budget_verdict]
     elif point.threshold != 0.5:
         yield f"{flags}."
-
-
-def _label_headline(evaluation: LabelEvaluation) -> Iterator[str]:
-    counts = _of(len(evaluation.answers) - evaluation.errors, len(evaluation.answers))
-    yield f"It gives the right label to {percent(evaluation.accuracy)} of the documents {counts}."
-    for label, answer, documents, part in evaluation.confusions[:1]:
-        what = (
-            f"giving no answer for {label!r}" if answer == NO_ANSWER else f"taking {label!r} for {answer!r}"
-        )
-        how_often = f"{counted(documents, 'document')}, {percent(part)} of that label"
-        yield f"Its commonest mistake is {what}: {how_often}."
 
 
 def _tag_headline(evaluation: TagEvaluation) -> Iterator[str]:
