@@ -12,7 +12,7 @@ from newsclf.assessment.evaluation import (
     TagEvaluation,
 )
 from newsclf.core.wording import between, chance, counted, listed, per_thousand, percent
-from newsclf.numeric.metrics import interval, share
+from newsclf.numeric.metrics import interval
 
 GLOSSARY = {
     "Precision": "How often a label is right when it is given.",
@@ -110,17 +110,13 @@ def figures(evaluation: BaseEvaluation, of_its_kind: bool = True) -> list[Figure
     """The few numbers that sum it up. Without `of_its_kind`, just those that every kind has."""
     total, errors = len(evaluation.answers), evaluation.errors
 
-    def part(count: int, whole: int = total) -> str:
-        """A share of a few documents is written as the count that it is."""
-        return f"{count} of {whole}" if total < _FEW_DOCUMENTS and whole else percent(share(count, whole))
-
     remark = f"{counted(errors, 'error')}; {_interval(evaluation.accuracy_interval)}"
-    accuracy = Figure("Accuracy", part(total - errors), remark)
+    accuracy = Figure("Accuracy", percent(evaluation.accuracy), remark)
     commonest, commonest_share = evaluation.majority
     baseline = Figure("Majority baseline", percent(commonest_share), f"always answering {commonest}")
     doubted, wrong = evaluation.unsure.sum(), (evaluation.unsure & evaluation.wrong).sum()
     among = f", with {wrong:,} of the {counted(errors, 'error')}" if doubted and errors else ""
-    unsure = Figure("Unsure", part(doubted), counted(doubted, "document") + among)
+    unsure = Figure("Unsure", percent(doubted / total), counted(doubted, "document") + among)
 
     if of_its_kind and isinstance(evaluation, TagEvaluation):
         micro = Figure("Micro-F1", percent(evaluation.micro.f1), "all tags counted together")
@@ -130,12 +126,9 @@ def figures(evaluation: BaseEvaluation, of_its_kind: bool = True) -> list[Figure
         return [accuracy, baseline, unsure]
 
     point = evaluation.in_use
-    caught = Figure("Caught", part(point.caught, point.positives), _interval(point.recall_interval))
-    if total < _FEW_DOCUMENTS or not point.negatives:
-        rate, form = part(point.false_positives, point.negatives), percent
-    else:
-        rate, form = f"{per_thousand(point.false_positive_rate)} in 1,000", per_thousand
-    false_alarms = Figure("False alarms", rate, _interval(point.false_positive_interval, form))
+    caught = Figure("Caught", percent(point.recall), _interval(point.recall_interval))
+    rate = f"{per_thousand(point.false_positive_rate)} in 1,000" if point.negatives else "n/a"
+    false_alarms = Figure("False alarms", rate, _interval(point.false_positive_interval, per_thousand))
     if isinstance(evaluation, FilterEvaluation):
         spam = (evaluation.unsure & evaluation.positive).sum()
         let_through = f"let through: {spam:,} spam and {doubted - spam:,} good"

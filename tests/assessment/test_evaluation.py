@@ -162,7 +162,7 @@ def test_a_perfect_score_on_few_documents_is_called_rough(sports_model, tmp_path
     data = table(tmp_path / "t.csv", [("sports", GOAL), ("other", BANK)] * 15)
     [warning] = said_everywhere(tmp_path, "evaluate", "-m", sports_model, data)["warnings"]
     assert "only 30 documents" in warning and "88.6% to 100.0%" in warning
-    assert texts(read(tmp_path / "r.html"), ".figures dt + dd")[:3] == ["15 of 15", "0 of 15", "30 of 30"]
+    assert texts(read(tmp_path / "r.html"), ".figures dt + dd")[:3] == ["100.0%", "0 in 1,000", "100.0%"]
     assert "of 0 errors" not in read(tmp_path / "r.html").text
 
 
