@@ -1,6 +1,5 @@
 """What `train` and `evaluate` tell a person."""
 
-from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -119,18 +118,12 @@ def _show_confusions(terminal: Terminal, evaluation: LabelEvaluation) -> None:
 
 
 def _show_matrix(terminal: Terminal, evaluation: LabelEvaluation) -> None:
-    """Columns are headed by the labels if they fit, or else by letters if those do."""
-    known, matrix = evaluation.model_labels, evaluation.confusion
-    last = [NO_ANSWER] if matrix[:, -1].any() else []
-    layouts = [(list(evaluation.labels), [*known, *last])]
-    if len(evaluation.labels) <= len(ascii_uppercase):
-        lettered = [f"{ascii_uppercase[at]}: {label}" for at, label in enumerate(evaluation.labels)]
-        layouts.append((lettered, [*ascii_uppercase[: len(known)], *last]))
+    """Show it only if it fits."""
+    matrix = evaluation.confusion
+    heads = [*evaluation.model_labels, *([NO_ANSWER] if matrix[:, -1].any() else [])]
     digits = [len(f"{most:,}") for most in matrix.max(axis=0).tolist()]
-    for names, heads in layouts:
-        width = sum(2 + max(cell_len(head), most) for head, most in zip(heads, digits, strict=False))
-        if 2 + max(map(cell_len, names)) + width <= min(terminal.console.width, _WIDEST_MATRIX):
-            terminal.heading("Confusion matrix: the right label down, the answer across")
-            rows = ([name, *map("{:,}".format, matrix[at, : len(heads)])] for at, name in enumerate(names))
-            terminal.table(["", *heads], rows, "<>")
-            return
+    width = sum(2 + max(cell_len(head), most) for head, most in zip(heads, digits, strict=False))
+    if 2 + max(map(cell_len, evaluation.labels)) + width <= min(terminal.console.width, _WIDEST_MATRIX):
+        terminal.heading("Confusion matrix: the right label down, the answer across")
+        counts = zip(evaluation.labels, matrix[:, : len(heads)], strict=True)
+        terminal.table(["", *heads], ([label, *map("{:,}".format, row)] for label, row in counts), "<>")
