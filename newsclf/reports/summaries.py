@@ -47,8 +47,6 @@ def show_evaluation(terminal: Terminal, evaluation: BaseEvaluation | Comparison)
             _show_thresholds(terminal, evaluation)
         else:
             _show_confusions(terminal, evaluation)
-    if evaluation.mistaken.any():
-        terminal.say("", "The page that --report FILE.html writes lists every mistake.")
 
 
 def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
