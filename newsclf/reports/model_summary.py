@@ -40,12 +40,6 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Labels", listed(model["labels"])
         yield "Learnt from", "the words of its topics, and documents with no labels"
         yield "Accuracy", "not measured: that takes labelled examples, and newsclf evaluate"
-    settings, ascent = model["settings"], model["ascent"]
-    if steps := len(ascent["log_likelihood"][1:]):
-        plain = "plain, " if settings["plain"] else ""
-        ending = "converged" if ascent["converged"] else "stopped"
-        solver = f"{settings['solver']}, {plain}penalty {settings['penalty']:g}"
-        yield "Solver", f"{solver}; {ending} after {counted(steps, 'step')}"
     if blend := model.get("blend"):
         yield "Blend", " + ".join(f"{weight:g} × {name}" for name, weight in blend.items())
     if model["positive"] is not None:
@@ -57,7 +51,7 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "As a mail filter", f"flags from a probability of {chance(model['unsure_below'])}"
     if budget := model.get("budget"):
         yield "Budget", f"the threshold was set for {budget_in_words(budget)}"
-    elif asked := settings["max_false_positives"]:
+    elif asked := model["settings"]["max_false_positives"]:
         doubt = "which corrections may have broken; evaluate can tell"
         yield "Budget", f"{asked * 100:g}% false positives, {doubt}"
     if thresholds := model.get("tag_thresholds"):
@@ -65,9 +59,6 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         if lone := model["lone_tag_from"]:
             yield "If none passes", f"the likeliest, from {chance(lone)}"
         yield "Thresholds", listed(f"{tag} ({chance(own)})" for tag, own in thresholds.items())
-    if "vocabulary" in model:
-        kinds = zip(model["vocabulary"].values(), ("word", "bigram", "character n-gram"), strict=True)
-        yield "Terms", listed(counted(*kind) for kind in kinds)
 
 
 def _show_terms(terminal: Terminal, model: dict[str, Any]) -> None:
