@@ -9,7 +9,6 @@ from newsclf.core.wording import chance, counted, listed, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 _CORRECTIONS_SHOWN = 20
-_LABELS_SHOWN = 50
 
 
 def show_model(terminal: Terminal, model: dict[str, Any]) -> None:
@@ -63,11 +62,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _show_terms(terminal: Terminal, model: dict[str, Any]) -> None:
     terminal.heading("Strongest terms")
-    strongest = model["strongest_terms"]
-    commonest = sorted(strongest, key=lambda label: -model["labels"][label])[:_LABELS_SHOWN]
-    terms = {label: " · ".join(one["term"] for one in strongest[label]) for label in commonest}
-    terminal.table([], ([label, terms[label]] for label in strongest if label in terms), "<")
-    terminal.left_out(len(strongest) - _LABELS_SHOWN, "rarer labels")
+    strongest = model["strongest_terms"].items()
+    terminal.table([], ([label, " · ".join(one["term"] for one in terms)] for label, terms in strongest), "<")
 
 
 def _show_weights(terminal: Terminal, model: dict[str, Any]) -> None:
