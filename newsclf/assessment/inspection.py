@@ -1,16 +1,14 @@
 """What a model is: its labels, data, settings, corrections, and strongest terms or weights."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from newsclf.core.document import Documents
 from newsclf.core.labels import finds_spam
 from newsclf.core.wording import excerpt
 from newsclf.model.linear import LinearModel
-from newsclf.model.scorer import Strongest, by_label
+from newsclf.model.scorer import by_label
 from newsclf.model.thresholds import BinaryThresholds, SoftmaxThresholds, TagThresholds
 
 _FIRST_WORDS = 60  # characters
@@ -52,7 +50,3 @@ def _thresholds(model: LinearModel) -> dict[str, Any]:
         case SoftmaxThresholds(threshold=threshold) if threshold:
             return {"positive": None, "threshold": threshold}
     return {"positive": None}
-
-
-def strongest(model: LinearModel, labels: Sequence[str], most: int, documents: Documents) -> Strongest:
-    return model.scorer.strongest(model.labels[model.output.scored], labels, most, documents)

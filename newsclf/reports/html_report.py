@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from newsclf.assessment import sentences
 from newsclf.assessment.comparison import Comparison
 from newsclf.assessment.evaluation import BaseEvaluation
-from newsclf.assessment.inspection import strongest
 from newsclf.core.document import Documents
 from newsclf.core.outputs import REPORT
 from newsclf.model.linear import LinearModel
@@ -56,7 +55,8 @@ def _write(
 ) -> None:
     shown = scored.most_mistaken(_LABELS_SHOWN) if scored else model.labels[:_LABELS_SHOWN]
     known = [label for label in shown if label in model.labels]
-    terms = strongest(model, known, 20 if len(known) < 4 else 10, documents)
+    most = 20 if len(known) < 4 else 10
+    terms = model.scorer.strongest(model.labels[model.output.scored], known, most, documents)
     page = render(
         "report.html",
         model=model,
