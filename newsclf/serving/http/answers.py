@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from importlib import import_module
 from threading import Condition
 
 from newsclf.api import pending
@@ -18,15 +17,13 @@ _SECONDS_TO_WAIT = 1
 
 
 class AnswerSaver:
-    def __init__(self, live: LiveModel, on_saved: Callable[[], None], learning: bool) -> None:
+    def __init__(self, live: LiveModel, on_saved: Callable[[], None]) -> None:
         self._live, self._on_saved = live, on_saved
         self._unsaved: dict[str, Change] = {}
         self._remarks: dict[str, str] = {}
         self._removed: dict[str, Correction] = {}
         self._settled = Condition()
         self._saver = ThreadPoolExecutor(1)
-        if learning:  # spare the first answer the wait for what learning imports
-            self._saver.submit(import_module, "newsclf.training.adjusting")
 
     @property
     def are_settled(self) -> bool:
