@@ -52,20 +52,18 @@ class Pool:
         self.offsets = array("q", [0])
         """Where each document starts in the file, and then where the last one ends."""
         self._file, self._reading = spool(), Lock()
-        records, faulty, first_fault = 0, 0, ""
+        faulty, first_fault = 0, ""
         for partition in partitions:
             documents = partition()
             if documents.rows:
                 raise NewsclfError("The page labels text, and this is a table of numbers.")
             if (faults := documents.faults()) and not first_fault:
                 first_fault = f"{documents.sources[min(faults)]}: {faults[min(faults)]}"
-            records, faulty = records + len(documents), faulty + len(faults)
+            faulty += len(faults)
             readable = documents.take([row for row in range(len(documents)) if row not in faults])
             self._add(records_in(readable, model))
         if faulty:
             note(f"Left out {counted(faulty, 'record')}, first {first_fault}.")
-        if repeats := records - faulty - len(self):
-            note(f"Left out {counted(repeats, 'repeat')} of an earlier document.")
 
     def __len__(self) -> int:
         return len(self.keys)
