@@ -9,9 +9,9 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
-from matplotlib import colormaps, font_manager
+from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex, to_rgb
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
@@ -84,13 +84,8 @@ def picture(path: str, privacy: Privacy) -> Iterator[Axes]:
             figure.savefig(stream, format=format_, metadata=metadata)
 
 
-def colour(place: int) -> str:
-    more = place - len(_COLOURS)
-    return _COLOURS[place] if more < 0 else to_hex(colormaps["tab20b"](more * 7 % 20))
-
-
-def marker(place: int) -> str:
-    return _MARKERS[place % len(_MARKERS)]
+def _colour(place: int) -> str:
+    return _COLOURS[place % len(_COLOURS)]
 
 
 def _fonts_for(text: str) -> tuple[list[str], set[str]]:
@@ -149,7 +144,7 @@ def _plane(
     probabilities = model.thresholds.judge(model.labels, scores, None).probabilities
     runner_up, best = np.partition(probabilities, -2, axis=1)[:, -2:].T
     winners = probabilities.argmax(axis=1)
-    colours = np.array([to_rgb(colour(place)) for place in range(len(model.labels))])
+    colours = np.array([to_rgb(_colour(place)) for place in range(len(model.labels))])
     shading = 1 - 0.24 * (best - runner_up)[:, None] * (1 - colours[winners])
     extent = (xs[0], xs[-1], ys[0], ys[-1])
     axes.imshow(
@@ -219,23 +214,12 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, draw
     """Draw each point as its right label, ring the mistakes, and give the legend's keys."""
     answers, wrong = evaluation.answers[drawn], evaluation.mistaken[drawn]
     size = float(np.clip(450 / len(xs) ** 0.5, 4, 34))
-    crowded = len(xs) > 2000
     keys, names = [], _short(*evaluation.labels)
     for place in np.unique(answers).tolist():
         own = answers == place
-        axes.scatter(
-            xs[own],
-            ys[own],
-            s=size,
-            color=colour(place),
-            marker=marker(place),
-            alpha=0.55 if crowded else 0.9,
-            edgecolors="white",
-            linewidths=0 if crowded else 0.4,
-            zorder=3,
-            rasterized=crowded,
-        )
-        keys.append(Line2D([], [], color=colour(place), marker=marker(place), ls="", label=names[place]))
+        style: dict[str, Any] = {"color": _colour(place), "marker": _MARKERS[place % len(_MARKERS)]}
+        axes.scatter(xs[own], ys[own], s=size, alpha=0.9, edgecolors="white", lw=0.4, zorder=3, **style)
+        keys.append(Line2D([], [], linestyle="", label=names[place], **style))
     if len(keys) > _MAX_IN_LEGEND:
         more = f"and {len(keys) - _MAX_IN_LEGEND + 1:,} more"
         keys[_MAX_IN_LEGEND - 1 :] = [Line2D([], [], linestyle="", label=more)]
@@ -248,7 +232,6 @@ def _points(axes: Axes, xs: Floats, ys: Floats, evaluation: BaseEvaluation, draw
             edgecolors=INK,
             linewidths=0.9 if wrong.sum() < 100 else 0.5 if wrong.sum() < 500 else 0.15,
             zorder=3,
-            rasterized=crowded,
             gid="mistakes",
         )
         keys.append(Line2D([], [], color=INK, marker="o", ms=11, fillstyle="none", ls="", label="mistake"))
@@ -265,7 +248,7 @@ def draw_ascents(axes: Axes, models: Mapping[str, LinearModel]) -> None:
         title = name if solver in name else f"{name} ({solver})"
         label = f"{title}\n{reached} at pass {len(history) - 1:,}"
         keys += axes.plot(
-            history, color=colour(place), linewidth=1.6, marker="o", markevery=[-1], label=label
+            history, color=_colour(place), linewidth=1.6, marker="o", markevery=[-1], label=label
         )
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.set_yscale("symlog", linthresh=1, linscale=0.3)
