@@ -244,9 +244,7 @@ def draw_ascents(axes: Axes, models: Mapping[str, LinearModel]) -> None:
     for place, (name, model) in enumerate(zip(names, models.values(), strict=True)):
         history = model.about["ascent"]["log_likelihood"]
         reached = f"{history[-1]:,.2f}".replace("-", "−")
-        solver = model.about["settings"]["solver"]
-        title = name if solver in name else f"{name} ({solver})"
-        label = f"{title}\n{reached} at pass {len(history) - 1:,}"
+        label = f"{name}\n{reached} at pass {len(history) - 1:,}"
         keys += axes.plot(
             history, color=_colour(place), linewidth=1.6, marker="o", markevery=[-1], label=label
         )
