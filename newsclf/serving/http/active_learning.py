@@ -25,7 +25,7 @@ _SAMPLE_BYTES = 2_000_000
 _BATCH_BYTES = 200_000
 _BATCH_PROBABILITIES = 200_000
 _FRONT_BATCHES = 5
-_SECONDS_BETWEEN_LOOKS = 1
+_POLL_SECONDS = 0.1
 
 
 class Ranking:
@@ -37,7 +37,7 @@ class Ranking:
         self._ranks = np.zeros(len(pool))
         self._scored_in = np.zeros(len(pool), np.intp)
         """For each document, the round that last scored it. There is a round for each model."""
-        self._changed, self._closing = Event(), False
+        self._closing = Event()
         self._round, self._model = 0, live.current()
         for rows in self._batches(np.arange(len(pool))):
             self._score(rows)
@@ -47,19 +47,13 @@ class Ranking:
     def first(self, among: Integers) -> int:
         return int(among[self._ranks[among].argmin()])
 
-    def refresh(self) -> None:
-        self._changed.set()
-
     def close(self) -> None:
-        self._closing = True
-        self._changed.set()
+        self._closing.set()
         self._thread.join()
 
     def _follow(self) -> None:
-        while not self._closing:
-            self._changed.clear()
+        while not self._closing.wait(_POLL_SECONDS):
             if (model := self._live.current()) is self._model:
-                self._changed.wait(_SECONDS_BETWEEN_LOOKS)
                 continue
             self._round, self._model = self._round + 1, model
             for rows in islice(self._batches(self._ranks.argsort()), _FRONT_BATCHES):
@@ -67,7 +61,7 @@ class Ranking:
             # The stalest go first, so that all get their turn however quickly the answers come.
             stale = np.flatnonzero(self._scored_in < self._round)
             for rows in self._batches(stale[self._scored_in[stale].argsort(kind="stable")]):
-                if self._closing or self._live.latest is not model:
+                if self._closing.is_set() or self._live.latest is not model:
                     break
                 self._score(rows)
 

@@ -1,7 +1,6 @@
 """The user's answers. They are logged at once, and learnt and saved in the background, several at a time."""
 
 import logging
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Condition
@@ -17,8 +16,8 @@ _SECONDS_TO_WAIT = 1
 
 
 class AnswerSaver:
-    def __init__(self, live: LiveModel, on_saved: Callable[[], None]) -> None:
-        self._live, self._on_saved = live, on_saved
+    def __init__(self, live: LiveModel) -> None:
+        self._live = live
         self._unsaved: dict[str, Change] = {}
         self._remarks: dict[str, str] = {}
         self._removed: dict[str, Correction] = {}
@@ -108,4 +107,3 @@ class AnswerSaver:
                     del self._unsaved[key]
                     self._remarks[key] = " ".join(remarks.get(key, []))
             self._settled.notify_all()
-        self._on_saved()

@@ -50,7 +50,7 @@ class Review:
         self._journal = Journal(live.path if learning else None, len(self.pool))
         self._ranking = Ranking(self.pool, live)
         self._stopping = StoppingRule(self.pool)
-        self.answers = AnswerSaver(live, self._ranking.refresh)
+        self.answers = AnswerSaver(live)
         self._on_screen: dict[str, int] = {}
         """The row that each tab shows, so that a reload keeps its place and two tabs share the work."""
 
