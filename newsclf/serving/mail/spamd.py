@@ -26,10 +26,7 @@ _REPORTED_TERMS = 10
 
 
 async def start_spamd(live: LiveModel, listener: socket.socket, allow_learning: bool) -> asyncio.Server:
-    # This refuses a model that is no spam filter, and spares the first client the mail parser's import.
-    judging.verdict_on(
-        live.current(), judging.read(b"From: a@b.example\nContent-Type: text/html\n\n<p>Ready")
-    )
+    judging.check_filters_spam(live.current())
     serve = _Spamd(live, allow_learning).serve
     return await asyncio.get_running_loop().create_server(
         lambda: _SpamdConnection(asyncio.StreamReader(), serve), sock=listener, backlog=1024
