@@ -15,7 +15,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter, StrMethodFormatter, SymmetricalLogLocator
 
 from newsclf.assessment.evaluation import BaseEvaluation, BinaryEvaluation, LabelEvaluation
 from newsclf.core.arrays import Flags, Floats
@@ -253,13 +253,10 @@ def draw_ascents(axes: Axes, models: Mapping[str, LinearModel]) -> None:
     axes.margins(0.04)
     axes.set_xlim(left=0)
     low, high = axes.get_ylim()
-    multiples = (1, 2, 3, 5) if low > 300 * min(high, -1) else (1,)
-    ticks = [-multiple * 10.0**power for power in range(12) for multiple in multiples] + [0]
-    ticks = [tick for tick in ticks if low <= tick <= high]
-    if len(ticks) > 2:
-        axes.set_yticks(ticks)
-    else:
+    if low > 5 * min(high, -1):  # too narrow a range for logarithmic ticks
         axes.set_yscale("linear")
+    else:
+        axes.yaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=1, subs=(1, 2, 5)))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     penalised = any(model.about["settings"]["penalty"] for model in models.values())
@@ -269,18 +266,11 @@ def draw_ascents(axes: Axes, models: Mapping[str, LinearModel]) -> None:
         ylabel="log-likelihood, less the penalty" if penalised else "log-likelihood",
     )
     axes.grid()
-    _legend(axes, keys, spacing=1.1)
+    _legend(axes, keys)
 
 
-def _legend(axes: Axes, keys: list[Line2D], title: str = "", spacing: float = 0.55) -> None:
-    axes.legend(
-        handles=keys,
-        title=title,
-        alignment="left",
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        labelspacing=spacing,
-    )
+def _legend(axes: Axes, keys: list[Line2D], title: str = "") -> None:
+    axes.legend(handles=keys, title=title, alignment="left", loc="upper left", bbox_to_anchor=(1.01, 1))
 
 
 def _short(*names: str) -> list[str]:
