@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date
-from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,6 @@ from newsclf.assessment.evaluation import BaseEvaluation
 from newsclf.core.document import Documents
 from newsclf.core.outputs import REPORT
 from newsclf.model.linear import LinearModel
-from newsclf.model.scorer import Strongest
 from newsclf.reports import html_charts
 from newsclf.reports.html import render
 
@@ -66,7 +64,7 @@ def _write(
         evaluation=scored,
         labels_shown=shown,
         strongest=terms,
-        cells_of=partial(_cells, terms),
+        cells_of=_cells,
         charts=html_charts,
         sentences=sentences,
         **rest,
@@ -75,9 +73,7 @@ def _write(
         stream.write(page)
 
 
-def _cells(weights: Strongest, table: Documents, row: int) -> list[tuple[str, str]]:
-    """Give a row's column names and values, those of the strongest columns first."""
+def _cells(table: Documents, row: int) -> list[tuple[str, str]]:
+    """Give a row's column names and values."""
     cells = table.rows[row]
-    names = table.header or [f"x{place + 1}" for place in range(len(cells))]
-    strong = [name.partition("=")[0] for own in weights.values() for name, _ in own]
-    return sorted(zip(names, cells, strict=False), key=lambda cell: [*strong, cell[0]].index(cell[0]))
+    return list(zip(table.header or [f"x{place + 1}" for place in range(len(cells))], cells, strict=False))

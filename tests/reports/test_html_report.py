@@ -190,7 +190,7 @@ def test_of_many_weights_the_strongest_are_shown_whatever_their_units(report, tm
     data = table(tmp_path / "t.csv", [[*row, int(row[70] > row[71])] for row in rows], [*header, "label"])
     run("train", data, "-o", tmp_path / "m", "--report", report)
     page = read(report)
-    assert set(texts(page, "#terms li bdi")[:2]) == set(texts(page, "article li span")[:2]) == {"c70", "c71"}
+    assert set(texts(page, "#terms li bdi")[:2]) == {"c70", "c71"}
     assert "52 weaker ones are left out" in texts(page, "#terms")[0]
 
 
