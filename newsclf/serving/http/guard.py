@@ -35,31 +35,29 @@ def refusal(status: int, reason: str, headers: dict[str, str] | None = None) -> 
     return JSONResponse({"error": reason}, status, headers)
 
 
-class Guard:
-    def __init__(
-        self, app: ASGIApp, token: str | None, link_secret: str | None, open_paths: frozenset[str]
-    ) -> None:
-        """`open_paths` need neither the token nor the secret, as they tell nothing of the documents."""
-        self._app, self._token, self._open_paths = app, token, open_paths
-        self._password = token or link_secret
+def guarded(app: ASGIApp, token: str | None, link_secret: str | None, open_paths: frozenset[str]) -> ASGIApp:
+    """`open_paths` need neither the token nor the secret, as they tell nothing of the documents."""
+    password = token or link_secret
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._objection(Headers(scope=scope), scope["path"]) or self._app)(scope, receive, send)
-
-    def _objection(self, headers: Headers, path: str) -> Response | None:
+    def objection(headers: Headers, path: str) -> Response | None:
         host, origin = headers.get("host", ""), headers.get("origin")
         if origin is not None and origin.lower().partition("://")[2] != host.lower():
             return refusal(403, "Requests from other sites' pages are refused.")
         # A site can point its own name at loopback, and then its pages count as the same origin.
-        if not self._token and not is_loopback(_PORT.sub("", host).strip("[]")):
+        if not token and not is_loopback(_PORT.sub("", host).strip("[]")):
             return refusal(403, "The Host header must be localhost or a loopback address.")
-        if not self._password or path in self._open_paths:
+        if not password or path in open_paths:
             return None
         scheme, _, shown = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and compare_digest(shown.encode(), self._password.encode()):
+        if scheme.lower() == "bearer" and compare_digest(shown.encode(), password.encode()):
             return None
-        if self._token:
+        if token:
             reason = "This server needs its token, in the header Authorization: Bearer TOKEN."
             return refusal(401, reason, {"WWW-Authenticate": 'Bearer realm="token"'})
         reason = "Open the link that newsclf serve printed. It is new each time the server starts."
         return refusal(401, reason, {"WWW-Authenticate": 'Bearer realm="link"'})
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        await (objection(Headers(scope=scope), scope["path"]) or app)(scope, receive, send)
+
+    return guard

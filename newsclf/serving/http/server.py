@@ -15,7 +15,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from newsclf.core.errors import NewsclfError
 from newsclf.serving.connections import Watched
-from newsclf.serving.http.guard import Guard, refusal
+from newsclf.serving.http.guard import guarded, refusal
 from newsclf.serving.http.page import HEADERS, PageActions
 from newsclf.serving.http.review import Review
 from newsclf.serving.http.scoring_api import classify_route
@@ -50,10 +50,8 @@ def _app(live: LiveModel, review: Review, token: str | None, link_secret: str | 
     """The token guards the API and the page alike. Without one, the link's secret guards the page."""
     own = files("newsclf.serving.http") / "assets"
     shared_style = (files("newsclf.reports") / "assets/shared.css").read_bytes()
-    api, actions = (
-        classify_route(live),
-        PageActions(live, review, private=bool(token or link_secret)).routes(),
-    )
+    api = classify_route(live)
+    actions = PageActions(live, review, private=bool(token or link_secret)).routes()
     public = [
         _constant("/health", b'{"status":"ok"}', "application/json"),
         _constant("/", (own / "page.html").read_bytes(), "text/html"),
@@ -65,7 +63,7 @@ def _app(live: LiveModel, review: Review, token: str | None, link_secret: str | 
         exception_handlers=dict.fromkeys((HTTPException, NewsclfError, OSError), _refuse),
     )
     open_routes = public if token else [api, *public]
-    return Guard(app, token, link_secret, frozenset(route.path for route in open_routes))
+    return guarded(app, token, link_secret, frozenset(route.path for route in open_routes))
 
 
 def _constant(path: str, content: bytes, media_type: str) -> Route:
