@@ -58,14 +58,6 @@ class OperatingPoint(NamedTuple):
     false_positive_interval: tuple[float, float] | None
 
 
-class Confusion(NamedTuple):
-    label: str
-    answer: str
-    documents: int
-    share: float
-    """Of the documents with that right label."""
-
-
 class Mistakes(NamedTuple):
     """All those of one kind."""
 
@@ -217,15 +209,15 @@ class LabelEvaluation(BaseEvaluation):
         return np.bincount(cells, minlength=len(self.labels) * width).reshape(-1, width)
 
     @cached_property
-    def confusions(self) -> list[Confusion]:
-        """Each kind of mistake, the commonest first."""
-        matrix, given, totals = self.confusion, [*self.model_labels, NO_ANSWER], self.counts[:, 2]
+    def confusions(self) -> list[tuple[str, str, int]]:
+        """Each kind of mistake, the commonest first: the right label, the answer and the count."""
+        given = [*self.model_labels, NO_ANSWER]
         found = [
-            Confusion(self.labels[row], given[at], int(matrix[row, at]), float(matrix[row, at] / totals[row]))
-            for row, at in np.argwhere(matrix).tolist()
+            (self.labels[row], given[at], int(self.confusion[row, at]))
+            for row, at in np.argwhere(self.confusion).tolist()
             if row != at or at == len(given) - 1
         ]
-        return sorted(found, key=lambda confusion: -confusion.documents)
+        return sorted(found, key=lambda confusion: -confusion[2])
 
     @property
     def majority(self) -> tuple[str, float]:

@@ -111,8 +111,8 @@ def _show_thresholds(terminal: Terminal, evaluation: BinaryEvaluation) -> None:
 def _show_confusions(terminal: Terminal, evaluation: LabelEvaluation) -> None:
     if confusions := evaluation.confusions[:_CONFUSIONS_SHOWN]:
         terminal.heading("The commonest confusions (--format json has the whole confusion matrix)")
-        rows = ([label, answer, f"{count:,}", percent(share)] for label, answer, count, share in confusions)
-        terminal.table(["right label", "answer", "documents", "of the label"], rows, "<<>")
+        rows = ([label, answer, f"{count:,}"] for label, answer, count in confusions)
+        terminal.table(["right label", "answer", "documents"], rows, "<<>")
 
 
 def _show_matrix(terminal: Terminal, evaluation: LabelEvaluation) -> None:
