@@ -85,9 +85,6 @@ def _tag_headline(evaluation: TagEvaluation) -> Iterator[str]:
 
 def _comparison_headline(comparison: Comparison) -> Iterator[str]:
     (old, new), fixed, broke = comparison.names, comparison.fixed.sum(), comparison.broke.sum()
-    if not fixed + broke:
-        yield f"{new} and {old} get the same documents right."
-        return
     mistakes = counted(comparison.old.mistaken.sum(), "mistake")
     yield f"{new} fixes {fixed:,} of the {mistakes} of {old}, and makes {counted(broke, 'new one')}."
     odds = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.3f}"
