@@ -167,11 +167,6 @@ def _plane(
             line(scores, logit(level), colors=FAINT, linewidths=0.8, linestyles="dashed")
         keys.append(Line2D([], [], color=INK, label=_decision_at(threshold)))
         keys.append(Line2D([], [], color=FAINT, linewidth=0.8, linestyle="dashed", label="10% and 90%"))
-    else:
-        for label in np.unique(winners).tolist():
-            lead = scores[:, label] - np.delete(scores, label, axis=1).max(axis=1)
-            line(lead, 0, colors=INK, linewidths=1.2)
-        keys.append(Line2D([], [], color=INK, label="decision"))
     across, up = _short(*(column.name for column in scorer.used))
     axes.set(xlim=extent[:2], ylim=extent[2:], xlabel=across, ylabel=up)
     return keys
