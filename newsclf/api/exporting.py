@@ -9,7 +9,7 @@ from pathlib import Path
 from newsclf.core.atomic import Location
 from newsclf.core.document import EXCLUDES, TAG_BREAK
 from newsclf.core.errors import NewsclfError
-from newsclf.core.notes import muted
+from newsclf.core.notes import deferred, muted
 from newsclf.core.outputs import EXPORT
 from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
@@ -47,6 +47,7 @@ def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     return encoded([json_line(records, indent=True)] if format_ == "json" else list(map(json_line, records)))
 
 
+@deferred()
 def export(model: LinearModel, path: Location) -> None:
     """Write the table in the format of the file's extension."""
     format_ = Path(path).suffix.lower().removeprefix(".") or "jsonl"

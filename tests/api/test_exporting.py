@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import warnings
 from pathlib import Path
 
 import mailbag
@@ -134,3 +135,14 @@ def test_a_copied_row_with_another_text_is_another_document(signed):
     row = json.loads(Path("labels.jsonl").read_text())
     Path("copied.jsonl").write_text(json.dumps(row | {"text": "Rates rise", "label": "-1"}))
     assert len(model.learn(newsclf.read("copied.jsonl", labelled=True)).corrections) == 2
+
+
+def test_a_warning_that_is_raised_leaves_an_export_that_can_be_replaced(signed):
+    signed.export("labels.csv")
+    Path("labels.csv").chmod(0o644)
+    Path("private.txt").write_text("A private goal")
+    Path("private.txt").chmod(0o600)
+    model = signed.learn(newsclf.read("private.txt"), ["+1"])
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="owner's alone"):
+        model.export("labels.csv")
+    model.export("labels.csv")
