@@ -110,6 +110,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and batches make many objects but few cycles, so searching for them often is wasted time.
     gc.set_threshold(200_000)
+    if sys.stderr is None:  # It was closed, and print would fall back on standard output.
+        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")

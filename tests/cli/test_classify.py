@@ -318,3 +318,9 @@ def test_of_many_labels_a_result_below_the_threshold_is_unsure(tmp_path):
     assert [row["label"] for row in strict] == [row["label"] for row in usual]
     assert [row["unsure"] for row in strict] == [row["unsure"] or row["probability"] < 0.999 for row in usual]
     assert {None, "below threshold"} <= {row["note"] for row in strict}
+
+
+@posix
+def test_with_standard_error_closed_no_note_lands_among_the_results():
+    arguments = "classify", "--text", GOAL, "--text", BANK
+    assert run_process(*arguments, preexec_fn=lambda: os.close(2)).stdout == run_process(*arguments).stdout
