@@ -69,11 +69,11 @@ class TextScorer(Scorer):
 
     def check_input(self, documents: Documents) -> None:
         if documents.rows:
-            remedy = advice(
-                command="If it has text, give --text-column.",
-                python="Give one column of it, such as frame['text'].",
+            cause = advice(
+                command="a table of numbers, but the model is of text. If it has text, give --text-column.",
+                python="a table, but the model is of text. Give one column of it, such as frame['text'].",
             )
-            raise NewsclfError(f"This is a table of numbers, but the model is of text. {remedy}")
+            raise NewsclfError(f"This is {cause}")
 
     def score(self, documents: Documents) -> Scored:
         scores = np.empty((len(documents), len(self.bias)))

@@ -127,7 +127,7 @@ def test_clean_data_gets_no_warning(news, model):
 
 def test_slips_are_refused(news, model):
     slips = {
-        "Give one column": lambda: model.classify_many(news),
+        "a table, but .* Give one column": lambda: model.classify_many(news),
         r"frame\['text'\]": lambda: newsclf.train(news[["text"]], news.label),
         "texts but 1 label": lambda: model.evaluate(news.text, ["sports"]),
         "Give the labels": lambda: newsclf.train(news.text),
