@@ -7,19 +7,6 @@ from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import note, redirected, warn
 from newsclf.core.settings import SOLVER_NAMES, Settings
 
-_SOLVER_OPTIONS = ("solver", "steps", "step_size", "shrinking_step", "penalty", "plain")
-
-
-class _WithSolverSection(click.Command):
-    """Keeps the options that few people need apart from the everyday ones."""
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        every = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
-        for title, for_solvers in (("Options", False), ("Solver options (seldom needed)", True)):
-            params = [param for param in every if (param.name in _SOLVER_OPTIONS) == for_solvers]
-            with formatter.section(title):
-                formatter.write_dl([record for param in params if (record := param.get_help_record(ctx))])
-
 
 def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
     if value is None:
@@ -33,7 +20,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: str | None) -> flo
     return number / 100 if value.endswith("%") else number
 
 
-@click.command("train", cls=_WithSolverSection, epilog=options.LABELLED_HELP)
+@click.command("train", epilog=options.LABELLED_HELP)
 @options.labelled
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
 @click.option("--positive", metavar="LABEL", help="Learn this label against all the others.")
