@@ -4,8 +4,6 @@ import errno
 import gc
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -50,7 +48,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with on_command_line(), _printing_notes():
+            with on_command_line(), redirected(_print_note, _print_warning):
                 return super().invoke(ctx)
         except NewsclfError as error:
             raise click.ClickException(visible(str(error))) from None
@@ -64,24 +62,13 @@ class Commands(click.Group):
             os._exit(130)  # Unfinished files are cleared away by now, so don't wait for threads and workers.
 
 
-@contextmanager
-def _printing_notes() -> Iterator[None]:
-    """Print each note at once, and the warnings last, below the results that they are about."""
-    warnings: list[str] = []
-    try:
-        with redirected(_print, warnings.append):
-            yield
-    except Exception:
-        warnings.clear()  # there is no result
-        raise
-    finally:
-        for text in warnings:
-            _print(text, click.style("Warning: ", fg="yellow") if sys.stderr.isatty() else "Warning: ")
-
-
-def _print(text: str, prefix: str = "") -> None:
+def _print_note(text: str, prefix: str = "") -> None:
     # Unlike click's echo, print goes through the progress display, which keeps the two apart.
     print(prefix + visible(text), file=sys.stderr)
+
+
+def _print_warning(text: str) -> None:
+    _print_note(text, click.style("Warning: ", fg="yellow") if sys.stderr.isatty() else "Warning: ")
 
 
 def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:

@@ -37,7 +37,7 @@ def note(*texts: str) -> None:
 
 
 def warn(*texts: str) -> None:
-    """Say why a result may be worse than it looks. A command prints these last, after "Warning:"."""
+    """Say why a result may be worse than it looks. A command prints it after "Warning:"."""
     _, on_warning = _handlers.get()
     for text in texts:
         on_warning(text)
