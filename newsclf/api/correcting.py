@@ -97,16 +97,13 @@ def keys_to_forget(
 ) -> set[str]:
     """Find the corrections that are meant. An id or a source must name exactly one."""
     held, keys = {one.key for one in model.of_text().corrections}, set()
-    by_source = {one.source: one.id for one in model.corrections}
     for row, (key, source) in enumerate(
         zip(model.identities.keys(documents), documents.sources, strict=True)
     ):
         if key in held and row not in documents.problems:
             keys.add(key)
-            continue
-        cause = documents.problems.get(row, "never learnt, so there is nothing to forget")
-        other = source in by_source and f" Another text came from there: {option('id', by_source[source])}."
-        note(f"{source}: {cause}.{other or ''}")
+        else:
+            note(f"{source}: {documents.problems.get(row, 'never learnt, so there is nothing to forget')}.")
     by_id = {one.id: one.key for one in model.corrections}
     if unknown := [name for name in ids if name.strip().lower() not in by_id]:
         raise NewsclfError(f"No correction has the id {listed(unknown)}, so nothing was forgotten.")
