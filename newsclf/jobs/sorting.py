@@ -34,8 +34,6 @@ class Summary:
     new: int = 0
     folders: Counter[str] = field(default_factory=Counter)
     left: Counter[str] = field(default_factory=Counter)
-    mixed: int = 0
-    members: int = 0
     failed: int = 0
 
     def add(self, entry: Entry) -> None:
@@ -44,8 +42,6 @@ class Summary:
             self.failed += 1
         elif entry.filed:
             self.new += 1
-            self.members += bool(entry.file.archive)
-            self.mixed += len(entry.answers) > 1
         elif entry.was_rescued:
             self.left["taken back out"] += 1
         else:
@@ -54,13 +50,6 @@ class Summary:
     def sentences(self, verb: str) -> Iterator[str]:
         found = tallied(dict(self.folders.most_common()))
         yield f"{verb} {counted(self.new, 'new file')}: {found}." if self.new else "Nothing new."
-        if self.members:
-            yield f"Of those, {self.members:,} came out of archives, which stay as they are."
-        if self.mixed:
-            yield (
-                f"Of the unsure, {counted(self.mixed, 'file')} held documents that belong apart. "
-                "Classify gives each of those its own result."
-            )
         if left := self.left + Counter({"unread or not filed": self.failed}):
             yield f"Left {counted(left.total(), 'file')} alone: {tallied(left)}."
 

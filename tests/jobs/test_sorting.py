@@ -103,7 +103,7 @@ def test_only_takes_the_sure_and_an_unread_file_stays_and_is_named():
 
 def test_a_file_of_many_documents_has_a_label_only_if_they_all_have_it():
     write({"in/same.csv": f'text\n"{GOAL}"\n"{GOAL}"\n', "in/mixed.csv": f'text\n"{GOAL}"\n"{BANK}"\n'})
-    assert "belong apart" in run("sort", "in", "--to", "out").stderr
+    run("sort", "in", "--to", "out")
     assert set(tree("out")) == {"sports/same.csv", "unsure/mixed.csv"}
 
 
@@ -235,7 +235,7 @@ def test_members_are_copied_out_and_no_name_leads_outside(given):
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text.encode()))
     before = tree("in")
-    assert "came out of archives" in run("sort", given, "--to", "out/x/y", "--move").stderr
+    run("sort", given, "--to", "out/x/y", "--move")
     assert run("sort", given, "--to", "out/x/y", "--move").stdout == ""
     below = "news.tar/" if given == "in" else ""
     assert tree(".") == {
