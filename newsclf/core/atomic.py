@@ -113,10 +113,6 @@ def _is_outside(user: int, group: int) -> bool:
     return user != 0 and group not in os.getgrouplist(account.pw_name, account.pw_gid)
 
 
-class _Stopped(KeyboardInterrupt):
-    """Whatever hurries for Ctrl-C hurries for this too."""
-
-
 @contextmanager
 def unwinding_on_stop() -> Iterator[None]:
     """Run the block's `finally` clauses, then die of the signal. A program's own handler is left alone."""
@@ -127,7 +123,7 @@ def unwinding_on_stop() -> Iterator[None]:
     def unwind(number: int, frame: object) -> None:
         received.append(number)
         if len(received) == 1:  # a second must not cut the clearing short
-            raise _Stopped
+            raise KeyboardInterrupt  # whatever hurries for Ctrl-C hurries for this too
 
     try:
         for stop in taken:

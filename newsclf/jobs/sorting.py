@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from newsclf.core.document import Documents
@@ -192,10 +191,6 @@ class _Filer:
     only: int | None
     clashes: NameClashes = field(default_factory=NameClashes)
 
-    @cached_property
-    def real_root(self) -> Path:
-        return self.target.root.resolve()
-
     def plan(self, entry: Entry) -> None:
         for folder in self._folders(entry):
             path = self._name(entry, folder)
@@ -214,7 +209,7 @@ class _Filer:
             return
         if entry.moves and not os.access(Path(entry.file.path).parent, os.W_OK):
             raise NewsclfError("its folder is read-only, so it can only be copied")
-        root = self.real_root
+        root = target.root.resolve()
         originals = [Original(part.file.archive or part.file.path, root) for part in entry.parts]
         temps: list[Path] = []
         try:
