@@ -73,42 +73,36 @@ class Batch(NamedTuple):
 Job = Callable[[Documents], Batch]
 
 
-class Scoring(NamedTuple):
+def _score(
+    model: LinearModel, rows: Rows, documents: Documents, only: int | None, rank: int | None, path_prefix: str
+) -> Batch:
     """The job that each worker is given."""
-
-    model: LinearModel
-    rows: Rows
-    only: int | None
-    rank: int | None
-    path_prefix: str
-
-    def score(self, documents: Documents) -> Batch:
-        if self.path_prefix:
-            documents.sources = [source.removeprefix(self.path_prefix) for source in documents.sources]
-        results = self.model.judge(documents)
-        judged = int(np.count_nonzero(results.judged))
-        totals = Totals(
-            Counter(dict(zip(results.labels, results.given.sum(axis=0).tolist(), strict=True))),
-            documents=len(documents),
-            untagged=judged - int(np.count_nonzero(results.choices != NO_LABEL)),
-            unlabelled=len(documents) - judged - len(results.problems),
-            unread=len(results.problems),
-            unsure=judged - results.notes.count(None),
-            left_out=Counter(documents.left_out),
-        )
-        kept = [documents.fields.get(name) or [""] * len(documents) for name in self.rows.kept]
-        unshown = []
-        if self.only is not None:
-            unshown = [f"{results.sources[row]}: {why}" for row, why in sorted(results.problems.items())]
-            chosen = np.flatnonzero(results.given[:, self.only])
-            results, kept = results.take(chosen), [[column[row] for row in chosen] for column in kept]
-        lines = self.rows.lines(results, kept)
-        batch = Batch(encoded(lines), totals, documents.privacy, unshown)
-        if self.rank is None:
-            return batch
-        ranks = np.where(results.judged, self.model.output.log_odds(results.scores, self.rank), -np.inf)
-        lengths = np.array([len(line.encode()) + 1 for line in lines], np.intp)
-        return batch._replace(ranks=ranks, lengths=lengths)
+    if path_prefix:
+        documents.sources = [source.removeprefix(path_prefix) for source in documents.sources]
+    results = model.judge(documents)
+    judged = int(np.count_nonzero(results.judged))
+    totals = Totals(
+        Counter(dict(zip(results.labels, results.given.sum(axis=0).tolist(), strict=True))),
+        documents=len(documents),
+        untagged=judged - int(np.count_nonzero(results.choices != NO_LABEL)),
+        unlabelled=len(documents) - judged - len(results.problems),
+        unread=len(results.problems),
+        unsure=judged - results.notes.count(None),
+        left_out=Counter(documents.left_out),
+    )
+    kept = [documents.fields.get(name) or [""] * len(documents) for name in rows.kept]
+    unshown = []
+    if only is not None:
+        unshown = [f"{results.sources[row]}: {why}" for row, why in sorted(results.problems.items())]
+        chosen = np.flatnonzero(results.given[:, only])
+        results, kept = results.take(chosen), [[column[row] for row in chosen] for column in kept]
+    lines = rows.lines(results, kept)
+    batch = Batch(encoded(lines), totals, documents.privacy, unshown)
+    if rank is None:
+        return batch
+    ranks = np.where(results.judged, model.output.log_odds(results.scores, rank), -np.inf)
+    lengths = np.array([len(line.encode()) + 1 for line in lines], np.intp)
+    return batch._replace(ranks=ranks, lengths=lengths)
 
 
 def classify(
@@ -129,11 +123,11 @@ def classify(
     shown = rank_at if rank_at is not None else only_at if has_tags else model.thresholds.positive
     kind = format_of(format_, output if output and not is_stream(output) else None)
     rows = kind(model.labels, has_tags, shown, tuple(keep))
-    job = Scoring(model, rows, only_at, rank_at, workers.path_prefix)
+    job = partial(_score, model, rows, only=only_at, rank=rank_at, path_prefix=workers.path_prefix)
     totals, privacy = Totals(), set[str]()
 
     def scored() -> Iterator[Batch]:
-        for batch in _in_batches(job.score, partitions, len(model.labels), workers):
+        for batch in _in_batches(job, partitions, len(model.labels), workers):
             totals.add(batch.totals)
             privacy.update(batch.privacy)
             note(*batch.unshown)
