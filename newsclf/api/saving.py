@@ -115,13 +115,9 @@ def _with_corrections(
     try:
         corrected = corrections.carry_over(replace(model, privacy=model.privacy | old.privacy), old, kept)
     except NewsclfError as error:
-        drop = advice(
-            command=f"newsclf forget -m {store.as_argument(name)} --all",
-            python=f"newsclf.load({name!r}).forget(all=True).save({name!r})",
-        )
         raise NewsclfError(
             f"{name} is kept as it was, for the sake of its corrections. {error} "
-            f"Save under another name, or export the corrections and then drop them: {drop}"
+            "Save under another name, or export the corrections and then forget them all."
         ) from None
     return corrected, kept
 
