@@ -62,11 +62,6 @@ def command(
     workers = Workers(jobs, cluster)
     paths = [path if path == "-" else os.path.join(workers.path_prefix, path) for path in inputs]  # noqa: PTH118
     how = common.read_options(reading, output, model=model, keep=kept)
-
-    def progress(done: int) -> None:
-        if output and sys.stderr.isatty():  # The totals, which are longer, will cover it.
-            print(f"{done:,} documents", end="\r", file=sys.stderr)
-
     totals = classify(
         model,
         common.unlabelled(paths, texts, how),
@@ -76,7 +71,6 @@ def command(
         rank=rank,
         keep=kept,
         workers=workers,
-        progress=progress,
     )
     if totals.documents != 1 or output or only or totals.unread or totals.left_out:
         note(totals.sentence(model.labels))
