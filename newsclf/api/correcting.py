@@ -2,20 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
-from newsclf.api.saving import save
 from newsclf.core import tagging
-from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Tags
 from newsclf.core.notes import deferred, note
 from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.linear import LinearModel
-from newsclf.storage import store
-from newsclf.training import corrections
 
 
 def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> Documents:
@@ -37,29 +31,6 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     kept = replace(found, labels=written).take(rows)
     note(*kept.told("Learnt from only part of", kept.partly_read))
     return kept
-
-
-@deferred()
-def learn_in_file(
-    location: Location, found: Documents, blank_label: str | None, output: Location | None, **saving: Any
-) -> tuple[LinearModel, int, int]:
-    """Change a model in place, or into `output`. Give it, and how many documents were new and known."""
-    documents = found
-
-    def learn(model: LinearModel) -> LinearModel:
-        nonlocal documents
-        documents = learnable(model, found, blank_label)
-        return corrections.learn(model, documents)
-
-    if output is None or Path(output).resolve() == store.locate(location).resolve():
-        before, after = store.update(location, learn)
-        saved = after
-    else:
-        after = learn(before := store.load(location))
-        saved = save(after, output, overruled=set(after.identities.keys(documents)), **saving)
-    note_consequences(before, after)
-    new = len(set(after.corrections) - set(before.corrections))
-    return saved, new, len(documents) - new
 
 
 def note_consequences(before: LinearModel, after: LinearModel) -> None:
