@@ -56,9 +56,8 @@ def command(
     from newsclf.reports.findings import show_topics
     from newsclf.reports.terminal import Terminal
     from newsclf.storage import store
-    from newsclf.training.topics import labels_for, start
+    from newsclf.training.topics import start
 
-    labels_for([name for name, _ in topics])
     common.check_outputs(inputs, new_model=output)
     store.check_replaceable(output, force=force)
     with common.progress() as progress:
