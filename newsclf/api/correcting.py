@@ -45,8 +45,6 @@ def note_consequences(before: LinearModel, after: LinearModel) -> None:
     ]
     if lost and isinstance(after.labelling, Tags):
         note(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
-    if reread := [old.source for old, new in changed if new.digest and old.text != new.text]:
-        note(f"Read again, in place of what was learnt before: {listed(reread)}.")
     unmatched = {one.source: one for one in after.corrections if not one.digest and one.key in earlier}
     for new in after.corrections:
         old = unmatched.get(new.source)
