@@ -20,7 +20,7 @@ from newsclf.api.values import (
     numbered,
 )
 from newsclf.core import notebook
-from newsclf.core.atomic import Location, unwinding_on_stop
+from newsclf.core.atomic import Location
 from newsclf.core.document import batch_size
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import collected, deferred, note, warn
@@ -148,7 +148,7 @@ class Model(LinearModel):
         paths, folder = [os.fspath(path) for path in inputs], os.fspath(to)
         # One job: a program's own process may not be safe to fork.
         entries = sort(self, paths, folder, ReadOptions(), move=move, only=only, dry_run=dry_run, jobs=1)
-        with deferred(), unwinding_on_stop():
+        with deferred():
             return {entry.file.path: list(entry.filed.values()) for entry in entries if entry.filed}
 
     def inspect(self) -> dict[str, Any]:

@@ -25,7 +25,6 @@ def command(model_name: str, inputs: tuple[str, ...], to: str, threshold: float 
     Nothing is overwritten, and a file that is there already is left alone, so this is safe to run daily.
     """
     from newsclf.cli import common
-    from newsclf.core.atomic import unwinding_on_stop
     from newsclf.jobs.sorting import Summary, sort
     from newsclf.storage import store
 
@@ -35,11 +34,10 @@ def command(model_name: str, inputs: tuple[str, ...], to: str, threshold: float 
     reading = {name: how.pop(name) for name in ("text_columns", "separator", "encoding")}
     read_options = common.read_options(reading, str(store.locate(model_name)))
     summary = Summary()
-    with unwinding_on_stop():  # So that a half-made copy is cleared away.
-        for entry in sort(model, inputs, to, read_options, **how):
-            summary.add(entry)
-            for path in entry.filed.values():
-                click.echo(visible(f"{entry.file.path} -> {path}"))
+    for entry in sort(model, inputs, to, read_options, **how):
+        summary.add(entry)
+        for path in entry.filed.values():
+            click.echo(visible(f"{entry.file.path} -> {path}"))
     done, planned = ("Moved", "Would move") if how["move"] else ("Copied", "Would copy")
     note(*summary.sentences(planned if how["dry_run"] else done))
     common.finish(summary.failed)

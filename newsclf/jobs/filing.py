@@ -71,15 +71,11 @@ class Original:
         return True
 
     def copy(self, chunks: Iterable[bytes], temp: Path, *, durably: bool) -> None:
-        try:
-            with open(temp, "xb", opener=private_opener) as stream:
-                stream.writelines(chunks)
-                if durably:
-                    stream.flush()
-                    os.fsync(stream.fileno())
-        except KeyboardInterrupt:
-            temp.unlink(missing_ok=True)
-            raise
+        with open(temp, "xb", opener=private_opener) as stream:
+            stream.writelines(chunks)
+            if durably:
+                stream.flush()
+                os.fsync(stream.fileno())
         mode = self.status.st_mode & self.mask
         if not set_owner(temp, self.status.st_uid, self.status.st_gid):
             mode = _without_group(mode)
