@@ -7,7 +7,7 @@ from newsclf.core import tagging
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Tags
-from newsclf.core.notes import deferred, note
+from newsclf.core.notes import note
 from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.linear import LinearModel
 
@@ -55,7 +55,6 @@ def note_consequences(before: LinearModel, after: LinearModel) -> None:
         note("The budget of false positives is no longer promised, as corrections move the scores.")
 
 
-@deferred()
 def keys_to_forget(
     model: LinearModel,
     documents: Documents,

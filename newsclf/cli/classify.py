@@ -53,8 +53,6 @@ def command(
     from newsclf.jobs.parallel import Workers
     from newsclf.jobs.scoring import classify
 
-    if jobs and cluster:
-        raise click.UsageError("Give --jobs or --cluster, not both: a cluster uses all its workers.")
     output = None if output == "-" else output
     common.check_outputs(inputs, [model_name], output, RESULTS)
     model = common.load(model_name, threshold)

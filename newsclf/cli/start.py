@@ -59,7 +59,6 @@ def command(
     from newsclf.training.topics import start
 
     common.check_outputs(inputs, new_model=output)
-    store.check_replaceable(output, force=force)
     with common.progress() as progress:
         partitions = common.unlabelled(inputs, (), common.read_options(reading, output))
         documents = join(read() for read in partitions)
