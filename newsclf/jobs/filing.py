@@ -48,7 +48,7 @@ class Original:
     def __init__(self, path: str, target: Path) -> None:
         self.path = Path(path)
         self.status = self.path.stat()
-        self.mask = _mask(self.path.resolve().parent, target, self.status.st_gid)
+        self.mask = folder_mask(self.path.resolve().parent, target, self.status.st_gid)
         """The permissions that the folders around it leave to those outside them."""
 
     def make_folders(self, *folders: Path) -> None:
@@ -108,7 +108,7 @@ def publish(temp: Path, path: Path) -> None:
 
 
 @lru_cache(maxsize=64)
-def _mask(folder: Path, target: Path, group: int) -> int:
+def folder_mask(folder: Path, target: Path, group: int) -> int:
     """A file that anyone may read is still private in a closed folder, unless that holds the target too."""
     mask = 0o777
     for closed in map(Path, closed_folders(str(folder))):

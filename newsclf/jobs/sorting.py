@@ -12,7 +12,7 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted, note
 from newsclf.core.wording import counted, tallied
-from newsclf.jobs.filing import Original, publish, temp_name
+from newsclf.jobs.filing import Original, folder_mask, publish, temp_name
 from newsclf.jobs.inputs import Entry, Inputs, NameClashes
 from newsclf.jobs.parallel import on_cores
 from newsclf.jobs.record import Line, add_to_record
@@ -71,6 +71,7 @@ def sort(
     found = Inputs(inputs, options, move)
     judge = _Scorer(model, target, options, only_at if has_tags else None)
     filer = _Filer(target, model.labels, only_at)
+    folder_mask.cache_clear()  # A folder may have been closed since this program last sorted.
     kept = 0
     with nullcontext() if dry_run else target.open():
         # Only copying leaves a file both in the inputs and in an earlier model's folder.

@@ -571,3 +571,16 @@ def test_pages_that_differ_only_in_their_pictures_are_not_each_compared_with_all
         run("sort", *folders, "--to", "out", "--jobs", "1")
     assert pictures_shown("out") == sorted(folders)
     assert 0 < len(reads) < 15 * len(folders)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_a_folder_that_was_closed_between_two_calls_gives_private_copies():
+    model = newsclf.load("sports")
+    write({"in/a.txt": GOAL})
+    Path("in").chmod(0o755)
+    model.sort("in", to="out")
+    write({"in/b.txt": GOAL})
+    Path("in/b.txt").chmod(0o644)
+    Path("in").chmod(0o700)
+    model.sort("in", to="out")
+    assert Path("out/sports/b.txt").stat().st_mode & 0o077 == 0
