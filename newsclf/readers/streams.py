@@ -141,23 +141,17 @@ def numbered(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
     line = 1
     for block in blocks:
         yield line, block
-        line += _line_count(block)
+        line += block.count(b"\n")
 
 
 def split_block(block: bytes) -> Iterator[tuple[bytes, int]]:
     """Parts, and how many lines each has: not too many, as a record costs more than a short line."""
-    if (lines := _line_count(block)) <= _BLOCK_LINES:
+    if (lines := block.count(b"\n")) <= _BLOCK_LINES:
         yield block, lines
     else:
         middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
         yield from split_block(block[:middle])
         yield from split_block(block[middle:])
-
-
-def _line_count(block: bytes) -> int:
-    import numpy as np  # It counts four times as fast as bytes do. A parser's helper process never needs it.
-
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _chunks_of(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:
