@@ -9,7 +9,7 @@ from functools import partial
 from itertools import takewhile
 
 from newsclf.core.document import Documents
-from newsclf.readers.decoding import file_text, known_encoding, utf8_lines
+from newsclf.readers.decoding import file_text, known_encoding
 from newsclf.readers.documents.records import records
 from newsclf.readers.files import OpenFile
 from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
@@ -94,5 +94,5 @@ def _read_range(path: str, start: int, size: int, first_line: int, keep: tuple[s
 
 
 def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) -> Documents:
-    texts = utf8_lines(block)
+    texts = block.decode(errors="replace").split("\n")[:-1]
     return records(texts, [f"{path}:{line}" for line in range(first_line, first_line + len(texts))], keep)
