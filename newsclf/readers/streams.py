@@ -18,17 +18,13 @@ _BLOCK_LINES = 50_000
 _PIPE_WAIT_SECONDS = 0.05
 
 
-def read_chunks(path: str, size: int = 0) -> Iterator[bytes]:
-    """The bytes of a file or of `-`, about a partition at a time. A small file of known size is one read."""
+def read_chunks(path: str) -> Iterator[bytes]:
+    """The bytes of a file or of `-`, about a partition at a time."""
     try:
         if path == "-":
             yield from _chunks_of(cast(io.BufferedReader, sys.stdin.buffer))
         else:
             with io.FileIO(path) as file:  # A buffer would cost more than reading a small file does.
-                if 0 < size < PARTITION_BYTES:
-                    yield (start := file.read(size + 1))
-                    if len(start) == size:
-                        return
                 yield from _chunks_of(file)
     except OSError as error:
         raise Unreadable(describe(error)) from error
