@@ -11,7 +11,7 @@ from newsclf.core.notes import muted
 from newsclf.core.privacy import PRIVATE, PUBLIC, Privacy, privacy_of
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.files import File
-from newsclf.readers.formats import BY_SUFFIX, TAR, ZIP, open_file, wants_table
+from newsclf.readers.formats import BY_SUFFIX, DELIMITED, TAR, WORKBOOK, ZIP, open_file, wants_table
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import PARTITION_BYTES, Partition, join, unread
@@ -44,7 +44,8 @@ def _is_streamed(file: File, options: ReadOptions) -> bool:
         file.size > PARTITION_BYTES
         or file.path.lower().endswith(COMPRESSED)
         or wants_table(file, options)
-        or (format_ is not None and format_.is_table and (file.named or format_.has_notes))
+        or format_ in (DELIMITED, WORKBOOK)  # These may have rows or sheets to pass over.
+        or (format_ is not None and format_.is_table and file.named)
     )
 
 

@@ -42,9 +42,6 @@ class Format:
     fields: tuple[str, ...] | None = ()
     """What can be kept besides `text` and `title`. None if each file has names of its own."""
 
-    has_notes: bool = False
-    """Whether it may have to tell the user what it passed over, which a worker can't."""
-
     is_isolated: bool = False
     """Whether its parser runs in a helper process."""
 
@@ -91,7 +88,7 @@ _OPEN_DOCUMENT = _ZIP + rb"mimetype.{0,40}application/(?:vnd\.oasis\.opendocumen
 JSON_FEED = re.compile(rb'(?:\xef\xbb\xbf)?\s*+\{(?s:.*)"version"\s*:\s*"https?:[\\/]+jsonfeed\.org')
 
 TEXT = Format("text", "documents.texts:read", options=("lines", "encoding"))
-DELIMITED = _table("a table", "delimited", suffixes=(".csv", ".tsv", ".tab"), has_notes=True)
+DELIMITED = _table("a table", "delimited", suffixes=(".csv", ".tsv", ".tab"))
 JSON = _table(
     "JSON",
     "jsontables",
@@ -113,7 +110,6 @@ WORKBOOK = _table(
     is_text=False,
     suffixes=(".xlsx", ".xlsm", ".ods"),
     signature=_OFFICE + b"xl/|" + _OPEN_DOCUMENT + b"spreadsheet",
-    has_notes=True,
 )
 MAILBOX = Format("mail", "mail.mailbox:read_mbox", (".mbox", ".mbx"), sniff=is_mailbox, fields=None)
 MESSAGE = Format("mail", "mail.mailbox:read_eml", (".eml", ".emlx"), sniff=is_message, fields=None)
