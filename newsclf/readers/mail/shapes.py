@@ -24,7 +24,7 @@ def header_shapes(message: MimePart, subject: str, of_route: str) -> str:
     capitals = kinds.count("C")
     has_serial = "nnn" in kinds and _SERIAL.search(kinds)
     return (
-        f"shape:date={_date_outline(_kinds(date))} shape:zone={''.join(date.split()[5:6])}"
+        f"shape:date={_outline(_kinds(date))[:40]} shape:zone={''.join(date.split()[5:6])}"
         f" shape:from={_address_outline(get('from', '')[:_LONGEST])}"
         f" shape:to={_address_outline(to[:_LONGEST])}"
         f" shape:reply-to={_address_outline(get('reply-to', '')[:_LONGEST])}"
@@ -52,11 +52,6 @@ def _kinds(text: str) -> str:
 def _outline(kinds: str) -> str:
     """`Cxx Cxx nn` has the outline `cx_cx_n`."""
     return "_".join(_REPEATS.sub("", kinds).lower().split())
-
-
-@lru_cache(maxsize=1024)
-def _date_outline(kinds: str) -> str:
-    return _outline(kinds)[:40]
 
 
 @lru_cache(maxsize=4096)
