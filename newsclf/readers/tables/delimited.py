@@ -69,9 +69,8 @@ class Dialect:
                     rows.append(row)
                     starts.append(first_line + done)
                     done = end
-            if done < len(
-                lines
-            ):  # A stray quote must not swallow rows, so those in its reach are read alone.
+            # A stray quote must not swallow rows, so those in its reach are read alone.
+            if done < len(lines):
                 end = max(done + 1, first + reader.line_num - 1)  # Its last line may start a sound row.
                 rows += [self._split_line(line[:-1]) for line in lines[done:end]]
                 starts += range(first_line + done, first_line + end)

@@ -31,9 +31,11 @@ def read(opened: OpenFile) -> Iterator[Partition]:
         encoding = known_encoding(opened.head, opened.options.encoding) or "utf-8-sig"  # JSON's own rule.
         return _json_values(opened, codecs.iterdecode(opened.chunks, encoding, "replace"), whole=False)
     head, blocks, whole = sample_lines(opened)
-    if _is_json_lines(head):
-        return _json_lines(opened, head, blocks, whole)
-    return _json_values(opened, (block.decode(errors="replace") for block in blocks), whole)
+    if not _is_json_lines(head):
+        return _json_values(opened, (block.decode(errors="replace") for block in blocks), whole)
+    records, _, problems = _parse_lines(head, 1)
+    layout = ObjectLayout(opened, [one for i, one in enumerate(records) if i not in problems], whole)
+    return (partial(_read_lines, block, line, layout) for line, block in numbered(blocks))
 
 
 def _is_json_lines(head: bytes) -> bool:
@@ -43,13 +45,6 @@ def _is_json_lines(head: bytes) -> bool:
         return False
     records, _, problems = _parse_lines(b"\n".join(head.split(b"\n", 20)[:20]), 1)
     return len(problems) < len(records) and (len(records) > 1 or _unwrap(records[0]) == records)
-
-
-def _json_lines(opened: OpenFile, head: bytes, blocks: Iterator[bytes], whole: bool) -> Iterator[Partition]:
-    records, _, problems = _parse_lines(head, 1)
-    layout = ObjectLayout(opened, [one for i, one in enumerate(records) if i not in problems], whole)
-    for line, block in numbered(blocks):
-        yield partial(_read_lines, block, line, layout)
 
 
 def _json_values(opened: OpenFile, texts: Iterator[str], whole: bool) -> Iterator[Partition]:
