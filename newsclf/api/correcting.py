@@ -2,14 +2,20 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
+from newsclf.api.saving import save
 from newsclf.core import tagging
+from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Tags
-from newsclf.core.notes import note
+from newsclf.core.notes import deferred, note
 from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.linear import LinearModel
+from newsclf.storage import store
+from newsclf.training import corrections
 
 
 def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> Documents:
@@ -33,6 +39,29 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     return kept
 
 
+@deferred()
+def learn_in_file(
+    location: Location, found: Documents, blank_label: str | None, output: Location | None, **saving: Any
+) -> tuple[LinearModel, int, int]:
+    """Change a model in place, or into `output`. Give it, and how many documents were new and known."""
+    documents = found
+
+    def learn(model: LinearModel) -> LinearModel:
+        nonlocal documents
+        documents = learnable(model, found, blank_label)
+        return corrections.learn(model, documents)
+
+    if output is None or Path(output).resolve() == store.locate(location).resolve():
+        before, after = store.update(location, learn)
+        saved = after
+    else:
+        after = learn(before := store.load(location))
+        saved = save(after, output, overruled=set(after.identities.keys(documents)), **saving)
+    note_consequences(before, after)
+    new = len(set(after.corrections) - set(before.corrections))
+    return saved, new, len(documents) - new
+
+
 def note_consequences(before: LinearModel, after: LinearModel) -> None:
     """Say what learning did that the user may not expect."""
     earlier = {one.key: one for one in before.corrections}
@@ -45,6 +74,8 @@ def note_consequences(before: LinearModel, after: LinearModel) -> None:
     ]
     if lost and isinstance(after.labelling, Tags):
         note(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
+    if reread := [old.source for old, new in changed if new.digest and old.text != new.text]:
+        note(f"Read again, in place of what was learnt before: {listed(reread)}.")
     unmatched = {one.source: one for one in after.corrections if not one.digest and one.key in earlier}
     for new in after.corrections:
         old = unmatched.get(new.source)
@@ -55,6 +86,7 @@ def note_consequences(before: LinearModel, after: LinearModel) -> None:
         note("The budget of false positives is no longer promised, as corrections move the scores.")
 
 
+@deferred()
 def keys_to_forget(
     model: LinearModel,
     documents: Documents,
@@ -65,13 +97,16 @@ def keys_to_forget(
 ) -> set[str]:
     """Find the corrections that are meant. An id or a source must name exactly one."""
     held, keys = {one.key for one in model.of_text().corrections}, set()
+    by_source = {one.source: one.id for one in model.corrections}
     for row, (key, source) in enumerate(
         zip(model.identities.keys(documents), documents.sources, strict=True)
     ):
         if key in held and row not in documents.problems:
             keys.add(key)
-        else:
-            note(f"{source}: {documents.problems.get(row, 'never learnt, so there is nothing to forget')}.")
+            continue
+        cause = documents.problems.get(row, "never learnt, so there is nothing to forget")
+        other = source in by_source and f" Another text came from there: {option('id', by_source[source])}."
+        note(f"{source}: {cause}.{other or ''}")
     by_id = {one.id: one.key for one in model.corrections}
     if unknown := [name for name in ids if name.strip().lower() not in by_id]:
         raise NewsclfError(f"No correction has the id {listed(unknown)}, so nothing was forgotten.")

@@ -39,7 +39,7 @@ def save(
     with store.locked(path):  # so that what was learnt while this model was trained is kept too
         if old := store.check_replaceable(path, force=force):
             if not (force or "threshold" in model.about["settings"]):
-                _check_budget(old, model, name)
+                check_budget(old, model.budget, name)
             model = replace(model, most_examples={} if allow_less_data else _most_examples(old, model, name))
             model, kept = _with_corrections(model, old, overruled, name)
         store.write(model, path)
@@ -55,8 +55,8 @@ def save(
     return model
 
 
-def _check_budget(old: LinearModel, new: LinearModel, name: str) -> None:
-    if old.budget and not new.budget:
+def check_budget(old: LinearModel | None, budget: float | None, name: str) -> None:
+    if old and old.budget and not budget:
         again = advice(
             command=f"--max-false-positives {old.budget * 100:g}%",
             python=f"max_false_positives={old.budget:g}",

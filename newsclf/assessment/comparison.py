@@ -61,6 +61,12 @@ class Comparison:
         old, new = ([key(label) for label in one.labels[:2]] for one in (self.old, self.new))
         return type(self.old) is type(self.new) and old == new
 
+    def most_changed(self, most: int) -> list[tuple[str, float | None, float | None]]:
+        """Give the labels whose F1 moved most, with the old F1 and the new."""
+        before = {key(label): score.f1 for label, score in self.old.label_scores.items()}
+        both = [(label, before.get(key(label)), score.f1) for label, score in self.new.label_scores.items()]
+        return sorted(both, key=lambda one: -abs((one[2] or 0) - (one[1] or 0)))[:most]
+
     def changes(self, chosen: Flags) -> list[dict[str, Any]]:
         """Describe the documents that were `fixed`, or those that `broke`."""
         documents = self.new.documents

@@ -54,9 +54,7 @@ def headline(found: BaseEvaluation | Comparison) -> list[str]:
 
 def _binary_headline(evaluation: BinaryEvaluation) -> Iterator[str]:
     point, budget = evaluation.in_use, evaluation.budget
-    subject, positives, negatives = "It", f"the documents labelled {evaluation.labels[1]}", "other documents"
-    if isinstance(evaluation, FilterEvaluation):
-        subject, positives, negatives = "The filter", "the spam", "good messages"
+    subject, positives, negatives = _nouns(evaluation)
     if point.positives:
         counts = _of(point.caught, point.positives)
         yield f"{subject} catches {percent(point.recall)} of {positives} {counts}."
@@ -179,15 +177,28 @@ def _baseline_warning(evaluation: BaseEvaluation) -> str | None:
 
 
 def _budget_warning(evaluation: BinaryEvaluation) -> str | None:
-    if evaluation.budget is None or evaluation.budget_verdict == "kept":
+    point, budget = evaluation.in_use, evaluation.budget
+    if budget is None or evaluation.budget_verdict == "kept":
         return None
-    bound = per_thousand((evaluation.in_use.false_positive_interval or (0, 1))[1])
-    stated = f"at most {evaluation.budget * 100:g}% false positives"
-    return f"It can't promise {stated}: the 95% interval reaches {bound} in 1,000."
+    stated, rate = f"at most {budget * 100:g}% false positives", point.false_positive_rate or 0
+    if rate > 0.9 * budget:  # so near that no test of a sensible size could tell
+        return f"It can't promise {stated}: here it has {per_thousand(rate)} in 1,000."
+    needed = 4 * budget / (budget - rate) ** 2  # for the rate to be two standard errors under the budget
+    return (
+        f"There is too little data to promise {stated}: at this rate, that takes about "
+        f"{needed:,.0f} {_nouns(evaluation)[2]}, and {point.negatives:,} were tried."
+    )
 
 
 def budget_in_words(budget: float) -> str:
     return f"{budget * 100:g}% false positives, or {budget * 1000:g} in 1,000"
+
+
+def _nouns(evaluation: BinaryEvaluation) -> tuple[str, str, str]:
+    """What to call the model, the positives and the negatives."""
+    if isinstance(evaluation, FilterEvaluation):
+        return "The filter", "the spam", "good messages"
+    return "It", f"the documents labelled {evaluation.labels[1]}", "other documents"
 
 
 def _of(count: int, whole: int) -> str:

@@ -53,6 +53,8 @@ def command(
     from newsclf.jobs.parallel import Workers
     from newsclf.jobs.scoring import classify
 
+    if jobs and cluster:
+        raise click.UsageError("Give --jobs or --cluster, not both: a cluster uses all its workers.")
     output = None if output == "-" else output
     common.check_outputs(inputs, [model_name], output, RESULTS)
     model = common.load(model_name, threshold)
@@ -60,6 +62,11 @@ def command(
     workers = Workers(jobs, cluster)
     paths = [path if path == "-" else os.path.join(workers.path_prefix, path) for path in inputs]  # noqa: PTH118
     how = common.read_options(reading, output, model=model, keep=kept)
+
+    def progress(done: int) -> None:
+        if output and sys.stderr.isatty():  # The totals, which are longer, will cover it.
+            print(f"{done:,} documents", end="\r", file=sys.stderr)
+
     totals = classify(
         model,
         common.unlabelled(paths, texts, how),
@@ -69,6 +76,7 @@ def command(
         rank=rank,
         keep=kept,
         workers=workers,
+        progress=progress,
     )
     if totals.documents != 1 or output or only or totals.unread or totals.left_out:
         note(totals.sentence(model.labels))

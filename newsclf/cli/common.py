@@ -53,6 +53,10 @@ def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions
         if sys.stdin.isatty():
             raise click.UsageError("Give a file, a folder or --text, or pipe text in.")
         inputs = ["-"]
+    if sentences := [path for path in inputs if " " in path and not os.path.lexists(path)]:
+        raise NewsclfError(
+            f"{sentences[0]}: no such file or folder. If it is the text itself, put --text before it."
+        )
     sources = ["text"] if len(texts) == 1 else [f"text:{number + 1}" for number in range(len(texts))]
     given = [partial(records, list(texts), sources, options.keep)] if texts else []
     if not inputs and options == ReadOptions(skip=options.skip):

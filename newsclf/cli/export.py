@@ -16,6 +16,8 @@ def command(model_name: str, output: str | None) -> None:
     model = common.load(model_name)
     if output is None or output == "-":
         click.echo(exported(model), nl=False)
+        if not model.corrections:
+            note("The model holds no corrections.")
     else:
         common.check_outputs([], [model_name], output, kind=None)
         export(model, output)

@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from typing import Any
 
 import click
@@ -33,6 +35,8 @@ def command(
 
     if everything and (inputs or texts or ids or sources):
         raise click.UsageError("Give --all, or the corrections to forget, but not both.")
+    if stray := [name for name in inputs if re.fullmatch("[b-v]{10}", name) and not Path(name).exists()]:
+        raise click.UsageError(f"{stray[0]}: no such file or folder. If it is an id, put --id before it.")
     reads = inputs or texts or not (ids or sources or everything)
     how = common.read_options(reading, model_name, keep_of_mail=("date",))
     documents = join(read() for read in (common.unlabelled(inputs, texts, how) if reads else []))

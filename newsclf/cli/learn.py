@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 import click
@@ -29,37 +28,20 @@ def command(
 
     The model keeps their text, so share it only with those who may read them.
     """
-    from newsclf.api.correcting import learnable, note_consequences
-    from newsclf.api.saving import save
+    from newsclf.api.correcting import learn_in_file
     from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
     from newsclf.core.wording import counted
-    from newsclf.model.linear import LinearModel
-    from newsclf.storage import store
-    from newsclf.training import corrections
+    from newsclf.training.corrections import shortfalls
 
     common.check_outputs(labelled, new_model=output)
     found = common.labelled(labelled, common.read_options(reading, model_name, output, keep_of_mail=FIELDS))
-    documents = found
-
-    def learn(model: LinearModel) -> LinearModel:
-        nonlocal documents
-        documents = learnable(model, found, blank_label)
-        return corrections.learn(model, documents)
-
     common.prepare(model_name)
-    if output is None or Path(output).resolve() == store.locate(model_name).resolve():
-        before, after = store.update(model_name, learn)
-        saved = after
-    else:
-        after = learn(before := store.load(model_name))
-        overruled = set(after.identities.keys(documents))
-        saved = save(after, output, force=force, allow_less_data=allow_less_data, overruled=overruled)
-    note_consequences(before, after)
-    new = len(set(after.corrections) - set(before.corrections))
-    known = len(documents) - new
+    model, new, known = learn_in_file(
+        model_name, found, blank_label, output, force=force, allow_less_data=allow_less_data
+    )
     already = f" ({known:,} already known)" if known else ""
-    held = counted(len(saved.corrections), "correction")
+    held = counted(len(model.corrections), "correction")
     click.echo(f"Learnt {counted(new, 'document')}{already}. The model holds {held}.")
-    warn(*corrections.shortfalls(saved, saved.corrections))
+    warn(*shortfalls(model, model.corrections))
     common.finish(found.problems)

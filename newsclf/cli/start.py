@@ -1,4 +1,6 @@
 import re
+import shlex
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -56,9 +58,11 @@ def command(
     from newsclf.reports.findings import show_topics
     from newsclf.reports.terminal import Terminal
     from newsclf.storage import store
-    from newsclf.training.topics import start
+    from newsclf.training.topics import labels_for, start
 
+    labels_for([name for name, _ in topics])
     common.check_outputs(inputs, new_model=output)
+    store.check_replaceable(output, force=force)
     with common.progress() as progress:
         partitions = common.unlabelled(inputs, (), common.read_options(reading, output))
         documents = join(read() for read in partitions)
@@ -68,6 +72,19 @@ def command(
         save(started.model, output, force=force, allow_less_data=allow_less_data)
     terminal = Terminal()
     show_topics(terminal, started)
-    terminal.say(f"Saved {output}. To make it better, answer questions on the same inputs:")
-    terminal.say(f"  newsclf serve -m {store.as_argument(output)} FILE_OR_FOLDER --allow-learning")
+    terminal.say(f"Saved {output}. Next, answer some questions to make it better:")
+    paths = [path for path in inputs if path != "-"] or ["FILE_OR_FOLDER"]
+    same_inputs = shlex.join([*paths, *_as_arguments(reading)])
+    terminal.say(f"  newsclf serve -m {store.as_argument(output)} {same_inputs} --allow-learning")
     common.finish(documents.problems)
+
+
+def _as_arguments(reading: dict[str, Any]) -> Iterator[str]:
+    """The next command must read the inputs as this one did."""
+    if reading["lines"]:
+        yield "--lines"
+    for column in reading["text_columns"]:
+        yield from ("--text-column", column)
+    for name in ("label_column", "separator", "encoding"):
+        if reading[name]:
+            yield from (f"--{name.replace('_', '-')}", reading[name])

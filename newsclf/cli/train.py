@@ -55,14 +55,16 @@ def command(
     except NewsclfError as error:
         raise click.UsageError(str(error)) from None
 
-    from newsclf.api.saving import save
+    from newsclf.api.saving import check_budget, save
     from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
     from newsclf.storage import store
     from newsclf.training.pipeline import train
 
     common.check_outputs(labelled, [], report, new_model=output)
-    store.check_replaceable(output, force=force)  # before the work, though saving checks it too
+    old = store.check_replaceable(output, force=force)  # before the work, though saving checks it too
+    if not force:
+        check_budget(old, settings.max_false_positives, output)
     # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
     reading = common.read_options(rest, output, report, keep_of_mail=FIELDS)
     documents = common.labelled(labelled, reading, jobs)

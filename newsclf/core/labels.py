@@ -92,6 +92,7 @@ class Labels:
         seen = set(map(key, self.names + self.rest_names))
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
         if unknown := sorted(name for name in names if key(name) not in seen):
+            check_number(len(unknown))
             raise NewsclfError(
                 f"The model has no label {listed(unknown)}: its labels are {listed(self.names)}. "
                 "To add a label, train again."

@@ -115,6 +115,7 @@ def classify(
     rank: str | None,
     keep: Sequence[str],
     workers: Workers,
+    progress: Callable[[int], None],
 ) -> Totals:
     """Write a row for each document, to a file or else to standard output."""
     only_at, rank_at = (None if label is None else model.labelling.find(label) for label in (only, rank))
@@ -130,6 +131,7 @@ def classify(
             totals.add(batch.totals)
             privacy.update(batch.privacy)
             note(*batch.unshown)
+            progress(totals.documents)
             yield batch
 
     with RESULTS.writing(output, privacy) if output else nullcontext(sys.stdout.buffer) as stream:

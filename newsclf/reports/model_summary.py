@@ -9,6 +9,7 @@ from newsclf.core.wording import chance, counted, listed, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 _CORRECTIONS_SHOWN = 20
+_LABELS_SHOWN = 50
 
 
 def show_model(terminal: Terminal, model: dict[str, Any]) -> None:
@@ -39,6 +40,12 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Labels", listed(model["labels"])
         yield "Learnt from", "the words of its topics, and documents with no labels"
         yield "Accuracy", "not measured: that takes labelled examples, and newsclf evaluate"
+    settings, ascent = model["settings"], model["ascent"]
+    if steps := len(ascent["log_likelihood"][1:]):
+        plain = "plain, " if settings["plain"] else ""
+        ending = "converged" if ascent["converged"] else "stopped"
+        solver = f"{settings['solver']}, {plain}penalty {settings['penalty']:g}"
+        yield "Solver", f"{solver}; {ending} after {counted(steps, 'step')}"
     if blend := model.get("blend"):
         yield "Blend", " + ".join(f"{weight:g} × {name}" for name, weight in blend.items())
     if model["positive"] is not None:
@@ -50,7 +57,7 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "As a mail filter", f"flags from a probability of {chance(model['unsure_below'])}"
     if budget := model.get("budget"):
         yield "Budget", f"the threshold was set for {budget_in_words(budget)}"
-    elif asked := model["settings"]["max_false_positives"]:
+    elif asked := settings["max_false_positives"]:
         doubt = "which corrections may have broken; evaluate can tell"
         yield "Budget", f"{asked * 100:g}% false positives, {doubt}"
     if thresholds := model.get("tag_thresholds"):
@@ -58,12 +65,18 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         if lone := model["lone_tag_from"]:
             yield "If none passes", f"the likeliest, from {chance(lone)}"
         yield "Thresholds", listed(f"{tag} ({chance(own)})" for tag, own in thresholds.items())
+    if "vocabulary" in model:
+        kinds = zip(model["vocabulary"].values(), ("word", "bigram", "character n-gram"), strict=True)
+        yield "Terms", listed(counted(*kind) for kind in kinds)
 
 
 def _show_terms(terminal: Terminal, model: dict[str, Any]) -> None:
     terminal.heading("Strongest terms")
-    strongest = model["strongest_terms"].items()
-    terminal.table([], ([label, " · ".join(one["term"] for one in terms)] for label, terms in strongest), "<")
+    strongest = model["strongest_terms"]
+    commonest = sorted(strongest, key=lambda label: -model["labels"][label])[:_LABELS_SHOWN]
+    terms = {label: " · ".join(one["term"] for one in strongest[label]) for label in commonest}
+    terminal.table([], ([label, terms[label]] for label in strongest if label in terms), "<")
+    terminal.left_out(len(strongest) - _LABELS_SHOWN, "rarer labels")
 
 
 def _show_weights(terminal: Terminal, model: dict[str, Any]) -> None:

@@ -53,7 +53,11 @@ def _show_comparison(terminal: Terminal, comparison: Comparison) -> None:
     old, new = comparison.names
     terminal.say(f"Compared on {counted(len(comparison.new.answers), 'document')}", style="bold")
     terminal.say(*headline(comparison), "")
-    terminal.table(["", old, new], side_by_side(comparison), "<>")
+    rows = side_by_side(comparison)
+    for label, before, after in comparison.most_changed(_CHANGES_SHOWN):
+        rows.append((f"F1 for {label}", percent(before), percent(after)))
+    terminal.table(["", old, new], rows, "<>")
+    terminal.left_out(len(comparison.new.labels) - _CHANGES_SHOWN, "labels that changed less")
     _show_glossary(terminal)
     for title, chosen in (("Broke", comparison.broke), ("Fixed", comparison.fixed)):
         if changes := comparison.changes(chosen):

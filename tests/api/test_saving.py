@@ -335,7 +335,7 @@ def test_forget_by_id_takes_one_of_those_that_share_a_source(model):
         in run("forget", "-m", model, "--id", ids[QUIDDITCH], "--id", "x", status=1).stderr
     )
     run("forget", "-m", model, "--all", "quidditch.txt", status=2)
-    assert "no such file" in run("forget", "-m", model, ids[QUIDDITCH], status=1).stderr
+    assert "put --id before it" in run("forget", "-m", model, ids[QUIDDITCH], status=2).stderr
     assert len(held()) == 3
     run("forget", "-m", model, "--id", ids["Qwrt loses"])
     assert set(held()) == {QUIDDITCH, "Zzyzx wins"}

@@ -99,11 +99,11 @@ def budget_model(tmp_path_factory):
     ("false_alarms", "negatives", "verdict", "warning"),
     [
         (0, 770, "kept", None),
-        (0, 760, "too few to tell", "can't promise at most 0.5% false positives"),
-        (4, 907, "too few to tell", "reaches 11 in 1,000"),
-        (8, 907, "too few to tell", "reaches 17 in 1,000"),
-        (9, 907, "broken", "reaches 19 in 1,000"),
-        (0, 0, "too few to tell", "reaches 1,000 in 1,000"),
+        (0, 760, "too few to tell", "about 800 other documents, and 760 were tried"),
+        (4, 907, "too few to tell", "too little data to promise at most 0.5%"),
+        (8, 907, "too few to tell", "here it has 8.8 in 1,000"),
+        (9, 907, "broken", "here it has 9.9 in 1,000"),
+        (0, 0, "too few to tell", "and 0 were tried"),
     ],
 )
 def test_a_budget_is_judged_by_the_interval(

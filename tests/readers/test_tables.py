@@ -140,7 +140,7 @@ def test_commands_take_a_separator_and_tell_of_a_wrong_one(save):
     results = run_jsonl("classify", "a.txt", "--separator", "~~", "--keep", "text")
     assert (len(results), results[0]["text"]) == (60, f"{TEXTS[0]} 0")
     started = run("start", "a.txt", "--separator", "~~", "--topic", "sports=goal,team", "-o", "a.model")
-    assert "topics of 60 documents" in started.stdout
+    assert "--separator '~~'" in started.stdout
     assert "have no '::'" in run("classify", "a.txt", "--separator", "::", status=1).stderr
     assert "can't be empty" in run("classify", "a.txt", "--separator", "", status=1).stderr
     assert (

@@ -158,7 +158,7 @@ def test_a_new_correction_is_found_however_another_release_read_its_document(nam
 @pytest.mark.parametrize("released", ["0.2-files"], indirect=True)
 def test_released_corrections_of_files_that_were_misread_are_found(released):
     before = held(released)
-    run("learn", "-m", released, "spam=files")
+    assert "Read again" in run("learn", "-m", released, "spam=files").stderr
     assert held(released) == {id_: (source, "spam") for id_, (source, _) in before.items()}
 
 

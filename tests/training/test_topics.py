@@ -92,7 +92,7 @@ def test_the_model_holds_no_rare_name_and_one_of_mail_is_private(save):
 def test_the_command_shows_what_it_found_and_what_to_run_next(start):
     done = start("--topic", "sports=football，match, qqzzx")
     assert "the news.txt:" in done.stdout and "Their words:" in done.stdout
-    assert done.stdout.endswith("newsclf serve -m a.model FILE_OR_FOLDER --allow-learning\n")
+    assert done.stdout.endswith("newsclf serve -m a.model 'the news.txt' --lines --allow-learning\n")
     assert "'qqzzx'" in done.stderr
     assert run_json("inspect", "-m", "a.model")["held_out_accuracy"] is None
 

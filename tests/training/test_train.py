@@ -238,7 +238,7 @@ def test_precision_with_nothing_predicted_is_not_zero(table, sports_model):
 def test_a_budget_that_the_data_cannot_show_is_not_promised(table, model):
     result = run("train", table(NEWS), "-o", model, "--max-false-positives", "0.1%")
     assert "It catches" in result.stdout and "too few to tell whether the budget holds" in result.stdout
-    assert "can't promise at most 0.1%" in result.stderr
+    assert "too little data to promise at most 0.1%" in result.stderr
     assert (
         "two labels"
         in run("train", table(THREE), "-o", model, "--max-false-positives", "1%", status=1).stderr
@@ -301,7 +301,7 @@ def test_a_budget_holds_on_real_test_data(shared, model):
         "--max-false-positives",
         "0.2%",
     )
-    assert "can't promise" not in result.stderr
+    assert "too little data" not in result.stderr
     summary = run_json("evaluate", "-m", model, corpus / "test.jsonl.gz")
     assert summary["false_positives"] <= 0.002 * summary["labels"]["other"]
     assert summary["recall"] > 0.6
