@@ -305,7 +305,8 @@ def test_arabic_that_a_browser_printed_is_read_from_the_right():
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_what_was_typed_into_a_form_is_read(language):
     text = read(str(WRITTEN / f"form-{language}.pdf")).texts[0]
-    assert "".join(ARTICLES[language][1].split()) in "".join(text.split())
+    # PDFium draws the form again, and drops the Chinese commas on a machine that has no font for them.
+    assert re.sub(r"[\s，]", "", ARTICLES[language][1]) in re.sub(r"[\s，]", "", text)
 
 
 def test_a_feed_with_one_bad_byte_or_careless_markup_is_still_read_whole(save):
