@@ -1,7 +1,9 @@
 """Bytes to text. UTF-8 is taken at its word; chardet names every other encoding."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
 
 from newsclf.core.errors import option
 from newsclf.readers.limits import Unreadable
@@ -11,6 +13,7 @@ ZEROED = "\ufffd" * 16
 
 _EVIDENCE_BYTES = 100_000
 _MIN_CONFIDENCE, _FEW_BYTES = 0.1, 20
+_SLICE_BYTES = 1 << 14
 _POUND_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=\d)")
 _ZEROED_TEXT = re.compile(rb"(?<=[^\0-\x08]{16})\0{16,}")
 _NO_CODEC = ("replacement", "x-user-defined")  # The two charsets of the web that Python lacks.
@@ -51,7 +54,7 @@ class Recoder:
     evidence, doubt = b"", ""
 
     def __call__(self, block: bytes) -> bytes:
-        if block.isascii() or _decodes(block):
+        if block.isascii() or all(map(_decodes, _slices(block))) or _decodes(block):
             return block
         self.evidence = _evidence(block + b"\n" + self.evidence)
         encoding, doubt = _detect(self.evidence)
@@ -59,9 +62,25 @@ class Recoder:
         return block.decode(encoding, "replace").encode()
 
 
+def utf8_lines(block: bytes) -> list[str]:
+    """The lines of a block that ends in LF."""
+    lines: list[str] = []
+    for part in _slices(block):
+        lines += part.decode(errors="replace").split("\n")
+        lines.pop()
+    return lines
+
+
 def tidy_lines(text: str) -> list[str]:
     """The lines that aren't blank, with one space between words."""
     return [" ".join(words) for words in map(str.split, text.split("\n")) if words]
+
+
+def _slices(block: bytes) -> Iterator[bytes]:
+    """A few whole lines at a time, as decoding a large block leaves scraps that fragment the heap."""
+    stream = io.BytesIO(block)
+    while start := stream.read(_SLICE_BYTES):
+        yield start + stream.readline()
 
 
 def known_encoding(head: bytes, given: str | None) -> str | None:

@@ -53,7 +53,7 @@ class File(NamedTuple):
     def chunks(self) -> Iterator[bytes]:
         if self.problem:
             raise Unreadable(self.problem)
-        return read_chunks(self.path) if self.content is None else iter(self.content)
+        return read_chunks(self.path, self.size) if self.content is None else iter(self.content)
 
     def loaded(self) -> "File":
         """The file in a form that can be pickled, and read again."""

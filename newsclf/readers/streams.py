@@ -18,13 +18,17 @@ _BLOCK_LINES = 50_000
 _PIPE_WAIT_SECONDS = 0.05
 
 
-def read_chunks(path: str) -> Iterator[bytes]:
-    """The bytes of a file or of `-`, about a partition at a time."""
+def read_chunks(path: str, size: int = 0) -> Iterator[bytes]:
+    """The bytes of a file or of `-`, about a partition at a time. A small file of known size is one read."""
     try:
         if path == "-":
             yield from _chunks_of(cast(io.BufferedReader, sys.stdin.buffer))
         else:
             with io.FileIO(path) as file:  # A buffer would cost more than reading a small file does.
+                if 0 < size < PARTITION_BYTES:
+                    yield (start := file.read(size + 1))
+                    if len(start) == size:
+                        return
                 yield from _chunks_of(file)
     except OSError as error:
         raise Unreadable(describe(error)) from error
@@ -137,17 +141,23 @@ def numbered(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
     line = 1
     for block in blocks:
         yield line, block
-        line += block.count(b"\n")
+        line += _line_count(block)
 
 
 def split_block(block: bytes) -> Iterator[tuple[bytes, int]]:
     """Parts, and how many lines each has: not too many, as a record costs more than a short line."""
-    if (lines := block.count(b"\n")) <= _BLOCK_LINES:
+    if (lines := _line_count(block)) <= _BLOCK_LINES:
         yield block, lines
     else:
         middle = block.rfind(b"\n", 0, len(block) // 2) + 1 or block.find(b"\n") + 1
         yield from split_block(block[:middle])
         yield from split_block(block[middle:])
+
+
+def _line_count(block: bytes) -> int:
+    import numpy as np  # It counts four times as fast as bytes do. A parser's helper process never needs it.
+
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _chunks_of(file: io.BufferedReader | io.FileIO) -> Iterator[bytes]:

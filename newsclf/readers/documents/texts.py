@@ -9,7 +9,7 @@ from functools import partial
 from itertools import takewhile
 
 from newsclf.core.document import Documents
-from newsclf.readers.decoding import file_text, known_encoding
+from newsclf.readers.decoding import file_text, known_encoding, utf8_lines
 from newsclf.readers.documents.records import records
 from newsclf.readers.files import OpenFile
 from newsclf.readers.partition import PARTITION_BYTES, Partition, unread
@@ -94,5 +94,14 @@ def _read_range(path: str, start: int, size: int, first_line: int, keep: tuple[s
 
 
 def _read_lines(block: bytes, first_line: int, path: str, keep: tuple[str, ...]) -> Documents:
-    texts = block.decode(errors="replace").split("\n")[:-1]
-    return records(texts, [f"{path}:{line}" for line in range(first_line, first_line + len(texts))], keep)
+    texts = utf8_lines(block)
+    return records(texts, _sources(path, first_line, len(texts)), keep)
+
+
+def _sources(path: str, first_line: int, count: int) -> list[str]:
+    """Give `path:line` for so many lines. Formatting each in turn would take nearly twice as long."""
+    import numpy as np
+    import orjson
+
+    numbers = orjson.dumps(np.arange(first_line, first_line + count), option=orjson.OPT_SERIALIZE_NUMPY)
+    return f",{numbers[1:-1].decode()}".replace(",", f"\0{path}:").split("\0")[1 : count + 1]
