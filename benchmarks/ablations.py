@@ -23,8 +23,8 @@ from newsclf.training.text.recipe import TEXT, Recipe
 FEW, SAMPLES, SCORED = 100, 3, 1500
 
 
-def without(name: str) -> Recipe:
-    return replace(TEXT, components=tuple(one for one in TEXT.components if one.name != name))
+def without(*names: str) -> Recipe:
+    return replace(TEXT, components=tuple(one for one in TEXT.components if one.name not in names))
 
 
 def tuned(recipe: Recipe = TEXT, **constants: object) -> Recipe:
@@ -35,7 +35,10 @@ def tuned(recipe: Recipe = TEXT, **constants: object) -> Recipe:
 ABLATIONS: dict[str, Recipe | tuple[str, object]] = {
     **{f"the component `{one.name}`": without(one.name) for one in TEXT.components},
     "the whole lexicon": tuned(without("embeddings"), use_lexicon=False),
-    "stacking, for Platt scaling alone": replace(TEXT, fixed_ratios=True),
+    "stacking, for NBSVM with Platt scaling": replace(
+        without("embeddings", "naive Bayes"), fixed_ratios=True
+    ),
+    "fitting the blend, for its default ratios": replace(TEXT, fixed_ratios=True),
     "bigrams": ("terms.vectorizer._find_bigrams", lambda *_: np.zeros((0, 2), np.int32)),
     "character n-grams": tuned(use_char_ngrams=False),
     "terms seen once in small data": tuned(small_corpus=0),

@@ -83,7 +83,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Learn from texts, a table or a sparse matrix. `y` has classes, or a column of 0 and 1 a tag."""
         if y is None:
             raise _BadValue("Classifier requires y to be passed, but the target y is None.")
-        for name in ("classes_", "model_", "coef_", "intercept_"):  # so that no fit is half replaced
+        # So that no fit is half replaced.
+        for name in ("classes_", "model_", "coef_", "intercept_", "n_features_in_"):
             self.__dict__.pop(name, None)
         y = list(y) if isinstance(y, Iterator) else y
         self._of_tags = is_multilabel(y)

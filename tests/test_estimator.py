@@ -40,7 +40,9 @@ class OnWords(newsclf.Classifier):
     """scikit-learn's checks come with rows of numbers, which this spells out as texts."""
 
     def fit(self, X, y, sample_weight=None):
-        return super().fit(spelt(validate_data(self, X)), y, sample_weight)
+        super().fit(spelt(validate_data(self, X)), y, sample_weight)
+        validate_data(self, X)  # A fit on texts keeps no number of features, and the checks expect one.
+        return self
 
     def _judged(self, X):
         return super()._judged(spelt(validate_data(self, X, reset=False)))
@@ -172,7 +174,7 @@ def test_a_refit_leaves_nothing_of_the_earlier_fit():
     with pytest.raises(ValueError, match="features"):
         fitted.predict(counts[:, :3])
     assert fitted.fit(TEXTS, y).predict(WORDS).tolist() == list("abc")
-    assert not hasattr(fitted, "coef_")
+    assert not hasattr(fitted, "coef_") and not hasattr(fitted, "n_features_in_")
     with pytest.raises(ValueError, match="needs the texts themselves"):
         newsclf.Classifier(max_false_positives=0.01).fit(counts, [0, 1] * 18)
     with pytest.raises(ValueError, match="at most one class"):

@@ -49,11 +49,14 @@ def read_options(
 
 def unlabelled(inputs: Sequence[str], texts: Sequence[str], options: ReadOptions) -> Iterator[Partition]:
     """Give the texts, then the inputs or, with neither, standard input."""
+    takes_text = "texts" in click.get_current_context().params
     if not inputs and not texts:
         if sys.stdin.isatty():
-            raise click.UsageError("Give a file, a folder or --text, or pipe text in.")
+            what = "a file, a folder or --text" if takes_text else "a file or a folder"
+            raise click.UsageError(f"Give {what}, or pipe text in.")
         inputs = ["-"]
-    if sentences := [path for path in inputs if " " in path and not os.path.lexists(path)]:
+    sentences = [path for path in inputs if " " in path and not os.path.lexists(path)]
+    if sentences and takes_text:
         raise NewsclfError(
             f"{sentences[0]}: no such file or folder. If it is the text itself, put --text before it."
         )

@@ -324,3 +324,9 @@ def test_of_many_labels_a_result_below_the_threshold_is_unsure(tmp_path):
 def test_with_standard_error_closed_no_note_lands_among_the_results():
     arguments = "classify", "--text", GOAL, "--text", BANK
     assert run_process(*arguments, preexec_fn=lambda: os.close(2)).stdout == run_process(*arguments).stdout
+
+
+def test_a_text_given_as_a_path_points_to_the_option_where_there_is_one(tmp_path):
+    assert "put --text before it" in run("classify", GOAL, status=1).stderr
+    started = run("start", GOAL, "--topic", "sports", "-o", tmp_path / "a.model", status=1)
+    assert "no such file" in started.stderr and "--text" not in started.stderr

@@ -301,7 +301,7 @@ def test_a_budget_holds_on_real_test_data(shared, model):
         "--max-false-positives",
         "0.2%",
     )
-    assert "too little data" not in result.stderr
+    assert "promise" not in result.stderr
     summary = run_json("evaluate", "-m", model, corpus / "test.jsonl.gz")
     assert summary["false_positives"] <= 0.002 * summary["labels"]["other"]
     assert summary["recall"] > 0.6
