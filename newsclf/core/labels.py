@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -51,6 +52,8 @@ class Labels:
     separators: str = ""
     """The signs that stood between tags in the training data."""
 
+    _CHOICE: ClassVar[str] = "one of those"
+
     def find(self, label: str) -> int:
         """Give the place of a label that a user names."""
         keys = [key(name) for name in self.names]
@@ -93,9 +96,10 @@ class Labels:
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
         if unknown := sorted(name for name in names if key(name) not in seen):
             check_number(len(unknown))
+            self._check_spelling(unknown, (), rest_needs_positive=False)
             raise NewsclfError(
                 f"The model has no label {listed(unknown)}: its labels are {listed(self.names)}. "
-                "To add a label, train again."
+                f"Use {self._CHOICE} or, to add a label, train again."
             )
         with muted():
             return self.read(written, None)[0]
@@ -163,7 +167,9 @@ class Labels:
             return f"Counted {records} with no tag as {self.names[0]}."
         return f"Left out {records} with no label. To use them, give {option('blank_label')}."
 
-    def _check_spelling(self, unknown: Sequence[str], present: Collection[str]) -> None:
+    def _check_spelling(
+        self, unknown: Sequence[str], present: Collection[str], rest_needs_positive: bool = True
+    ) -> None:
         """`sport` for `sports` would count as an error or, worse, as `other`, which is its opposite."""
         from difflib import get_close_matches
 
@@ -179,7 +185,7 @@ class Labels:
             for name in alike:
                 if _DIGITS.findall(name) == _DIGITS.findall(own):  # class1 and class2 are meant to differ
                     raise NewsclfError(f"The model has no label {label}. Did you mean {names[name]}?")
-        if unknown and self.has_rest and key(self.names[1]) not in present:
+        if unknown and rest_needs_positive and self.has_rest and key(self.names[1]) not in present:
             raise NewsclfError(
                 f"No record is labelled {self.names[1]}, and the model has no label {listed(unknown)}. "
                 f"Call them {self.names[1]} or {self.names[0]}."
@@ -189,6 +195,8 @@ class Labels:
 @dataclass(frozen=True)
 class Tags(Labels):
     """Those of a model that gives each document any number. A blank is a document with no tag."""
+
+    _CHOICE: ClassVar[str] = "any of those with | between them, a blank for no tag"
 
     def labelled(self, answers: Answers) -> list[int]:
         return list(range(len(answers)))
