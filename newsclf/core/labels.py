@@ -96,7 +96,6 @@ class Labels:
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
         if unknown := sorted(name for name in names if key(name) not in seen):
             check_number(len(unknown))
-            self._check_spelling(unknown, (), rest_needs_positive=False)
             raise NewsclfError(
                 f"The model has no label {listed(unknown)}: its labels are {listed(self.names)}. "
                 f"Use {self._CHOICE} or, to add a label, train again."
@@ -167,9 +166,7 @@ class Labels:
             return f"Counted {records} with no tag as {self.names[0]}."
         return f"Left out {records} with no label. To use them, give {option('blank_label')}."
 
-    def _check_spelling(
-        self, unknown: Sequence[str], present: Collection[str], rest_needs_positive: bool = True
-    ) -> None:
+    def _check_spelling(self, unknown: Sequence[str], present: Collection[str]) -> None:
         """`sport` for `sports` would count as an error or, worse, as `other`, which is its opposite."""
         from difflib import get_close_matches
 
@@ -185,7 +182,7 @@ class Labels:
             for name in alike:
                 if _DIGITS.findall(name) == _DIGITS.findall(own):  # class1 and class2 are meant to differ
                     raise NewsclfError(f"The model has no label {label}. Did you mean {names[name]}?")
-        if unknown and rest_needs_positive and self.has_rest and key(self.names[1]) not in present:
+        if unknown and self.has_rest and key(self.names[1]) not in present:
             raise NewsclfError(
                 f"No record is labelled {self.names[1]}, and the model has no label {listed(unknown)}. "
                 f"Call them {self.names[1]} or {self.names[0]}."

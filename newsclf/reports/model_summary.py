@@ -31,7 +31,8 @@ def _tags(label: str) -> str:
 def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
     kind = "a table of numbers" if model["kind"] == "table" else "mail and text" if model["mail"] else "text"
     yield "Kind", kind
-    if any(model["labels"].values()):
+    trained = any(model["labels"].values())  # A started model's fit takes no settings.
+    if trained:
         accuracy = model["held_out_accuracy"]
         yield "Learnt from", tallied(model["labels"])
         unknown = "not measured" + " since it was corrected" * bool(model["corrections"])
@@ -41,7 +42,7 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Learnt from", "the words of its topics, and documents with no labels"
         yield "Accuracy", "not measured: that takes labelled examples, and newsclf evaluate"
     settings, ascent = model["settings"], model["ascent"]
-    if steps := len(ascent["log_likelihood"][1:]):
+    if trained and (steps := len(ascent["log_likelihood"][1:])):
         plain = "plain, " if settings["plain"] else ""
         ending = "converged" if ascent["converged"] else "stopped"
         solver = f"{settings['solver']}, {plain}penalty {settings['penalty']:g}"

@@ -183,8 +183,9 @@ def test_learnt_mail_is_not_left_for_everyone_to_read(model, tmp_path, before, a
 @pytest.mark.parametrize(
     ("name", "wrong", "message"),
     [
-        ("sports", "sport", "Did you mean sports"),
-        ("spam", "junk", "Did you mean spam"),
+        ("sports", "sport", "its labels are other and sports"),
+        ("spam", "junk", "its labels are ham and spam"),
+        ("spam", "nospam", "its labels are ham and spam"),
         ("spam", "good", "its labels are ham and spam"),
     ],
 )

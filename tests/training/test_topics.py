@@ -95,6 +95,7 @@ def test_the_command_shows_what_it_found_and_what_to_run_next(start):
     assert done.stdout.endswith("newsclf serve -m a.model 'the news.txt' --lines --allow-learning\n")
     assert "'qqzzx'" in done.stderr
     assert run_json("inspect", "-m", "a.model")["held_out_accuracy"] is None
+    assert "penalty" not in run("inspect", "-m", "a.model").stdout
 
 
 def test_starting_again_keeps_the_answers(start, save):
