@@ -25,7 +25,7 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     labelling = model.of_text().labelling
     found = labelling.pooled(found)
     written = [label if label.strip() else blank_label or "" for label in found.labels]
-    faults = found.faults()
+    faults = dict.fromkeys(found.guessed(), "the model's own guess") | found.faults()
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
     rows = [row for row in labelling.labelled(answers) if row not in faults]
     faults = dict.fromkeys(set(range(len(found))).difference(rows), "no label") | faults

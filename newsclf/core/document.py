@@ -16,6 +16,9 @@ TAG_BREAK = "\n"
 WHOLE_PAGE, EXCLUDES = "whole_page", "excludes"
 """Fields for corrections: all that a page shows, and what the label `other` meant."""
 
+GUESSED = "guessed"
+"""A field that is filled where a record's label is only a model's guess, which nobody has changed."""
+
 _BLANK = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 _MAX_CAUSES = 10
 _DOCUMENTS_AT_ONCE, _SCORES_AT_ONCE = 10_000, 100_000
@@ -88,6 +91,9 @@ class Documents:
         if self.marks:
             faults = {row: reason for row, reason in faults.items() if not self.marks[row]}
         return faults | self.problems
+
+    def guessed(self) -> list[int]:
+        return [row for row, flag in enumerate(self.fields.get(GUESSED, ())) if flag]
 
     def told(self, lead: str, faults: Mapping[int, str]) -> list[str]:
         """Give a sentence for each cause, such as "Left out 2 records: empty, first at a.csv:7."."""

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -52,7 +52,14 @@ class Labels:
     separators: str = ""
     """The signs that stood between tags in the training data."""
 
+    renamed: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Today's name for each former one. No former name is also one of today's."""
+
     _CHOICE: ClassVar[str] = "one of those"
+
+    def current(self, label: str) -> str:
+        """Give the name that a label has now, as a folder or a sheet may be older than a renaming."""
+        return next((new for old, new in self.renamed.items() if key(old) == key(label)), label)
 
     def find(self, label: str) -> int:
         """Give the place of a label that a user names."""

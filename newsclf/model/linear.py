@@ -117,9 +117,17 @@ class LinearModel:
         return Identities(self.corrections)
 
     @cached_property
+    def uncorrected(self) -> Scorer:
+        """The weights that the corrections are fitted on top of."""
+        return self.trained
+
+    @cached_property
     def scorer(self) -> Scorer:
-        """The trained weights, with the corrections'."""
-        return self.adjustment.added_to(cast(TextScorer, self.trained)) if self.adjustment else self.trained
+        return (
+            self.adjustment.added_to(cast(TextScorer, self.uncorrected))
+            if self.adjustment
+            else self.uncorrected
+        )
 
     @property
     def text_scorer(self) -> TextScorer:

@@ -7,7 +7,7 @@ so a model depends only on the set of its corrections, not on how it came by the
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from newsclf.core.document import EXCLUDES, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
@@ -16,6 +16,7 @@ from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.identity import word_keys
 from newsclf.model.linear import LinearModel
+from newsclf.model.scorer import Scorer
 
 AnyModel = TypeVar("AnyModel", bound=LinearModel)
 
@@ -70,6 +71,13 @@ def forget(model: AnyModel, keys: Iterable[str]) -> AnyModel:
     """Give the model as if it had never learnt these documents, or the very same model if it never did."""
     unwanted, held = set(keys), model.of_text().corrections
     return _corrected(model, (correction for correction in held if correction.key not in unwanted))
+
+
+def rebased(model: AnyModel, trained: Scorer, corrections: Iterable[Correction], **changes: Any) -> AnyModel:
+    """Give the model with other weights in place of `uncorrected`, and these corrections fitted on top."""
+    return _corrected(
+        replace(model, trained=trained, corrections=(), adjustment=None, **changes), corrections
+    )
 
 
 def shortfalls(model: LinearModel, corrections: Sequence[Correction]) -> list[str]:
