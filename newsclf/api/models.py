@@ -1,7 +1,7 @@
 """The model that a program holds: a linear model, with everything that the commands can do with one."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -29,7 +29,7 @@ from newsclf.core.wording import counted, percent
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Result, Results
 from newsclf.storage import store
-from newsclf.training import corrections
+from newsclf.training import corrections, relabelling
 
 if TYPE_CHECKING:
     from newsclf.model.explanation import Explanation
@@ -195,6 +195,11 @@ class Model(LinearModel):
         keys = correcting.keys_to_forget(self, documents, ids=ids, everything=all)
         return replace(corrections.forget(self, keys), _overruled=self._overruled | keys)
 
+    def relabel(self, names: Mapping[Any, Any]) -> Self:
+        """Give a new model in which each old label has its new name. Labels that share one are merged."""
+        changed = relabelling.relabel(self, [(label_of(old), label_of(new)) for old, new in names.items()])
+        return self if changed is self else replace(changed, _held_out=None)
+
     def export(self, path: Location) -> None:
         """Write the corrections as a labelled table: .jsonl, .json, .csv, .tsv or .xlsx."""
         from newsclf.api.exporting import export
@@ -222,7 +227,8 @@ class Model(LinearModel):
             examples=self._training.examples.documents if self._training else None,
             overruled=self._overruled,
         )
-        return replace(cast(Self, saved), _overruled=frozenset())
+        held_out = self._held_out if saved.labels == self.labels else None
+        return replace(cast(Self, saved), _overruled=frozenset(), _held_out=held_out)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle must not carry the training texts along."""

@@ -71,13 +71,16 @@ def replay(location: Location) -> int:
         held, learnt, forgotten = answers_in(model), [], []
         for key, entries in _read(folder, causes).items():
             document, _, to = entries[max(entries)]
-            if held.get(key) not in (to, *(change.was for change in entries.values())):
+            seen = (to, *(change.was for change in entries.values()))
+            if held.get(key) not in (in_order(label, model) for label in seen):
                 note(f"{document.source} got another answer meanwhile, which stands.")
             elif to is None:
                 forgotten.append(key)
             else:
+                excludes = tuple(map(model.labelling.current, document.excludes))
+                answer = replace(document, label=to, excludes=excludes)
                 try:
-                    corrections.check_meaning(model.labelling, [answer := replace(document, label=to)])
+                    corrections.check_meaning(model.labelling, [answer])
                 except NewsclfError as error:
                     causes.append(str(error))
                     continue
@@ -106,12 +109,12 @@ def replay(location: Location) -> int:
 
 
 def answers_in(model: LinearModel) -> dict[str, str | None]:
-    return {correction.key: in_order(correction.label) for correction in model.corrections}
+    return {correction.key: in_order(correction.label, model) for correction in model.corrections}
 
 
-def in_order(label: str | None) -> str | None:
-    """Write a set of tags in one way. A plain label stays as it is."""
-    return label and TAG_BREAK.join(sorted(set(label.split(TAG_BREAK))))
+def in_order(label: str | None, model: LinearModel) -> str | None:
+    """Write a label or a set of tags in one way, under today's names."""
+    return label and TAG_BREAK.join(sorted(set(map(model.labelling.current, label.split(TAG_BREAK)))))
 
 
 def _read(folder: Path, causes: list[str]) -> dict[str, dict[Path, Change]]:

@@ -1,20 +1,20 @@
 """The one way that a model is saved onto a file: what the old model held that matters is not lost."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from newsclf.api.pending import recover
 from newsclf.core.atomic import Location
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, advice, option
-from newsclf.core.labels import OTHER, key
+from newsclf.core.labels import OTHER, Labels, key
 from newsclf.core.notes import deferred, muted, note
 from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
-from newsclf.training import corrections
+from newsclf.training import corrections, relabelling
 
 _MIN_GUARDED = 10  # a rarer label comes and goes by chance
 
@@ -38,6 +38,7 @@ def save(
     recover(path)
     with store.locked(path):  # so that what was learnt while this model was trained is kept too
         if old := store.check_replaceable(path, force=force):
+            model, old = _under_same_names(model, old, name)
             if not (force or "threshold" in model.about["settings"]):
                 check_budget(old, model.budget, name)
             model = replace(model, most_examples={} if allow_less_data else _most_examples(old, model, name))
@@ -65,6 +66,31 @@ def check_budget(old: LinearModel | None, budget: float | None, name: str) -> No
             f"{name} is kept as it was, as it has a budget of false positives and the new model has none. "
             f"Train with {again} or, to drop the budget, give {option('force', True)}."
         )
+
+
+def _under_same_names(new: LinearModel, old: LinearModel, name: str) -> tuple[LinearModel, LinearModel]:
+    """Give each model the other's renamings. Where one takes back the other's, the new model's stands."""
+
+    def changes(labels: Labels, today: Callable[[str], str]) -> dict[str, str]:
+        return {label: today(label) for label in labels.names + labels.rest_names if today(label) != label}
+
+    if missed := changes(new.labelling, lambda label: new.labelling.current(old.labelling.current(label))):
+        done = listed(f"{label} to {today}" for label, today in missed.items())
+        try:
+            new = relabelling.relabel(new, missed.items())
+        except NewsclfError as error:
+            raise NewsclfError(f"{name} is kept as it was, as it has relabelled {done}. {error}") from None
+        note(f"Relabelled {done}, as {name} had it. To keep the former names, save under another name.")
+    old, labels = relabelling.with_names(old, changes(old.labelling, new.labelling.current)), new.labelling
+    own = {key(label): label for label in labels.names + labels.rest_names}
+    former = {was: own[key(now)] for was, now in old.labelling.renamed.items() if key(now) in own}
+    for was, now in old.labelling.renamed.items():
+        if key(ours := labels.renamed.get(was, now)) != key(now):
+            raise NewsclfError(
+                f"{name} is kept as it was, as it has relabelled {was} to {now}, not to {ours}. "
+                "Save under another name."
+            )
+    return replace(new, labelling=replace(labels, renamed={**former, **labels.renamed})), old
 
 
 def _most_examples(old: LinearModel, new: LinearModel, name: str) -> dict[str, int]:

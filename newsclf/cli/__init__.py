@@ -25,6 +25,7 @@ COMMANDS = (
     "plot",
     "learn",
     "forget",
+    "relabel",
     "export",
     "filter",
     "serve",

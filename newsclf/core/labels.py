@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -53,20 +54,25 @@ class Labels:
     """The signs that stood between tags in the training data."""
 
     renamed: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """Today's name for each former one. No former name is also one of today's."""
+    """Today's name for each former one. No former name is that of another label today."""
 
     _CHOICE: ClassVar[str] = "one of those"
 
     def current(self, label: str) -> str:
         """Give the name that a label has now, as a folder or a sheet may be older than a renaming."""
-        return next((new for old, new in self.renamed.items() if key(old) == key(label)), label)
+        return self._by_former_key.get(key(label), label)
+
+    def was_called(self, label: str, names: Collection[str]) -> bool:
+        """Whether a label has one of these names, or once had: `spam` and `other` keep their meaning."""
+        return key(label) in (key(self.current(name)) for name in names)
 
     def find(self, label: str) -> int:
         """Give the place of a label that a user names."""
         keys = [key(name) for name in self.names]
-        if key(label) not in keys:
+        if key(self.current(label)) not in keys:
             raise NewsclfError(f"The model has no label {label!r}. Its labels are {listed(self.names)}.")
-        return keys.index(key(label))
+        self._note_former([label])
+        return keys.index(key(self.current(label)))
 
     def read(self, written: Sequence[str], blank: str | None) -> tuple[Answers, list[str]]:
         """Give records' answers, and the labels that the model lacks, which are numbered after its own.
@@ -75,6 +81,7 @@ class Labels:
         """
         counts = Counter(written)
         found = {label: self._names_in(label if label.strip() else blank or "") for label in counts}
+        self._note_former(name for label in counts for name in self._as_written(label))
         present = {key(name): spelling(name) for label in sorted(found) for name in found[label]}
         places = {key(name): 0 for name in self.rest_names} | {
             key(name): place for place, name in enumerate(self.names)
@@ -117,11 +124,9 @@ class Labels:
 
     def excluded_by(self, label: str) -> tuple[str, ...]:
         """`other` has no meaning of its own: it stands for none of these."""
-        return (
-            tuple(name for name in self.names if key(name) not in NAMES_FOR_REST)
-            if key(label) == OTHER
-            else ()
-        )
+        is_other = key(label) == OTHER or (self.has_rest and self.was_called(label, [OTHER]))
+        rest = (key(label), *NAMES_FOR_REST)
+        return tuple(name for name in self.names if key(name) not in rest) if is_other else ()
 
     def pooled(self, documents: Documents) -> Documents:
         """A document may be given once for each of its tags, as in the folders that sorting makes."""
@@ -142,18 +147,29 @@ class Labels:
 
     @property
     def has_rest(self) -> bool:
-        return self.one_against_rest and key(self.names[0]) in NAMES_FOR_REST
+        return self.one_against_rest and self.was_called(self.names[0], NAMES_FOR_REST)
+
+    @cached_property
+    def _by_former_key(self) -> dict[str, str]:
+        return {key(old): new for old, new in self.renamed.items()}
+
+    def _note_former(self, names: Iterable[str]) -> None:
+        if former := sorted({spelling(name) for name in names if key(self.current(name)) != key(name)}):
+            note(f"Took {listed(f'{name} as {self.current(name)}' for name in former)}, as it is now called.")
 
     def _is_one_tag(self, label: str) -> bool:
         """Only a model that was trained on tags knows any, and `other` is not among them."""
-        is_rest = key(label) == key(self.names[0])
+        is_rest = key(self.current(label)) == key(self.names[0])
         return bool(self.separators) and self.has_rest and not is_rest and len(self._names_in(label)) == 1
 
     def _names_in(self, label: str) -> list[str]:
+        return list(map(self.current, self._as_written(label)))
+
+    def _as_written(self, label: str) -> list[str]:
         """Tags may be separated otherwise than in training: any sign serves that yields known names."""
         names = tagging.split(label, self.separators)
         if signs := [sign for sign in tagging.SEPARATORS if any(sign in name for name in names)]:
-            known = set(map(key, self.names + self.rest_names))
+            known = set(map(key, (*self.names, *self.rest_names, *self.renamed)))
             if not known.issuperset(map(key, names)):
                 ways = (tagging.split(label, sign) for sign in signs)
                 finer = (parts for parts in ways if len(parts) > len(names))
@@ -227,7 +243,7 @@ class Tags(Labels):
 def finds_spam(labels: Labels) -> bool:
     """A label that is positive merely for being the rarer may well be the good mail."""
     *others, positive = map(key, labels.names)
-    chosen = positive in NAMES_FOR_SPAM or labels.one_against_rest
+    chosen = labels.was_called(positive, NAMES_FOR_SPAM) or labels.one_against_rest
     return chosen and len(others) == 1 and others[0] not in NAMES_FOR_SPAM and not isinstance(labels, Tags)
 
 

@@ -51,6 +51,10 @@ class WeightTable(ABC):
     def plus_cells(self, terms: Integers, scores: Integers, changes: Floats) -> Self:
         """Add each change, exactly, to the one weight that the term and the score beside it name."""
 
+    def columns(self, scores: list[int]) -> "WeightTable":
+        """Give a table of these scores."""
+        return DenseTable(np.column_stack([self.column(score) for score in scores]))
+
     def sums_for(self, terms: Integers, counts: CSR) -> Changes:
         """Give each of these terms its row of the counts, times the table."""
         for part in in_parts(len(terms), self.dense.shape[1]):
@@ -155,6 +159,11 @@ class SparseTable(WeightTable):
         is_dense = places >= 0
         new_places = np.where(is_dense, is_dense.cumsum() - 1, -1)
         return self.of(self.dense[places[is_dense]], new_places, padded[terms])
+
+    def columns(self, scores: list[int]) -> WeightTable:
+        if len(scores) <= MAX_DENSE_SCORES:
+            return super().columns(scores)
+        return self.of(self.dense[:, scores], self.places, self._matrix[:, scores])
 
     def plus(self, parts: Changes) -> Self:
         """A term with no dense row takes only the largest of its changes."""

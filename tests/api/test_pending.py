@@ -181,3 +181,12 @@ def test_with_nothing_to_do_it_imports_nothing_that_learning_needs(model):
     script = "from newsclf.api.pending import recover; import sys; recover(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, model], text=True).split()
     assert not {"scipy", "filelock", "newsclf.training"}.intersection(modules)
+
+
+def test_answers_that_waited_through_a_renaming_are_saved_under_todays_names(model):
+    log(model, TEXTS[0], None, "sports")
+    run("relabel", "-m", model, "sports=games", "other=news")
+    log(model, TEXTS[0], "sports", "other")
+    log(model, TEXTS[1], None, "sports")
+    recovered(model)
+    assert (held(model), entries(model)) == ({TEXTS[0]: "news", TEXTS[1]: "games"}, [])

@@ -664,3 +664,66 @@ def test_search_finds_words_and_shows_them_and_old_messages_go(page, model, tmp_
         expect(page.locator("#outcome")).to_contain_text("Saved")
         click(page, "Answers 1")
         expect(page.locator("#outcome")).to_be_empty()
+
+
+def keys_of(page):
+    return expect(page.locator("#choices button"))
+
+
+def test_an_open_page_follows_a_merge_and_an_added_label_and_each_label_keeps_its_key(page, tmp_path):
+    model, words = model_of(tmp_path / "my.model", ["science", "sports", "tech", "world"])
+    inbox = table_of(tmp_path / "inbox.jsonl", [f"{words[2]} {n}" for n in range(5)])
+    with labelling(model, inbox) as (link, _):
+        visit(page, link)
+        press(page, "3", "as tech.")
+        text = shown(page)
+        run("relabel", "-m", model, "tech=technology", "science=technology")
+        keys_of(page).to_have_text(["1 technology", "2 sports", "4 world"])
+        expect(page.locator("#document .verdict")).to_contain_text("technology")
+        expect(page.locator("#problem")).to_contain_text("other labels now")
+        page.wait_for_timeout(1000)
+        page.keyboard.press("3")
+        press(page, "4", "as world.")
+        assert held(model)[text] == "world"
+        press(page, "u", "Removed")
+        press(page, "u", "Removed")  # which was given as tech
+        press(page, "1", "as technology.")
+        click(page, "Answers")
+        run("relabel", "-m", model, "technology=computing")
+        expect(page.locator("#rows strong")).to_have_text(["computing"])
+        click(page, re.compile("^Label$"))
+        with warnings.catch_warnings(action="ignore"):
+            model_of(model, ["arts", "sports", "tech", "world"])
+        keys_of(page).to_have_text(["1 computing", "2 sports", "4 world", "5 arts"])
+
+
+def test_a_key_on_a_stale_screen_saves_what_it_showed_and_one_as_the_labels_change_saves_nothing(
+    page, tmp_path
+):
+    model, words = model_of(tmp_path / "my.model", ["0", "1", "2"])
+    with labelling(model, table_of(tmp_path / "inbox.jsonl", words)) as (link, _):
+        page.route("**/page/state", lambda route: route.abort())
+        page.clock.install()
+        visit(page, link)
+        text = shown(page)
+        run("relabel", "-m", model, "0=no", "1=yes", "2=maybe")
+        read(page)
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+        page.keyboard.press("1")
+        keys_of(page).to_have_text(["1 no", "2 yes", "3 maybe"])
+        expect(page.locator("#outcome")).to_contain_text("as yes.")
+        page.clock.run_for(500)
+        page.keyboard.press("1")
+        read(page)
+    assert held(model) == {text: "yes"}
+
+
+def test_ticks_that_are_not_yet_saved_follow_a_merge_of_tags(page, tmp_path):
+    model, words = model_of(tmp_path / "my.model", ["a", "b", "c", ["a", "b"]])
+    with labelling(model, table_of(tmp_path / "inbox.jsonl", words[2:3])) as (link, _):
+        visit(page, link)
+        page.keyboard.press("2")
+        run("relabel", "-m", model, "b=a", "c=z")
+        expect(page.locator("#prompt")).to_have_text("Ticked: a, z")
+        page.wait_for_timeout(1000)
+        press(page, "Enter", "as a, z.")

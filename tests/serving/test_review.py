@@ -298,3 +298,29 @@ def test_after_an_undo_the_guess_is_not_the_undone_answer(model, inbox):
             time.sleep(0.2)
             lock.release()
             assert undone.result()["document"]["guess"] == first["guess"]
+
+
+def test_answers_progress_and_the_api_follow_a_renaming_and_an_added_label(model, inbox):
+    def hits(tab, labels):
+        while set((state := tab.ask("state"))["model"]["labels"]) != labels:
+            time.sleep(0.1)
+        return state["progress"]["html"].count('"hit"')
+
+    with tab_on(model, *inbox(GOALS[:5])) as tab:
+        first = tab.ask("next")["document"]
+        stale = tab.answer(first, "sports")["document"]
+        run("relabel", "-m", model, "sports=games")
+        assert hits(tab, {"other", "games"}) == 1
+        tab.answer(stale, "sports")
+        assert tab.status(stale["key"], "sports")["state"] == "saved"
+        assert (list(held(model).values()), hits(tab, {"other", "games"})) == (["games", "games"], 2)
+        assert (
+            tab.client.post("/classify", json={"texts": GOALS[:1]}).json()["results"][0]["label"] == "games"
+        )
+        tab.answer(first | {"label": "sports"}, None)  # an undo
+        assert tab.status(first["key"], None)["state"] == "saved"
+
+        with pytest.warns(UserWarning):
+            three = newsclf.train([GOALS[9], CHESS, "rates"] * 2, ["games", "chess", "other"] * 2)
+            three.save(model, allow_less_data=True)
+        assert hits(tab, {"other", "games", "chess"}) == 0

@@ -45,11 +45,11 @@ class AnswerSaver:
     def given(self) -> dict[str, Correction]:
         """The model's corrections by key, as they will be once all is saved."""
         with self._settled:
-            held, changes = self._live.latest.corrections, list(self._unsaved.values())
-        given = {correction.key: correction for correction in held}
+            model, changes = self._live.latest, list(self._unsaved.values())
+        given = {correction.key: correction for correction in model.corrections}
         for document, _, label in changes:
             given.pop(document.key, None)
-            if label is not None:
+            if (label := in_order(label, model)) is not None:
                 given[document.key] = replace(document, label=label)
         return given
 
@@ -59,9 +59,9 @@ class AnswerSaver:
 
     def change(self, document: Correction, label: str | None) -> None:
         """Give a document this label, or with None take its answer away."""
-        key = document.key
+        key, model = document.key, self._live.latest
         earlier = self.given().get(key)
-        change = Change(document, in_order(earlier.label) if earlier else None, in_order(label))
+        change = Change(document, in_order(earlier.label, model) if earlier else None, in_order(label, model))
         pending.append(self._live.location, change)
         if earlier and label is None:
             self._removed[key] = earlier
@@ -73,10 +73,10 @@ class AnswerSaver:
         """Say of each answer whether the model's file has it. Wait a moment if none is settled yet."""
         with self._settled:
             self._settled.wait_for(lambda: not labels.keys() <= self._unsaved.keys(), _SECONDS_TO_WAIT)
-            unsaved, held = set(self._unsaved), answers_in(self._live.latest)
+            unsaved, held = set(self._unsaved), answers_in(model := self._live.latest)
         statuses = {key: {"state": "saving", "remark": ""} for key in labels}
         for key in labels.keys() - unsaved:
-            state = "saved" if held.get(key) == in_order(labels[key]) else "not saved"
+            state = "saved" if held.get(key) == in_order(labels[key], model) else "not saved"
             statuses[key] = {"state": state, "remark": self._remarks.get(key, "")}
         return statuses
 
@@ -97,7 +97,7 @@ class AnswerSaver:
         model, remarks = self._live.latest, {}
         held = answers_in(model)
         for key, (document, _, label) in changes.items():
-            if held.get(key) != label:
+            if held.get(key) != in_order(label, model):
                 remarks[key] = causes or ["Another program changed its answer meanwhile."]
             elif label is not None:
                 remarks[key] = corrections.shortfalls(model, [replace(document, label=label)])

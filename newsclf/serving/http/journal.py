@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 
+from newsclf.core.labels import Labels
 from newsclf.serving.live import log
 
 _MAX_GROWTH = 1.05
@@ -23,7 +24,7 @@ class Journal:
         """Skipped documents that the user asked for again, oldest first."""
         self.guesses: dict[str, str | None] = {}
         """For each answer, oldest first, the guess, if the queue chose it and the pool hasn't grown since."""
-        self._pool_size = pool_size
+        self._pool_size, self._labels = pool_size, list[str]()
         self._path = model and model.resolve().with_name(f".{model.resolve().name}.page")
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines() if self._path else []:
@@ -38,6 +39,12 @@ class Journal:
 
     def set_guess(self, key: str, guess: str | None) -> None:
         self._record({"key": key, "guess": guess, "pool": self._pool_size})
+
+    def set_labels(self, labels: Labels) -> None:
+        """Answers from before a label was added say nothing of how well the model knows it."""
+        if self._labels != list(labels.names):
+            added = set(labels.names).difference(map(labels.current, self._labels or labels.names))
+            self._record({"labels": list(labels.names), "added": bool(added)})
 
     def _record(self, event: dict[str, Any]) -> None:
         self._apply(event)
@@ -54,6 +61,9 @@ class Journal:
             self.guesses.pop(event["key"], None)
             has_grown = self._pool_size > _MAX_GROWTH * event.get("pool", 0)
             self.guesses[event["key"]] = None if has_grown else event["guess"]
+        elif "labels" in event:
+            self._labels = event["labels"]
+            self.guesses = dict.fromkeys(self.guesses) if event["added"] else self.guesses
         elif event["skipped"]:
             self.skipped |= dict.fromkeys(event["keys"])
         else:

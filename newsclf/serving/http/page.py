@@ -53,9 +53,13 @@ class PageActions:
 
     def routes(self) -> list[Route]:
         one_at_a_time, slow = ThreadPoolExecutor(1), ThreadPoolExecutor(4)
-        routes = [_route(one_at_a_time, self.next), _route(slow, self.explain)]
+        routes = [
+            _route(one_at_a_time, self.next),
+            _route(one_at_a_time, self.state),
+            _route(slow, self.explain),
+        ]
         if self._private:
-            actions = (self.open, self.rows, self.state, self.answer, self.teach, self.skip, self.requeue)
+            actions = (self.open, self.rows, self.answer, self.teach, self.skip, self.requeue)
             routes += [_route(one_at_a_time, action) for action in actions]
             routes += [_route(slow, self.statuses), _route(slow, self.export)]
         return routes
@@ -112,11 +116,13 @@ class PageActions:
 
     def state(self) -> Reply:
         progress, learning = self._review.progress(), self._review.learning
+        labelling = self._live.latest.labelling
         return {
             "model": {
                 "name": visible(self._live.path.name),
-                "labels": self._live.latest.labels,
-                "tags": isinstance(self._live.latest.labelling, Tags),
+                "labels": labelling.names,
+                "renamed": list(labelling.renamed.items()),
+                "tags": isinstance(labelling, Tags),
                 "learning": learning,
                 "private": self._private,
                 "queued": len(self._review.pool),

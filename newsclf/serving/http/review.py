@@ -80,7 +80,7 @@ class Review:
 
     def label(self, key: str) -> str | None:
         answer = self.answers.given().get(key)
-        return in_order(answer.label) if answer else None
+        return in_order(answer.label, self._live.latest) if answer else None
 
     def answer(self, key: str, label: str | None, was: str | None, guess: str | None) -> None:
         self._change(self.document(key), label, was, None if key in self._journal.again else guess)
@@ -111,11 +111,13 @@ class Review:
         return [*(given.pop(key) for key in reversed(self._journal.guesses) if key in given), *given.values()]
 
     def progress(self) -> Progress:
+        self._journal.set_labels(self._live.latest.labelling)
         answered, skipped, guesses = self.answered(), len(self.skipped()), self._journal.guesses
         labelled = len(self._rows(answer.key for answer in answered))
         guessed = [one for one in answered if guesses.get(one.key) is not None and one.key in self.pool.rows]
-        matches = [in_order(guesses[one.key]) == in_order(one.label) for one in guessed[:RECENT]][::-1]
         are_settled, model = self.answers.are_settled, self._live.latest
+        recent = guessed[:RECENT][::-1]
+        matches = [in_order(guesses[one.key], model) == in_order(one.label, model) for one in recent]
         held = answers_in(model)
         learnt = [one.key for one in guessed if one.key in held][:RECENT]
         is_fresh = len(learnt) == RECENT and self._stopping.catch_up(model, learnt)
@@ -126,8 +128,9 @@ class Review:
         return Progress(labelled, skipped, left, len(answered), matches, churn, measuring)
 
     def _change(self, document: Correction, label: str | None, was: str | None, guess: str | None) -> None:
-        key, labelling = document.key, self._live.latest.labelling
-        if (held := self.label(key)) != in_order(was):
+        key, held = document.key, self.label(document.key)
+        labelling = (model := self._live.latest).labelling
+        if in_order(held, model) != in_order(was, model):
             raise AlreadyAnswered(held)
         if label is not None:
             if not labelling.labelled(labelling.read_exactly([label])):

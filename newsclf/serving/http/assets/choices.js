@@ -1,4 +1,6 @@
 // The labels' buttons. They are made once for a model, so each keeps its place and its key.
+import { today } from "./server.js";
+
 const [panel, find, choices] = ["panel", "find", "choices"].map((id) => document.getElementById(id));
 
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
@@ -8,14 +10,20 @@ const buttons = () => [...choices.children];
 // With too many labels for a digit each, all that is typed goes to the box that finds them.
 export const byTyping = () => !find.hidden;
 
+let places = []; // A renamed label keeps its key, an added one comes last, and one that has gone leaves a gap.
+
 export function make(labels) {
   const ownDigits = labels.every((label) => /^[0-9]$/.test(label));
   const ordered = labels.length > 2 ? labels.toSorted(new Intl.Collator([], { numeric: true }).compare) : labels;
-  find.hidden = ownDigits || labels.length <= 9;
+  const kept = places.map(today).map((label, place, all) => (all.indexOf(label) === place ? label : null));
+  places = kept.some((label) => labels.includes(label)) ? kept : [];
+  places.push(...ordered.filter((label) => !places.includes(label)));
+  find.hidden = ownDigits || places.length <= 9;
   find.placeholder = `Type to find one of ${labels.length} labels`;
   panel.dataset.size = labels.length <= 6 ? "few" : labels.length <= 24 ? "some" : "many";
   choices.replaceChildren(
-    ...ordered.map((label, place) => {
+    ...places.flatMap((label, place) => {
+      if (!labels.includes(label)) return [];
       const button = Object.assign(document.createElement("button"), { value: label });
       button.dataset.do = "choose";
       if (find.hidden) {

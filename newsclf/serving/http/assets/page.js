@@ -1,11 +1,11 @@
 // The three views, and what each button and key does. HTML from the server has every user's text escaped.
 import * as choices from "./choices.js";
 import { clearMessages, complain, isolated, named, save, say, warn } from "./saving.js";
-import { Refusal, ask, request, server } from "./server.js";
+import { Refusal, ask, renamed, request, server, tagsIn } from "./server.js";
 
 const $ = (id) => document.getElementById(id);
 const DOUBLE_PRESS = 400;
-const BETWEEN_LOOKS = 300;
+const [BETWEEN_LOOKS, BETWEEN_IDLE_LOOKS, TO_SEE_NEW_LABELS] = [300, 2000, 1000];
 const tab = (sessionStorage.tab ??= String(Math.random()));
 
 let model, progress, view;
@@ -16,21 +16,23 @@ let outOfTurn = false; // whether the user chose it, and not the queue
 const listing = { kind: "answers", more: null, scrolled: 0 };
 let busy = null; // the action under way
 let nextLook;
+let relabelled = -Infinity; // when the labels on the screen last changed
 let lastPress = { control: null, finished: 0 };
 const steps = []; // this tab's own answers and skips, for Undo
 
 const subject = () => (view === "trial" ? pasted : queued);
 const card = () => $(view === "trial" ? "answer" : "document");
-const tagsIn = (label) => (label ? label.split("\n") : []);
 const ticksOf = (key) => `ticks ${model.name} ${key}`; // where sessionStorage keeps those not yet saved
 const typed = () => $("text").value.toWellFormed(); // the server would refuse half of a surrogate pair
 
 // Drawing
 
 function take(reply) {
+  renamed.clear();
+  for (const [former, name] of reply.model.renamed) renamed.set(former, name);
   if (String(model?.labels) !== String(reply.model.labels)) {
-    if (model) warn("The model has other labels now, so check the keys before you go on.");
     choices.make(reply.model.labels);
+    if (model) redraw().catch(report);
   }
   const drawn = progress?.html;
   ({ model, progress } = reply);
@@ -43,12 +45,31 @@ function take(reply) {
   $("views").firstElementChild.hidden = !model.queued;
   $("how-to-correct").hidden = model.learning;
   clearTimeout(nextLook);
-  if (progress.measuring) nextLook = setTimeout(() => refreshProgress().catch(report), BETWEEN_LOOKS);
+  nextLook = setTimeout(look, progress.measuring ? BETWEEN_LOOKS : BETWEEN_IDLE_LOOKS);
 }
 
-async function refreshProgress() {
-  const [before, reply] = [progress, await ask("state")];
-  if (progress === before) take(reply); // or else a newer reply came meanwhile
+// Another program may change the model at any time.
+async function look() {
+  if (view === "locked") return;
+  const [before, reply] = [progress, await ask("state").catch(() => null)];
+  if (progress !== before) return; // a newer reply came meanwhile
+  if (reply) take(reply);
+  else nextLook = setTimeout(look, BETWEEN_IDLE_LOOKS);
+}
+
+// Shows the same view under the model's new labels. No answer is taken until the user can have seen them.
+async function redraw() {
+  relabelled = Infinity;
+  if ($("alert").hidden) warn("The model has other labels now, so check the keys before you go on.");
+  try {
+    await busy;
+    const shown = view === "queue" && queued;
+    const reply = shown && (await ask("open", { key: shown.key }));
+    if (shown && shown === queued && view === "queue") present(reply, opened, outOfTurn);
+    await (view === "list" ? search() : view === "trial" && explain());
+  } finally {
+    relabelled = performance.now();
+  }
 }
 
 function show(name) {
@@ -315,7 +336,8 @@ async function press(button, { control = button?.value || button, double = false
     if (model.tags) control = button.value; // so that the next Enter saves, however soon it comes
   }
   const soon = control === lastPress.control && performance.now() - lastPress.finished < DOUBLE_PRESS;
-  if (busy || double || (soon && !deliberate)) return;
+  const unseen = ["choose", "confirm"].includes(button.dataset.do) && performance.now() - relabelled < TO_SEE_NEW_LABELS;
+  if (busy || double || unseen || (soon && !deliberate)) return;
   if (button.dataset.do === "choose" && model.tags) tick(button.value);
   else await perform(() => actions[button.dataset.do](button));
   lastPress = { control, finished: performance.now() };

@@ -1,12 +1,12 @@
 // Says what became of each answer. It says "Saved" only once the server has found it in the model's file.
-import { ask, server } from "./server.js";
+import { ask, server, tagsIn } from "./server.js";
 
 const [outcome, alert, problem] = ["outcome", "alert", "problem"].map((id) => document.getElementById(id));
 const RETRY = 2000;
 
 // A name in a right-to-left script must not reorder the sentence around it.
 export const isolated = (name) => (/[^\0-\u058f]/.test(name) ? `\u2068${name}\u2069` : name);
-export const named = (label) => label.split("\n").map(isolated).join(", ") || "no tag";
+export const named = (label) => tagsIn(label).map(isolated).join(", ") || "no tag";
 const described = ({ source, label }) =>
   label === null ? `the removal of the answer for ${isolated(source)}` : `${isolated(source)} as ${named(label)}`;
 const done = (answer) =>

@@ -34,4 +34,9 @@ export async function request(action, fields = {}) {
   throw new Refusal(error, { ...details, status: response.status });
 }
 
+// A label that this tab still holds may have been renamed since.
+export const renamed = new Map();
+export const today = (label) => renamed.get(label) ?? label;
+export const tagsIn = (label) => (label ? [...new Set(label.split("\n").map(today))] : []);
+
 export const ask = async (action, fields) => (await request(action, fields)).json();
