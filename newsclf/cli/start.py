@@ -60,7 +60,7 @@ def command(
     from newsclf.storage import store
     from newsclf.training.topics import labels_for, start
 
-    labels_for([name for name, _ in topics])
+    labels_for(topics)
     common.check_outputs(inputs, new_model=output)
     store.check_replaceable(output, force=force)
     with common.progress() as progress:

@@ -46,6 +46,8 @@ class About(TypedDict):
     held_out_accuracy: float | None
     blend: NotRequired[dict[str, float]]
     """The weight of each of the recipe's components."""
+    topics: NotRequired[dict[str, list[str]]]
+    """The words that `start` was given, for each label that it made."""
 
 
 def _check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:
@@ -57,6 +59,8 @@ def _check_about(about: Mapping[str, Any], labels: tuple[str, ...]) -> None:
     )
     require(isinstance(history, list), *(isinstance(number, _NUMBER) for number in history))
     require(*(isinstance(number, _NUMBER) for number in [*counts.values(), *about.get("blend", {}).values()]))
+    for words in about.get("topics", {}).values():
+        require(isinstance(words, list), *(isinstance(word, str) for word in words))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

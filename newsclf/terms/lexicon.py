@@ -4,7 +4,7 @@ The file holds each language apart, so that only those in use are read. Terms of
 vector, and a vector takes two bits a dimension. models/build_lexicon.py makes it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, reduce
 
 import numpy as np
@@ -44,11 +44,18 @@ class Lexicon:
     rows: Integers
     """Which of the codes is each term's vector."""
     codes: Integers
+    owners: Integers
+    """Which of the languages each term is of."""
 
     @cached_property
     def sif(self) -> Floats:
         """Smooth inverse frequency (Arora et al. 2017): near 0 for "the", and 1 for "goalkeeper"."""
         return self.clarity * _SIF_SMOOTHING / (_SIF_SMOOTHING + self.frequency)
+
+    def only(self, languages: Integers) -> "Lexicon":
+        """Give the lexicon with the terms of all but these languages counting for nothing."""
+        kept = np.isin(self.owners, languages)
+        return replace(self, frequency=self.frequency * kept, clarity=self.clarity * kept)
 
     def find(self, vocabulary: Vocabulary) -> Integers:
         """Give the lexicon's term for each of another vocabulary's, or -1."""
@@ -106,7 +113,7 @@ def load(languages: tuple[str, ...]) -> Lexicon:
     nothing = np.zeros(1, np.float32)
     vocabulary = Vocabulary([BOUNDARY], NO_BIGRAMS, [])
     codes = np.zeros((1, DIMENSIONS // 4), np.uint8)
-    return Lexicon((), vocabulary, nothing, nothing, np.zeros(1, np.intp), codes)
+    return Lexicon((), vocabulary, nothing, nothing, np.zeros(1, np.intp), codes, np.zeros(1, np.int8))
 
 
 def _language(name: str) -> Lexicon:
@@ -121,6 +128,7 @@ def _language(name: str) -> Lexicon:
         clarity / np.float32(255),
         rows.astype(np.intp),
         codes,
+        np.zeros(len(rows), np.int8),
     )
 
 
@@ -139,6 +147,7 @@ def _joined(first: Lexicon, second: Lexicon) -> Lexicon:
         np.append(first.clarity, second.clarity)[origins],
         np.append(first.rows, second.rows + len(first.codes))[origins],
         np.concatenate([first.codes, second.codes]),
+        np.append(first.owners, second.owners + len(first.languages))[origins],
     )
 
 

@@ -22,6 +22,8 @@ _SMOOTHING = 0.1
 _WORTH_OF_WORDS = 3  # in documents
 _MIXTURE_STEPS = 60
 _BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
+_FAR, _NEAR = 0.1, 0.18  # cosines: the usual for documents of none of the topics, and of one
+_LEAST_TRUST = 0.3
 
 
 class SelfTraining(ABC):
@@ -39,28 +41,33 @@ class SelfTraining(ABC):
     def surer(self, scores: Floats) -> tuple[Integers, Integers]:
         """Give the rows that are safest to learn from, and their answers."""
 
-    def fit(self, embeddings: Floats, topics: Floats) -> Solution:
-        """Give weights for the embeddings of documents, from those of each topic's words."""
-        directions = unit(unit(embeddings) - unit(embeddings).mean(axis=0))
+    def pseudo_labels(self, directions: Floats, topics: Floats) -> Integers:
         scores = first = _standardised(directions @ topics.T, axis=0)
         for _ in range(_ROUNDS):
             rows, answers = self.surer(scores)
             shares = 1 / np.bincount(answers).take(answers) / self.labels
-            weights = self._fit(directions[rows], answers, shares, _ROUND_PENALTY, 0).weights[:-1]
+            targets = self.output.targets(answers, self.labels)
+            weights = self._fit(directions[rows], targets, shares, _ROUND_PENALTY).weights[:-1]
             scores = _standardised(self._by_topic(directions @ weights), axis=None) + _ANCHOR * first
+        return self.answers(scores)
 
+    def fit(self, embeddings: Floats, topics: Floats) -> Solution:
+        """Give weights for the embeddings of documents, from those of each topic's words."""
+        pseudo_labels = self.pseudo_labels(unit(unit(embeddings) - unit(embeddings).mean(axis=0)), topics)
+        targets = self.output.targets(np.append(pseudo_labels, self._own_answers), self.labels)
+        targets = self.output.smoothed(targets, _SMOOTHING)
+        rows = np.flatnonzero(np.isin(pseudo_labels, self._own_answers))
+        targets[rows] += _doubts(embeddings[rows], topics) * (1 / self.labels - targets[rows])
+
+        # What all the documents share grows with their length, so it must count for nothing.
+        shared = unit(embeddings.mean(axis=0))
+        spread = float(np.median(np.linalg.norm(embeddings - embeddings.mean(axis=0), axis=1))) or 1.0
         # The words themselves are examples too, which matters where documents are few.
-        centre = embeddings.mean(axis=0)
-        spread = float(np.median(np.linalg.norm(embeddings - centre, axis=1))) or 1.0
-        examples = np.concatenate([(embeddings - centre) / spread, topics])
-        pseudo_labels = self.answers(scores)
-        answers = np.append(pseudo_labels, self._own_answers)
+        examples = np.concatenate([embeddings / spread, topics])
+        examples -= np.outer(examples @ shared, shared)
         counts = np.append(np.ones(len(embeddings)), np.full(len(topics), _WORTH_OF_WORDS))
-        solution = self._fit(
-            examples, answers, counts / counts.sum(), _LAST_PENALTY / self.labels, _SMOOTHING
-        )
+        solution = self._fit(examples, targets, counts / counts.sum(), _LAST_PENALTY / self.labels)
         solution.weights[:-1] /= spread
-        solution.weights[-1] -= centre @ solution.weights[:-1]
         if self.output is BINARY:  # or the penalty would starve the rarer label
             solution.weights[-1] = -np.quantile(embeddings @ solution.weights[:-1], 1 - pseudo_labels.mean())
         return solution
@@ -68,10 +75,7 @@ class SelfTraining(ABC):
     def _by_topic(self, scores: Floats) -> Floats:
         return (np.hstack([-scores, scores]) if self.output is BINARY else scores)[:, self._own_answers]
 
-    def _fit(
-        self, examples: Floats, answers: Integers, shares: Floats, penalty: float, smoothing: float
-    ) -> Solution:
-        targets = self.output.smoothed(self.output.targets(answers, self.labels), smoothing)
+    def _fit(self, examples: Floats, targets: Floats, shares: Floats, penalty: float) -> Solution:
         features = Matrix(examples.astype(np.float32), _BIAS_COLUMN)
         likelihood = Likelihood(features, targets, self.output, penalty, 0, shares.astype(np.float32))
         solution = newton(likelihood, Ascent(tolerance=0.01))
@@ -116,8 +120,29 @@ class SeveralTopics(SelfTraining):
         return np.concatenate(halves), np.arange(self.labels).repeat(list(map(len, halves)))
 
 
+class TopicsAndOther(SeveralTopics):
+    """Answer 0 is "other"."""
+
+    def __init__(self, topics: int) -> None:
+        super().__init__(topics + 1)
+        self._own_answers = self._own_answers[1:]
+
+    def pseudo_labels(self, directions: Floats, topics: Floats) -> Integers:
+        """A document keeps its nearest topic only if that, sought alone, would find it."""
+        nearest = SeveralTopics(len(topics)).pseudo_labels(directions, topics)
+        found = np.array([OneTopic(1).pseudo_labels(directions, topic[None]) for topic in topics])
+        return np.asarray((nearest + 1) * found[nearest, np.arange(len(nearest))])
+
+
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
+
+
+def _doubts(embeddings: Floats, topics: Floats) -> Floats:
+    """Some topic is always the nearest. Where most documents are far from all, trust only the near ones."""
+    cosines = (unit(embeddings) @ topics.T).max(axis=1, keepdims=True)
+    nearness = np.maximum(cosines - _FAR, np.median(cosines) if len(cosines) else 0)
+    return np.asarray(np.interp(nearness, (_FAR, _NEAR), (1 - _LEAST_TRUST, 0)))
 
 
 def _standardised(scores: Floats, axis: int | None) -> Floats:

@@ -1,14 +1,12 @@
 """A model from the names of topics, or a few words for each, and documents that have no labels."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers, Sparse
+from newsclf.core.arrays import Floats
 from newsclf.core.blas import one_blas_thread
-from newsclf.core.cores import available_cores
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, advice
 from newsclf.core.labels import OTHER, Labels, key, spelling
@@ -16,25 +14,19 @@ from newsclf.core.notes import warn
 from newsclf.core.settings import Settings
 from newsclf.core.wording import counted, listed
 from newsclf.model.linear import About, LinearModel
-from newsclf.model.text_scorer import TextScorer, sublinear_tf
+from newsclf.model.text_scorer import TextScorer
 from newsclf.model.thresholds import thresholds_for
-from newsclf.terms import lexicon, matching
-from newsclf.terms.lexicon import Lexicon
-from newsclf.terms.tokenizer import tokenize
-from newsclf.terms.vectorizer import vectorize
-from newsclf.terms.vocabulary import Vocabulary
-from newsclf.training.self_training import OneTopic, SeveralTopics, unit
-from newsclf.training.text.design import squared
-from newsclf.training.text.embeddings import Embeddings
+from newsclf.terms import matching
+from newsclf.training.pool import Pool
+from newsclf.training.self_training import OneTopic, SeveralTopics, TopicsAndOther, unit
 
 _MAX_TOPICS = 100
-_MAX_DOCUMENTS, _MAX_CHARACTERS, _MAX_TERMS = 10_000, 2_000, 1_000_000
-_FEW_DOCUMENTS = 50
+_MAX_DOCUMENTS, _FEW_DOCUMENTS = 10_000, 50
 _SAMPLE = 1_000
-_COMMON_SHARE, _MIN_DF = 0.002, 4
-_USUAL = 3e-6  # the frequency from which a word is surely of the documents' language
-_OWN_LANGUAGE = 30  # how much commoner a word must be in another language, to be taken for that one's
 _SHOWN_DOCUMENTS, _SHOWN_WORDS = 3, 10
+
+Topics = Sequence[tuple[str, Sequence[str]]]
+"""Each one's name, and the words that describe it."""
 
 
 @dataclass(frozen=True)
@@ -52,50 +44,38 @@ class Topic:
 @dataclass(frozen=True)
 class Start:
     model: LinearModel
-    topics: list[Topic]
+    pool: Pool
+    names: list[str]
+
+    def found(self) -> Iterator[Topic]:
+        """A topic's words are those that its documents use more than the rest, and that count toward it."""
+        model, pool, scorer = self.model, self.pool, self.model.text_scorer
+        results = model.judge(pool.openings)
+        terms = matching.find(scorer.vocabulary, pool.vocabulary)
+        for place in map(model.labelling.find, self.names):
+            rows = np.flatnonzero(results.given[:, place])
+            odds = model.output.log_odds(results.scores[rows], place)
+            clearest = rows[np.argsort(-odds, kind="stable")[:_SHOWN_DOCUMENTS]]
+            share = len(rows) / len(pool.documents)
+            excess = np.bincount(pool.tf[rows].indices, minlength=len(terms)) - pool.df * share
+            own = np.flatnonzero((excess > 0) & pool.is_known & (terms > 0))
+            strength = excess[own] ** 0.5 * model.output.log_odds(scorer.weights.rows(terms[own]), place)
+            best = np.argsort(-strength, kind="stable")[:_SHOWN_WORDS]
+            words = list(map(pool.vocabulary.name, own[best[strength[best] > 0]]))
+            yield Topic(model.labels[place], share, words, pool.documents.take(clearest.tolist()))
 
 
-@dataclass(frozen=True)
-class _Pool:
-    documents: Documents
-    vocabulary: Vocabulary
-    tf: Sparse
-    df: Integers
-    known: Embeddings
-    norms: Floats
-    embeddings: Floats
-
-    @classmethod
-    def of(cls, documents: Documents) -> "_Pool":
-        """A document's opening is enough to say what it is about."""
-        with ThreadPoolExecutor(available_cores()) as threads:
-            openings = [text[:_MAX_CHARACTERS] for text in documents.texts]
-            corpus = vectorize(openings, [], threads, _MAX_TERMS, with_char_ngrams=False)
-        tf = corpus.counts(np.arange(len(documents)))
-        tf.data = sublinear_tf(tf.data)
-        df = np.bincount(tf.indices, minlength=len(corpus.vocabulary))
-        part = lexicon.select(corpus.vocabulary, df)
-        if not part.languages:
-            raise NewsclfError(
-                "The documents are in no language that newsclf knows the words of "
-                f"({', '.join(sorted(lexicon.all_languages()))}). "
-                "Label ten or more of each kind, and train on those."
-            )
-        known = Embeddings.find(part, corpus.vocabulary)
-        norms = np.sqrt(1 + squared(tf) @ known.sif**2)
-        embeddings = known.of(tf) / norms[:, None]
-        return cls(documents, corpus.vocabulary, tf, df, known, norms, embeddings)
-
-
-def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> Start:
+def start(documents: Documents, topics: Topics) -> Start:
     """One topic is learnt against all else. A topic with no words is described by its name."""
-    labelling = labels_for([name for name, _ in topics])
+    labelling = labels_for(topics)
+    words = {spelling(name): list(own or [name]) for name, own in topics if key(name) != OTHER}
     with one_blas_thread():
-        pool = _Pool.of(_usable(documents, len(labelling.names)))
-        vectors = [_topic_vector(name, words or [name], pool) for name, words in topics]
-        method = (OneTopic if len(topics) == 1 else SeveralTopics)(len(topics))
-        solution = method.fit(pool.embeddings, np.array(vectors))
-        scorer = _scorer(pool, solution.weights)
+        pool = Pool.of(_usable(documents, len(labelling.names)))
+        vectors = np.stack([_topic_vectors(name, own, pool) for name, own in words.items()], axis=1)
+        kind = OneTopic if len(words) == 1 else TopicsAndOther if labelling.has_rest else SeveralTopics
+        method = kind(len(words))
+        solutions = list(map(method.fit, (language.embeddings for language in pool.languages), vectors))
+        scorer = _scorer(pool, [solution.weights for solution in solutions])
 
     sample = Documents(pool.documents.texts[:: len(pool.documents) // _SAMPLE + 1])
     thresholds = thresholds_for(method.output).expecting(scorer.score(sample).evidence)
@@ -104,16 +84,17 @@ def start(documents: Documents, topics: Sequence[tuple[str, Sequence[str]]]) -> 
         labels=dict.fromkeys(labelling.names, 0),
         mail=any(pool.documents.marks),
         settings=asdict(Settings(penalty=0.0)),
-        ascent=solution.summary(),
+        ascent=solutions[0].summary(),
         held_out_accuracy=None,
+        topics=words,
     )
-    model = LinearModel(labelling, scorer, thresholds, about, privacy=documents.privacy)
-    places = range(len(labelling.names))[-len(topics) :]
-    return Start(model, list(_found(model, pool, solution.weights, places)))
+    return Start(
+        LinearModel(labelling, scorer, thresholds, about, privacy=documents.privacy), pool, list(words)
+    )
 
 
-def labels_for(names: Sequence[str]) -> Labels:
-    names = list(map(spelling, names))
+def labels_for(topics: Topics) -> Labels:
+    names = [spelling(name) for name, _ in topics]
     if not 1 <= len(names) <= _MAX_TOPICS:
         raise NewsclfError(f"Give from 1 to {_MAX_TOPICS} topics.")
     if not all(names) or any(TAG_BREAK in name for name in names):
@@ -121,9 +102,11 @@ def labels_for(names: Sequence[str]) -> Labels:
     keys = list(map(key, names))
     if twice := [name for place, name in enumerate(names) if keys[place] in keys[:place]]:
         raise NewsclfError(f"The topic {twice[0]} is given twice. Give it once, with all its words.")
-    if keys == [OTHER]:
+    own = [name for name in names if key(name) != OTHER]
+    if not own or any(words for name, words in topics if key(name) == OTHER):
         raise NewsclfError(f"Give the topic another name: {OTHER} is the label for all the rest.")
-    return Labels((OTHER, *names), one_against_rest=True) if len(names) == 1 else Labels(tuple(names))
+    has_rest = len(own) == 1 or OTHER in keys
+    return Labels((OTHER, *own), one_against_rest=True) if has_rest else Labels(tuple(own))
 
 
 def _usable(documents: Documents, labels: int) -> Documents:
@@ -143,8 +126,9 @@ def _usable(documents: Documents, labels: int) -> Documents:
     return documents.take([rows[pick] for pick in picks])
 
 
-def _topic_vector(name: str, phrases: Sequence[str], pool: _Pool) -> Floats:
-    vectors = {phrase: _phrase_vector(phrase, pool) for phrase in phrases}
+def _topic_vectors(name: str, phrases: Sequence[str], pool: Pool) -> Floats:
+    """Give one for each language."""
+    vectors = {phrase: pool.vectors(phrase) for phrase in phrases}
     unknown = [repr(phrase) for phrase, vector in vectors.items() if not vector.any()]
     if len(unknown) == len(vectors):
         example = advice(command=f"--topic {name}=WORD,WORD", python=f"{{{name!r}: [WORD, WORD]}}")
@@ -157,57 +141,10 @@ def _topic_vector(name: str, phrases: Sequence[str], pool: _Pool) -> Floats:
     return unit(np.sum(list(vectors.values()), axis=0))
 
 
-def _phrase_vector(phrase: str, pool: _Pool) -> Floats:
-    """Take it from the lexicon or, for a name or a word of the trade, from the documents that hold it."""
-    own = matching.terms_of(tokenize([phrase.replace("_", " ")]))[0]
-    words = np.flatnonzero(own.orders == 1)
-
-    def fluency(part: Lexicon) -> float:
-        """How common the phrase's rarest word is, which is 0 if one is unknown."""
-        entries = part.find(own)[words]
-        return float((part.frequency[entries] * (entries > 0)).min()) if len(words) else 0.0
-
-    part = pool.known.lexicon
-    in_pool = matching.find(pool.vocabulary, own)[words]
-    if not fluency(part) and len(words) and (in_pool > 0).all():
-        holding = np.flatnonzero((pool.tf[:, in_pool] > 0).sum(axis=1) == len(words))
-        if 0 < len(holding) < len(pool.embeddings):
-            return unit(pool.embeddings[holding].mean(axis=0) - pool.embeddings.mean(axis=0))
-    if fluency(part) < _USUAL:
-        others = (lexicon.load((language,)) for language in lexicon.all_languages())
-        if fluency(best := max(others, key=fluency)) > _OWN_LANGUAGE * fluency(part):
-            part = best
-    return unit(part.embeddings(part.find(own)).sum(axis=0))
-
-
-def _scorer(pool: _Pool, fitted: Floats) -> TextScorer:
-    """Keep the lexicon's terms, and any that are common here, which a correction must not take for rare."""
-    is_common = pool.df >= max(_COMMON_SHARE * len(pool.documents), _MIN_DF)
-    vocabulary, kept = matching.subset(pool.vocabulary, np.flatnonzero(is_common | (pool.known.sif > 0)))
-    forms = zip(vocabulary.written[::2], vocabulary.written[1::2], strict=True)
-    words = set(vocabulary.words)
-    written = [form for both in forms if both[0] in words for form in both]
-    nothing = np.zeros((len(kept), fitted.shape[1]), np.float32)
-    vocabulary = Vocabulary(vocabulary.words, vocabulary.bigrams, [], written)
-    blank = TextScorer.of_terms(vocabulary, nothing, np.zeros(fitted.shape[1]), pool.df[kept])
-    return pool.known.added_to(blank, fitted, 1.0).rounded()
-
-
-def _found(model: LinearModel, pool: _Pool, fitted: Floats, places: range) -> Iterator[Topic]:
-    """A topic's words are those that its documents use more than the rest, and that count toward it."""
-    scores = pool.embeddings @ fitted[:-1] + fitted[-1]
-    odds = np.column_stack([model.output.log_odds(scores, label) for label in range(len(model.labels))])
-    answers, known = odds.argmax(axis=1), np.flatnonzero(pool.known.sif)
-    by_term = pool.known.uses[known] @ (pool.known.vectors @ fitted[:-1])
-    for place in places:
-        rows = np.flatnonzero(answers == place)
-        clearest = rows[np.argsort(-odds[rows, place], kind="stable")[:_SHOWN_DOCUMENTS]]
-        inside = np.bincount(pool.tf[rows].indices, minlength=len(pool.vocabulary))
-        excess = (inside - pool.df * len(rows) / len(scores))[known]
-        own = np.flatnonzero(excess > 0)
-        strength = excess[own] ** 0.5 * model.output.log_odds(by_term[own], place)
-        best = np.argsort(-strength, kind="stable")[:_SHOWN_WORDS]
-        words = list(map(pool.vocabulary.name, known[own[best[strength[best] > 0]]]))
-        yield Topic(
-            model.labels[place], len(rows) / len(scores), words, pool.documents.take(clearest.tolist())
-        )
+def _scorer(pool: Pool, fits: list[Floats]) -> TextScorer:
+    """There is one bias, the largest language's. Another's terms make up for the difference from its own."""
+    for language, fitted in zip(pool.languages[1:], fits[1:], strict=True):
+        centre = language.embeddings.mean(axis=0)
+        fitted[:-1] += np.outer(centre / (centre @ centre), fitted[-1] - fits[0][-1])
+        fitted[-1] = 0
+    return pool.added_to(pool.blank_scorer(fits[0].shape[1]), fits, 1.0).rounded()

@@ -96,5 +96,7 @@ class Embeddings:
         strength = np.square(lexicon.project(directions[:, :_DIRECTIONS] * sizes[:_DIRECTIONS])).sum(axis=1)
         # Even a term with no weight adds to a document's norm, and shows that its language is known.
         matters = lexicon.frequency * (lexicon.sif**2 * strength + 0.1 * strength.mean())
-        limit = min(_TERMS_PER_LANGUAGE * len(lexicon.languages), _MAX_TERMS, _MAX_WEIGHTS // scores)
-        return np.argsort(-matters, kind="stable")[:limit]
+        terms = np.flatnonzero(lexicon.frequency)
+        languages = np.count_nonzero(np.bincount(lexicon.owners[terms]))
+        limit = min(_TERMS_PER_LANGUAGE * languages, _MAX_TERMS, _MAX_WEIGHTS // scores)
+        return terms[np.argsort(-matters[terms], kind="stable")[:limit]]
