@@ -81,19 +81,32 @@ def train(
     return Model.of(training.model, notes=tuple(training.notes), _held_out=held_out, _training=kept)
 
 
-def start(texts: Texts, topics: Mapping[str, str | Iterable[str] | None] | Iterable[str] | str) -> Model:
+def start(
+    texts: Texts,
+    topics: Mapping[str, str | Iterable[str] | None] | Iterable[str] | str,
+    *,
+    model: Model | None = None,
+) -> Model:
     """Make a model from no labels. Then teach it with `learn`.
 
     Args:
         texts: Strings, or documents that `read` gave: a few hundred or more, like those to be classified.
         topics: A few words for each name, as in `{"business": ["economy", "shares"]}`, or just the names.
-            One topic gives the labels `business` and `other`. Several give just their names.
+            One topic gives the labels `business` and `other`. Several give just their names, among which
+            `other` means none of them.
+        model: Give this model, started or trained, with the topics added and its corrections kept.
     """
+    from newsclf.training import adding_topics
     from newsclf.training import topics as training
 
     named = topics.items() if isinstance(topics, Mapping) else [(name, None) for name in _each(topics)]
-    started = training.start(documents_of(texts), [(label_of(name), _each(words)) for name, words in named])
-    return Model.of(started.model)
+    documents, described = documents_of(texts), [(label_of(name), _each(words)) for name, words in named]
+    if model is None:
+        return Model.of(training.start(documents, described).model)
+    if not isinstance(model, Model):
+        raise NewsclfError("Give model= a model, such as newsclf.load('desk.model').")
+    pool = adding_topics.pool_for(model, documents, training.checked_names(described))
+    return Model.of(adding_topics.with_topics(model, pool, described), _overruled=model._overruled)
 
 
 def audit(

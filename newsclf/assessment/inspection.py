@@ -18,6 +18,7 @@ def describe(model: LinearModel) -> dict[str, Any]:
     scored = model.labels[model.output.scored]
     return {
         **model.about,
+        "topics": model.about.get("topics", {}),
         "held_out_accuracy": model.held_out_accuracy,
         **_thresholds(model),
         "bias": by_label(model.scorer.bias, scored),

@@ -1,11 +1,13 @@
 import re
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
 from newsclf.cli import options
+from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import note
 
 _COMMA = "[,，、،]"  # Chinese and Arabic keyboards have their own
@@ -34,42 +36,58 @@ def _topics(
     help="A label, and a few words that describe it; by default, its name. Repeatable.",
 )
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
+@click.option("--add", is_flag=True, help="Add the topics to MODEL, started or trained, and keep the rest.")
 @options.reading
 @options.saving
 def command(
     inputs: tuple[str, ...],
     topics: list[tuple[str, list[str]]],
     output: str,
+    add: bool,
     allow_less_data: bool,
     force: bool,
     **reading: Any,
 ) -> None:
     """Make a first model from topics and unlabelled documents.
 
-    One topic gives the labels NAME and other. Several give just their names. If MODEL exists, its
-    corrections are kept.
+    One topic gives the labels NAME and other. Several give just their names, among which other means
+    none of them. If MODEL exists, its corrections are kept.
 
     \b
     newsclf start articles/ --topic business=economy,shares -o business.model
     """
+    from newsclf.api.pending import recover
     from newsclf.api.saving import save
     from newsclf.cli import common
     from newsclf.readers import join
     from newsclf.reports.findings import show_topics
     from newsclf.reports.terminal import Terminal
     from newsclf.storage import store
-    from newsclf.training.topics import labels_for, start
+    from newsclf.training.adding_topics import pool_for, with_topics
+    from newsclf.training.topics import Start, checked_names, start
 
-    labels_for(topics)
+    names, path = checked_names(topics), Path(output)
     common.check_outputs(inputs, new_model=output)
-    store.check_replaceable(output, force=force)
+    if add and not path.is_file():
+        raise NewsclfError(f"There is no model file {output} to add to. To make one, leave out --add.")
+    old = store.load(path) if add else store.check_replaceable(output, force=force)
     with common.progress() as progress:
         partitions = common.unlabelled(inputs, (), common.read_options(reading, output))
         documents = join(read() for read in partitions)
         note(*documents.told("Left out", documents.problems))
         progress("Finding the topics")
-        started = start(documents, topics)
-        save(started.model, output, force=force, allow_less_data=allow_less_data)
+        if add and old:
+            pool = pool_for(old, documents, names)
+            recover(path)
+            # In place, so that no answer given meanwhile is lost.
+            started = Start(store.update(path, lambda now: with_topics(now, pool, topics))[1], pool, names)
+        else:
+            started = start(documents, topics)
+            try:
+                save(started.model, output, force=force, allow_less_data=allow_less_data)
+            except NewsclfError as error:
+                lost = old and set(old.labels).difference(started.model.labels)
+                raise NewsclfError(f"{error}{' To add topics to it, give --add.' * bool(lost)}") from None
     terminal = Terminal()
     show_topics(terminal, started)
     terminal.say(f"Saved {output}. Next, answer some questions to make it better:")

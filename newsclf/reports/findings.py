@@ -44,7 +44,7 @@ def _sentence(finding: dict[str, Any]) -> str:
 
 
 def show_topics(terminal: Terminal, started: "Start") -> None:
-    terminal.say(f"Guessed the topics of {counted(started.model.about['documents'], 'document')}.")
+    terminal.say(f"Guessed the topics of {counted(len(started.pool.documents), 'document')}.")
     for topic in started.found():
         if not topic.documents:
             terminal.heading(f"{topic.name}: no document seems to be about it")

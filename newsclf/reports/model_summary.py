@@ -41,6 +41,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Labels", listed(model["labels"])
         yield "Learnt from", "the words of its topics, and documents with no labels"
         yield "Accuracy", "not measured: that takes labelled examples, and newsclf evaluate"
+    for label, words in model["topics"].items():
+        yield f"Words for {label}", ", ".join(words)
     settings, ascent = model["settings"], model["ascent"]
     if trained and (steps := len(ascent["log_likelihood"][1:])):
         plain = "plain, " if settings["plain"] else ""

@@ -59,7 +59,8 @@ class Pool:
     """The largest first."""
 
     @classmethod
-    def of(cls, documents: Documents) -> "Pool":
+    def of(cls, documents: Documents, among: Sequence[str] = ()) -> "Pool":
+        """`among` limits the languages."""
         openings = [text[:_MAX_CHARACTERS] for text in documents.texts]
         with ThreadPoolExecutor(available_cores()) as threads:
             corpus = vectorize(openings, [], threads, _MAX_TERMS, with_char_ngrams=False)
@@ -67,7 +68,8 @@ class Pool:
         tf.data = sublinear_tf(tf.data)
         df = np.bincount(tf.indices, minlength=len(corpus.vocabulary))
         sizes = np.diff(tf.indptr)  # so that headlines count as much as the articles beside them
-        part = lexicon.select(corpus.vocabulary, (sizes.mean() / sizes) @ tf.sign())
+        found = lexicon.languages_of(corpus.vocabulary, (sizes.mean() / sizes) @ tf.sign())
+        part = lexicon.load(tuple(name for name in found if name in (among or found)))
         if not part.languages:
             raise NewsclfError(
                 "The documents are in no language that newsclf knows the words of "
@@ -79,7 +81,7 @@ class Pool:
 
     @property
     def is_known(self) -> Flags:
-        return np.sum([language.known.sif for language in self.languages], axis=0) > 0
+        return np.asarray(sum(language.known.sif for language in self.languages)) > 0
 
     def vectors(self, phrase: str) -> Floats:
         """Give what a phrase means in each language, or zeros."""

@@ -20,10 +20,11 @@ from newsclf.terms import matching
 from newsclf.training.pool import Pool
 from newsclf.training.self_training import OneTopic, SeveralTopics, TopicsAndOther, unit
 
-_MAX_TOPICS = 100
+MAX_TOPICS = 100
 _MAX_DOCUMENTS, _FEW_DOCUMENTS = 10_000, 50
 _SAMPLE = 1_000
 _SHOWN_DOCUMENTS, _SHOWN_WORDS = 3, 10
+_NAME_OF_THE_REST = f"Give the topic another name: {OTHER} is the label for all the rest."
 
 Topics = Sequence[tuple[str, Sequence[str]]]
 """Each one's name, and the words that describe it."""
@@ -67,10 +68,14 @@ class Start:
 
 def start(documents: Documents, topics: Topics) -> Start:
     """One topic is learnt against all else. A topic with no words is described by its name."""
+    pool = Pool.of(usable(documents, len(labels_for(topics).names)))
+    return Start(sought_in(pool, topics), pool, [name for name, _ in topics])
+
+
+def sought_in(pool: Pool, topics: Topics) -> LinearModel:
     labelling = labels_for(topics)
     words = {spelling(name): list(own or [name]) for name, own in topics if key(name) != OTHER}
     with one_blas_thread():
-        pool = Pool.of(_usable(documents, len(labelling.names)))
         vectors = np.stack([_topic_vectors(name, own, pool) for name, own in words.items()], axis=1)
         kind = OneTopic if len(words) == 1 else TopicsAndOther if labelling.has_rest else SeveralTopics
         method = kind(len(words))
@@ -88,28 +93,32 @@ def start(documents: Documents, topics: Topics) -> Start:
         held_out_accuracy=None,
         topics=words,
     )
-    return Start(
-        LinearModel(labelling, scorer, thresholds, about, privacy=documents.privacy), pool, list(words)
-    )
+    return LinearModel(labelling, scorer, thresholds, about, privacy=pool.documents.privacy)
 
 
 def labels_for(topics: Topics) -> Labels:
-    names = [spelling(name) for name, _ in topics]
-    if not 1 <= len(names) <= _MAX_TOPICS:
-        raise NewsclfError(f"Give from 1 to {_MAX_TOPICS} topics.")
+    own = [name for name in checked_names(topics) if name != OTHER]
+    if not own:
+        raise NewsclfError(_NAME_OF_THE_REST)
+    has_rest = len(own) == 1 or len(own) < len(topics)
+    return Labels((OTHER, *own), one_against_rest=True) if has_rest else Labels(tuple(own))
+
+
+def checked_names(topics: Topics) -> list[str]:
+    names = [OTHER if key(name) == OTHER else spelling(name) for name, _ in topics]
+    if not names or len(set(names) - {OTHER}) > MAX_TOPICS:
+        raise NewsclfError(f"Give from 1 to {MAX_TOPICS} topics.")
     if not all(names) or any(TAG_BREAK in name for name in names):
         raise NewsclfError("A topic needs a name, on one line.")
     keys = list(map(key, names))
     if twice := [name for place, name in enumerate(names) if keys[place] in keys[:place]]:
         raise NewsclfError(f"The topic {twice[0]} is given twice. Give it once, with all its words.")
-    own = [name for name in names if key(name) != OTHER]
-    if not own or any(words for name, words in topics if key(name) == OTHER):
-        raise NewsclfError(f"Give the topic another name: {OTHER} is the label for all the rest.")
-    has_rest = len(own) == 1 or OTHER in keys
-    return Labels((OTHER, *own), one_against_rest=True) if has_rest else Labels(tuple(own))
+    if any(words for name, words in topics if key(name) == OTHER):
+        raise NewsclfError(_NAME_OF_THE_REST)
+    return names
 
 
-def _usable(documents: Documents, labels: int) -> Documents:
+def usable(documents: Documents, labels: int) -> Documents:
     """Give one of each text, in an order that doesn't depend on the input's, and no more than is needed."""
     if documents.rows:
         raise NewsclfError("Topics are found in text, but this is a table of numbers.")

@@ -1,39 +1,23 @@
 """From no labels to a model: `start`, and answers that teach."""
 
-import csv
-import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, run, run_json
+from conftest import run, run_json
+from sample_news import LABELS, MATCH, RATES, TEXTS, examples, quietly
 
 import newsclf
 from newsclf.core.document import Documents
 from newsclf.storage.modelfile import encode
 from newsclf.training.active_learning import priorities
 
-MATCH, RATES = "The goalkeeper saved a penalty in the semifinal", "The central bank raised interest rates"
-
-
-def examples(name):
-    with (ROOT / f"corpora/sports/{name}.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
-    return [row["text"] for row in rows], np.array([row["label"] for row in rows])
-
-
-TEXTS, LABELS = examples("en-news")
 POOL = TEXTS[:400]
 
 
 def accuracy(model, texts=TEXTS[400:], labels=LABELS[400:]):
     return np.mean([result.label for result in model.classify_many(texts)] == labels)
-
-
-def quietly(call, *arguments, **options):
-    with warnings.catch_warnings(action="ignore"):
-        return call(*arguments, **options)
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +56,49 @@ def test_a_topic_may_be_named_in_any_language(word):
     assert accuracy(newsclf.start(texts[:400], {"sports": word}), texts[400:], labels[400:]) > 0.92
 
 
+def test_a_borrowed_word_means_what_it_does_at_home():
+    texts, _ = examples("zh-headlines")
+    model = newsclf.start(texts, ["sports", "education", "finance", "game"])
+    headlines = ["国足客场战平韩国队", "高考志愿填报今天开始", "基金经理看好银行股", "新网游今日开放内测"]
+    assert [result.label for result in model.classify_many(headlines)] == list(model.labels)
+
+
+def articles():
+    own = [
+        [text for text, label in zip(TEXTS, LABELS, strict=True) if label == one]
+        for one in ("sports", "other")
+    ]
+    return [" ".join(texts[start : start + 8]) for texts in own for start in range(0, len(texts), 4)]
+
+
+def test_headlines_beside_long_articles_in_another_language_are_sorted_by_their_own_words():
+    texts, labels = examples("zh-headlines")
+    model = newsclf.start(articles() + texts[:400], {"sports": "football"})
+    assert accuracy(model, texts[400:], labels[400:]) > 0.9
+    assert accuracy(model) > 0.9
+
+
+def test_documents_that_fit_no_topic_are_not_sure():
+    texts = [text for text, label in zip(*examples("zh-headlines"), strict=True) if label != "sports"]
+    model = newsclf.start(articles() + texts, ["baseball", "olympics", "iraq"])
+    assert np.mean([result.unsure for result in model.classify_many(texts)]) > 0.95
+    assert np.mean([result.unsure for result in model.classify_many(articles())]) < 0.7
+
+
+def test_other_means_none_of_the_topics(started):
+    model = newsclf.start(TEXTS, {"sports": "football", "Other": None, "business": ["economy", "shares"]})
+    texts = ["Rebels killed nine in an attack on the capital", MATCH, RATES]
+    assert [result.label for result in model.classify_many(texts)] == ["other", "sports", "business"]
+    assert encode(newsclf.start(POOL, {"sports": ["football", "match"], "other": None})) == encode(started)
+
+
+@pytest.mark.parametrize("topics", [["sports"], {"sports": "football"}, {"sports": [1]}])
+def test_a_file_with_damaged_words_is_refused(started, save, topics):
+    save("a.model", encode(replace(started, about=started.about | {"topics": topics})))
+    with pytest.raises(newsclf.NewsclfError, match="damaged"):
+        newsclf.load("a.model")
+
+
 def test_a_word_of_the_trade_means_what_its_documents_do():
     texts = [
         f"{text} Zorblax" if label == "sports" and row % 3 == 0 else text
@@ -103,7 +130,8 @@ def test_starting_again_keeps_the_answers(start, save):
     run("learn", "-m", "a.model", f"sports={save('odd.txt', RATES)}")
     assert "Kept the 1 correction" in start("--topic", "sports", "--topic", "economy").stderr
     assert newsclf.load("a.model").classify(RATES).label == "sports"
-    assert "can't take" in start("--topic", "travel", status=1).stderr
+    refusal = start("--topic", "travel", status=1).stderr
+    assert "can't take" in refusal and "give --add" in refusal
 
 
 @pytest.mark.parametrize(
@@ -114,6 +142,7 @@ def test_starting_again_keeps_the_answers(start, save):
         (["sports", "Sports=ball"], 1, "given twice"),
         (["=ball"], 1, "needs a name"),
         (["other"], 1, "another name"),
+        (["sports", "other=war"], 1, "another name"),
         (["sports,economy"], 2, "--topic for each"),
     ],
 )
