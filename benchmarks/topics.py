@@ -22,7 +22,7 @@ IN_CHINESE = {
     "travel": "旅游",
     "world": "国际",
 }
-FOUR = ("education", "finance", "game", "sports")
+FOUR = ("education", "game", "realty", "science")
 
 
 def only(data: Labelled, labels: Collection[str]) -> Labelled:
