@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from newsclf.api.answers import answers_in
 from newsclf.api.saving import save
 from newsclf.core import tagging
 from newsclf.core.atomic import Location
@@ -12,6 +13,7 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Tags
 from newsclf.core.notes import deferred, note
+from newsclf.core.sheets import ROW
 from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
@@ -23,7 +25,7 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     if found.rows:
         raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")
     labelling = model.of_text().labelling
-    found = labelling.pooled(found)
+    found = labelling.pooled(answers_in(model, found) if ROW in found.fields else found)
     written = [label if label.strip() else blank_label or "" for label in found.labels]
     faults = dict.fromkeys(found.guessed(), "the model's own guess") | found.faults()
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])

@@ -11,6 +11,7 @@ from newsclf.core.document import EXCLUDES, TAG_BREAK
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import deferred, muted
 from newsclf.core.outputs import EXPORT
+from newsclf.core.sheets import LONGEST_CELL
 from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
 from newsclf.readers import ReadOptions, join
@@ -84,7 +85,7 @@ def _delimited(names: list[str], rows: list[list[str]], separator: str) -> bytes
 
 
 def _workbook(names: list[str], rows: list[list[str]]) -> bytes:
-    from newsclf.reports.spreadsheet import LONGEST_CELL, write_workbook
+    from newsclf.reports.spreadsheet import write_workbook
 
     if long := [
         row[2] for row in rows if any(len(cell.encode("utf-16-le")) > 2 * LONGEST_CELL for cell in row)

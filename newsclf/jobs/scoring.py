@@ -91,12 +91,13 @@ def _score(
         left_out=Counter(documents.left_out),
     )
     kept = [documents.fields.get(name) or [""] * len(documents) for name in rows.kept]
-    unshown = []
+    texts, unshown = documents.texts, []
     if only is not None:
         unshown = [f"{results.sources[row]}: {why}" for row, why in sorted(results.problems.items())]
         chosen = np.flatnonzero(results.given[:, only])
-        results, kept = results.take(chosen), [[column[row] for row in chosen] for column in kept]
-    lines = rows.lines(results, kept)
+        results = results.take(chosen)
+        texts, *kept = ([column[row] for row in chosen] for column in (texts, *kept))
+    lines = rows.lines(results, kept, texts)
     batch = Batch(encoded(lines), totals, documents.privacy, unshown)
     if rank is None:
         return batch
@@ -121,8 +122,8 @@ def classify(
     only_at, rank_at = (None if label is None else model.labelling.find(label) for label in (only, rank))
     has_tags = model.output is MULTILABEL
     shown = rank_at if rank_at is not None else only_at if has_tags else model.thresholds.positive
-    kind = format_of(format_, output if output and not is_stream(output) else None)
-    rows = kind(model.labels, has_tags, shown, tuple(keep))
+    file = output if output and not is_stream(output) else None
+    rows = format_of(format_, file)(model.labels, has_tags, shown, tuple(keep), may_return=bool(file))
     job = partial(_score, model, rows, only=only_at, rank=rank_at, path_prefix=workers.path_prefix)
     totals, privacy = Totals(), set[str]()
 

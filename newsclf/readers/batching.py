@@ -108,7 +108,11 @@ def file_partitions(file: File, options: ReadOptions, privacy: Privacy = PUBLIC)
             )
         if options.numeric_width is not None and not (format_.is_table or format_.refusal):
             raise NewsclfError(f"this is {format_.name}, but the model takes a table of numbers")
-        for partition in format_.read(opened):
+        for partition in (partitions := format_.read(opened)):
+            if opened.holds_results:
+                from newsclf.readers.results import read_results
+
+                partition = partial(read_results, [partition, *partitions], opened)
             if (doubt := opened.recode.doubt) and file.has_labels:  # Its labels may be garbled too.
                 raise Unreadable(doubt)
             yield partial(completed, partition, doubt)

@@ -82,6 +82,9 @@ class OpenFile:
     recode: Recoder = field(default_factory=Recoder)
     """For a reader of lines. It remembers any doubt about their encoding."""
 
+    holds_results: bool = False
+    """Whether its reader found it to be a table of results that has come back."""
+
     @property
     def path(self) -> str:
         return self.file.path

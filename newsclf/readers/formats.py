@@ -84,6 +84,7 @@ _PROLOG = rb"(?:\s++|<\?[^>]*+>|<!--(?s:.*?)-->)*+"
 _ZIP = rb"PK\x03\x04.{26}"  # A member's name comes next.
 _OFFICE_PART = rb"(?:\[Content_Types\]|_rels/|docProps/|customXml/|word/|xl/|ppt/)"
 _OFFICE = rb"(?=%b%b)(?:P[^P]*+)*?%b" % (_ZIP, _OFFICE_PART, _ZIP)  # Up to the name of any member.
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _OPEN_DOCUMENT = _ZIP + rb"mimetype.{0,40}application/(?:vnd\.oasis\.opendocument\.)?"
 JSON_FEED = re.compile(rb'(?:\xef\xbb\xbf)?\s*+\{(?s:.*)"version"\s*:\s*"https?:[\\/]+jsonfeed\.org')
 
@@ -147,7 +148,7 @@ FORMATS = (  # Of two signatures that match, the earlier wins.
     ),
     Format(
         "an old or password-protected Office file",
-        signature=rb"\xd0\xcf\x11\xe0",
+        signature=_OLD_OFFICE,
         refusal="save it as .docx, .xlsx or .eml, without a password",
     ),
     Format(
@@ -182,6 +183,8 @@ def open_file(file: File, options: ReadOptions) -> tuple[Format, OpenFile]:
     opened = OpenFile(file, options, head, chunks, file.content is None and inside is None)
     if JSON_FEED.match(head) and not options.text_columns:
         return FEED, opened
+    if file.suffix == ".xls" and head.startswith(_OLD_OFFICE):
+        return WORKBOOK, opened
     return _detect(head, BY_SUFFIX.get(file.suffix), as_table, options.lines), opened
 
 

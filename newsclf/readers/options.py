@@ -41,5 +41,8 @@ class ReadOptions:
     numeric_label: tuple[int, str] = (-1, "")
     """Where the label stood in the table that it learnt from, and its name."""
 
+    answers_only: bool = False
+    """Whether the documents whose labels are only a model's guesses may be left unread."""
+
     note_columns: bool = False
     """Whether to say which columns were taken from a table that the user named."""

@@ -16,6 +16,7 @@ import orjson
 
 from newsclf.core.arrays import Floats
 from newsclf.core.errors import NewsclfError, option
+from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, GUESS, checksums
 from newsclf.core.wording import percent, visible
 from newsclf.model.results import NO_LABEL, Results, TagResults
 
@@ -23,7 +24,6 @@ _FORMULA = re.compile(r"\s*(?![-+]?[\d.,]+%?$|-(?::\d+)?$)[-+=@]")
 _FORMULA_AMONG = re.compile(r"\0\s*[-+=@]")
 _JSON_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 _ROOM_FOR_TAGS = 24
-_OUR_FIELDS = ("source", "label", "labels", "probability", "probabilities", "unsure", "note")
 
 
 @dataclass(eq=False, repr=False)
@@ -36,12 +36,14 @@ class Rows(ABC):
     """The label whose probability has a column of its own."""
     kept: tuple[str, ...]
     """The inputs' own fields, which follow the result's."""
+    may_return: bool = False
+    """Whether this is a file that a person may correct, and so ends with the checksums and the guesses."""
 
     @abstractmethod
     def header(self) -> list[str]: ...
 
     @abstractmethod
-    def lines(self, results: Results, kept: list[list[str]]) -> list[str]: ...
+    def lines(self, results: Results, kept: list[list[str]], texts: list[str]) -> list[str]: ...
 
     def write(self, stream: BinaryIO, blocks: Iterable[bytes]) -> None:
         header = encoded(self.header())
@@ -62,7 +64,7 @@ class Rows(ABC):
 
     def _kept_names(self) -> list[str]:
         """A table's own `label` must not take the place of the result's."""
-        return [f"input_{name}" if name.lower() in _OUR_FIELDS else name for name in self.kept]
+        return [f"input_{name}" if name.lower() in COLUMNS else name for name in self.kept]
 
 
 class Table(Rows):
@@ -71,7 +73,7 @@ class Table(Rows):
     def header(self) -> list[str]:
         return self._aligned([("label", "note", "source", *self.kept)], [self._probability_names()])
 
-    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
+    def lines(self, results: Results, kept: list[list[str]], texts: list[str]) -> list[str]:
         [labels] = _tags(results) or [_chosen(self.labels, results)]
         columns = [_confidence(results), *self._shown(results)][: len(self._probability_names())]
         numbers = [[percent(None if isnan(p) else p) for p in row] for row in np.transpose(columns).tolist()]
@@ -101,7 +103,7 @@ class JsonLines(Rows):
     def header(self) -> list[str]:
         return []
 
-    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
+    def lines(self, results: Results, kept: list[list[str]], texts: list[str]) -> list[str]:
         if not kept:
             return list(map(json_line, results))
         names = self._kept_names()
@@ -118,21 +120,23 @@ class Csv(Rows):
     needs_quotes = re.compile(f"[{special}]")
 
     def header(self) -> list[str]:
-        return [self.separator.join(self._cells(self._names()))]
+        return [self.separator.join(self._cells(self._names() + [CHECKSUM, GUESS] * self.may_return))]
 
-    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
+    def lines(self, results: Results, kept: list[list[str]], texts: list[str]) -> list[str]:
+        labels, tags = _chosen(self._cells(self.labels), results), list(map(self._cells, _tags(results)))
         unsure_and_note = {
             note: self.separator.join(self._cells(["false" if note is None else "true", note or ""]))
             for note in set(results.notes)
         }
         columns = [
             self._cells(results.sources),
-            _chosen(self._cells(self.labels), results),
+            labels,
             _numbers(_confidence(results).round(6).clip(1e-6, 1 - 1e-6)),
             map(unsure_and_note.__getitem__, results.notes),
-            *map(self._cells, _tags(results)),
+            *tags,
             *map(_numbers, self._shown(results)),
             *map(self._cells, kept),
+            *([_numbers(np.array(checksums(texts))), *(tags or [labels])] if self.may_return else []),
         ]
         return list(map(self.separator.join, zip(*columns, strict=True)))
 
@@ -163,21 +167,25 @@ class Workbook(Rows):
     """Each row travels as a JSON array, so that its cells keep their types."""
 
     def header(self) -> list[str]:
-        return [json_line(list(map(visible, self._names())))]
+        return [json_line([*map(visible, self._names()), ANSWER, CHECKSUM, GUESS])]
 
-    def lines(self, results: Results, kept: list[list[str]]) -> list[str]:
-        def texts(column: Iterable[str | None]) -> list[str | None]:
+    def lines(self, results: Results, kept: list[list[str]], texts: list[str]) -> list[str]:
+        def cells(column: Iterable[str | None]) -> list[str | None]:
             return [_printable(text, "\n") if text else None for text in column]
 
+        labels, tags = cells(_chosen(self.labels, results)), list(map(cells, _tags(results)))
         columns = [
-            texts(results.sources),
-            texts(_chosen(self.labels, results)),
+            cells(results.sources),
+            labels,
             _confidence(results).tolist(),
             [note is not None for note in results.notes],
-            texts(results.notes),
-            *map(texts, _tags(results)),
+            cells(results.notes),
+            *tags,
             *(column.tolist() for column in self._shown(results)),
-            *map(texts, kept),
+            *map(cells, kept),
+            [None] * len(texts),
+            checksums(texts),
+            *(tags or [labels]),
         ]
         return list(map(json_line, zip(*columns, strict=True)))
 
@@ -185,7 +193,7 @@ class Workbook(Rows):
         from newsclf.reports.spreadsheet import write_workbook
 
         rows = (orjson.loads(line) for block in blocks for line in block.splitlines())
-        write_workbook(stream, orjson.loads(self.header()[0]), rows)
+        write_workbook(stream, orjson.loads(self.header()[0]), rows, list(map(visible, self.labels)))
 
 
 _BY_NAME: dict[str, type[Rows]] = {"table": Table, "csv": Csv, "tsv": Tsv, "jsonl": JsonLines}

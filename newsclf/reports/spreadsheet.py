@@ -1,5 +1,6 @@
 """Writes rows as an Excel workbook, in flat memory."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice
 from tempfile import TemporaryDirectory
@@ -7,38 +8,64 @@ from typing import Any, BinaryIO
 
 import xlsxwriter
 
+from newsclf.core.sheets import ANSWER, CHECKSUM, GUESS, LONGEST_CELL
+
 Row = Sequence[str | float | bool | None]
 
 ROWS_A_SHEET = 1_048_575
 """Excel's limit, less the header."""
 
-LONGEST_CELL = 32_767
-_WIDTHS = {"source": 50, "note": 18}
+_LONGEST_LIST = 255
+_WIDTHS = {"source": 50, "note": 18, ANSWER: 18, CHECKSUM: 17, GUESS: 17}
+_AS_TEXT, _FAINT = {"num_format": "@"}, {"font_color": "#808080"}  # or a typed 007 would become 7
+_STYLES = {"label": _AS_TEXT, ANSWER: _AS_TEXT | {"bg_color": "#FFF2CC"}, CHECKSUM: _FAINT, GUESS: _FAINT}
 
 
-def write_workbook(stream: BinaryIO, header: Sequence[str], rows: Iterator[Row]) -> None:
-    """Rows past what a sheet holds go on to another."""
+def write_workbook(
+    stream: BinaryIO, header: Sequence[str], rows: Iterator[Row], labels: Sequence[str] = ()
+) -> None:
+    """Rows past what a sheet holds go on to another. `labels` are the choices for an answer."""
     with TemporaryDirectory() as scratch:  # Rows wait there, and must not outlast a failure.
         book = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"author": "newsclf"})
         bold = book.add_format({"bold": True})
+        styles = {name: book.add_format(style) for name, style in _STYLES.items()}
         for number in count(1):
             if not (first := list(islice(rows, 1))) and number > 1:
                 break
             sheet = book.add_worksheet("results" if number == 1 else f"results {number}")
             sheet.add_write_handler(str, _write_text)
             for column, name in enumerate(header):
-                sheet.set_column(column, column, _WIDTHS.get(name, 14))
+                sheet.set_column(column, column, _WIDTHS.get(name, 14), styles.get(name))
             sheet.write_row(0, 0, header, bold)
             last = 0
             for last, row in enumerate(chain(first, islice(rows, ROWS_A_SHEET - 1)), 1):
                 sheet.write_row(last, 0, row)
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, last, len(header) - 1)
+            if labels:
+                place = header.index(ANSWER)
+                sheet.data_validation(
+                    1, place, max(last, 1), place, _choice(book, labels, "labels" in header)
+                )
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None  # The OSError, such as a full disk's.
+
+
+def _choice(book: Any, labels: Sequence[str], has_tags: bool) -> dict[str, object]:
+    """Anything else may be typed too: several tags, or a label that is newer than the workbook."""
+    source: object = list(labels)
+    if len(",".join(labels)) > _LONGEST_LIST or not all(re.fullmatch(r"\w[\w -]*", own) for own in labels):
+        source = f"=labels!$A$1:$A${len(labels)}"
+        if not book.get_worksheet_by_name("labels"):
+            sheet = book.add_worksheet("labels")
+            sheet.hide()
+            for row, label in enumerate(labels):
+                _write_text(sheet, row, 0, label)
+    hint = {"input_message": "Give all its tags, as in a|b, or untagged.", "show_error": False}
+    return {"validate": "list", "source": source, "error_type": "warning"} | (hint if has_tags else {})
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:

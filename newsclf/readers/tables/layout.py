@@ -1,18 +1,20 @@
 """A table's layout: inferred once from a sample, then applied to every block of rows, whatever the format."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from zlib import crc32
 
 from newsclf.core.document import EXCLUDES, Documents
 from newsclf.core.notes import note
+from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, GUESS
 from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
 from newsclf.readers.options import USUAL_FIELDS
 from newsclf.readers.partition import PARTITION_BYTES
 from newsclf.readers.streams import text_blocks
 from newsclf.readers.tables.cells import decimal_marks, plain_number
-from newsclf.readers.tables.columns import TITLES, ColumnSample, caseless, column_names, find_column
+from newsclf.readers.tables.columns import TITLES, ColumnSample, caseless, column_names, find_column, name_key
 from newsclf.readers.tables.feature_columns import is_table_of_numbers, number_columns, text_columns
 from newsclf.readers.tables.label_columns import guess_labels, label_reader, named_labels, with_alternatives
 
@@ -22,6 +24,7 @@ EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES
 """The columns of a model's exported corrections. Those after `id` are there if any correction has one."""
 
 _SAMPLE_LINES = 20
+_SOURCE = re.compile(r"^(?!\w+://)(?:.*/|.*:\d+$|.*\.(?:txt|md|html?|pdf|docx|eml)$)")
 
 
 class Layout:
@@ -40,7 +43,11 @@ class Layout:
         labels = named_labels(options.label_column, columns) if options.label_column else []
         self.path, self.names, self.decimal_marks = opened.path, names, "."
         features: list[ColumnSample] = []
-        if text := _text(opened, columns, labels):
+        results = _columns_of_results(columns, labels) if labelled else {}
+        if results:  # Its cells are passed on as fields.
+            opened.holds_results, text = True, [results.get("source") or results["text"]]
+            labels, taken = [results.get("label") or results.get("labels") or results[ANSWER]], "results"
+        elif text := _text(opened, columns, labels):
             labels = labels or (guess_labels(columns, text, whole) if labelled else [])
             taken = f"text from {column_names(text)}"
         else:
@@ -51,7 +58,7 @@ class Layout:
         if labelled:
             self.read_labels, described = label_reader(labels)
             taken += f"; labels from {described}"
-        if options.note_columns and opened.file.named:
+        if options.note_columns and opened.file.named and not results:
             note(f"{opened.path}: {taken}")
 
         self.text = [c.index for c in text]
@@ -60,6 +67,7 @@ class Layout:
         is_guess = labelled and not (options.label_column or is_exported(names))
         self.label_guess = with_alternatives(labels, columns, text) if is_guess else ()
         self.keep = {name: _kept_column(opened, name, columns, text) for name in options.keep}
+        self.keep |= {name: column.index for name, column in results.items()}
         if is_exported(names):
             self.keep = {name: names.index(name) for name in EXPORTED[4:] if name in names} | self.keep
 
@@ -117,6 +125,22 @@ def digest_cell(digest: str, text: str) -> str:
 
 def is_exported(names: Sequence[str]) -> bool:
     return set(EXPORTED[:4]) <= set(names) <= set(EXPORTED)
+
+
+def _columns_of_results(columns: list[ColumnSample], answers: list[ColumnSample]) -> dict[str, ColumnSample]:
+    """By name, if `classify` wrote this table. One sign of that could be chance."""
+    own = {name_key(name): name for name in COLUMNS + USUAL_FIELDS}
+    found: dict[str, ColumnSample] = {}
+    for c in columns:
+        name = re.sub(r"^(?:P_|probabilities\.)", "p_", c.name)
+        name = name if name.startswith("p_") else own.get(c.key, name)
+        found[name if name and name not in found else str(c.index + 1)] = c
+    signs = len(found.keys() & {"probability", "unsure", ANSWER, CHECKSUM, GUESS})
+    signs += "source" in found and all(map(_SOURCE.search, found["source"].values[:20]))
+    if answers and answers[0].key not in ("label", "labels"):
+        found[ANSWER] = answers[0]
+    is_whole = found.keys() & {"source", "text"} and found.keys() & {"label", "labels", ANSWER}
+    return found if signs > 1 and is_whole else {}
 
 
 def _text(opened: OpenFile, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:

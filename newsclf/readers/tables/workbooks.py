@@ -46,7 +46,8 @@ def _longest_sheet(data: bytes) -> Iterator[list[list[str]] | str]:
     """What is passed over, and then the rows of the sheet that has the most. A damaged row has no cells."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    _check_size(data)
+    if data.startswith(b"PK"):  # An .xls file isn't compressed.
+        _check_size(data)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]

@@ -1,0 +1,84 @@
+"""A returned table of results, as labelled documents: a person's answers among a model's guesses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import repeat
+
+from newsclf.core import tagging
+from newsclf.core.document import GUESSED, TAG_BREAK, Documents
+from newsclf.core.errors import option
+from newsclf.core.labels import key
+from newsclf.core.notes import note
+from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, GUESS, ROW, UNCHECKED, UNKNOWN
+from newsclf.core.wording import listed
+from newsclf.readers.files import OpenFile
+from newsclf.readers.folders import UNTAGGED_FOLDER
+from newsclf.readers.options import USUAL_FIELDS
+from newsclf.readers.partition import Partition, join
+from newsclf.readers.sources import Clues, read_again
+
+_ESCAPED_FORMULA = re.compile(r"^'(?=\s*[-+=@])")
+_NUMBER_FORMAT = re.compile(r"[.,]00?$|\D")
+
+
+def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents:
+    """The partitions have the table's columns as their fields."""
+    table, options = join(partition() for partition in partitions), opened.options
+    given = {name: [_ESCAPED_FORMULA.sub("", cell) for cell in own] for name, own in table.fields.items()}
+    column = defaultdict(lambda: [""] * len(table), given)
+    has_results = GUESS in given or any(column["probability"])  # Then a row with neither got no label.
+    repeated = (
+        own or (None if p or not has_results else "")
+        for own, p in zip(column[GUESS], column["probability"], strict=True)
+    )
+    written = (given.get(name, repeat(None)) for name in ("label", "labels"))
+    answers = list(map(_answer, *written, column[ANSWER], repeated))
+    labels, guesses, guessed = ([row[place] for row in answers] for place in range(3))
+    added = [name for name in given if name not in COLUMNS + USUAL_FIELDS and not name.startswith("p_")]
+    if all(guessed) and (names := listed(repr(name) for name in added if any(given[name]))):
+        note(f"{opened.path}: if your answers are in {names}, name the column with {option('label_column')}.")
+
+    sums = [_NUMBER_FORMAT.sub("", cell) for cell in column[CHECKSUM]]
+    clues = list(map(Clues, column["source"], sums, column["text"], column["title"]))
+    unchecked = ["" if row.checksum or row.text else "yes" for row in clues]
+    needs_all = not options.answers_only or UNKNOWN in guessed or any(unchecked)  # to judge them again
+    wanted = [row for row, flag in zip(clues, guessed, strict=True) if needs_all or not flag]
+    found = read_again(wanted, opened.path, replace(options, keep=(), encoding=None, separator=None))
+    documents = join(found.get(row) or Documents([""]) for row in clues)
+    documents.sources = [source or row for source, row in zip(column["source"], table.sources, strict=True)]
+    lost = {row: documents.problems.pop(row) for row in list(documents.problems) if guessed[row]}
+    note(*documents.told("Found no text for", lost))
+    documents.problems |= table.problems
+
+    rows = list(zip(documents.texts, labels, guessed, strict=True))
+    answered = {text: label for text, label, flag in rows if text and not flag}  # One may have two rows.
+    documents.labels = [answered.get(text, label) if flag == "yes" else label for text, label, flag in rows]
+    documents.fields |= {name: given[name] for name in given if name in options.keep or name.startswith("p_")}
+    documents.fields |= {ROW: table.sources, GUESS: guesses, GUESSED: guessed, UNCHECKED: unchecked}
+    documents.fields["probability"] = column["probability"]
+    return documents
+
+
+@lru_cache(maxsize=10_000)
+def _answer(label: str | None, tags: str | None, answer: str, guess: str | None) -> tuple[str, str, str]:
+    """A row's label, the guess, and whether the label is still that. None stands for a missing cell."""
+    if answer.strip():
+        return "" if tags is not None and key(answer) == UNTAGGED_FOLDER else answer, "", ""
+    first, *others = (guess or "").split("|")
+    is_kept = label is None or key(label) in (key(guess or ""), key(first))
+    if tags is None:
+        label = guess or label if is_kept else label
+    else:
+        if not is_kept and guess is not None and _keys(tags) == _keys(guess):
+            tags = "|".join([label or "", *others])  # `label` is the first of them.
+        label, guess = tags.replace("|", TAG_BREAK), guess and guess.replace("|", TAG_BREAK)
+    if guess is None:
+        return label or "", "", UNKNOWN
+    return label or "", guess, "yes" if _keys(label or "") == _keys(guess) else ""
+
+
+def _keys(tags: str) -> set[str]:
+    return set(map(key, tagging.split(tags, "|")))

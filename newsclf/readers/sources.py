@@ -1,0 +1,129 @@
+"""Finding again the documents that results were about. Anyone may have edited the results, or the files."""
+
+# Paths stay strings, as a record's source starts with its file's path.
+# ruff: noqa: PTH113, PTH118, PTH120, PTH202
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from newsclf.core.document import Documents
+from newsclf.core.errors import NewsclfError
+from newsclf.core.notes import muted
+from newsclf.core.privacy import privacy_of
+from newsclf.core.sheets import LONGEST_CELL, checksums
+from newsclf.readers.archives import members
+from newsclf.readers.files import File
+from newsclf.readers.folders import is_maildir
+from newsclf.readers.formats import TAR, TEXT, ZIP, open_file
+from newsclf.readers.options import ReadOptions
+from newsclf.readers.partition import unread
+
+LINE = re.compile(r":\d+$")
+_CHANGED = "its source has changed since, or was read with other options"
+_GONE = "its source is gone"
+_ELSEWHERE = "a source with no checksum is read only below the working folder or the table's"
+
+
+class Clues(NamedTuple):
+    """What a row of results says of its document. Any may be blank."""
+
+    source: str
+    checksum: str
+    text: str
+    title: str
+
+    def fit(self, text: str) -> bool:
+        if self.checksum:  # It was found by that.
+            return True
+        text, kept, title = ("".join(own.split()) for own in (text, self.text, self.title))
+        if kept:
+            return text.startswith(kept) if self._is_cut else text == kept
+        return title in text or not LINE.search(self.source)  # A file's title may be no part of its text.
+
+    def kept(self, cause: str) -> Documents:
+        """The record that stands in for a source that can't be used."""
+        # A code page turns the letters that it lacks into question marks.
+        is_garbled = "??" in self.text and self.checksum != str(*checksums([self.text]))
+        if self.text.strip() and not (self._is_cut or is_garbled):
+            return Documents([self.text], [self.source])
+        return unread(self.source, f"{cause}, and the table doesn't have its whole text", ())
+
+    @property
+    def _is_cut(self) -> bool:
+        """Excel counts an emoji twice, and a few characters may be lost on the way."""
+        return len(self.text) <= LONGEST_CELL < len(self.text.encode("utf-16", "replace")) // 2 + 10
+
+
+def read_again(rows: Sequence[Clues], table: str, options: ReadOptions) -> dict[Clues, Documents]:
+    """A record for each row. Its source is relative to the working folder, or else to the table's."""
+    folders = list(dict.fromkeys(map(os.path.realpath, (".", os.path.dirname(table)))))
+    found: dict[Clues, Documents] = {}
+    causes: dict[Clues, str] = {}
+    file_of = cache(_file_of)
+    for folder in folders:
+        by_file: dict[str, dict[Clues, str]] = defaultdict(dict)
+        for row in rows:
+            if row in found or (row in causes and os.path.isabs(row.source)):  # noqa: PTH117
+                continue
+            if path := file_of(LINE.sub("", source := os.path.join(folder, row.source))):
+                # Only someone who knew a text could give its checksum.
+                may_read = row.checksum or any(_is_plainly_in(own, path) for own in folders)
+                causes[row] = _CHANGED if may_read else _ELSEWHERE
+                by_file[path] |= {row: source} if may_read else {}
+        for path, wanted in by_file.items():
+            found |= _found_in(path, wanted, options) if wanted else {}
+    return {row: found.get(row) or row.kept(causes.get(row, _GONE)) for row in rows}
+
+
+def _file_of(path: str) -> str:
+    """The file, or the archive that holds it. Never a device or a pipe, nor the system's sizeless files."""
+    while path != os.path.dirname(path) and not os.path.exists(path):  # noqa: PTH110
+        path = os.path.dirname(path)
+    return path if os.path.isfile(path) and os.path.getsize(path) else ""
+
+
+def _is_plainly_in(folder: str, path: str) -> bool:
+    """Neither outside it nor hidden, as keys and settings are."""
+    real = os.path.realpath(path)
+    return real.startswith(folder + os.sep) and os.sep + "." not in real[len(folder) :]
+
+
+def _found_in(path: str, wanted: dict[Clues, str], options: ReadOptions) -> dict[Clues, Documents]:
+    """With a checksum, a record is found even if it has moved to another line."""
+    sources, sums = set(wanted.values()), {row.checksum for row in wanted}
+    has_lines = {LINE.sub("", source): bool(LINE.search(source)) for source in sources}
+    file = File(path, os.path.getsize(path), is_maildir(os.path.dirname(os.path.dirname(path))))
+    records: dict[tuple[str, str], Documents | None] = {}
+    with muted(), suppress(NewsclfError):
+        for read in _read(file, has_lines, options):
+            for at, (source, own) in enumerate(
+                zip(read.sources, map(str, checksums(read.texts)), strict=True)
+            ):
+                if read.texts[at] and (source in sources or own in sums):
+                    records[source, own] = records["", own] = record = read.take([at])
+                    # A JSON array may have all its records on one line.
+                    records[source, ""] = None if (source, "") in records else record
+    privacy = privacy_of([path])
+    return {
+        row: replace(one, privacy=one.privacy | privacy)
+        for row, source in wanted.items()
+        if (one := records.get((source, row.checksum)) or records.get(("", row.checksum)))
+        and row.fit(one.texts[0])
+    }
+
+
+def _read(file: File, has_lines: dict[str, bool], options: ReadOptions) -> Iterator[Documents]:
+    format_, opened = open_file(file._replace(named=has_lines.get(file.path, False)), options)
+    if format_ in (ZIP, TAR):
+        for member in members(format_, opened):
+            if member.path in has_lines and not member.problem:
+                yield from _read(member, has_lines, options)
+    else:
+        opened.options = replace(options, lines=format_ is TEXT and opened.file.named)
+        yield from (partition() for partition in format_.read(opened))
