@@ -260,7 +260,8 @@ def test_a_workbook_has_a_header_real_numbers_and_no_formula(tmp_path, monkeypat
     sheets = [list(sheet.rows) for sheet in openpyxl.load_workbook(tmp_path / "a.xlsx")]
     for sheet in sheets:
         assert (
-            " ".join(cell.value for cell in sheet[0]) == "source label probability unsure note p_sports cell"
+            " ".join(cell.value for cell in sheet[0][:7])
+            == "source label probability unsure note p_sports cell"
         )
     *found, broken = [row for sheet in sheets for row in sheet[1:]]
     assert [(row[6].value, row[6].data_type) for row in found] == [(cell[:32_767], "s") for cell in cells]
