@@ -29,13 +29,8 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
     table, options = join(partition() for partition in partitions), opened.options
     given = {name: [_ESCAPED_FORMULA.sub("", cell) for cell in own] for name, own in table.fields.items()}
     column = defaultdict(lambda: [""] * len(table), given)
-    has_results = GUESS in given or any(column["probability"])  # Then a row with neither got no label.
-    repeated = (
-        own or (None if p or not has_results else "")
-        for own, p in zip(column[GUESS], column["probability"], strict=True)
-    )
-    written = (given.get(name, repeat(None)) for name in ("label", "labels"))
-    answers = list(map(_answer, *written, column[ANSWER], repeated))
+    written = (given.get(name, repeat(None)) for name in ("label", "labels", GUESS))
+    answers = list(map(_answer, *written, column[ANSWER], map(bool, column["probability"]), column["note"]))
     labels, guesses, guessed = ([row[place] for row in answers] for place in range(3))
     added = [name for name in given if name not in COLUMNS + USUAL_FIELDS and not name.startswith("p_")]
     if all(guessed) and (names := listed(repr(name) for name in added if any(given[name]))):
@@ -63,21 +58,23 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
 
 
 @lru_cache(maxsize=10_000)
-def _answer(label: str | None, tags: str | None, answer: str, guess: str | None) -> tuple[str, str, str]:
-    """A row's label, the guess, and whether the label is still that. None stands for a missing cell."""
+def _answer(
+    label: str | None, tags: str | None, guess: str | None, answer: str, has_probability: bool, remark: str
+) -> tuple[str, str, str]:
+    """A row's label, the guess, and whether the label is still that. None stands for a missing column."""
     if answer.strip():
         return "" if tags is not None and key(answer) == UNTAGGED_FOLDER else answer, "", ""
-    first, *others = (guess or "").split("|")
-    is_kept = label is None or key(label) in (key(guess or ""), key(first))
-    if tags is None:
-        label = guess or label if is_kept else label
-    else:
-        if not is_kept and guess is not None and _keys(tags) == _keys(guess):
-            tags = "|".join([label or "", *others])  # `label` is the first of them.
-        label, guess = tags.replace("|", TAG_BREAK), guess and guess.replace("|", TAG_BREAK)
-    if guess is None:
-        return label or "", "", UNKNOWN
-    return label or "", guess, "yes" if _keys(label or "") == _keys(guess) else ""
+    got_no_label = not has_probability and (guess == "" or label == "" or remark == "no known words")
+    if not (guess or got_no_label):
+        return (label or "" if tags is None else tags.replace("|", TAG_BREAK)), "", UNKNOWN
+    first, *others = (guess := guess or "").split("|")
+    if label is None or key(label) in (key(guess), key(first)):
+        label = guess if tags is None else tags
+    elif tags is not None:  # `label` is the first of them.
+        label = tags if _keys(tags) != _keys(guess) else "|".join([label, *others])
+    if tags is not None:
+        label, guess = label.replace("|", TAG_BREAK), guess.replace("|", TAG_BREAK)
+    return label, guess, "yes" if _keys(label) == _keys(guess) else ""
 
 
 def _keys(tags: str) -> set[str]:

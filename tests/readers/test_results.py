@@ -169,6 +169,21 @@ def test_with_no_guess_the_model_that_wrote_it_knows_and_another_takes_only_the_
     assert learnt() == {STORIES[1]: "ship", STORIES[0]: "oil"}
 
 
+def test_a_label_is_an_answer_where_the_model_gave_none_but_not_where_a_probability_was_cleared(desk, save):
+    save("inbox/6.txt", "ꦱꦼꦥꦏ꧀ ꦧꦭ꧀")
+    rows = piped("inbox")
+    rows[0]["probability"], rows[6]["label"] = "", "sports"
+    assert "1 answer in 7 rows" in learn(rows)
+
+
+def test_a_former_name_is_neither_an_answer_nor_lost(desk):
+    rows = results("inbox")
+    run("relabel", "-m", "m", "sports=games")
+    rows[0]["label"], rows[1]["label"] = "games", "sports"
+    learn(rows)
+    assert learnt() == {TEXTS[1]: "games"}
+
+
 def test_a_sheet_with_no_answer_says_so_and_names_a_column_that_may_have_them(desk):
     rows = results("inbox", name="out.xlsx")
     assert "0 answers in 6 rows" in run("learn", "-m", "m", "out.xlsx", status=1).stderr
