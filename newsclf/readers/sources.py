@@ -102,6 +102,7 @@ def _found_in(path: str, wanted: dict[Clues, str], options: ReadOptions) -> dict
     records: dict[tuple[str, str], Documents | None] = {}
     with muted(), suppress(NewsclfError):
         for read in _read(file, has_lines, options):
+            read.privacy |= privacy_of([path])
             for at, (source, own) in enumerate(
                 zip(read.sources, map(str, checksums(read.texts)), strict=True)
             ):
@@ -109,9 +110,8 @@ def _found_in(path: str, wanted: dict[Clues, str], options: ReadOptions) -> dict
                     records[source, own] = records["", own] = record = read.take([at])
                     # A JSON array may have all its records on one line.
                     records[source, ""] = None if (source, "") in records else record
-    privacy = privacy_of([path])
     return {
-        row: replace(one, privacy=one.privacy | privacy)
+        row: one
         for row, source in wanted.items()
         if (one := records.get((source, row.checksum)) or records.get(("", row.checksum)))
         and row.fit(one.texts[0])

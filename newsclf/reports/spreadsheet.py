@@ -15,8 +15,8 @@ Row = Sequence[str | float | bool | None]
 ROWS_A_SHEET = 1_048_575
 """Excel's limit, less the header."""
 
-_LONGEST_LIST = 255
-_WIDTHS = {"source": 50, "note": 18, ANSWER: 18, CHECKSUM: 17, GUESS: 17}
+_LONGEST_LIST, _ONE_LINE = 255, 16
+_WIDTHS = {"source": 50, "title": 50, "text": 50, "note": 18, "label": 20, ANSWER: 20, GUESS: 20}
 _AS_TEXT, _FAINT = {"num_format": "@"}, {"font_color": "#808080"}  # or a typed 007 would become 7
 _STYLES = {"label": _AS_TEXT, ANSWER: _AS_TEXT | {"bg_color": "#FFF2CC"}, CHECKSUM: _FAINT, GUESS: _FAINT}
 
@@ -30,11 +30,14 @@ def write_workbook(
         book.set_properties({"author": "newsclf"})
         bold = book.add_format({"bold": True})
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
+        if labels:  # A long text would run on over the empty cell for its answer.
+            styles[header[header.index(ANSWER) - 1]] = book.add_format({"text_wrap": True, "valign": "top"})
         for number in count(1):
             if not (first := list(islice(rows, 1))) and number > 1:
                 break
             sheet = book.add_worksheet("results" if number == 1 else f"results {number}")
             sheet.add_write_handler(str, _write_text)
+            sheet.set_default_row(_ONE_LINE)
             for column, name in enumerate(header):
                 sheet.set_column(column, column, _WIDTHS.get(name, 14), styles.get(name))
             sheet.write_row(0, 0, header, bold)
