@@ -33,8 +33,8 @@ def answers_in(model: LinearModel, found: Documents) -> Documents:
         problems = dict.fromkeys(_shifted(labelling, found, results, repeated, guesses), _SHIFTED) | problems
         learnt = {one.text: one.label for one in model.corrections}  # so that a second time is no error
         for row, (text, label) in enumerate(zip(found.texts, found.labels, strict=True)):
-            if text in learnt and _names(labelling, learnt[text]) == _names(labelling, label):
-                flags[row] = "" if flags[row] == UNKNOWN else flags[row]
+            if flags[row] == UNKNOWN and learnt.get(text) == labelling.respelt(label):
+                flags[row] = ""
     for row, guess in guesses.items():
         flags[row] = "yes" if _names(labelling, guess) == _names(labelling, found.labels[row]) else ""
 

@@ -28,6 +28,8 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
     """The partitions have the table's columns as their fields."""
     table, options = join(partition() for partition in partitions), opened.options
     given = {name: [_ESCAPED_FORMULA.sub("", cell) for cell in own] for name, own in table.fields.items()}
+    # A column of guesses that was cleared must not make every label look changed.
+    given = {name: own for name, own in given.items() if name != GUESS or any(own)}
     column = defaultdict(lambda: [""] * len(table), given)
     written = (given.get(name, repeat(None)) for name in ("label", "labels", GUESS))
     answers = list(map(_answer, *written, column[ANSWER], map(bool, column["probability"]), column["note"]))

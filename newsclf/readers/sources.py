@@ -26,7 +26,7 @@ from newsclf.readers.partition import unread
 
 LINE = re.compile(r":\d+$")
 _CHANGED = "its source has changed since, or was read with other options"
-_GONE = "its source is gone"
+_GONE = "its source is gone or unreadable"
 _ELSEWHERE = "a source with no checksum is read only below the working folder or the table's"
 
 
@@ -85,7 +85,7 @@ def _file_of(path: str) -> str:
     """The file, or the archive that holds it. Never a device or a pipe, nor the system's sizeless files."""
     while path != os.path.dirname(path) and not os.path.exists(path):  # noqa: PTH110
         path = os.path.dirname(path)
-    return path if os.path.isfile(path) and os.path.getsize(path) else ""
+    return path if os.path.isfile(path) and os.path.getsize(path) and os.access(path, os.R_OK) else ""
 
 
 def _is_plainly_in(folder: str, path: str) -> bool:

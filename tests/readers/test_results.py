@@ -176,6 +176,11 @@ def test_a_label_is_an_answer_where_the_model_gave_none_but_not_where_a_probabil
     assert "1 answer in 7 rows" in learn(rows)
 
 
+def test_a_cleared_column_of_guesses_makes_no_answers(desk):
+    rows = results("inbox")
+    assert "0 answers" in learn([row | {"guessed label": "", "probability": ""} for row in rows], status=1)
+
+
 def test_a_former_name_is_neither_an_answer_nor_lost(desk):
     rows = results("inbox")
     run("relabel", "-m", "m", "sports=games")
