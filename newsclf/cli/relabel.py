@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +37,15 @@ def command(model_name: str, pairs: list[tuple[str, str]], output: str | None, *
     from newsclf.training.relabelling import relabel
 
     common.check_outputs([], new_model=output)
-    common.prepare(model_name)
-    if output is None or Path(output).resolve() == store.locate(model_name).resolve():
-        before, after = store.update(model_name, lambda model: relabel(model, pairs))
-    else:
-        before = store.load(model_name)
-        after = save(relabel(before, pairs), output, **saving)
+    before = common.load(model_name)
+    after = relabel(before, pairs)
     is_merge = len(after.labels) < len(before.labels)
+    if output and Path(output).resolve() != store.locate(model_name).resolve():
+        after = save(after, output, **saving)
+    else:
+        if is_merge and sys.stdin.isatty():
+            click.confirm("A merge can't be undone, and -o would save it apart. Merge?", abort=True, err=True)
+        before, after = store.update(model_name, lambda model: relabel(model, pairs))
     done = "Nothing to change" if after.labelling == before.labelling else "Merged" if is_merge else "Renamed"
     click.echo(visible(f"{done}. The labels of {output or model_name} are {listed(after.labels)}."))
     warn(*shortfalls(after, after.corrections) if is_merge else ())

@@ -670,6 +670,7 @@ def keys_of(page):
     return expect(page.locator("#choices button"))
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_an_open_page_follows_a_merge_and_an_added_label_and_each_label_keeps_its_key(page, tmp_path):
     model, words = model_of(tmp_path / "my.model", ["science", "sports", "tech", "world"])
     inbox = table_of(tmp_path / "inbox.jsonl", [f"{words[2]} {n}" for n in range(5)])
@@ -692,11 +693,11 @@ def test_an_open_page_follows_a_merge_and_an_added_label_and_each_label_keeps_it
         run("relabel", "-m", model, "technology=computing")
         expect(page.locator("#rows strong")).to_have_text(["computing"])
         click(page, re.compile("^Label$"))
-        with warnings.catch_warnings(action="ignore"):
-            model_of(model, ["arts", "sports", "tech", "world"])
+        model_of(model, ["arts", "sports", "tech", "world"])
         keys_of(page).to_have_text(["1 computing", "2 sports", "4 world", "5 arts"])
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_a_key_on_a_stale_screen_saves_what_it_showed_and_one_as_the_labels_change_saves_nothing(
     page, tmp_path
 ):
@@ -718,6 +719,7 @@ def test_a_key_on_a_stale_screen_saves_what_it_showed_and_one_as_the_labels_chan
     assert held(model) == {text: "yes"}
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_ticks_that_are_not_yet_saved_follow_a_merge_of_tags(page, tmp_path):
     model, words = model_of(tmp_path / "my.model", ["a", "b", "c", ["a", "b"]])
     with labelling(model, table_of(tmp_path / "inbox.jsonl", words[2:3])) as (link, _):

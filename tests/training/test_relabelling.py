@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import os
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import run, run_json
+from conftest import run, run_json, run_process
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -168,6 +169,17 @@ def test_the_command_again_changes_nothing_and_a_former_name_stays_with_its_labe
     assert Path(desk).read_bytes() == once
     run("relabel", "-m", desk, "technology=tech")
     assert store.load(desk).labelling.renamed == {"science": "tech", "technology": "tech"}
+
+
+def test_a_terminal_is_asked_before_a_merge(desk):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"n\n")
+    assert (
+        b"can't be undone"
+        in run_process("relabel", "-m", desk, "tech=world", stdin=terminal, status=1).stderr
+    )
+    os.close(keyboard), os.close(terminal)
+    assert "tech" in store.load(desk).labels
 
 
 def test_older_files_are_read_under_todays_names(desk):
