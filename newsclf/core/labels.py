@@ -124,6 +124,7 @@ class Labels:
 
     def excluded_by(self, label: str) -> tuple[str, ...]:
         """`other` has no meaning of its own: it stands for none of these."""
+        label = self.current(label)
         is_other = key(label) == OTHER or (self.has_rest and self.was_called(label, [OTHER]))
         rest = (key(label), *NAMES_FOR_REST)
         return tuple(name for name in self.names if key(name) not in rest) if is_other else ()

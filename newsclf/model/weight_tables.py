@@ -55,6 +55,10 @@ class WeightTable(ABC):
         """Give a table of these scores."""
         return DenseTable(np.column_stack([self.column(score) for score in scores]))
 
+    def with_column(self, score: int, weights: Floats) -> Self:
+        changes = (weights - self.column(score)).astype(np.float32)
+        return self.plus_cells(np.arange(len(self)), np.full(len(self), score), changes)
+
     def sums_for(self, terms: Integers, counts: CSR) -> Changes:
         """Give each of these terms its row of the counts, times the table."""
         for part in in_parts(len(terms), self.dense.shape[1]):

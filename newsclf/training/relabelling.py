@@ -32,13 +32,10 @@ def relabel(model: AnyModel, pairs: Iterable[tuple[str, str]]) -> AnyModel:
     from newsclf.core.blas import one_blas_thread
     from newsclf.training.merging import merged  # which brings scipy
 
-    names, thresholds = [changes.get(name, name) for name in model.labels], model.thresholds
-    for name in [name for name in renamed.labels if names.count(name) > 1]:
-        group = [place for place, own in enumerate(names) if own == name]
-        names = [own for place, own in enumerate(names) if place not in group[1:]]
-        place = (renamed.labels if len(names) == 2 else names).index(name)
-        with one_blas_thread():
-            scorer, thresholds = merged(scorer, thresholds, group, place)
+    names = [changes.get(name, name) for name in model.labels]
+    groups = [[place for place, own in enumerate(names) if own == name] for name in renamed.labels]
+    with one_blas_thread():
+        scorer, thresholds = merged(scorer, model.thresholds, groups)
     about = renamed.about | {"held_out_accuracy": None}
     if thresholds.output is not model.output:
         about["settings"].pop("threshold", None)

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import newsclf
 from newsclf import NewsclfError
+from newsclf.core.document import Documents
 from newsclf.core.labels import key
 from newsclf.storage import store
 
@@ -47,7 +48,7 @@ def held(model):
 
 
 def chances(model, texts):
-    return np.array([list(result.probabilities.values()) for result in model.classify_many(texts)])
+    return model.judge(Documents(texts)).probabilities
 
 
 @pytest.fixture(scope="module")
@@ -107,18 +108,18 @@ def test_a_merged_model_gives_the_new_labels_holds_its_corrections_and_explains_
     assert (chances(forgotten, texts) == chances(model.forget(all=True).relabel(names), texts)).all()
 
 
-def test_a_merge_of_unlike_labels_is_nearly_as_good_as_adding_their_probabilities(shared):
-    with gzip.open(shared / "corpora/ag_news/train.jsonl.gz") as lines:
-        rows = np.random.default_rng(0).permutation([json.loads(line) for line in lines])[:4000]
+@pytest.mark.parametrize(("corpus", "loss"), [("ag_news", 0.012), ("huffpost_headlines", 0.04)])
+def test_a_merge_is_nearly_as_right_as_the_summed_probabilities_and_no_surer(shared, corpus, loss):
+    with gzip.open(shared / f"corpora/{corpus}/train.jsonl.gz") as lines:
+        rows = np.random.default_rng(0).permutation([json.loads(line) for line in lines])[:6000]
     texts, labels = ([row[name] for row in rows] for name in ("text", "label"))
-    model = newsclf.train(texts[:2000], labels[:2000])
-    truth, summed = (
-        np.minimum([model.labels.index(one) for one in labels[2000:]], 2),
-        chances(model, texts[2000:]),
-    )
-    summed[:, 2] += summed[:, 3]
-    merged = chances(model.relabel({"world": "sports"}), texts[2000:])
-    assert (merged.argmax(axis=1) == truth).mean() > (summed[:, :3].argmax(axis=1) == truth).mean() - 0.012
+    model = newsclf.train(texts[:4000], labels[:4000])
+    groups = {label: place % 3 for place, label in enumerate(model.labels)}
+    truth = [groups[label] for label in labels[4000:]]
+    summed = chances(model, texts[4000:]) @ np.eye(3)[list(groups.values())]
+    merged = chances(model.relabel(groups), texts[4000:])
+    assert (merged.argmax(axis=1) == truth).mean() > (summed.argmax(axis=1) == truth).mean() - loss
+    assert merged.max(axis=1).mean() < summed.max(axis=1).mean() + 0.03
 
 
 @given(
