@@ -59,16 +59,20 @@ def with_names(model: AnyModel, changes: Mapping[str, str]) -> AnyModel:
         rest_names=tuple(name for name in rest if name not in groups),
         renamed={name: today for name, today in sorted(former.items()) if name != today},
     )
-    if len(new.names) == 2 < len(old.names) and not isinstance(old, Tags):
+    if len(new.names) == 2 < len(old.names) and not (old.has_rest or isinstance(old, Tags)):
         new = _positive_second(new, counts)
     settings = {
         name: new.current(value) if value and name in ("positive", "blank_label") else value
         for name, value in model.about["settings"].items()
     }
+    about = model.about | {"labels": {name: counts[name] for name in new.names}, "settings": settings}
+    if topics := about.get("topics"):
+        words = {name: [word for one in own for word in topics.get(one, ())] for name, own in groups.items()}
+        about["topics"] = {name: list(dict.fromkeys(own)) for name, own in words.items() if own}
     return replace(
         model,
         labelling=new,
-        about=model.about | {"labels": {name: counts[name] for name in new.names}, "settings": settings},
+        about=about,
         most_examples={name: count for name, count in most.items() if count > counts[name]},
         corrections=tuple(under(new, one) for one in model.corrections),
     )
@@ -115,7 +119,7 @@ def _changes(labels: Labels, pairs: list[tuple[str, str]]) -> dict[str, str]:
                 f"A name can't pass to another label: in folders and sheets from before, {new} would still "
                 f"mean {changes.get(holder, holder)}. Choose another name."
             )
-    positive = changes.get(labels.names[1], labels.names[1])
-    if rest := [name for name in labels.rest_names if changes.get(name, name) == positive]:
-        raise NewsclfError(f"{rest[0]} was learnt as part of {labels.names[0]}, so it can't join {positive}.")
+    rest, *others = (changes.get(name, name) for name in labels.names)
+    if pooled := [name for name in labels.rest_names if changes.get(name, name) in set(others) - {rest}]:
+        raise NewsclfError(f"{pooled[0]} was learnt as part of {rest}, so it can't join another label.")
     return {old: new for old, new in changes.items() if old != new}

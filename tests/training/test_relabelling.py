@@ -254,6 +254,14 @@ def test_labels_that_join_other_become_the_rest(models):
     assert {(one.label, one.excludes) for one in merged.corrections} == {("other", ("sports",))}
 
 
+def test_a_renamed_rest_stays_the_rest_when_a_topic_is_added_and_merged():
+    texts, labels = examples()
+    model = newsclf.train(texts, labels, positive="sports").relabel({"other": "news"})
+    model = newsclf.start(texts, {"tech": ["software", "laptop"]}, model=model).relabel({"tech": "sports"})
+    assert (model.labels, model.about["topics"]) == (("news", "sports"), {"sports": ["software", "laptop"]})
+    assert model.evaluate(texts, labels).accuracy > 0.9
+
+
 def test_a_mail_filter_flags_spam_under_any_name(mail_model, save):
     message = next(path for path in sorted((mail_model.parent / "mail/spam").rglob("*")) if path.is_file())
     run("relabel", "-m", mail_model, "spam=unwanted", "ham=wanted", "-o", "m")
