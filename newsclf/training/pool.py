@@ -25,7 +25,7 @@ _MIN_OF_A_LANGUAGE = 30  # documents
 _COMMON_SHARE, _MIN_DF = 0.002, 4
 _USUAL = 3e-6  # the frequency from which a word is of the documents' language, or else English
 _BORROWED = 10  # how much commoner a word must be in another language, to be taken for that one's
-_TRANSLATIONS, _UNTRANSLATED = 10, 0.5
+_TRANSLATIONS, _UNTRANSLATED = 20, 0.5
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Language:
     rows: Integers
     known: Embeddings
     embeddings: Floats
+    usage: Floats
+    """How much the documents use each of the known vectors."""
 
     def translated(self, vector: Floats, source: str) -> Floats:
         """Languages are aligned only roughly, so move another's vector toward the nearest terms of this."""
@@ -43,8 +45,8 @@ class Language:
             return vector
         own = unit(self.known.vectors)
         nearest = np.argsort(-(own @ vector), kind="stable")[:_TRANSLATIONS]
-        likeness = own[nearest] @ vector
-        return unit(unit((likeness - likeness[-1]) @ own[nearest]) + _UNTRANSLATED * vector)
+        weights = (own[nearest] - own[nearest[-1]]) @ vector * self.usage[nearest]
+        return unit(unit(weights @ own[nearest]) + _UNTRANSLATED * vector)
 
 
 @dataclass(frozen=True)
@@ -144,4 +146,5 @@ def _languages(part: Lexicon, vocabulary: Vocabulary, tf: Sparse) -> Iterator[La
     for home in sorted(large, key=lambda home: -sizes[home]):
         rows = np.flatnonzero(homes[of_rows] == home)
         known = Embeddings.find(part.only(np.flatnonzero(homes == home)), vocabulary)
-        yield Language(part.languages[home], rows, known, known.of(tf[rows]) / norms[rows, None])
+        embeddings, usage = known.of(tf[rows]) / norms[rows, None], tf[rows].sum(axis=0) @ known.uses
+        yield Language(part.languages[home], rows, known, embeddings, usage)

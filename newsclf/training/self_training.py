@@ -15,19 +15,20 @@ from newsclf.numeric.logistic import sigmoid
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import BINARY, SOFTMAX
 
-_ROUNDS = 4  # more gain nothing, and may drift to another topic
 _ANCHOR = 0.3
 _ROUND_PENALTY, _LAST_PENALTY = 0.003, 0.002
 _SMOOTHING = 0.1
 _WORTH_OF_WORDS = 3  # in documents
 _MIXTURE_STEPS = 60
 _BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
-_FAR, _NEAR = 0.1, 0.18  # cosines: the usual for documents of none of the topics, and of one
+_FAR, _NEAR = 0.15, 0.2  # cosines: the usual for documents of none of the topics, and of one
 _LEAST_TRUST = 0.3
 
 
 class SelfTraining(ABC):
     """Scores are documents × topics. With one topic, answer 0 is "other" and 1 is the topic."""
+
+    rounds = 8
 
     def __init__(self, topics: int) -> None:
         self.labels = max(topics, 2)
@@ -43,7 +44,7 @@ class SelfTraining(ABC):
 
     def pseudo_labels(self, directions: Floats, topics: Floats) -> Integers:
         scores = first = _standardised(directions @ topics.T, axis=0)
-        for _ in range(_ROUNDS):
+        for _ in range(self.rounds):
             rows, answers = self.surer(scores)
             shares = 1 / np.bincount(answers).take(answers) / self.labels
             targets = self.output.targets(answers, self.labels)
@@ -84,6 +85,8 @@ class SelfTraining(ABC):
 
 
 class OneTopic(SelfTraining):
+    rounds = 4  # With no rival, more may drift to another topic.
+
     def answers(self, scores: Floats) -> Integers:
         """Nobody says how common the topic is. So fit a mixture of two Gaussians to the scores, by EM."""
         own = scores[:, 0].astype(float)

@@ -154,6 +154,6 @@ def _scorer(pool: Pool, fits: list[Floats]) -> TextScorer:
     """There is one bias, the largest language's. Another's terms make up for the difference from its own."""
     for language, fitted in zip(pool.languages[1:], fits[1:], strict=True):
         centre = language.embeddings.mean(axis=0)
-        fitted[:-1] += np.outer(centre / (centre @ centre), fitted[-1] - fits[0][-1])
+        fitted[:-1] += np.outer(centre / (centre @ centre or 1), fitted[-1] - fits[0][-1])
         fitted[-1] = 0
     return pool.added_to(pool.blank_scorer(fits[0].shape[1]), fits, 1.0).rounded()

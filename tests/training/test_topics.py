@@ -58,8 +58,8 @@ def test_a_topic_may_be_named_in_any_language(word):
 
 def test_a_borrowed_word_means_what_it_does_at_home():
     texts, _ = examples("zh-headlines")
-    model = newsclf.start(texts, ["sports", "education", "finance", "game"])
-    headlines = ["国足客场战平韩国队", "高考志愿填报今天开始", "基金经理看好银行股", "新网游今日开放内测"]
+    model = newsclf.start(texts, ["football", "education", "finance", "entertainment"])
+    headlines = ["国足客场战平韩国队", "高考志愿填报今天开始", "基金经理看好银行股", "明星出席电影首映礼"]
     assert [result.label for result in model.classify_many(headlines)] == list(model.labels)
 
 
