@@ -21,8 +21,7 @@ _SMOOTHING = 0.1
 _WORTH_OF_WORDS = 3  # in documents
 _MIXTURE_STEPS = 60
 _BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
-_FAR, _NEAR = 0.15, 0.2  # cosines: the usual for documents of none of the topics, and of one
-_LEAST_TRUST = 0.3
+_MOST_DOUBT, _DOUBTFUL_COSINES = 0.7, 0.05
 
 
 class SelfTraining(ABC):
@@ -52,13 +51,16 @@ class SelfTraining(ABC):
             scores = _standardised(self._by_topic(directions @ weights), axis=None) + _ANCHOR * first
         return self.answers(scores)
 
-    def fit(self, embeddings: Floats, topics: Floats) -> Solution:
-        """Give weights for the embeddings of documents, from those of each topic's words."""
+    def fit(self, embeddings: Floats, topics: Floats, near: float) -> Solution:
+        """Give weights for the embeddings of documents, from those of each topic's words.
+
+        `near` is the cosine from which documents are trusted to be of a topic.
+        """
         pseudo_labels = self.pseudo_labels(unit(unit(embeddings) - unit(embeddings).mean(axis=0)), topics)
         targets = self.output.targets(np.append(pseudo_labels, self._own_answers), self.labels)
         targets = self.output.smoothed(targets, _SMOOTHING)
         rows = np.flatnonzero(np.isin(pseudo_labels, self._own_answers))
-        targets[rows] += _doubts(embeddings[rows], topics) * (1 / self.labels - targets[rows])
+        targets[rows] += _doubts(embeddings[rows], topics, near) * (1 / self.labels - targets[rows])
 
         # What all the documents share grows with their length, so it must count for nothing.
         shared = unit(embeddings.mean(axis=0))
@@ -141,11 +143,11 @@ def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
 
 
-def _doubts(embeddings: Floats, topics: Floats) -> Floats:
+def _doubts(embeddings: Floats, topics: Floats, near: float) -> Floats:
     """Some topic is always the nearest. Where most documents are far from all, trust only the near ones."""
     cosines = (unit(embeddings) @ topics.T).max(axis=1, keepdims=True)
-    nearness = np.maximum(cosines - _FAR, np.median(cosines) if len(cosines) else 0)
-    return np.asarray(np.interp(nearness, (_FAR, _NEAR), (1 - _LEAST_TRUST, 0)))
+    nearness = np.maximum(cosines / 2, np.median(cosines) if len(cosines) else 0)
+    return np.asarray(np.interp(nearness, (near - _DOUBTFUL_COSINES, near), (_MOST_DOUBT, 0)))
 
 
 def _standardised(scores: Floats, axis: int | None) -> Floats:

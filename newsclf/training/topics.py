@@ -23,6 +23,7 @@ from newsclf.training.self_training import OneTopic, SeveralTopics, TopicsAndOth
 MAX_TOPICS = 100
 _MAX_DOCUMENTS, _FEW_DOCUMENTS = 10_000, 50
 _SAMPLE = 1_000
+_NEAR, _NEAR_IF_MIXED = 0.13, 0.2  # Among languages, the topics may have been chosen for just one.
 _SHOWN_DOCUMENTS, _SHOWN_WORDS = 3, 10
 _NAME_OF_THE_REST = f"Give the topic another name: {OTHER} is the label for all the rest."
 
@@ -78,8 +79,10 @@ def sought_in(pool: Pool, topics: Topics) -> LinearModel:
     with one_blas_thread():
         vectors = np.stack([_topic_vectors(name, own, pool) for name, own in words.items()], axis=1)
         kind = OneTopic if len(words) == 1 else TopicsAndOther if labelling.has_rest else SeveralTopics
-        method = kind(len(words))
-        solutions = list(map(method.fit, (language.embeddings for language in pool.languages), vectors))
+        method, near = kind(len(words)), _NEAR if len(pool.languages) == 1 else _NEAR_IF_MIXED
+        solutions = [
+            method.fit(one.embeddings, vectors[place], near) for place, one in enumerate(pool.languages)
+        ]
         scorer = _scorer(pool, [solution.weights for solution in solutions])
 
     sample = Documents(pool.documents.texts[:: len(pool.documents) // _SAMPLE + 1])
