@@ -24,7 +24,9 @@ class Correction:
     digest: str = field(default="", repr=False)
     """Of the message or file, if its text and marks depend on how that is read."""
     excludes: tuple[str, ...] = ()
-    """For the label `other`: the labels that the document was said not to have."""
+    """The labels that the document was said not to have: for `other`, or for tags once more were added."""
+    asked: bool = False
+    """Whether the model chose the document, so that it can't have been chosen for being a mistake."""
     privacy: Privacy = field(default=PUBLIC, repr=False, compare=False, metadata={"stored": False})
 
     @property

@@ -1,27 +1,32 @@
 """A trained model: immutable, and safe to share between threads."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
-from newsclf.core.arrays import require
+import numpy as np
+
+from newsclf.core.arrays import Flags, require
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels
 from newsclf.core.privacy import PUBLIC, Privacy
 from newsclf.model.adjustment import Adjustment
 from newsclf.model.correction import Correction
+from newsclf.model.left_alone import LeftAlone
 from newsclf.model.results import Result, Results
 from newsclf.model.scorer import Scorer
 from newsclf.model.table_scorer import NOT_OF_TEXT
 from newsclf.model.text_scorer import TextScorer
 from newsclf.model.thresholds import Thresholds
-from newsclf.numeric.outputs import Output, output_for
+from newsclf.numeric.outputs import MULTILABEL, Output, output_for
 
 if TYPE_CHECKING:
     from newsclf.model.identity import Identities
 
+
+_WORTH_OF_GUESSES = 50  # in examples, for a model that was started from unlabelled documents
 
 _NUMBER = int | float
 _TYPES = {"documents": int, "mail": bool, "held_out_accuracy": _NUMBER | None}
@@ -74,6 +79,8 @@ class LinearModel:
     corrections: tuple[Correction, ...] = ()
     adjustment: Adjustment | None = None
     """What the corrections add to the trained weights."""
+    left_alone: LeftAlone | None = None
+    """Weak evidence from a sorted folder, which is fitted with the corrections."""
     most_examples: Mapping[str, int] = field(default_factory=dict)
     """For each label that had more in a model that this one replaced: the most that it has had."""
     privacy: Privacy = field(default=PUBLIC, metadata={"stored": False})
@@ -87,9 +94,11 @@ class LinearModel:
         _check_about(self.about, self.labels)
         taught = {label for correction in self.corrections for label in correction.label.split(TAG_BREAK)}
         require(taught <= {"", *self.labels, *self.labelling.rest_names})
-        if self.adjustment is not None:
-            require(isinstance(self.trained, TextScorer))
-            self.adjustment.check_against(cast(TextScorer, self.trained))
+        require(isinstance(self.trained, TextScorer) or not (self.adjustment or self.left_alone))
+        if self.adjustment:
+            self.adjustment.check_against(self.trained_text)
+        if self.left_alone:
+            self.left_alone.check_against(self.trained_text, len(self.labels))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -120,18 +129,19 @@ class LinearModel:
 
         return Identities(self.corrections)
 
-    @cached_property
-    def uncorrected(self) -> Scorer:
-        """The weights that the corrections are fitted on top of."""
-        return self.trained
+    @property
+    def examples(self) -> float:
+        """How many labelled documents it was trained on, or its guesses are worth."""
+        return sum(self.about["labels"].values()) or min(self.about["documents"] / 10, _WORTH_OF_GUESSES)
 
     @cached_property
     def scorer(self) -> Scorer:
-        return (
-            self.adjustment.added_to(cast(TextScorer, self.uncorrected))
-            if self.adjustment
-            else self.uncorrected
-        )
+        """The trained weights, with the corrections'."""
+        return self.adjustment.added_to(self.trained_text) if self.adjustment else self.trained
+
+    @property
+    def trained_text(self) -> TextScorer:
+        return cast(TextScorer, self.of_text().trained)
 
     @property
     def text_scorer(self) -> TextScorer:
@@ -142,6 +152,19 @@ class LinearModel:
         if not isinstance(self.trained, TextScorer):
             raise NewsclfError(NOT_OF_TEXT)
         return self
+
+    def answers_to(self, corrections: Sequence[Correction], guesses: Flags) -> tuple[Flags, Flags]:
+        """Give corrections × labels: those that each has, and those of them that are only the model's guess.
+
+        A label that was added after a correction is open, unless the correction names another.
+        """
+        answers = self.labelling.read_exactly([one.label for one in corrections])
+        members, guessed = self.output.memberships(answers, len(self.labels)), np.zeros_like(guesses)
+        for row, one in enumerate(corrections):
+            if one.excludes:
+                guessed[row] = guesses[row] & ~members[row] & np.isin(self.labels, one.excludes, invert=True)
+        kept = members if self.output is MULTILABEL else members & ~guessed.any(axis=1, keepdims=True)
+        return kept | guessed, guessed
 
     def classify(self, text: str) -> Result:
         return self.classify_many([text])[0]

@@ -7,6 +7,7 @@ from typing import Any
 from newsclf.core.labels import Labels, Tags
 from newsclf.model.adjustment import Adjustment, EmbeddingUpdate
 from newsclf.model.correction import Correction
+from newsclf.model.left_alone import LeftAlone
 from newsclf.model.linear import LinearModel
 from newsclf.model.table_columns import Column
 from newsclf.model.table_scorer import TableScorer
@@ -35,6 +36,7 @@ PARTS: dict[str, Any] = {
     "Column": Column,
     "Correction": Correction,
     "Adjustment": Adjustment,
+    "LeftAlone": LeftAlone,
     "Lesson": EmbeddingUpdate,
 }
 

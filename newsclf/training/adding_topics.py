@@ -6,7 +6,6 @@ factor and a bias are fitted, under which the topic beats the old labels where `
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import cast
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import OTHER, Labels, Tags, finds_spam, key
 from newsclf.core.notes import note, redirected
+from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
 from newsclf.model.text_scorer import TextScorer
 from newsclf.model.thresholds import BinaryThresholds, SoftmaxThresholds, TagThresholds, Thresholds
@@ -57,8 +57,15 @@ def with_topics(model: LinearModel, pool: Pool, topics: Topics) -> LinearModel:
         added = _with_labels(added, guess, [OTHER], pool.openings)
     if model.budget:
         note("The model no longer has a budget of false positives, as that takes two labels.")
-    kept = [replace(one, label=added.labelling.respelt(one.label)) for one in model.corrections]
-    return corrections.rebased(added, added.uncorrected, kept, privacy=model.privacy | pool.documents.privacy)
+    kept = [_as_meant(one, model.labelling, added.labelling) for one in model.corrections]
+    return corrections.rebased(added, added.trained, kept, privacy=model.privacy | pool.documents.privacy)
+
+
+def _as_meant(correction: Correction, old: Labels, new: Labels) -> Correction:
+    """Neither `other` nor a list of tags says anything of a topic that came later."""
+    lacks = [name for name in old.names if name not in correction.label.splitlines()]
+    excludes = tuple(lacks) if isinstance(old, Tags) else old.excluded_by(correction.label)
+    return replace(correction, label=new.respelt(correction.label), excludes=correction.excludes or excludes)
 
 
 def _check(model: LinearModel, names: list[str]) -> None:
@@ -81,13 +88,13 @@ def _check(model: LinearModel, names: list[str]) -> None:
 
 def _words(model: LinearModel) -> dict[str, list[str]]:
     scored, given = model.labels[model.output.scored], model.about.get("topics", {})
-    strongest = model.uncorrected.strongest(scored, model.labels, _WORDS_OF_A_LABEL, Documents([]))
+    strongest = model.trained.strongest(scored, model.labels, _WORDS_OF_A_LABEL, Documents([]))
     return {label: given.get(label) or [term for term, _ in terms] for label, terms in strongest.items()}
 
 
 def _with_labels(model: LinearModel, guess: LinearModel, new: Sequence[str], pool: Documents) -> LinearModel:
     """Of two labels, the first gets a score too: 0, at the threshold."""
-    labelling, scorer = _labelling(model.labelling, new), cast(TextScorer, model.uncorrected)
+    labelling, scorer = _labelling(model.labelling, new), model.trained_text
     words = {label: own for label, own in guess.about["topics"].items() if label in new}
     about = model.about | {
         "labels": {label: model.about["labels"].get(label, 0) for label in labelling.names},

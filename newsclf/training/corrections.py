@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from newsclf.core.document import EXCLUDES, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
-from newsclf.core.labels import Labels, key
+from newsclf.core.labels import Labels, Tags, key
 from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction, documents_in
 from newsclf.model.identity import word_keys
@@ -19,6 +19,9 @@ from newsclf.model.linear import LinearModel
 from newsclf.model.scorer import Scorer
 
 AnyModel = TypeVar("AnyModel", bound=LinearModel)
+
+MAX_LEFT_ALONE = 5000
+"""More documents than this are not worth reading again each day."""
 
 
 def learn(model: AnyModel, documents: Documents) -> AnyModel:
@@ -34,7 +37,13 @@ def learn(model: AnyModel, documents: Documents) -> AnyModel:
             both = f"{_shown(given[one.key])} and {_shown(answer)}"
             raise NewsclfError(f"{one.source or 'A document'} is given as both {both}.")
     labelled = zip(found, documents.labels, documents.fields.get(EXCLUDES) or [""] * len(found), strict=True)
-    return adopt(model, [replace(one, label=label, excludes=_names(own)) for one, label, own in labelled])
+    return adopt(
+        model,
+        [
+            replace(one, label=label, excludes=tuple(map(labelling.current, _names(own))))
+            for one, label, own in labelled
+        ],
+    )
 
 
 def carry_over(model: AnyModel, old: LinearModel, corrections: Sequence[Correction]) -> AnyModel:
@@ -59,12 +68,19 @@ def adopt(model: AnyModel, corrections: Sequence[Correction]) -> AnyModel:
     spelt = {label: labelling.respelt(label) for label in {one.label for one in corrections}}
     for one in corrections:
         label, old = spelt[one.label], held.get(one.key)
-        if old is None or old.label != label or _is_read_anew(old, one):
-            excludes = labelling.excluded_by(label)  # none, unless the label is `other`
-            held[one.key] = replace(one, label=label, excludes=excludes and (one.excludes or excludes))
+        new = with_label(labelling, one, label, one.excludes)
+        if old is None or old.label != label or _says_more(old, new) or _is_read_anew(old, new):
+            held[one.key] = new
     taught = _corrected(model, held.values())
     privacy = model.privacy.union(*(one.privacy for one in corrections))
     return model if taught is model else replace(taught, privacy=privacy)
+
+
+def with_label(labelling: Labels, one: Correction, label: str, excludes: tuple[str, ...]) -> Correction:
+    """One label excludes all the rest, unless it is `other`, which by default excludes today's."""
+    by_default = labelling.excluded_by(label)
+    is_open = bool(by_default) or isinstance(labelling, Tags)
+    return replace(one, label=label, excludes=(excludes or by_default) if is_open else ())
 
 
 def forget(model: AnyModel, keys: Iterable[str]) -> AnyModel:
@@ -73,19 +89,30 @@ def forget(model: AnyModel, keys: Iterable[str]) -> AnyModel:
     return _corrected(model, (correction for correction in held if correction.key not in unwanted))
 
 
+def with_left_alone(model: AnyModel, documents: Documents, digest: str) -> AnyModel:
+    """Give the model with these documents as its weak evidence, in place of any that it had."""
+    from newsclf.training import weak_evidence
+
+    if not len(documents):
+        return _refitted(replace(model, left_alone=None)) if model.left_alone else model
+    left = weak_evidence.count(model, documents, digest)
+    return _refitted(replace(model, left_alone=left, privacy=model.privacy | documents.privacy))
+
+
 def rebased(model: AnyModel, trained: Scorer, corrections: Iterable[Correction], **changes: Any) -> AnyModel:
-    """Give the model with other weights in place of `uncorrected`, and these corrections fitted on top."""
-    return _corrected(
-        replace(model, trained=trained, corrections=(), adjustment=None, **changes), corrections
-    )
+    """Give the model with other trained weights, and these corrections fitted on top."""
+    new = replace(model, trained=trained, corrections=_in_order(corrections), **changes)
+    if model.left_alone:
+        from newsclf.training.weak_evidence import carried_over
+
+        new = replace(new, left_alone=carried_over(model.left_alone, model, new))
+    return _refitted(new)
 
 
 def shortfalls(model: LinearModel, corrections: Sequence[Correction]) -> list[str]:
     """Name those of the corrections that don't get their label."""
-    documents = documents_in(corrections)
-    results = model.judge(documents)
-    wanted = model.output.memberships(model.labelling.read_exactly(documents.labels), len(model.labels))
-    misses = (results.given != wanted).any(axis=1)
+    results = model.judge(documents_in(corrections))
+    misses = (results.given != model.answers_to(corrections, results.given)[0]).any(axis=1)
     return [
         f"{correction.source} is still not {_shown(correction.label)}: "
         + ("a very similar correction says otherwise." if judged else f"it has {note}.")
@@ -108,8 +135,8 @@ def check_meaning(labelling: Labels, corrections: Sequence[Correction]) -> None:
         if not is_known:
             raise NewsclfError(f"{refusal}: its labels are {listed(labelling.names)}.")
         meant, excludes = set(map(key, excluded)), labelling.excluded_by(label)
-        # Among many labels, `other` is one more, and a new label puts it no more in doubt than the rest.
-        if 1 in (len(meant), len(excludes)) and meant and not meant.issuperset(map(key, excludes)):
+        now = set(map(key, excludes))
+        if 1 in (len(meant), len(now)) and not (meant <= now or now <= meant):
             raise NewsclfError(
                 f"{refusal}: that meant not {listed(excluded)}, and would mean not {listed(excludes)}."
             )
@@ -117,6 +144,11 @@ def check_meaning(labelling: Labels, corrections: Sequence[Correction]) -> None:
 
 def _names(label: str) -> tuple[str, ...]:
     return tuple(filter(None, label.split(TAG_BREAK)))
+
+
+def _says_more(old: Correction, new: Correction) -> bool:
+    """Whether the same answer is now given beside a label that was added since."""
+    return bool(old.excludes) and not (new.excludes and set(new.excludes) <= set(old.excludes))
 
 
 def _is_read_anew(old: Correction, new: Correction) -> bool:
@@ -132,16 +164,19 @@ def _shown(label: str) -> str:
 
 
 def _corrected(model: AnyModel, held: Iterable[Correction]) -> AnyModel:
-    frozen = replace(model, corrections=(), adjustment=None)
-    corrections = tuple(sorted(held, key=lambda correction: correction.key))
-    if corrections == model.corrections:
-        return model
-    if not corrections:
-        return frozen
+    corrections = _in_order(held)
+    return model if corrections == model.corrections else _refitted(replace(model, corrections=corrections))
+
+
+def _in_order(corrections: Iterable[Correction]) -> tuple[Correction, ...]:
+    return tuple(sorted(corrections, key=lambda correction: correction.key))
+
+
+def _refitted(model: AnyModel) -> AnyModel:
+    if not model.corrections:
+        return replace(model, adjustment=None)
     from newsclf.core.blas import one_blas_thread
     from newsclf.training.adjusting import adjust  # which brings scipy
 
-    documents = documents_in(corrections)
     with one_blas_thread():
-        adjustment = adjust(frozen, documents, model.labelling.read_exactly(documents.labels))
-    return replace(model, corrections=corrections, adjustment=adjustment)
+        return replace(model, adjustment=adjust(model))

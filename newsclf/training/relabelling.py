@@ -9,7 +9,7 @@ from newsclf.core.labels import NAMES_FOR_SPAM, OTHER, Labels, Tags, finds_spam,
 from newsclf.core.wording import listed
 from newsclf.model.correction import Correction
 from newsclf.model.text_scorer import TextScorer
-from newsclf.training.corrections import AnyModel, rebased
+from newsclf.training.corrections import AnyModel, rebased, with_label
 
 
 def relabel(model: AnyModel, pairs: Iterable[tuple[str, str]]) -> AnyModel:
@@ -25,7 +25,7 @@ def relabel(model: AnyModel, pairs: Iterable[tuple[str, str]]) -> AnyModel:
         return renamed
     if len(renamed.labels) == 1:
         raise NewsclfError(f"That would leave only the label {renamed.labels[0]}, and a model needs two.")
-    if not isinstance(scorer := model.uncorrected, TextScorer):
+    if not isinstance(scorer := model.trained, TextScorer):
         raise NewsclfError(
             "A model of a table of numbers can't merge labels. Merge them there and train again."
         )
@@ -39,7 +39,8 @@ def relabel(model: AnyModel, pairs: Iterable[tuple[str, str]]) -> AnyModel:
     about = renamed.about | {"held_out_accuracy": None}
     if thresholds.output is not model.output:
         about["settings"].pop("threshold", None)
-    return rebased(renamed, scorer, renamed.corrections, thresholds=thresholds, about=about)
+    own = {"labelling": renamed.labelling, "most_examples": renamed.most_examples}
+    return rebased(model, scorer, renamed.corrections, thresholds=thresholds, about=about, **own)
 
 
 def with_names(model: AnyModel, changes: Mapping[str, str]) -> AnyModel:
@@ -80,10 +81,11 @@ def with_names(model: AnyModel, changes: Mapping[str, str]) -> AnyModel:
 
 def under(labels: Labels, correction: Correction) -> Correction:
     """Give a correction in today's names."""
-    label, meant = labels.respelt(correction.label), dict.fromkeys(map(labels.current, correction.excludes))
-    excludes = labels.excluded_by(label)  # none, unless the label is `other`
-    excludes = excludes and (tuple(name for name in meant if name != label) or excludes)
-    return replace(correction, label=label, excludes=excludes)
+    label = labels.respelt(correction.label)
+    meant = dict.fromkeys(map(labels.current, correction.excludes))
+    return with_label(
+        labels, correction, label, tuple(name for name in meant if name not in label.splitlines())
+    )
 
 
 def _positive_second(labels: Labels, counts: Mapping[str, int]) -> Labels:

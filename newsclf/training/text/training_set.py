@@ -59,11 +59,13 @@ class TrainingSet:
         self.layout = layout = Layout(design, len(self._shares), df, cells.row, cells.col)
         self.idf = inverse_document_frequency(df, documents)
         self.label_df = layout.pack(common[:, :-1][:, output.scored], cells.data)
-        self.ratios = self._log_count_ratios(
-            self.label_df, layout.by_column(df), layout.by_score(self._shares)
+        self.ratios = log_count_ratios(
+            self.label_df, layout.by_column(df), layout.by_score(self._shares), params.smoothing
         )
         # What a rare column's ratio would be for the labels that it has no weight for.
-        self._absent_ratios = self._log_count_ratios(np.zeros_like(df), df, np.median(self._shares))
+        self._absent_ratios = log_count_ratios(
+            np.zeros_like(df), df, np.median(self._shares), params.smoothing
+        )
         used = np.append(0, layout.used[1:]).astype(np.float32)  # the boundary says nothing
         self.has_weight = layout.by_column(used, bias=1)
         self.scale, norms = self._scaling(used, blocks[0])
@@ -119,15 +121,6 @@ class TrainingSet:
         weights[-1] = weights[-1] * _EMBEDDINGS_BIAS_COLUMN - centre @ weights[:-1]
         return BaseModel(embedding_weights=weights)
 
-    def _log_count_ratios(self, inside: Floats, df: Floats, shares: Floats) -> Floats:
-        """How much likelier a term is with a label than without it.
-
-        Smoothing follows the labels' shares, so that a term never seen leans to no label.
-        """
-        outside, smoothing = np.maximum(df - inside, 0), self.params.smoothing
-        ratios: Floats = np.log((inside / shares + smoothing) / (outside / (1 - shares) + smoothing))
-        return ratios
-
     def _scaling(self, used: Floats, sample: Block) -> tuple[Floats, Norms]:
         """Give scale = c · idf · (|ratio| + floor), and the norms of rows that are so scaled.
 
@@ -170,6 +163,16 @@ class TrainingSet:
     def _tolerance(self, roughest: float) -> float:
         """The more data there is, the dearer a pass, and the rougher a fit may be with no more errors."""
         return float(np.clip(0.03 * (self.design.cost / 1e6) ** 0.5, 0.005, roughest))
+
+
+def log_count_ratios(inside: Floats, df: Floats, shares: Floats, smoothing: float) -> Floats:
+    """How much likelier a term is with a label than without it.
+
+    Smoothing follows the labels' shares, so that a term never seen leans to no label.
+    """
+    outside = np.maximum(df - inside, 0)
+    ratios: Floats = np.log((inside / shares + smoothing) / (outside / (1 - shares) + smoothing))
+    return ratios
 
 
 def inverse_document_frequency(df: Floats, documents: float) -> Floats:
