@@ -5,7 +5,6 @@ That file stays until the source is removed, so that the next run can finish a m
 """
 
 import os
-import re
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
@@ -17,8 +16,6 @@ from pathlib import Path
 
 from newsclf.core.errors import NewsclfError
 from newsclf.core.privacy import closed_folders, private_opener, set_mode
-
-TEMP_NAME = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
 
 
 def temp_name(source: str) -> str:
@@ -39,6 +36,8 @@ def locked(folder: Path) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
+        with suppress(OSError):  # A helper process may share the descriptor, and outlive this.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)
 
 

@@ -11,13 +11,16 @@ from sys import maxsize
 
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import note
-from newsclf.jobs.record import RECORD
-from newsclf.jobs.targets import Place, Target, digest_at, digest_of, place_of, safe_name
+from newsclf.jobs.targets import Target, digest_at, safe_name
 from newsclf.readers import ReadOptions
 from newsclf.readers.files import File
 from newsclf.readers.folders import PAGE_FOLDERS, every_path, is_maildir, is_visible, page_folders
 from newsclf.readers.inputs import check_inputs, files, named_file, unpack
 from newsclf.readers.limits import MAX_RECORD_BYTES
+from newsclf.readers.places import Place, digest_of, place_of, stamp_of
+from newsclf.readers.record import RECORD
+
+_NOWHERE = Place(PurePath())
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Entry:
     source: str = ""
     """The same for every way to it."""
     moves: bool = False
+    stamp: str = ""
+    """Its size and time, or its archive's, before it was read."""
     pictures: list["Entry"] = field(default_factory=list)
     """What a browser saved beside a page, which must go where it goes. Their places start from the page's."""
     answers: set[tuple[int, ...]] = field(default_factory=set)
@@ -37,8 +42,15 @@ class Entry:
     duplicate: Path | None = None
     """Where the target has it already."""
     was_rescued: bool = False
+    was_unsure: bool = False
+    was_copied: bool = False
+    """By an earlier run, whether or not the copy is still there."""
     filed: dict[str, Path] = field(default_factory=dict)
     """Where it went, by the folder's name."""
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.duplicate or self.was_rescued or self.was_copied)
 
     @property
     def parts(self) -> list["Entry"]:
@@ -132,8 +144,12 @@ class Inputs:
         outermost = {root: given for root, given in self.roots.items() if not self._is_inside(root, skipped)}
         first_ways: dict[Path, Path] = {}
         for root, given in outermost.items():
+            start = len(os.path.join(given, ""))  # noqa: PTH118
             is_sorted = not sorted_into.isdisjoint([root, *root.parents])
             for file in files([given], options):
+                if target.has_copied(source := f"{root}{os.sep}{file.path[start:]}"):
+                    yield Entry(file, _NOWHERE, source, was_copied=True)  # The rest takes ten times as long.
+                    continue
                 path = Path(file.archive or file.path)
                 below, real = path.relative_to(given), _real(path)
                 is_direct = real == root / below
@@ -167,7 +183,7 @@ class Inputs:
         # Even a zip archive of one file is filed as it is.
         file = file._replace(named=False, content=None, name="")
         moves = self.move and is_direct and real not in self.linked
-        entry = Entry(file, place_of(path.absolute(), below), str(real), moves)
+        entry = Entry(file, place_of(path.absolute(), below), str(real), moves, stamp_of(real))
         for folder in map(Path, page_folders(file.path) or page_folders(str(real))):
             parts = [folder, *map(Path, every_path(str(folder)))]
             entry.pictures += (
@@ -202,7 +218,7 @@ def _member(file: File, below: PurePath, archive: Path) -> Entry:
     place = Place(below.joinpath(*map(safe_name, [*folders, file.name.rpartition("/")[2] or name])))
     if file.size > MAX_RECORD_BYTES:
         file = file._replace(content=(), problem="too large to sort from an archive; unpack it first")
-    return Entry(file._replace(named=False).loaded(), place, f"{archive}/{inner}")
+    return Entry(file._replace(named=False).loaded(), place, f"{archive}/{inner}", stamp=stamp_of(archive))
 
 
 def _saved_in(archive: str, options: ReadOptions) -> dict[str, list[Entry]]:

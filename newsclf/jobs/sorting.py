@@ -1,11 +1,11 @@
 """Files documents by their labels. Workers judge the files that are new, and this process files them."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from newsclf.core.document import Documents
@@ -15,38 +15,43 @@ from newsclf.core.wording import counted, tallied
 from newsclf.jobs.filing import Original, folder_mask, publish, temp_name
 from newsclf.jobs.inputs import Entry, Inputs, NameClashes
 from newsclf.jobs.parallel import on_cores
-from newsclf.jobs.record import Line, add_to_record
-from newsclf.jobs.targets import UNSURE, UNTAGGED, MaildirTarget, Target, place_of, target_at
+from newsclf.jobs.renaming import follow_renaming
+from newsclf.jobs.targets import UNSURE, UNTAGGED, MaildirTarget, Target, target_at
 from newsclf.model.linear import LinearModel
 from newsclf.model.results import Results
 from newsclf.numeric.outputs import MULTILABEL
 from newsclf.readers import ReadOptions, join
 from newsclf.readers.batching import file_partitions
 from newsclf.readers.partition import PARTITION_BYTES
+from newsclf.readers.places import place_of, stamp_of
+from newsclf.readers.record import PLANNED, VOID, Copy, Layout, Record, Source
+from newsclf.readers.sorted_folder import SortedFolder, has_server_stamp
 
 _FILES_AT_ONCE = 200
-_RECEIVED = re.compile(rb"(?im)^Received:")
 
 
 @dataclass
 class Summary:
     new: int = 0
+    refiled: Counter[str] = field(default_factory=Counter)
     folders: Counter[str] = field(default_factory=Counter)
     left: Counter[str] = field(default_factory=Counter)
     failed: int = 0
 
     def add(self, entry: Entry) -> None:
-        self.folders.update(entry.filed.keys())
+        (self.refiled if entry.was_unsure else self.folders).update(entry.filed.keys())
         if entry.problem:
             self.failed += 1
         elif entry.filed:
-            self.new += 1
+            self.new += not entry.was_unsure
         elif entry.was_rescued:
             self.left["taken back out"] += 1
         else:
-            self.left["there already" if entry.duplicate else "not surely that label"] += 1
+            self.left["there already" if entry.is_settled else "not surely that label"] += 1
 
     def sentences(self, verb: str) -> Iterator[str]:
+        if self.refiled:
+            yield f"No longer unsure: {tallied(dict(self.refiled.most_common()))}."
         found = tallied(dict(self.folders.most_common()))
         yield f"{verb} {counted(self.new, 'new file')}: {found}." if self.new else "Nothing new."
         if left := self.left + Counter({"unread or not filed": self.failed}):
@@ -63,36 +68,68 @@ def sort(
     only: str | None = None,
     dry_run: bool = False,
     jobs: int | None = None,
+    refile: bool = False,
 ) -> Iterator[Entry]:
-    """File each of the inputs' files, and then give it."""
+    """File each of the inputs' files, and then give it. With `refile`, the unsure get a second try first."""
     only_at = None if only is None else model.labelling.find(only)
     has_tags = model.of_text().output is MULTILABEL
     target = target_at(Path(to), model.labels, has_tags, only_at)
-    found = Inputs(inputs, options, move)
+    given = Inputs(inputs, options, move)
     judge = _Scorer(model, target, options, only_at if has_tags else None)
-    filer = _Filer(target, model.labels, only_at)
     folder_mask.cache_clear()  # A folder may have been closed since this program last sorted.
     kept = 0
     with nullcontext() if dry_run else target.open():
+        labels = target.layout(model.labels, given.roots)
+        if not dry_run:
+            target.prepare(labels, refile)
+        found = surveyed(target.root, labels, model, writes=not dry_run)
+        if follow_renaming(found, labels):
+            found = surveyed(target.root, labels, model, writes=True)
+        record, layout = found.record, Layout(found.record.run, labels, judge.tag is not None)
+        if not record.layouts or record.layouts[-1][1:] != layout[1:]:
+            record.add(layout)
         # Only copying leaves a file both in the inputs and in an earlier model's folder.
-        may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in found.roots))
-        if (missing := target.scan(judge.tag, may_guess)) and not dry_run:
-            add_to_record(target.root, missing)
-        for entries in on_cores(judge, _batched(found.entries(target)), jobs):
-            for entry in entries:
-                try:
-                    filer.plan(entry) if dry_run else filer.file(entry)
-                except (OSError, NewsclfError) as error:
-                    outcome = "copied, but left in place" if entry.filed else "not filed"
-                    entry.problem = f"{outcome}: {getattr(error, 'strerror', None) or error}"
-                kept += bool(move and entry.filed and not (entry.moves or entry.file.archive))
-                if entry.problem:
-                    note(f"{entry.file.path}: {entry.problem}")
+        may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in given.roots))
+        target.index(found, judge.tag, may_guess)
+        filer = _Filer(target, found, model.labels, only_at)
+        waiting = chain(_unsure(target, given) if refile else (), given.entries(target))
+        for entry in judge.each(waiting, jobs):
+            try:
+                filer.plan(entry) if dry_run else filer.file(entry)
+            except (OSError, NewsclfError) as error:
+                outcome = "copied, but left in place" if entry.filed else "not filed"
+                entry.problem = f"{outcome}: {getattr(error, 'strerror', None) or error}"
+            kept += bool(move and entry.filed and not (entry.moves or entry.file.archive))
+            if entry.problem:
+                note(f"{entry.file.path}: {entry.problem}")
+            if entry.filed or entry.problem or not entry.was_unsure:
                 yield entry
         if not dry_run:
             _remove([temp for temps in target.temps.values() for temp in temps])
     if kept:
         note(f"The original stays for {counted(kept, 'file')}, as a link or another page leads there.")
+
+
+def surveyed(root: Path, labels: dict[str, str | None], model: LinearModel, writes: bool) -> SortedFolder:
+    """Bring a target's record up to date, and say if it could not be trusted. Hold the target's lock."""
+    record = Record(root, writes)
+    state = "a damaged record" if record.path.exists() else "no record"
+    found = SortedFolder(record, labels, model.labelling.current)
+    if found.unknown or record.is_old:
+        note(
+            f"{root} had {'the record of an older release' if record.is_old else state}, so files that are "
+            "there may be a person's or a model's, and are not learnt. What you move from now on counts."
+        )
+    return found
+
+
+def _unsure(target: Target, given: Inputs) -> Iterator[Entry]:
+    folder = target.folders.get(UNSURE)
+    if folder and folder.is_dir() and folder.resolve() not in given.roots:
+        for entry in Inputs([str(folder)], ReadOptions(), move=True).entries(target):
+            if entry.moves:
+                entry.was_unsure = True
+                yield entry
 
 
 def _batched(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -118,6 +155,17 @@ class _Scorer:
     """The only one that is asked for, of a model of tags."""
     clashes: NameClashes = field(default_factory=NameClashes)
 
+    def each(self, entries: Iterable[Entry], jobs: int | None) -> Iterator[Entry]:
+        """Those that are known to need nothing come last, and never go to a worker."""
+        known: list[Entry] = []
+
+        def unknown() -> Iterator[Entry]:
+            for entry in entries:
+                known.append(entry) if entry.is_settled else (yield entry)
+
+        yield from chain.from_iterable(on_cores(self, _batched(unknown()), jobs))
+        yield from known
+
     @muted()
     def __call__(self, entries: list[Entry]) -> list[Entry]:
         waiting: list[tuple[Entry, Documents]] = []
@@ -137,24 +185,41 @@ class _Scorer:
                 raise NewsclfError(entry.file.problem)
             entry.place = self.target.admit(entry.place)
             # A temporary file is the sign of a run that was killed, whose work the filer will finish.
-            if not (self.target.temps and temp_name(entry.file.path) in self.target.temps):
-                keys = {entry.place.key, self.target.keys.get(entry.source, "")}
-                entry.duplicate = next(
-                    (duplicate for key in keys for duplicate in self._duplicates(entry, key)), None
-                )
-                entry.was_rescued = not entry.duplicate and self._was_rescued(entry)
-            if not (entry.duplicate or entry.was_rescued):
+            is_unfinished = self.target.temps and temp_name(entry.file.path) in self.target.temps
+            if not is_unfinished or entry.stable_digest in self.target.moved:
+                self._look_up(entry)
+            if not entry.is_settled:
                 yield from (partition() for partition in file_partitions(entry.file, self.options))
         except (OSError, NewsclfError) as error:
             entry.problem = getattr(error, "strerror", None) or str(error)
 
+    def _look_up(self, entry: Entry) -> None:
+        if entry.source in self.target.placed:
+            entry.duplicate = Path(entry.source)
+            return
+        copied = self.target.copied
+        earlier = [
+            *copied.get(entry.source, ()),
+            *(() if entry.pictures else copied.get(entry.place.key, ())),
+        ]
+        keys = {entry.place.key, *(one.key for one in earlier)}
+        entry.duplicate = next(
+            (duplicate for key in keys for duplicate in self._duplicates(entry, key)), None
+        )
+        # Where inputs are moved, the same bytes may really have arrived again.
+        entry.was_copied = any(
+            one.stamp == entry.stamp and one.path == entry.source
+            if entry.moves
+            else one.digest == entry.stable_digest
+            for one in earlier
+        )
+        entry.was_rescued = not entry.duplicate and self._was_rescued(entry)
+
     def _was_rescued(self, entry: Entry) -> bool:
-        """Whether a person took it out of a Maildir. Any other target is filled again."""
+        """Whether a person took it out of a Maildir."""
         if not isinstance(self.target, MaildirTarget) or entry.stable_digest not in self.target.is_gone:
             return False
-        # Some programs copy it and delete it later. A server's stamp tells that from a second delivery.
-        is_stamped = _RECEIVED.search(next(entry.file.chunks(), b"")) is not None
-        return is_stamped or self.target.is_gone[entry.stable_digest]
+        return self.target.is_gone[entry.stable_digest] or has_server_stamp(entry.file.path)
 
     def _duplicates(self, entry: Entry, key: str) -> Iterator[Path]:
         """Under any label: its owner may have moved it. But what is in the target may be moved again."""
@@ -188,6 +253,7 @@ class _Filer:
     """Does all that changes the disk, a file at a time."""
 
     target: Target
+    found: SortedFolder
     labels: Sequence[str]
     only: int | None
     clashes: NameClashes = field(default_factory=NameClashes)
@@ -202,10 +268,9 @@ class _Filer:
 
     def file(self, entry: Entry) -> None:
         """A page is filed after its pictures, and none of them is removed until all are filed."""
-        duplicate, target = entry.duplicate, self.target
-        if duplicate and entry.source not in target.keys and target.own.isdisjoint(duplicate.parents):
-            key = str(duplicate.relative_to(target.root))  # Or the next run wouldn't look there.
-            add_to_record(target.root, [Line(entry.stable_digest, "", key, source=entry.source)])
+        target, record = self.target, self.found.record
+        if entry.stamp and (entry.duplicate or entry.was_copied) and not entry.moves:
+            self._remember(entry)
         if not (folders := self._folders(entry)):
             return
         if entry.moves and not os.access(Path(entry.file.path).parent, os.W_OK):
@@ -218,23 +283,43 @@ class _Filer:
                 path = self._name(entry, folder)
                 needed = entry.place.folders(folder)
                 temps += (needed[-1] / temp_name(part.file.path) for part in entry.parts)
+                place = place_of(path, path.relative_to(folder))
+                name = str(folder.relative_to(target.root))
+                copy = Copy(entry.stable_digest, name, place.key, label, home=name, filed=record.run)
                 if not entry.duplicate:
                     originals[-1].make_folders(*needed)
+                    copy = copy._replace(id=record.new_id(), inode=folder.stat().st_ino)
+                    # Were it recorded only afterwards, a kill could make it pass for a person's file.
+                    record.add(copy._replace(state=PLANNED))
                     self._put(entry, originals, temps[-len(originals) :], path)
-                if not entry.duplicate or (temps[-1].exists() and entry.source != os.path.realpath(path)):
                     entry.filed[folder.name] = path
-                    name = str(folder.relative_to(target.root))
-                    key = place_of(path, path.relative_to(folder)).key
-                    add_to_record(root, [Line(entry.stable_digest, name, key, label, entry.source)])
+                    record.add(copy._replace(stamp=stamp_of(path)), *self._sources(entry, name))
+                elif temps[-1].exists() and entry.source != os.path.realpath(path):
+                    entry.filed[folder.name] = path
             if entry.moves and len(entry.filed) == len(folders):
                 for original, *copies in zip(originals, *map(entry.paths, entry.filed.values()), strict=True):
                     original.remove(copies)
                 if Path(entry.source).is_relative_to(root):
                     self.clashes = NameClashes()  # A name in the target is free again.
+                if (old := target.ids.get(entry.source)) is not None:
+                    record.add(record.copies[old]._replace(state=VOID))
         except Exception:
             _remove(temps)
             raise
         _remove(temps)  # They outlast an interruption, to tell the next run of it.
+
+    def _remember(self, entry: Entry) -> None:
+        """So that the next run needn't read it, and won't copy it again if the copy is deleted."""
+        earlier = self.target.copied.get(entry.source, ())
+        if not any(one.stamp == entry.stamp for one in earlier):
+            root, duplicate = self.target.root, entry.duplicate
+            folder = duplicate.relative_to(root).parts[0] if duplicate and root in duplicate.parents else ""
+            self.found.record.add(*self._sources(entry, folder))
+
+    def _sources(self, entry: Entry, folder: str) -> list[Source]:
+        if entry.moves or isinstance(self.target, MaildirTarget):
+            return []
+        return [Source(entry.source, entry.place.key, entry.stable_digest, folder, entry.stamp)]
 
     def _put(self, entry: Entry, originals: list[Original], temps: list[Path], path: Path) -> None:
         for part, original, temp, to in zip(entry.parts, originals, temps, entry.paths(path), strict=True):
@@ -248,7 +333,7 @@ class _Filer:
 
     def _folders(self, entry: Entry) -> dict[Path, str]:
         """With their labels."""
-        if entry.duplicate or entry.was_rescued or entry.problem:
+        if entry.is_settled or entry.problem:
             return {}
         # A file is never cut up, so it has a label only if all its documents surely have it.
         answer = next(iter(entry.answers)) if len(entry.answers) == 1 else (UNSURE,)

@@ -1,21 +1,20 @@
-"""Where sorted files go: the names of their folders, their own names, and what is there already."""
+"""Where sorted files go: the names of their folders, and what is there already."""
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
-from hashlib import blake2b
-from itertools import chain, count, filterfalse
+from itertools import count
 from pathlib import Path, PurePath
 
 from newsclf.core.errors import NewsclfError, option
-from newsclf.jobs.filing import TEMP_NAME, locked
-from newsclf.jobs.record import Line, read_record
-from newsclf.readers.files import File
-from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_deleted, is_maildir, is_visible
+from newsclf.jobs.filing import Original, locked
+from newsclf.readers.folders import UNSURE_FOLDER, UNTAGGED_FOLDER, is_maildir
+from newsclf.readers.places import MessagePlace, Place, caseless, digest_of, stamp_of
+from newsclf.readers.record import Source
+from newsclf.readers.sorted_folder import SortedFolder
 from newsclf.readers.streams import read_chunks
 
 UNSURE, UNTAGGED = -1, -2
@@ -28,12 +27,6 @@ _UNSAFE = re.compile(
     r'[\0-\x1f\x7f-\x9f/\\:*?"<>|]|^\.|[. ]$|^(?=(?i:con|prn|aux|nul|(?:com|lpt)\d)(?:\.|$))'
 )
 _NUMBERED = re.compile(r" \(\d+\)(?=(?:\.[^.]*)?$)|_\d+$|(?<![^/\\])([^/\\]+) \(\d+\)[/\\](?=\1\.x?html?$)")
-# What mbsync and OfflineIMAP put in a name to tie a message to its old folder on the server.
-_SERVER_FIELDS = re.compile(r",(?:U=\d+|FMD5=[0-9a-f]+)")
-# Each folder has its own list of what Dovecot's small letters stand for.
-_KEYWORDS = re.compile(r"([:;!]2,[A-Z]*)[a-z]+")
-_STABLE_HEADERS = re.compile(rb"(?im)^(?:received|message-id|date|from|to|subject):.*(?:\n[ \t].*)*")
-_MESSAGE_DETAILS = re.compile(r"(?:,|[:;!]2,).*|$")
 
 
 def safe_name(name: str) -> str:
@@ -42,69 +35,9 @@ def safe_name(name: str) -> str:
     return _UNSAFE.sub("_", short) or "_"
 
 
-def digest_of(chunks: Iterable[bytes]) -> str:
-    digest = blake2b(digest_size=20)
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.hexdigest()
-
-
 def digest_at(path: Path) -> str:
     """Empty for anything but a file."""
     return digest_of(read_chunks(str(path))) if path.is_file() else ""
-
-
-@dataclass(frozen=True)
-class Place:
-    """A file's path below the folder of its label."""
-
-    path: PurePath
-
-    @property
-    def key(self) -> str:
-        """What the file is known by, once it is there."""
-        return _caseless(str(self.path))
-
-    def stable_parts(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
-        """What stays the same in the file, when a person moves it."""
-        return chunks
-
-    def name(self, taken: int) -> str:
-        """The name to try once so many have turned out to be other files'."""
-        return f"{self.path.stem} ({taken + 1}){self.path.suffix}" if taken else self.path.name
-
-    def folders(self, folder: Path) -> list[Path]:
-        """Those that it needs in a label's folder. Its temporary file is written in the last."""
-        return [folder / self.path.parent]
-
-
-class MessagePlace(Place):
-    """A message of a Maildir stays in `new` or `cur`, and keeps the flags in its name."""
-
-    @property
-    def key(self) -> str:
-        """Reading a message moves it to `cur`, and changes its flags."""
-        return _caseless(str(self.path.parent.parent / "cur" / _MESSAGE_DETAILS.sub("", self.path.name)))
-
-    def stable_parts(self, chunks: Iterator[bytes]) -> Iterable[bytes]:
-        """Mail programs add headers of their own, and change the ends of lines."""
-        head, _, body = next(chunks, b"").replace(b"\r", b"").partition(b"\n\n")
-        parts = chain(_STABLE_HEADERS.findall(head), [body], chunks)
-        return (part.translate(None, b" \t\r\n") for part in parts)
-
-    def name(self, taken: int) -> str:
-        name = _KEYWORDS.sub(r"\1", _SERVER_FIELDS.sub("", self.path.name))
-        return _MESSAGE_DETAILS.sub(rf"_{taken + 1}\g<0>", name, count=1) if taken else name
-
-    def folders(self, folder: Path) -> list[Path]:
-        return [folder / self.path.parent.parent / name for name in ("cur", "new", "tmp")]
-
-
-def place_of(path: Path, relative: PurePath) -> Place:
-    """`relative` is the end of `path`."""
-    if path.parent.name in ("cur", "new") and is_maildir(str(path.parent.parent)):
-        return MessagePlace(relative.parent.parent / path.parent.name / path.name)
-    return Place(relative)
 
 
 @dataclass
@@ -116,14 +49,20 @@ class Target:
     """By a label's number, `UNSURE` or `UNTAGGED`."""
     held: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The files that were there when the run began, by their places' keys."""
-    temps: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    temps: dict[str, list[Path]] = field(default_factory=dict)
     """What runs that were killed have left, by name."""
     own: set[Path] = field(default_factory=set)
     """The folders of labels, whichever model had them."""
-    keys: dict[str, str] = field(default_factory=dict)
-    """By source, the key that it was last filed under."""
+    copied: dict[str, list[Source]] = field(default_factory=lambda: defaultdict(list))
+    """The inputs that were copied before, both by their paths and by their places' keys."""
     is_gone: dict[str, bool] = field(default_factory=dict)
     """By the digest of each message that a Maildir has had, whether it has left."""
+    moved: set[str] = field(default_factory=set)
+    """The digests of the files that a person has put somewhere."""
+    ids: dict[str, int] = field(default_factory=dict)
+    """Of the record's copies, by their real paths."""
+    placed: set[str] = field(default_factory=set)
+    """The real paths of the copies that a person has put where they are, which no sorting moves."""
 
     def open(self) -> AbstractContextManager[None]:
         try:
@@ -132,44 +71,46 @@ class Target:
             raise NewsclfError(f"Can't make {self.root}: {error.strerror}.") from None
         return locked(self.root)
 
+    def prepare(self, layout: Iterable[str], for_learning: bool) -> None:
+        """The folder of the unsure is always there, as the sign of a target whose record has been lost."""
+        with suppress(OSError):
+            Original(str(self.root), self.root.resolve()).make_folders(self.folders[UNSURE])
+
     def admit(self, place: Place) -> Place:
         return place
 
-    def scan(self, tag: int | None, may_guess: bool) -> list[Line]:
-        """Find what is there, and give the lines that the record lacks."""
-        lines = list(read_record(self.root))
-        self.own = {*self.folders.values(), *(self.root / line.folder for line in lines if line.folder)}
-        # Without a record, any folder may be that of an earlier model's label.
-        others = self.root.glob("[!.]*/") if may_guess and not lines and self.root not in self.own else ()
-        # To be under one tag says nothing of another.
-        apart = set() if tag is None else set(self.folders.values()) - {self.folders[tag]}
-        recorded, present, missing = {line.key for line in lines}, set(), []
-        for folder in sorted(self.own.union(filterfalse(Path.is_symlink, others))):
-            for path in self._files(folder):
-                key = (place := place_of(path, path.relative_to(folder))).key
-                with suppress(OSError, NewsclfError):
-                    if folder in self.own and key not in recorded and path.is_file():
-                        digest = digest_of(place.stable_parts(read_chunks(str(path))))
-                        missing.append(Line(digest, str(folder.relative_to(self.root)), key))
-                for known_as in () if folder in apart else {key, _NUMBERED.sub("", key)}:
-                    self.held[known_as].append(str(path))
-                if folder == self.root and not is_deleted(File(str(path), in_maildir=True)):
-                    present.add(key)
-        for line in lines:
-            self.keys[line.source] = line.key
-            self.is_gone[line.digest] = self.is_gone.get(line.digest) or line.key not in present
-            if not line.folder:
-                self.held[line.key].append(str(self.root / line.key))
-        return missing
+    def has_copied(self, source: str) -> bool:
+        """Whether this very file was, and hasn't changed. After a run that was killed, that needs a look."""
+        earlier = () if self.temps else self.copied.get(source, ())
+        return bool(earlier and (stamp := stamp_of(source))) and any(one.stamp == stamp for one in earlier)
 
-    def _files(self, folder: Path) -> Iterator[Path]:
-        for parent, subfolders, names in os.walk(folder):
-            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-            for path in (Path(parent, name) for name in names):
-                if TEMP_NAME.fullmatch(path.name):
-                    self.temps[path.name].append(path)
-                elif is_visible(path.name) and not os.path.islink(path):  # noqa: PTH114
-                    yield path
+    def layout(self, labels: Sequence[str], inputs: Iterable[Path] = ()) -> dict[str, str | None]:
+        """Each folder's label, as the record has them."""
+        names = {UNSURE: None, UNTAGGED: "", **dict(enumerate(labels))}
+        return {folder.name: names[number] for number, folder in self.folders.items()}
+
+    def index(self, found: SortedFolder, tag: int | None, may_guess: bool) -> None:
+        """Note what tells that a file needs no filing."""
+        own = [name for name in found.labels if not found.is_inbox(name)]
+        self.own, self.temps, self.moved = {self.root / name for name in own}, found.temps, found.moved()
+        real = {name: os.path.realpath(self.root / name) for name in found.labels}
+        for copy in found.present():
+            path = os.path.join(real[copy.folder], found.places[copy.id].below)  # noqa: PTH118
+            self.ids[path] = copy.id
+            if copy.digest in self.moved and not found.is_inbox(copy.folder):
+                self.placed.add(path)
+        # To be under one tag says nothing of another.
+        apart = {folder.name for number, folder in self.folders.items() if tag not in (None, number)}
+        # Without a record, any folder may be that of an earlier model's label.
+        is_new = not (found.record.is_sound or found.record.is_old)
+        others = found.record.others if may_guess and is_new else ()
+        for file in [*found.files, *(file for name in sorted(others) for file in found.files_in(name))]:
+            if file.folder not in apart and not found.is_inbox(file.folder):
+                for known_as in {file.key, _NUMBERED.sub("", file.key)}:
+                    self.held[known_as].append(file.path)
+        for source in found.record.sources:
+            for known_as in () if source.folder in apart else (source.path, source.key):
+                self.copied[known_as].append(source)
 
 
 class MaildirTarget(Target):
@@ -179,10 +120,33 @@ class MaildirTarget(Target):
         """It is made only with its first message."""
         return locked(self.root.resolve().parent)
 
+    def prepare(self, layout: Iterable[str], for_learning: bool) -> None:
+        """To learn, the record must know the inbox's messages before the first of them is moved."""
+        root = self.root.resolve()
+        for inbox in (
+            os.path.normpath(root / name / "cur") for name in layout if name != "." and for_learning
+        ):
+            Original(inbox, root).make_folders(*(self.root / name for name in ("cur", "new", "tmp")))
+
     def admit(self, place: Place) -> Place:
         if not isinstance(place, MessagePlace):
             raise NewsclfError(f"{self.root} is a Maildir, and takes only another Maildir's messages")
         return MessagePlace(PurePath(*place.path.parts[-2:]))
+
+    def layout(self, labels: Sequence[str], inputs: Iterable[Path] = ()) -> dict[str, str | None]:
+        """The inbox counts as the folder of the other label, if there is just one."""
+        [only], root = self.folders, self.root.resolve()
+        inboxes = {path.parent if path.name in ("cur", "new") else path for path in inputs} - {root}
+        other = labels[1 - only] if len(labels) == 2 else None
+        return {".": labels[only]} | {
+            os.path.relpath(inbox, root): other for inbox in sorted(inboxes) if is_maildir(str(inbox))
+        }
+
+    def index(self, found: SortedFolder, tag: int | None, may_guess: bool) -> None:
+        super().index(found, None, False)
+        present = {copy.digest for copy in found.present() if copy.folder == "."}
+        self.is_gone = {digest: digest not in present for folder, digest in found.record.had if folder == "."}
+        self.copied.clear()
 
 
 def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | None) -> Target:
@@ -198,11 +162,7 @@ def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | Non
     for number, label in [*special, *enumerate(labels)]:
         # Two labels may come to one name, at least on a disk that ignores case.
         names = map(Place(PurePath(safe_name(label))).name, count())
-        name = next(name for name in names if _caseless(name) not in taken)
-        taken.add(_caseless(name))
+        name = next(name for name in names if caseless(name) not in taken)
+        taken.add(caseless(name))
         folders[number] = root / name
     return Target(root, folders)
-
-
-def _caseless(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

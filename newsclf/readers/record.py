@@ -1,0 +1,215 @@
+"""The hidden record, in a target, of the files that were sorted into it and of what became of them.
+
+Lines of JSON are only ever added, so a run that is killed spoils one at most. The first line is a checksum of
+the rest: a line that went missing unnoticed would make a model's guess look like a person's file.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from newsclf.core.errors import NewsclfError
+from newsclf.core.privacy import private_opener
+
+RECORD = ".newsclf-sorted"
+PLANNED, THERE, GONE, VOID = "planned", "there", "gone", "void"
+_HEADER = b'["crc32", "%016x", "%08x"]'
+_HEADER_SIZE = len(_HEADER % (0, 0))
+
+
+class Copy(NamedTuple):
+    """A file in a label's folder. A later line with the same `id` takes this one's place."""
+
+    digest: str
+    folder: str
+    key: str
+    """Of its place in that folder."""
+    label: str = ""
+    """The one that sorting gave it, if any."""
+    id: int = 0
+    state: str = THERE
+    stamp: str = ""
+    """Its size and time, which spare reading it again."""
+    inode: int = 0
+    """Its folder's, which a renaming keeps."""
+    home: str = ""
+    """The folder where it was filed or first found. Empty if a person added it."""
+    filed: int = 0
+    """The run that filed it, if that is known."""
+    answer: str = ""
+    """The label's folder that a person last put it in, unless that is its home."""
+    moved: int = 0
+    """The run that noticed that."""
+    original: str = ""
+    """Its first digest, if it has been edited."""
+
+    @property
+    def document(self) -> str:
+        return self.original or self.digest
+
+
+class Source(NamedTuple):
+    """An input that was copied, and so must not be copied again, whatever becomes of the copy."""
+
+    path: str
+    key: str
+    digest: str
+    folder: str
+    stamp: str = ""
+
+
+class Layout(NamedTuple):
+    """The folders that files were sorted into, from one run on."""
+
+    run: int
+    labels: dict[str, str | None]
+    """By folder. The untagged have an empty label, and the unsure have None."""
+    is_one_tag: bool = False
+    """Whether nothing was asked of a document's other tags."""
+
+
+class Start(NamedTuple):
+    """The record began or was mended, or else the target had been emptied."""
+
+    others: list[str]
+    """The folders that were there already, and were no label's. They may hold an earlier model's guesses."""
+    was_emptied: bool = False
+
+
+class Lesson(NamedTuple):
+    """What one model was taught of one document."""
+
+    model: str
+    """The path of its file."""
+    document: str
+    answer: str | None
+    """None once the file has been moved back."""
+    key: str = ""
+    """Of the correction. It is empty for a file that had nothing to teach."""
+    label: str = ""
+    source: str = ""
+    was: str | None = None
+    """The correction's label just before this lesson."""
+    said: str | None = None
+    """The label that the person had given it by other means, which an undoing brings back."""
+    is_saved: bool = False
+
+
+Line = Copy | Source | Layout | Start | Lesson
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Source, Layout, Start, Lesson)}
+
+
+class Record:
+    """What the lines add up to. Unless it `writes`, new ones are kept only in memory."""
+
+    def __init__(self, target: Path, writes: bool) -> None:
+        self.path, self.writes = target / RECORD, writes
+        self.copies: dict[int, Copy] = {}
+        self.sources: list[Source] = []
+        self.layouts: list[Layout] = []
+        self.lessons: dict[str, dict[str, Lesson]] = {}
+        """By document and then by model, the latest last."""
+        self.labels: dict[str, str | None] = {}
+        self.others: set[str] = set()
+        self.had: set[tuple[str, str]] = set()
+        """Each folder with each digest that it has ever held."""
+        self.last_id = self._last_run = 0
+        try:
+            with open(self.path, "rb", opener=private_opener) as stream:
+                data = stream.read()
+        except FileNotFoundError:
+            data = b""
+        except OSError as error:
+            raise NewsclfError(f"Can't read {self.path}: {error.strerror}.") from None
+        self.is_sound, body = _is_sound(data), data[max(data.find(b"\n"), 0) :]
+        self.is_old = data.startswith(b"\n{") and b'"id": ' not in data
+        """Whether a release that kept no checksum wrote it."""
+        self._size, self._checksum = (len(body), zlib.crc32(body)) if self.is_sound else (0, 0)
+        self._unwritten = b"" if self.is_sound else body
+        for row in body.decode(errors="replace").split("\n"):
+            with suppress(ValueError, TypeError, LookupError):
+                self._parse(json.loads(row))
+        self.run = self._last_run + 1
+
+    def add(self, *lines: Line) -> None:
+        for line in lines:
+            self._take(line)
+        self._unwritten += "".join(f"\n{json.dumps(_plain(line))}" for line in lines).encode()
+        if self._unwritten and self.writes and self.path.parent.is_dir():  # Junk may not be made yet.
+            try:
+                self._write()
+            except OSError as error:
+                raise NewsclfError(f"Can't write {self.path}: {error.strerror}.") from None
+
+    def new_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
+    def layout_of(self, copy: Copy) -> Layout | None:
+        return next((layout for layout in reversed(self.layouts) if layout.run <= copy.filed), None)
+
+    def _write(self) -> None:
+        size, checksum = self._size + len(self._unwritten), zlib.crc32(self._unwritten, self._checksum)
+        with open(self.path, "r+b", opener=lambda path, how: private_opener(path, how | os.O_CREAT)) as file:
+            if not self._size and os.name == "posix":  # What root files must stay its owner's.
+                with suppress(OSError):
+                    folder = self.path.parent.stat()
+                    os.fchown(file.fileno(), folder.st_uid if os.geteuid() == 0 else -1, folder.st_gid)
+            file.seek(_HEADER_SIZE + self._size)
+            file.write(self._unwritten)
+            file.truncate()
+            file.seek(0)
+            file.write(_HEADER % (size, checksum))
+        self._size, self._checksum, self._unwritten = size, checksum, b""
+
+    def _parse(self, row: Any) -> None:
+        if isinstance(row, list):
+            self._take(_KINDS[row[0]](*row[1:]))
+        elif "id" in row:
+            self._take(Copy(**row))
+        else:  # An old line had an input and its copy in one.
+            source, copy = row.pop("source"), Copy(**row)
+            if source:
+                self._take(Source(source, copy.key, copy.digest, copy.folder))
+            if copy.folder:
+                self.labels.setdefault(copy.folder, copy.label or copy.folder)
+                self._take(copy._replace(id=-1 - len(self.copies), home=copy.folder))
+
+    def _take(self, line: Line) -> None:
+        if isinstance(line, Copy):
+            self.last_id = max(self.last_id, line.id)
+            self._last_run = max(self._last_run, line.filed, line.moved)
+            self.copies[line.id] = line
+            if line.state == THERE:
+                self.had.add((line.folder, line.digest))
+            elif line.state == VOID:
+                del self.copies[line.id]
+        elif isinstance(line, Source):
+            self.sources.append(line)
+        elif isinstance(line, Layout):
+            self.labels |= line.labels
+            self.layouts.append(line)
+        elif isinstance(line, Start):
+            self.others.update(line.others)
+            self.sources = [] if line.was_emptied else self.sources
+        else:
+            self.lessons.setdefault(line.document, {}).pop(line.model, None)
+            self.lessons[line.document][line.model] = line
+
+
+def _is_sound(data: bytes) -> bool:
+    """A run that was killed may have added lines after those that the checksum covers."""
+    with suppress(ValueError, TypeError, LookupError):
+        size = int(json.loads(data[:_HEADER_SIZE])[1], 16)
+        return data.startswith(_HEADER % (size, zlib.crc32(data[_HEADER_SIZE:][:size])))
+    return False
+
+
+def _plain(line: Line) -> dict[str, Any] | Sequence[Any]:
+    if isinstance(line, Copy):
+        return {name: value for name, value in line._asdict().items() if value or name in line._fields[:4]}
+    return [type(line).__name__, *line]

@@ -1,0 +1,321 @@
+"""Compares a folder that was sorted into with its record, to find what a person has done there."""
+
+# A Path object costs as much as looking at a file.
+# ruff: noqa: PTH112, PTH116, PTH118, PTH119, PTH120
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from newsclf.core import labels as names
+from newsclf.core.document import TAG_BREAK
+from newsclf.readers.files import File
+from newsclf.readers.folders import (
+    PAGE_FOLDERS,
+    UNSURE_FOLDER,
+    UNTAGGED_FOLDER,
+    is_deleted,
+    is_maildir,
+    is_visible,
+    page_folders,
+    visible_entries,
+)
+from newsclf.readers.limits import Unreadable
+from newsclf.readers.places import MessagePlace, Place, caseless, digest_of, stamp_of
+from newsclf.readers.record import GONE, PLANNED, RECORD, THERE, VOID, Copy, Record, Start
+from newsclf.readers.streams import read_chunks
+
+_TEMP_NAME = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
+_RECEIVED = re.compile(rb"(?im)^Received:")
+_AMONG_PICTURES = re.compile(rf"(?i)(?:{'|'.join(map(re.escape, PAGE_FOLDERS))})[/\\]")
+
+
+class Found(NamedTuple):
+    """A file in one of the folders."""
+
+    folder: str
+    key: str
+    stamp: str
+    inode: int
+    path: str
+    below: str
+    """The end of its path, inside the folder."""
+    is_message: bool
+
+    def digest(self) -> str:
+        """Empty if it can't be read."""
+        with suppress(Unreadable):
+            place = (MessagePlace if self.is_message else Place)(PurePath())
+            return digest_of(place.stable_parts(read_chunks(self.path)))
+        return ""
+
+
+class Answer(NamedTuple):
+    """What a person has said of a document, by putting its file somewhere."""
+
+    label: str | None
+    """None if they have moved it back. It has several parts for tags, or for copies that disagree."""
+    copy: Copy
+
+
+def is_sorted(folder: str) -> bool:
+    """Sorting always makes the folder of the unsure, which tells even where the record was lost."""
+    return os.path.lexists(os.path.join(folder, RECORD)) or os.path.isdir(os.path.join(folder, UNSURE_FOLDER))
+
+
+def has_server_stamp(path: str) -> bool:
+    """Some mail programs copy a message and delete it later. This tells that from a second delivery."""
+    with suppress(Unreadable):
+        return _RECEIVED.search(next(read_chunks(path), b"")) is not None
+    return False
+
+
+class SortedFolder:
+    """Opening one brings its record up to date.
+
+    `labels` has today's folders, beside those in the record, and `current` gives today's name for a label.
+    """
+
+    def __init__(
+        self, record: Record, labels: Mapping[str, str | None], current: Callable[[str], str] = str
+    ) -> None:
+        self.record, self.root, self.current = record, record.path.parent, cache(current)
+        known = {**record.labels, **labels, UNSURE_FOLDER: None}
+        self.labels = {name: label for name, label in known.items() if self._is_its_own(name)}
+        self.temps: dict[str, list[Path]] = {}
+        self.files = [file for name in sorted(self.labels) for file in self.files_in(name)]
+        self.places: dict[int, Found] = {}
+        """Where each copy is that is still there."""
+        self.unknown = 0
+        """How many files may be a person's or a model's, as the record was lost or damaged."""
+        self._survey()
+
+    def label_of(self, folder: str) -> str | None:
+        return (label := self.labels.get(folder)) and self.current(label)
+
+    def is_inbox(self, folder: str) -> bool:
+        """A Maildir's record also follows the inbox that is sorted into it."""
+        return "." in self.labels and folder != "."
+
+    def present(self) -> Iterator[Copy]:
+        return map(self.record.copies.__getitem__, self.places)
+
+    def moved(self) -> set[str]:
+        """The digests of the files that a person has put somewhere, even if that says nothing."""
+        return {copy.digest for copy in self.record.copies.values() if copy.moved or copy.folder != copy.home}
+
+    def documents(self) -> dict[str, list[Copy]]:
+        copies = defaultdict(list)
+        for copy in self.record.copies.values():
+            copies[copy.document].append(copy)
+        return copies
+
+    def answers(self, has_tags: bool) -> dict[str, Answer]:
+        """By document. An answer outlasts its file, and of two that disagree, the later stands."""
+        answers = {}
+        for document, copies in self.documents().items():
+            if moved := [copy for copy in copies if copy.moved]:
+                last = max(moved, key=_standing)
+                if not has_tags:
+                    said = {self.label_of(one.answer) for one in moved if _standing(one) == _standing(last)}
+                    answers[document] = Answer(_joined(said) if last.answer else None, last)
+                elif not ((layout := self.record.layout_of(last)) and layout.is_one_tag):
+                    answers[document] = Answer(self._tags(copies), last)
+        return answers
+
+    def left_alone(self, labels: Iterable[str], before: int) -> Iterator[tuple[int, str, str, Found | None]]:
+        """Each document that was surely filed before a run: when, under what, and where it still is, if so.
+
+        A model that lacked one of today's labels could not have given it, so what it filed doesn't count.
+        """
+        wanted = set(map(names.key, labels))
+        whole = {
+            layout.run
+            for layout in self.record.layouts
+            if wanted <= {names.key(self.current(label)) for label in layout.labels.values() if label}
+            and not layout.is_one_tag
+        }
+        for document, copies in self.documents().items():
+            last = max(copies, key=lambda copy: copy.filed)
+            given = {self.label_of(copy.home) for copy in copies if copy.filed == last.filed}
+            layout = self.record.layout_of(last)
+            if 0 < last.filed < before and None not in given and layout and layout.run in whole:
+                there = [copy for copy in copies if copy.id in self.places]
+                is_alone = {self.label_of(copy.folder) for copy in there} == given and not there[0].original
+                yield last.filed, document, _joined(given), self.places[there[0].id] if is_alone else None
+
+    def files_in(self, folder: str) -> Iterator[Found]:
+        """Without hidden files, links, a saved page's pictures, and messages that are marked as deleted."""
+        top = os.path.join(self._path(folder), "")
+        inode = os.stat(top).st_ino if os.path.isdir(top) else 0
+        for parent, subfolders, files in os.walk(top):
+            saved = {own for name in files for own in page_folders(name, subfolders.__contains__)}
+            subfolders[:] = sorted(name for name in subfolders if is_visible(name) and name not in saved)
+            if is_box := is_maildir(parent):
+                subfolders[:] = [name for name in subfolders if name in ("cur", "new", "tmp") or self._nests]
+            in_maildir = is_maildir(os.path.dirname(parent)) and parent != top
+            is_message = in_maildir and os.path.basename(parent) in ("cur", "new")
+            is_private = in_maildir and os.path.basename(parent) == "tmp"
+            for name in sorted(files):
+                path = os.path.join(parent, name)
+                if _TEMP_NAME.fullmatch(name):
+                    self.temps.setdefault(name, []).append(Path(path))
+                elif is_private or (is_box and not self._nests) or is_deleted(File(path, 0, is_message)):
+                    continue
+                elif is_visible(name) and os.path.isfile(path) and not os.path.islink(path):  # noqa: PTH113, PTH114
+                    below = path[len(top) :]
+                    key = MessagePlace(PurePath(below)).key if is_message else caseless(below)
+                    yield Found(folder, key, stamp_of(path), inode, path, below, is_message)
+
+    @property
+    def _nests(self) -> bool:
+        """A Maildir that is the target, or its inbox, has only messages: its other folders are not ours."""
+        return "." not in self.labels
+
+    def _path(self, folder: str) -> str:
+        return os.path.normpath(os.path.join(self.root.resolve() if ".." in folder else self.root, folder))
+
+    def _is_its_own(self, name: str) -> bool:
+        """Only an inbox lies outside."""
+        return (name == os.path.basename(name) and name != "..") or is_maildir(self._path(name))
+
+    def _survey(self) -> None:
+        record, unseen = self.record, defaultdict(list)
+        for copy in record.copies.values():
+            if copy.state == THERE:
+                unseen[copy.folder, copy.key, copy.stamp].append(copy)
+        arrivals = []
+        for file in self.files:
+            if file.stamp and (same := unseen.get(file[:3])):
+                self.places[same.pop().id] = file
+            else:
+                arrivals.append(file)
+        lines = self._matched(arrivals) if arrivals else {}
+        left = [copy for copy in record.copies.values() if copy.state != GONE and copy.id not in self.places]
+        lines |= {copy.id: copy._replace(state=GONE if copy.state == THERE else VOID) for copy in left}
+        record.add(*self._starts(left), *lines.values())
+
+    def _starts(self, left: list[Copy]) -> list[Start]:
+        inside = [entry.name for entry in visible_entries(str(self.root))] if self.root.is_dir() else []
+        if not self.record.is_sound:
+            folders = (self.root / name for name in inside if name not in self.labels and self._nests)
+            return [Start([path.name for path in folders if path.is_dir() and not path.is_symlink()])]
+        was_emptied = self._nests and not self.files and set(inside) <= {UNSURE_FOLDER}
+        return [Start([], True)] if was_emptied and any(copy.folder not in inside for copy in left) else []
+
+    def _matched(self, arrivals: list[Found]) -> dict[int, Copy]:
+        """Find which copy each file is, of those that are new or changed."""
+        by_digest, by_key, lines = defaultdict(list), defaultdict(list), {}
+        digests = {file: file.digest() for file in arrivals}
+        arrived = set(digests.values())
+        for copy in self.record.copies.values():
+            by_digest[copy.digest].append(copy)
+            if copy.state == THERE and not (copy.digest and copy.digest in arrived):
+                by_key[copy.key].append(copy)
+
+        def is_at_rest(file: Found) -> bool:
+            return any(copy.folder == file.folder for copy in by_digest.get(digests[file], ()))
+
+        for file in sorted(arrivals, key=is_at_rest, reverse=True):
+            digest = digests[file]
+            known = by_digest.get(digest, []) if digest else []
+            edited = [copy for copy in by_key[file.key] if copy.id not in self.places]
+            if origin := self._origin(file, known or edited):
+                copy = self._followed(origin, file)
+                if digest and digest != copy.digest:
+                    copy = copy._replace(digest=digest, original=copy.document)
+            else:
+                copy = self._first_seen(file, digest)
+            copy = copy._replace(key=file.key, state=THERE, stamp=file.stamp if digest else "")
+            self.places[copy.id] = file
+            if (copy.digest or not self.record.is_sound) and copy != self.record.copies.get(copy.id):
+                lines[copy.id] = copy
+            elif copy.id not in self.record.copies:  # It will be new on the day that it can be read.
+                del self.places[copy.id]
+        return lines
+
+    def _origin(self, file: Found, known: list[Copy]) -> Copy | None:
+        """The copy that has gone from somewhere to be here, or else a duplicate of the one that it copies."""
+        missing = [copy for copy in known if copy.id not in self.places]
+        stayed = [copy for copy in known if copy.id in self.places]
+        lately = [
+            copy
+            for copy in missing
+            if copy.state == THERE or (copy.state == PLANNED and copy.folder == file.folder)
+        ]
+        if stayed and not lately:
+            is_watched = file.folder in self.record.labels
+            if self.is_inbox(file.folder) and not (is_watched and has_server_stamp(file.path)):
+                return None
+            return max(stayed, key=lambda copy: (copy.folder == file.folder, copy.id))._replace(
+                id=self.record.new_id()
+            )
+        return max(
+            lately or missing,
+            key=lambda copy: (copy.folder == file.folder, copy.key == file.key, copy.moved, copy.id),
+            default=None,
+        )
+
+    def _followed(self, was: Copy, file: Found) -> Copy:
+        copy, old, new = was._replace(folder=file.folder, inode=file.inode), was.folder, file.folder
+        label = self.label_of(new)
+        is_trusted = self.record.is_sound or (self.record.is_old and was.id < 0)
+        if not is_trusted and (old != new or was.state == PLANNED):
+            return self._first_seen(file, was.digest)._replace(id=was.id, original=was.original)
+        if old == new or (label and names.key(label) == names.key(self.label_of(old) or "")):
+            return copy._replace(
+                home=new if was.home == old else was.home, answer=new if was.answer == old else was.answer
+            )
+        if file.inode and file.inode == was.inode:  # It was the folder that moved.
+            return copy
+        if was.home and label == self.label_of(was.home):
+            return copy._replace(answer="", moved=self.record.run)
+        if label is None or (_AMONG_PICTURES.search(file.key) and not was.filed):
+            return copy
+        return copy._replace(answer=new, moved=self.record.run)
+
+    def _first_seen(self, file: Found, digest: str) -> Copy:
+        """A message may have been put there by a filter, and a page may have left its pictures behind."""
+        record = self.record
+        copy = Copy(digest, file.folder, file.key, id=record.new_id(), inode=file.inode)
+        is_unvouched = not record.is_sound or (file.folder in record.others - record.labels.keys())
+        self.unknown += is_unvouched and not self.is_inbox(file.folder)
+        if is_unvouched or file.is_message or _AMONG_PICTURES.search(file.key):
+            return copy._replace(home=file.folder)
+        is_label = self.label_of(file.folder) is not None
+        return copy._replace(answer=file.folder, moved=record.run) if is_label else copy
+
+    def _tags(self, copies: list[Copy]) -> str | None:
+        """Each copy stands for a tag, even once it is deleted, unless the file was sorted afresh since."""
+        latest = max(copy.filed for copy in copies)
+        copies = [copy for copy in copies if copy.state == THERE or copy.answer or copy.filed == latest]
+        tags = {self.label_of(copy.answer or copy.home) for copy in copies} - {None, ""}
+        given = {self.label_of(copy.home) for copy in copies} - {""}
+        return _joined(tags) if tags != given and any(copy.answer for copy in copies) else None
+
+
+def _standing(copy: Copy) -> tuple[bool, int]:
+    return bool(copy.answer) and copy.state == THERE, copy.moved
+
+
+def _joined(labels: Iterable[str | None]) -> str:
+    return TAG_BREAK.join(sorted(filter(None, labels)))
+
+
+def guessed_paths(root: str, labels: Mapping[str, str]) -> Callable[[str], bool]:
+    """Give a test of whether a file there is under its label only by a model's guess."""
+    record = Record(Path(root), writes=False)
+    found = SortedFolder(record, {**labels, **record.labels})
+    has_tags = record.labels.get(UNTAGGED_FOLDER) == ""
+    answers, vouched = found.answers(has_tags), set()
+    for copy in found.present():
+        label = answers[copy.document].label if copy.document in answers else None
+        own = found.label_of(copy.folder)
+        if label is not None and (own in label.split(TAG_BREAK)) and (has_tags or copy.answer == copy.folder):
+            vouched.add(os.path.realpath(found.places[copy.id].path))
+    return lambda path: os.path.realpath(path) not in vouched
