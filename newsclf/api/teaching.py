@@ -21,7 +21,7 @@ from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Tags
-from newsclf.core.notes import muted, note, warn
+from newsclf.core.notes import muted, note
 from newsclf.core.privacy import privacy_of
 from newsclf.core.wording import counted, tallied
 from newsclf.jobs.filing import locked
@@ -100,11 +100,7 @@ def learn_sorted(
             taught[0].note_lessons(are_saved=True)
         else:
             teach(model)
-    learnt = taught[0].learnt
-    if learnt.keys:
-        own = [one for one in learnt.model.corrections if one.key in learnt.keys]
-        warn(*corrections.shortfalls(learnt.model, own))
-    return learnt
+    return taught[0].learnt
 
 
 def _survey(root: Path, model: AnyModel, writes: bool) -> SortedFolder:
@@ -136,16 +132,20 @@ class _Teacher(Generic[AnyModel]):
         due = [own for own, answer in answers.items() if self._is_due(own, answer)]
         self._learn({own: answers[own] for own in sorted(due, key=lambda own: (answers[own].copy.moved, own[1]))})
 
-        model = corrections.forget(self.model, self.first.keys() - self.held.keys())
-        model = corrections.adopt(model, [one for one in self.held.values() if one != self.first.get(one.key)])
-        # Without news the evidence is the same, but for files that are deleted, and that is no reason to fit.
-        has_lost_it = not model.left_alone and any(lesson.key in self.held for lesson in self.lessons.values())
-        if self.has_news or self.everything or has_lost_it:
-            model = self._with_left_alone(model, folders, answers)
-        self.learnt.model = model
         self.learnt.keys = {key for key in self.held | self.first if self.held.get(key) != self.first.get(key)}
+        model = bare = corrections.forget(self.model, self.first)  # So that all is fitted only once.
+        # Without news the evidence is the same, but for files that are deleted, and that is no reason to fit.
+        has_lost_it = not bare.left_alone and any(lesson.key in self.held for lesson in self.lessons.values())
+        if self.has_news or self.everything or has_lost_it:
+            model = self._with_left_alone(bare, folders, answers)
+        if self.learnt.keys or model is not bare:
+            kept = tuple(one for key, one in self.first.items() if key not in self.learnt.keys)
+            if new := [one for key, one in self.held.items() if key in self.learnt.keys]:
+                self.learnt.model = corrections.adopt(replace(model, corrections=kept), new)
+            else:
+                self.learnt.model = corrections.rebased(model, model.trained, kept)
         self.note_lessons(are_saved=False)
-        return model
+        return self.learnt.model
 
     def note_lessons(self, are_saved: bool) -> None:
         new: dict[SortedFolder, list[Lesson]] = {}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.core.document import EXCLUDES, TAG_BREAK, Documents
+from newsclf.core.document import EXCLUDES, GUESSED, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.privacy import PUBLIC, Privacy
 from newsclf.core.wording import counted, listed
@@ -69,7 +69,11 @@ def examples_of(texts: Texts, labels: GivenLabels | None) -> Documents:
     """Give labelled records. Without `labels`, they are those that the documents were read with."""
     documents = documents_of(texts)
     if labels is not None:
+        read = documents.labels
         documents.labels, documents.label_guess = labels_of(labels), ()
+        for row in documents.guessed():  # Another label than the guess is the program's own.
+            if documents.labels[row : row + 1] != [read[row]]:
+                documents.fields[GUESSED][row] = ""
     elif not any(documents.labels):
         raise NewsclfError("Give the labels too, or documents that were read with labelled=True.")
     if len(documents.labels) != len(documents):

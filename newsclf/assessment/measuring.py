@@ -23,11 +23,24 @@ from newsclf.model.results import Results
 from newsclf.model.thresholds import BinaryThresholds, TagThresholds, Thresholds
 
 
+def no_accuracy(documents: Documents) -> str:
+    """Say why these documents can't measure a model, if they can't."""
+    if not (guessed := documents.guessed()):
+        return ""
+    return (
+        f"No accuracy is given, as the label of {counted(len(guessed), 'document')} is only a model's guess, "
+        "which nobody moved or answered. Guesses would flatter a model, and the corrected ones alone are its "
+        "mistakes. To measure it, label the documents that newsclf sample draws."
+    )
+
+
 def evaluate(
     model: LinearModel, documents: Documents, blank_label: str | None, threshold: float | None = None
 ) -> BaseEvaluation:
     """A `threshold` stands in for the model's own, and so for its budget and a mail filter's higher one."""
     model.trained.check_input(documents)
+    if cause := no_accuracy(documents):
+        raise NewsclfError(cause)
     documents = model.labelling.pooled(_without_lost_labels(documents))
     answers, unknown_labels = model.labelling.read(documents.labels, blank_label)
     rows = model.labelling.labelled(answers)

@@ -28,7 +28,7 @@ def command(
         raise click.UsageError("Give one model to measure, or two to compare.")
 
     from newsclf.assessment.comparison import Comparison, attributed
-    from newsclf.assessment.measuring import evaluate
+    from newsclf.assessment.measuring import evaluate, no_accuracy
     from newsclf.assessment.sentences import warnings_of
     from newsclf.assessment.summary import summary_of
     from newsclf.cli import common
@@ -40,6 +40,10 @@ def command(
     evaluations, own_notes = [], []
     with common.progress():
         read = {way: common.labelled(labelled, way) for way in dict.fromkeys(ways)}
+        if len(models) == 1 and not report and (cause := no_accuracy(documents := read[ways[0]])):
+            summary = {"accuracy": None, "documents": len(documents), "notes": [cause], "warnings": []}
+            common.print_json(summary) if format_ == "json" else click.echo(cause)
+            return common.finish(documents.problems)
         for model, way in zip(models, ways, strict=True):
             with collected() as notes:
                 evaluations.append(evaluate(model, read[way], blank_label, threshold))

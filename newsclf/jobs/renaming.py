@@ -41,9 +41,8 @@ def follow_renaming(found: SortedFolder, layout: Mapping[str, str | None]) -> bo
 def _merge(files: list[Found], old: Path, new: Path) -> None:
     for file in files:
         entry = Entry(File(file.path), place_of(Path(file.path), PurePath(file.below)))
-        entry.pictures = [
-            Entry(File(own), Place(PurePath(Path(own).name))) for own in page_folders(file.path)
-        ]
+        saved = page_folders(file.path)
+        entry.pictures = [Entry(File(folder), Place(PurePath(Path(folder).name))) for folder in saved]
         ways = (entry.paths((new / file.below).parent / entry.name(taken)) for taken in count())
         paths = next(paths for paths in ways if not any(map(os.path.lexists, paths)))
         Original(file.path, new.resolve()).make_folders(*entry.place.folders(new), paths[-1].parent)

@@ -92,7 +92,8 @@ def sort(
         may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in given.roots))
         target.index(found, judge.tag, may_guess)
         filer = _Filer(target, found, model.labels, only_at)
-        waiting = chain(_unsure(target, given) if refile else (), given.entries(target))
+        entries = chain(_unsure(target, given) if refile else (), given.entries(target))
+        waiting = (entry for entry in entries if entry.file.problem or not target.must_wait(entry.source))
         for entry in judge.each(waiting, jobs):
             try:
                 filer.plan(entry) if dry_run else filer.file(entry)
@@ -293,7 +294,7 @@ class _Filer:
                     record.add(copy._replace(state=PLANNED))
                     self._put(entry, originals, temps[-len(originals) :], path)
                     entry.filed[folder.name] = path
-                    record.add(copy._replace(stamp=stamp_of(path)), *self._sources(entry, name))
+                    record.add(*self._sources(entry, name), copy._replace(stamp=stamp_of(path)))
                 elif temps[-1].exists() and entry.source != os.path.realpath(path):
                     entry.filed[folder.name] = path
             if entry.moves and len(entry.filed) == len(folders):
@@ -317,7 +318,7 @@ class _Filer:
             self.found.record.add(*self._sources(entry, folder))
 
     def _sources(self, entry: Entry, folder: str) -> list[Source]:
-        if entry.moves or isinstance(self.target, MaildirTarget):
+        if entry.moves or entry.source in self.target.ids:
             return []
         return [Source(entry.source, entry.place.key, entry.stable_digest, folder, entry.stamp)]
 

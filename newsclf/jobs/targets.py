@@ -61,6 +61,8 @@ class Target:
     """The digests of the files that a person has put somewhere."""
     ids: dict[str, int] = field(default_factory=dict)
     """Of the record's copies, by their real paths."""
+    watched: set[str] = field(default_factory=set)
+    """The real paths of the folders that the record follows."""
     placed: set[str] = field(default_factory=set)
     """The real paths of the copies that a person has put where they are, which no sorting moves."""
 
@@ -84,6 +86,10 @@ class Target:
         earlier = () if self.temps else self.copied.get(source, ())
         return bool(earlier and (stamp := stamp_of(source))) and any(one.stamp == stamp for one in earlier)
 
+    def must_wait(self, source: str) -> bool:
+        """Whether it came so late that it is left for the next run."""
+        return False
+
     def layout(self, labels: Sequence[str], inputs: Iterable[Path] = ()) -> dict[str, str | None]:
         """Each folder's label, as the record has them."""
         names = {UNSURE: None, UNTAGGED: "", **dict(enumerate(labels))}
@@ -94,6 +100,7 @@ class Target:
         own = [name for name in found.labels if not found.is_inbox(name)]
         self.own, self.temps, self.moved = {self.root / name for name in own}, found.temps, found.moved()
         real = {name: os.path.realpath(self.root / name) for name in found.labels}
+        self.watched = set(real.values())
         for copy in found.present():
             path = os.path.join(real[copy.folder], found.places[copy.id].below)  # noqa: PTH118
             self.ids[path] = copy.id
@@ -123,10 +130,9 @@ class MaildirTarget(Target):
     def prepare(self, layout: Iterable[str], for_learning: bool) -> None:
         """To learn, the record must know the inbox's messages before the first of them is moved."""
         root = self.root.resolve()
-        for inbox in (
-            os.path.normpath(root / name / "cur") for name in layout if name != "." and for_learning
-        ):
-            Original(inbox, root).make_folders(*(self.root / name for name in ("cur", "new", "tmp")))
+        for inbox in (root / name for name in layout if name != "." and for_learning):
+            original = Original(os.path.normpath(inbox / "cur"), root)
+            original.make_folders(*(self.root / name for name in ("cur", "new", "tmp")))
 
     def admit(self, place: Place) -> Place:
         if not isinstance(place, MessagePlace):
@@ -148,11 +154,19 @@ class MaildirTarget(Target):
         self.is_gone = {digest: digest not in present for folder, digest in found.record.had if folder == "."}
         self.copied.clear()
 
+    def must_wait(self, source: str) -> bool:
+        """Unless the record knew it in the inbox, a message left there would seem to have been taken back."""
+        return source not in self.ids and str(Path(source).parent.parent) in self.watched
+
+
+def is_maildir_target(root: Path) -> bool:
+    return is_maildir(str(root)) or (root.name.startswith(".") and is_maildir(str(root.parent)))
+
 
 def target_at(root: Path, labels: Sequence[str], has_tags: bool, only: int | None) -> Target:
     if root.exists() and not root.is_dir():
         raise NewsclfError(f"Can't sort into {root}: it is not a folder.")
-    if is_maildir(str(root)) or (root.name.startswith(".") and is_maildir(str(root.parent))):
+    if is_maildir_target(root):
         if only is None:
             raise NewsclfError(f"{root} is a Maildir. Say which label it takes, with {option('only')}.")
         return MaildirTarget(root, {only: root})

@@ -6,13 +6,14 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import partial
+from itertools import chain, groupby
 from operator import call
 
 from newsclf.core import tagging
-from newsclf.core.document import TAG_BREAK, Documents
+from newsclf.core.document import GUESSED, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, option
-from newsclf.core.notes import deferred, note
+from newsclf.core.notes import deferred, note, warn
 from newsclf.core.wording import counted
 from newsclf.readers.batching import batched
 from newsclf.readers.files import File
@@ -25,6 +26,7 @@ from newsclf.readers.folders import (
     visible_entries,
     walk,
 )
+from newsclf.readers.guesses import guessed_files
 from newsclf.readers.inputs import (
     as_archive,
     check_inputs,
@@ -36,6 +38,7 @@ from newsclf.readers.inputs import (
 )
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import Partition, join
+from newsclf.readers.record import RECORD
 from newsclf.readers.streams import describe
 
 
@@ -69,15 +72,27 @@ def labelled_partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator
     found = [_Input(*part, options) for pair in named for part in _labelled_paths(*pair)]
     _keep_most_specific(found)
     check_unused_options((file for given in found for file in given.files), options)
+    guesses = guessed_files([(given.label, given.path) for given in found])
+
+    def is_guess(file: File) -> bool:
+        return bool(guesses) and (file.label, os.path.realpath(file.archive or file.path)) in guesses
+
     for given in found:
         files = (_self_labelled if given.label is None else unpack)(given.files, options)
         files = without_special_folders(given.path, undeleted(given.path, files))
         empty = True
-        for partition in batched(files, options):
-            empty = False
-            yield partition
+        for are_guesses, some in groupby(files, is_guess):
+            for partition in batched(some, options):
+                empty = False
+                yield partial(_guessed, partition) if are_guesses and is_folder(given.path) else partition
         if empty and given.label:
             note(f"{given.path}: no documents for the label {given.label}")
+
+
+def _guessed(partition: Partition) -> Documents:
+    documents = partition()
+    documents.fields[GUESSED] = ["yes"] * len(documents)
+    return documents
 
 
 def _split(argument: str) -> tuple[str | None, str]:
@@ -101,6 +116,8 @@ def _labelled_paths(label: str | None, path: str) -> list[tuple[str | None, str]
     folders = {entry.name: entry.path for entry in entries if os.path.isdir(entry)}
     loose = [entry.name for entry in entries if entry.name not in folders]
     labels = _folder_labels(path, () if is_maildir(path) else folders, loose, "rename that folder")
+    if UNSURE_FOLDER in folders and not os.path.lexists(os.path.join(path, RECORD)):  # noqa: PTH118
+        warn(f"{path} has no record of sorting, so any guesses of a model's there pass for true labels.")
     return [(label, folders[name]) for name, label in labels.items()]
 
 

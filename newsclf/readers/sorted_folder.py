@@ -305,17 +305,3 @@ def _standing(copy: Copy) -> tuple[bool, int]:
 
 def _joined(labels: Iterable[str | None]) -> str:
     return TAG_BREAK.join(sorted(filter(None, labels)))
-
-
-def guessed_paths(root: str, labels: Mapping[str, str]) -> Callable[[str], bool]:
-    """Give a test of whether a file there is under its label only by a model's guess."""
-    record = Record(Path(root), writes=False)
-    found = SortedFolder(record, {**labels, **record.labels})
-    has_tags = record.labels.get(UNTAGGED_FOLDER) == ""
-    answers, vouched = found.answers(has_tags), set()
-    for copy in found.present():
-        label = answers[copy.document].label if copy.document in answers else None
-        own = found.label_of(copy.folder)
-        if label is not None and (own in label.split(TAG_BREAK)) and (has_tags or copy.answer == copy.folder):
-            vouched.add(os.path.realpath(found.places[copy.id].path))
-    return lambda path: os.path.realpath(path) not in vouched

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from newsclf.assessment.evaluation import Explainer
+from newsclf.assessment.measuring import no_accuracy
 from newsclf.assessment.sentences import warnings_of
 from newsclf.assessment.temporal import TemporalHoldOut
 from newsclf.core.blas import one_blas_thread
@@ -75,6 +76,9 @@ def train(
         held_out = out_of_fold.under(thresholds, budget) if out_of_fold else None
         giveaways, trained = trainer.giveaways(), scorer.result()
 
+    if unmeasured := no_accuracy(examples.documents):
+        held_out = temporal = None
+        warnings.append(unmeasured)
     about = About(
         documents=len(examples),
         labels=examples.counts,
@@ -98,6 +102,8 @@ def train(
         warnings.append(solution.warning)
     if tried := temporal.newer if temporal else held_out:
         warnings += warnings_of(tried)
+    elif budget and unmeasured:
+        warnings.append("The budget of false positives is kept to only as far as those guesses are right.")
     elif budget:
         warnings.append(f"There is too little data to promise at most {budget * 100:g}% false positives.")
     warnings += giveaway_warnings(giveaways, model.labels)
