@@ -43,7 +43,8 @@ def command(
         if len(models) == 1 and not report and (cause := no_accuracy(documents := read[ways[0]])):
             summary = {"accuracy": None, "documents": len(documents), "notes": [cause], "warnings": []}
             common.print_json(summary) if format_ == "json" else click.echo(cause)
-            return common.finish(documents.problems)
+            common.finish(documents.problems)
+            return
         for model, way in zip(models, ways, strict=True):
             with collected() as notes:
                 evaluations.append(evaluate(model, read[way], blank_label, threshold))

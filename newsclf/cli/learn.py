@@ -39,6 +39,7 @@ def command(
     from newsclf.api.saving import save
     from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
+    from newsclf.core.atomic import is_stream
     from newsclf.core.wording import counted, visible
     from newsclf.readers.record import RECORD
     from newsclf.readers.sorted_folder import is_sorted
@@ -48,6 +49,8 @@ def command(
     common.check_outputs(labelled, new_model=output)
     read_options = common.read_options(reading, model_name, output, keep_of_mail=FIELDS)
     folders = [path for path in labelled if is_sorted(path)]
+    if folders and output and is_stream(output):
+        raise click.UsageError("What is learnt from a sorted folder is saved in a file. Give -o its name.")
     saving, problems = {"force": force, "allow_less_data": allow_less_data}, {}
     if others := [path for path in labelled if path not in folders]:
         found = common.labelled(others, read_options)
@@ -67,9 +70,14 @@ def command(
                 f"Nothing is learnt from {folder}: it has the folder unsure but no record of sorting, so a "
                 "model's guesses can't be told from your labels. If you have checked them all, remove unsure."
             )
-        learnt = learn_sorted(model, folders, read_options, file=output or model_name, everything=True, jobs=None)
+        file = Path(output) if output else model_name
+        learnt = learn_sorted(
+            model, folders, read_options, file=file, everything=True, jobs=None
+        )
         model = learnt.model
         said += learnt.sentences()
-    click.echo(visible(" ".join([*said, f"The model holds {counted(len(model.corrections), 'correction')}."])))
+    click.echo(
+        visible(" ".join([*said, f"The model holds {counted(len(model.corrections), 'correction')}."]))
+    )
     warn(*shortfalls(model, model.corrections))
     common.finish(problems)

@@ -21,7 +21,9 @@ from newsclf.core.wording import visible
 @options.separator
 @options.encoding
 @options.jobs
-def command(model_name: str, inputs: tuple[str, ...], to: str, threshold: float | None, learn: bool, **how: Any) -> None:
+def command(
+    model_name: str, inputs: tuple[str, ...], to: str, threshold: float | None, learn: bool, **how: Any
+) -> None:
     """Put each file in FOLDER/LABEL/, or in FOLDER/unsure/, under its path below INPUT.
 
     Nothing is overwritten, and a file that is there already is left alone, so this is safe to run daily.

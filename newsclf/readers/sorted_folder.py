@@ -18,7 +18,6 @@ from newsclf.readers.files import File
 from newsclf.readers.folders import (
     PAGE_FOLDERS,
     UNSURE_FOLDER,
-    UNTAGGED_FOLDER,
     is_deleted,
     is_maildir,
     is_visible,
@@ -128,7 +127,7 @@ class SortedFolder:
                     answers[document] = Answer(self._tags(copies), last)
         return answers
 
-    def left_alone(self, labels: Iterable[str], before: int) -> Iterator[tuple[int, str, str, Found | None]]:
+    def filed_before(self, run: int, labels: Iterable[str]) -> Iterator[tuple[int, str, str, Found | None]]:
         """Each document that was surely filed before a run: when, under what, and where it still is, if so.
 
         A model that lacked one of today's labels could not have given it, so what it filed doesn't count.
@@ -144,7 +143,7 @@ class SortedFolder:
             last = max(copies, key=lambda copy: copy.filed)
             given = {self.label_of(copy.home) for copy in copies if copy.filed == last.filed}
             layout = self.record.layout_of(last)
-            if 0 < last.filed < before and None not in given and layout and layout.run in whole:
+            if 0 < last.filed < run and None not in given and layout and layout.run in whole:
                 there = [copy for copy in copies if copy.id in self.places]
                 is_alone = {self.label_of(copy.folder) for copy in there} == given and not there[0].original
                 yield last.filed, document, _joined(given), self.places[there[0].id] if is_alone else None
