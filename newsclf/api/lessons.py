@@ -77,7 +77,8 @@ class Lessons:
         """As the model has it today, or None if it has no such label."""
         labelling = self.model.labelling
         names = [labelling.respelt(labelling.current(name)) for name in tagging.split(label or "")]
-        return labelling.respelt(TAG_BREAK.join(names)) if label is not None and all(names) else None
+        is_known = label is not None and all(names) and (names or self.has_tags)
+        return labelling.respelt(TAG_BREAK.join(names)) if is_known else None
 
     def _label(self, key: str) -> str | None:
         return self.held[key].label if key in self.held else None
@@ -132,5 +133,7 @@ class Lessons:
         same = [lesson for lesson in [earlier, *others] if lesson and lesson.key == one.key]
         said = next((lesson.said for lesson in same if self._stands(lesson)), was)
         self.held[one.key] = one = replace(self.held.get(one.key, one), label=one.label)
-        self.given[document] = Lesson(self.name, document, one.label, one.key, one.label, one.source, was, said)
+        self.given[document] = Lesson(
+            self.name, document, one.label, one.key, one.label, one.source, was, said
+        )
         self.moves[f"{self.answers[document].copy.home or 'added'} to {shown}"] += 1

@@ -116,7 +116,9 @@ def _fitted(
     keys = {key for key in old | held if old.get(key) != held.get(key)}
     base = bare = corrections.forget(model, old)  # So that all is fitted only once.
     # Otherwise the evidence is the same but for deleted files, which are no reason to fit again.
-    has_lost_it = not model.left_alone and any(one.key in held for own in lessons for one in own.given.values())
+    has_lost_it = not model.left_alone and any(
+        one.key in held for own in lessons for one in own.given.values()
+    )
     if everything or has_lost_it or any(own.moves or own.undone for own in lessons):
         base = _with_left_alone(bare, lessons, read)
     kept = tuple(one for one in model.corrections if one.key not in keys)
@@ -128,7 +130,9 @@ def _fitted(
 
 
 def _with_left_alone(model: AnyModel, lessons: list[Lessons], read: _Reader) -> AnyModel:
-    filed = sorted((one for own in lessons for one in own.left_alone()), key=lambda one: one[:3], reverse=True)
+    filed = sorted(
+        (one for own in lessons for one in own.left_alone()), key=lambda one: one[:3], reverse=True
+    )
     digest = digest_of(sorted(f"{document} {label}\0".encode() for _, document, label, _ in filed))
     if model.left_alone and model.left_alone.digest == digest:
         return model

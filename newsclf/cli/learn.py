@@ -71,9 +71,7 @@ def command(
                 "model's guesses can't be told from your labels. If you have checked them all, remove unsure."
             )
         file = Path(output) if output else model_name
-        learnt = learn_sorted(
-            model, folders, read_options, file=file, everything=True, jobs=None
-        )
+        learnt = learn_sorted(model, folders, read_options, file=file, everything=True, jobs=None)
         model = learnt.model
         said += learnt.sentences()
     click.echo(
