@@ -56,6 +56,10 @@ class Lessons:
         lessons = (one._replace(is_saved=one.is_saved or are_saved) for one in self.given.values())
         record.add(*(one for one in lessons if one != record.lessons.get(one.document, {}).get(self.name)))
 
+    def predate_a_label(self) -> bool:
+        """Whether the model's weak evidence may be from before it had all its labels."""
+        return bool(self.given and self.folder.outdated(self.model.labels))
+
     def left_alone(self) -> Iterator[tuple[int, str, str, Found | None]]:
         """What was filed before the last move that stands, which shows that a person has looked at it."""
         moved = {one: answer.copy.moved for one, answer in self.answers.items() if answer.label is not None}

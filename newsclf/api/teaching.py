@@ -119,7 +119,7 @@ def _fitted(
     has_lost_it = not model.left_alone and any(
         one.key in held for own in lessons for one in own.given.values()
     )
-    if everything or has_lost_it or any(own.moves or own.undone for own in lessons):
+    if everything or has_lost_it or any(own.moves or own.undone or own.predate_a_label() for own in lessons):
         base = _with_left_alone(bare, lessons, read)
     kept = tuple(one for one in model.corrections if one.key not in keys)
     if new := [held[key] for key in keys & held.keys()]:
@@ -141,7 +141,7 @@ def _with_left_alone(model: AnyModel, lessons: list[Lessons], read: _Reader) -> 
     faults = documents.faults()
     documents = documents.take([row for row in range(len(documents)) if row not in faults])
     expected = model.left_alone.documents if model.left_alone else 0
-    if any(own.undone for own in lessons):  # which rightly leaves less
+    if any(own.undone or own.predate_a_label() for own in lessons):  # Either rightly leaves less.
         expected = min(expected, len(filed) - len(faults))
     if len(documents) < expected / 2:  # Most has been cleared away, so what the model has is better.
         return model

@@ -318,7 +318,8 @@ class _Filer:
             self.found.record.add(*self._sources(entry, folder))
 
     def _sources(self, entry: Entry, folder: str) -> list[Source]:
-        if entry.moves or entry.source in self.target.ids:
+        is_inside = entry.source in self.target.ids and not isinstance(self.target, MaildirTarget)
+        if entry.moves or is_inside:
             return []
         return [Source(entry.source, entry.place.key, entry.stable_digest, folder, entry.stamp)]
 

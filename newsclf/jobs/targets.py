@@ -152,7 +152,6 @@ class MaildirTarget(Target):
         super().index(found, None, False)
         present = {copy.digest for copy in found.present() if copy.folder == "."}
         self.is_gone = {digest: digest not in present for folder, digest in found.record.had if folder == "."}
-        self.copied.clear()
 
     def must_wait(self, source: str) -> bool:
         """Unless the record knew it in the inbox, a message left there would seem to have been taken back."""

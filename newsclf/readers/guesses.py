@@ -28,13 +28,13 @@ def _guesses(root: Path, inputs: list[tuple[str, Path]]) -> Iterator[tuple[str, 
     known, has_tags = dict(record.labels), record.labels.get(UNTAGGED_FOLDER) == ""
     # A folder that the record doesn't know may be one that was renamed.
     others = {folder.name: label for label, folder in inputs if folder.parent == root and "." not in known}
-    found = SortedFolder(record, others | known)
+    last_id, found = record.last_id, SortedFolder(record, others | known)
     answers, labels = found.answers(has_tags), {key(label) for label in known.values() if label is not None}
     for copy in found.present():
         own = found.label_of(copy.folder)
         said = answers[copy.document].label if copy.document in answers else None
         is_vouched = said is not None and own in said.split(TAG_BREAK)
-        is_users_own = record.is_sound and copy.folder not in known and copy.home == copy.folder
+        is_users_own = record.is_sound and copy.folder not in known and copy.id > last_id
         if own is None or is_users_own or found.is_inbox(copy.folder):
             continue
         if not (is_vouched and (has_tags or copy.answer == copy.folder)):

@@ -191,6 +191,7 @@ class Record:
         elif isinstance(line, Source):
             self.sources.append(line)
         elif isinstance(line, Layout):
+            self._last_run = max(self._last_run, line.run)
             self.labels |= line.labels
             self.layouts.append(line)
         elif isinstance(line, Start):

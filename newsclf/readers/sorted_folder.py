@@ -127,23 +127,24 @@ class SortedFolder:
                     answers[document] = Answer(self._tags(copies), last)
         return answers
 
-    def filed_before(self, run: int, labels: Iterable[str]) -> Iterator[tuple[int, str, str, Found | None]]:
-        """Each document that was surely filed before a run: when, under what, and where it still is, if so.
-
-        A model that lacked one of today's labels could not have given it, so what it filed doesn't count.
-        """
+    def outdated(self, labels: Iterable[str]) -> set[int]:
+        """The runs of the layouts that lack one of today's labels, which their model could not have given."""
         wanted = set(map(names.key, labels))
-        whole = {
+        return {
             layout.run
             for layout in self.record.layouts
-            if wanted <= {names.key(self.current(label)) for label in layout.labels.values() if label}
-            and not layout.is_one_tag
+            if layout.is_one_tag
+            or wanted - {names.key(self.current(label)) for label in layout.labels.values() if label}
         }
+
+    def filed_before(self, run: int, labels: Iterable[str]) -> Iterator[tuple[int, str, str, Found | None]]:
+        """Each document that was surely filed by then: when, under what, and where it still is, if so."""
+        outdated = self.outdated(labels)
         for document, copies in self.documents().items():
             last = max(copies, key=lambda copy: copy.filed)
             given = {self.label_of(copy.home) for copy in copies if copy.filed == last.filed}
             layout = self.record.layout_of(last)
-            if 0 < last.filed < run and None not in given and layout and layout.run in whole:
+            if 0 < last.filed < run and None not in given and layout and layout.run not in outdated:
                 there = [copy for copy in copies if copy.id in self.places]
                 is_alone = {self.label_of(copy.folder) for copy in there} == given and not there[0].original
                 yield last.filed, document, _joined(given), self.places[there[0].id] if is_alone else None
@@ -284,7 +285,8 @@ class SortedFolder:
         copy = Copy(digest, file.folder, file.key, id=record.new_id(), inode=file.inode)
         is_unvouched = not record.is_sound or (file.folder in record.others - record.labels.keys())
         self.unknown += is_unvouched and not self.is_inbox(file.folder)
-        if is_unvouched or file.is_message or _AMONG_PICTURES.search(file.key):
+        is_mail = file.is_message or is_maildir(os.path.dirname(file.path))
+        if is_unvouched or is_mail or _AMONG_PICTURES.search(file.key):
             return copy._replace(home=file.folder)
         is_label = self.label_of(file.folder) is not None
         return copy._replace(answer=file.folder, moved=record.run) if is_label else copy

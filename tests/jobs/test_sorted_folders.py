@@ -29,6 +29,7 @@ WORDS = {
     "tech": "software laptop server chip coding network robot data",
 }
 RECORD = Path("out/.newsclf-sorted")
+pytestmark = pytest.mark.filterwarnings("ignore:These figures|.* gives the label")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX names and signals")
 
 
@@ -219,14 +220,21 @@ def test_only_the_newest_files_are_evidence(monkeypatch):
 
 
 def test_files_from_before_a_label_existed_are_no_evidence():
-    labels = ["food", "ship"] * 20
-    newsclf.train([text(label, 50 + n) for n, label in enumerate(labels)], labels).save("old.model")
-    run("sort", "-m", "old.model", "in", "--to", "out")
-    write("in/tech3.txt", text("tech", 3))
-    plain()
-    drag("food/food0.txt", "tech/food0.txt")
     morning()
-    assert (taught(), evidence()) == ({"food0.txt": "tech"}, 1)
+    drag("food/food0.txt", "ship/food0.txt")
+    morning()
+    for number in range(40):
+        write(
+            f"more/{number}.txt",
+            f"{text('tech', number)} " * (number % 2) or f"Nurse hospital vaccine {number}",
+        )
+    run("start", "more", "--topic", "health=hospital,vaccine", "--add", "-o", "desk.model")
+    write("in/tech3.txt", text("tech", 3))
+    morning()
+    assert evidence() == 0
+    drag("food/food1.txt", "health/food1.txt")
+    morning()
+    assert (taught(), evidence()) == ({"food0.txt": "ship", "food1.txt": "health"}, 1)
 
 
 def test_untidy_files_teach_nothing_wrong():
@@ -253,8 +261,7 @@ def test_untidy_files_teach_nothing_wrong():
 
 
 def test_the_unsure_are_filed_again_unless_a_person_put_them_there():
-    for name in ("like", "held"):
-        write(f"in/{name}.txt", f"qqzzxx wwvvkk {name}")
+    write("in/like.txt", "Qqzzxx, wwvvkk!"), write("in/held.txt", "QQZZXX WWVVKK")
     morning()
     drag("unsure/held.txt", "food/held.txt")
     plain()
@@ -488,9 +495,7 @@ def test_a_junk_folder(mail_model, how):
     Path("Maildir/.Junk/new/s2").unlink()
     sort(), sort()
     assert taught() == {"missed:2,S": "spam", "rescued:2,S": "ham"}
-    assert tree("Maildir/.Junk") == {"cur/missed:2,S", "new/filtered", "cur/s1:2,S"} | (
-        set() if how else {"new/s2"}
-    )
+    assert tree("Maildir/.Junk") == {"cur/missed:2,S", "new/filtered", "cur/s1:2,S"}
     move(".Junk/cur/missed:2,S", "cur/back:2,S")
     run("learn", "-m", "desk.model", "Maildir/.Junk")
     assert taught() == {"rescued:2,S": "ham"}
@@ -542,7 +547,7 @@ def fault():
 @pytest.mark.parametrize("error", [Killed, OSError])
 @pytest.mark.parametrize("how", [[], ["--move"]])
 def test_a_morning_may_stop_at_any_step(fault, error, how, tmp_path):
-    write("in/like.txt", "qqzzxx wwvvkk like")
+    write("in/like.txt", "Qqzzxx, wwvvkk!")
     morning(*how)
     drag("food/food1.txt", "tech/food1.txt")
     drag("food/food2.txt", "tech/food2.txt")
