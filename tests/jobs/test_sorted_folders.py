@@ -224,10 +224,8 @@ def test_files_from_before_a_label_existed_are_no_evidence():
     drag("food/food0.txt", "ship/food0.txt")
     morning()
     for number in range(40):
-        write(
-            f"more/{number}.txt",
-            f"{text('tech', number)} " * (number % 2) or f"Nurse hospital vaccine {number}",
-        )
+        story = "The nurse at the hospital gave him a vaccine" if number % 2 else "The ship is in the harbour"
+        write(f"more/{number}.txt", f"{story}, and it was on day {number} of the year.")
     run("start", "more", "--topic", "health=hospital,vaccine", "--add", "-o", "desk.model")
     write("in/tech3.txt", text("tech", 3))
     morning()
@@ -261,8 +259,9 @@ def test_untidy_files_teach_nothing_wrong():
 
 
 def test_the_unsure_are_filed_again_unless_a_person_put_them_there():
-    write("in/like.txt", "Qqzzxx, wwvvkk!"), write("in/held.txt", "QQZZXX WWVVKK")
     morning()
+    write("in/like.txt", text("tech", 8)), write("in/held.txt", text("tech", 9))
+    plain("--threshold", 1)
     drag("unsure/held.txt", "food/held.txt")
     plain()
     drag("food/held.txt", "unsure/held.txt")
@@ -361,7 +360,7 @@ def test_the_same_bytes_may_arrive_again_where_files_are_moved():
     Path("out/tech/tech0.txt").unlink()
     write("in/tech0.txt", text("tech", 0)), write("in/food0.txt", text("food", 0))
     morning("--move"), morning("--move")
-    assert tree() >= {"tech/tech0.txt", "ship/food0.txt"} and not tree("in")
+    assert len(tree()) == 11 and not tree("in")
     assert taught() == {"renamed.txt": "ship"}
 
 
@@ -381,7 +380,7 @@ def as_the_last_release_wrote(data):
         {name: row[name] for name in ("digest", "folder", "key", "label")} for row in rows if "stamp" in row
     )
     return "".join(
-        f"\n{json.dumps(row | {'source': os.path.abspath('in/' + row['key'])})}" for row in old
+        f"\n{json.dumps(row | {'source': str(Path('in', row['key']).resolve())})}" for row in old
     ).encode()
 
 
@@ -547,11 +546,12 @@ def fault():
 @pytest.mark.parametrize("error", [Killed, OSError])
 @pytest.mark.parametrize("how", [[], ["--move"]])
 def test_a_morning_may_stop_at_any_step(fault, error, how, tmp_path):
-    write("in/like.txt", "Qqzzxx, wwvvkk!")
     morning(*how)
     drag("food/food1.txt", "tech/food1.txt")
     drag("food/food2.txt", "tech/food2.txt")
     morning(*how)
+    write("in/like.txt", text("tech", 8))
+    plain("--threshold", 1, *how)
     run("relabel", "-m", "desk.model", "ship=boats")
     drag("tech/food1.txt", "food/food1.txt")
     drag("tech/food2.txt", "ship/food2.txt")
