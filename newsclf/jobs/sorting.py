@@ -22,10 +22,12 @@ from newsclf.model.results import Results
 from newsclf.numeric.outputs import MULTILABEL
 from newsclf.readers import ReadOptions, join
 from newsclf.readers.batching import file_partitions
+from newsclf.readers.folders import UNSURE_FOLDER
 from newsclf.readers.partition import PARTITION_BYTES
-from newsclf.readers.places import place_of, stamp_of
-from newsclf.readers.record import PLANNED, VOID, Copy, Layout, Record, Source
+from newsclf.readers.places import digest_of, place_of, stamp_of
+from newsclf.readers.record import PLANNED, VOID, Copy, Layout, Record, Refiling, Source
 from newsclf.readers.sorted_folder import SortedFolder, has_server_stamp
+from newsclf.storage.modelfile import encode
 
 _FILES_AT_ONCE = 200
 
@@ -92,7 +94,8 @@ def sort(
         may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in given.roots))
         target.index(found, judge.tag, may_guess)
         filer = _Filer(target, found, model.labels, only_at)
-        entries = chain(_unsure(target, given) if refile else (), given.entries(target))
+        refiling = _due_refiling(found, model, only) if refile else None
+        entries = chain(_unsure(target, given) if refiling else (), given.entries(target))
         waiting = (entry for entry in entries if entry.file.problem or not target.must_wait(entry.source))
         for entry in judge.each(waiting, jobs):
             try:
@@ -103,8 +106,11 @@ def sort(
             kept += bool(move and entry.filed and not (entry.moves or entry.file.archive))
             if entry.problem:
                 note(f"{entry.file.path}: {entry.problem}")
+                refiling = None if entry.was_unsure else refiling
             if entry.filed or entry.problem or not entry.was_unsure:
                 yield entry
+        if refiling:
+            record.add(refiling)
         if not dry_run:
             _remove([temp for temps in target.temps.values() for temp in temps])
     if kept:
@@ -122,6 +128,13 @@ def surveyed(root: Path, labels: dict[str, str | None], model: LinearModel, writ
             "there may be a person's or a model's, and are not learnt. What you move from now on counts."
         )
     return found
+
+
+def _due_refiling(found: SortedFolder, model: LinearModel, only: str | None) -> Refiling | None:
+    """None if this very model has seen all the unsure."""
+    last, digest = found.record.refiling, digest_of([encode(model), repr(only).encode()])
+    has_new = any(copy.folder == UNSURE_FOLDER and copy.filed > last.run for copy in found.present())
+    return Refiling(found.record.run, digest) if has_new or digest != last.model else None
 
 
 def _unsure(target: Target, given: Inputs) -> Iterator[Entry]:

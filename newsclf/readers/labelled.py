@@ -78,13 +78,15 @@ def labelled_partitions(inputs: Sequence[str], options: ReadOptions) -> Iterator
         return bool(guesses) and (file.label, os.path.realpath(file.archive or file.path)) in guesses
 
     for given in found:
-        files = (_self_labelled if given.label is None else unpack)(given.files, options)
+        has_labels = given.label is None
+        files = _self_labelled(given.files, options, guesses) if has_labels else unpack(given.files, options)
         files = without_special_folders(given.path, undeleted(given.path, files))
         empty = True
         for are_guesses, some in groupby(files, is_guess):
             for partition in batched(some, options):
                 empty = False
-                yield partial(_guessed, partition) if are_guesses and is_folder(given.path) else partition
+                is_outright = not (has_labels or is_folder(given.path))
+                yield partial(_guessed, partition) if are_guesses and not is_outright else partition
         if empty and given.label:
             note(f"{given.path}: no documents for the label {given.label}")
 
@@ -164,7 +166,7 @@ def _place(file: File, root: str) -> tuple[Identity, int]:
         return (0, file.path), depth
 
 
-def _self_labelled(files: list[File], options: ReadOptions) -> Iterator[File]:
+def _self_labelled(files: list[File], options: ReadOptions, guesses: set[tuple[str, str]]) -> Iterator[File]:
     """A table, or an archive that holds one table or a folder for each label."""
     if not (files and as_archive(files[0], options)):
         yield from files
@@ -183,6 +185,8 @@ def _self_labelled(files: list[File], options: ReadOptions) -> Iterator[File]:
     loose = ["/".join(parts) for parts in paths if len(parts) <= depth + 1]
     remedy = f"name its encoding with {option('encoding')}"
     labels = _folder_labels(file.path, () if folders >= {"cur", "new"} else folders, loose, remedy)
+    if UNSURE_FOLDER in folders:  # It was sorted, and no record can vouch for a file in an archive.
+        guesses.update((label, os.path.realpath(file.path)) for label in labels.values())
     for member, parts in zip(unpack([file], options), paths, strict=False):
         if len(parts) > depth + 1 and parts[depth] in labels:
             yield member._replace(label=labels[parts[depth]])

@@ -80,6 +80,14 @@ class Start(NamedTuple):
     was_emptied: bool = False
 
 
+class Refiling(NamedTuple):
+    """All the unsure were judged again, so the same model needn't read them once more."""
+
+    run: int
+    model: str
+    """Its digest."""
+
+
 class Lesson(NamedTuple):
     """What one model was taught of one document."""
 
@@ -99,8 +107,8 @@ class Lesson(NamedTuple):
     is_saved: bool = False
 
 
-Line = Copy | Source | Layout | Start | Lesson
-_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Source, Layout, Start, Lesson)}
+Line = Copy | Source | Layout | Start | Refiling | Lesson
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Source, Layout, Start, Refiling, Lesson)}
 
 
 class Record:
@@ -117,6 +125,7 @@ class Record:
         self.others: set[str] = set()
         self.had: set[tuple[str, str]] = set()
         """Each folder with each digest that it has ever held."""
+        self.refiling = Refiling(0, "")
         self.last_id = self._last_run = 0
         try:
             with open(self.path, "rb", opener=private_opener) as stream:
@@ -197,6 +206,8 @@ class Record:
         elif isinstance(line, Start):
             self.others.update(line.others)
             self.sources = [] if line.was_emptied else self.sources
+        elif isinstance(line, Refiling):
+            self._last_run, self.refiling = max(self._last_run, line.run), line
         else:
             self.lessons.setdefault(line.document, {}).pop(line.model, None)
             self.lessons[line.document][line.model] = line

@@ -228,11 +228,12 @@ def test_files_from_before_a_label_existed_are_no_evidence():
         write(f"more/{number}.txt", f"{story}, and it was on day {number} of the year.")
     run("start", "more", "--topic", "health=hospital,vaccine", "--add", "-o", "desk.model")
     write("in/tech3.txt", text("tech", 3))
-    morning()
+    morning("--threshold", 0)
     assert evidence() == 0
     drag("food/food1.txt", "health/food1.txt")
     morning()
-    assert (taught(), evidence()) == ({"food0.txt": "ship", "food1.txt": "health"}, 1)
+    assert taught() == {"food0.txt": "ship", "food1.txt": "health"}
+    assert evidence() == 1
 
 
 def test_untidy_files_teach_nothing_wrong():
@@ -273,6 +274,14 @@ def test_the_unsure_are_filed_again_unless_a_person_put_them_there():
     before = state()
     morning()
     assert (state(), taught()) == (before, {"odd.txt": "tech"})
+
+
+def test_an_idle_morning_reads_no_file(monkeypatch):
+    morning()
+    drag("food/food0.txt", "ship/food0.txt")
+    morning()
+    monkeypatch.setattr("newsclf.readers.streams.io.FileIO", None)
+    assert "there already (10)" in morning().stderr
 
 
 def test_the_threshold_is_used_but_not_saved():
@@ -412,6 +421,8 @@ def test_a_copy_without_the_record_teaches_nothing():
     Path("in/odd.txt").unlink()
     plain()
     shutil.copytree("out", "elsewhere", ignore=shutil.ignore_patterns(".*"))
+    write("out/unsure/odd.txt", "qqzzxx")
+    run("learn", "-m", "desk.model", shutil.make_archive("packed", "zip", "out"), status=1)
     assert "Nothing is learnt from elsewhere" in run("learn", "-m", "desk.model", "elsewhere").stderr
     assert taught() == {}
 
