@@ -92,6 +92,8 @@ class SortedFolder:
         """Where each copy is that is still there."""
         self.unknown = 0
         """How many files may be a person's or a model's, as the record was lost or damaged."""
+        self._unchanged: set[str] = set()
+        """The folders that still hold a file that they held before."""
         self._survey()
 
     def label_of(self, folder: str) -> str | None:
@@ -193,6 +195,7 @@ class SortedFolder:
         for file in self.files:
             if file.stamp and (same := unseen.get(file[:3])):
                 self.places[same.pop().id] = file
+                self._unchanged.add(file.folder)
             else:
                 arrivals.append(file)
         lines = self._matched(arrivals) if arrivals else {}
@@ -219,8 +222,10 @@ class SortedFolder:
                 by_key[copy.key].append(copy)
 
         def is_at_rest(file: Found) -> bool:
-            return any(copy.folder == file.folder for copy in by_digest.get(digests[file], ()))
+            same = by_digest.get(digests[file], ())
+            return any(copy.folder == file.folder and copy.state != GONE for copy in same)
 
+        self._unchanged.update(file.folder for file in arrivals if is_at_rest(file))
         for file in sorted(arrivals, key=is_at_rest, reverse=True):
             digest = digests[file]
             known = by_digest.get(digest, []) if digest else []
@@ -271,13 +276,19 @@ class SortedFolder:
             return copy._replace(
                 home=new if was.home == old else was.home, answer=new if was.answer == old else was.answer
             )
-        if file.inode and file.inode == was.inode:  # It was the folder that moved.
+        if self._is_renamed(was, file):
             return copy
         if was.home and label == self.label_of(was.home):
             return copy._replace(answer="", moved=self.record.run)
         if label is None or (_AMONG_PICTURES.search(file.key) and not was.filed):
             return copy
         return copy._replace(answer=new, moved=self.record.run)
+
+    def _is_renamed(self, was: Copy, file: Found) -> bool:
+        """Whether it was the folder that moved. Inodes tell, unless the whole target has been copied since."""
+        if was.state == THERE and self.label_of(was.folder) and not os.path.isdir(self._path(was.folder)):
+            return file.folder not in self._unchanged
+        return 0 < file.inode == was.inode and file.folder not in self._unchanged
 
     def _first_seen(self, file: Found, digest: str) -> Copy:
         """A message may have been put there by a filter, and a page may have left its pictures behind."""

@@ -227,8 +227,8 @@ def test_files_from_before_a_label_existed_are_no_evidence():
         story = "The nurse at the hospital gave him a vaccine" if number % 2 else "The ship is in the harbour"
         write(f"more/{number}.txt", f"{story}, and it was on day {number} of the year.")
     run("start", "more", "--topic", "health=hospital,vaccine", "--add", "-o", "desk.model")
-    write("in/tech3.txt", text("tech", 3))
-    morning("--threshold", 0)
+    write("in/ship3.txt", text("ship", 3))
+    morning()
     assert evidence() == 0
     drag("food/food1.txt", "health/food1.txt")
     morning()
@@ -335,9 +335,12 @@ def test_with_tags_each_copy_stands_for_a_tag(models):
     assert set(taught()) == {"food1.txt", "both1.txt"}
 
 
+@pytest.mark.parametrize("is_restored", [False, True])
 @pytest.mark.parametrize("name", ["Recipes", "tech"])
-def test_a_renamed_folder_is_neither_filled_again_nor_learnt(name):
+def test_a_renamed_folder_is_neither_filled_again_nor_learnt(name, is_restored):
     plain()
+    if is_restored:
+        shutil.copytree(Path("out").rename("backup"), "out")
     shutil.rmtree("out/tech")
     Path("out/food").rename(f"out/{name}")
     files = tree()
