@@ -285,7 +285,7 @@ class SortedFolder:
         return copy._replace(answer=new, moved=self.record.run)
 
     def _is_renamed(self, was: Copy, file: Found) -> bool:
-        """Whether it was the folder that moved. Inodes tell, unless the whole target has been copied since."""
+        """Whether it was the folder that moved. Inodes tell, unless the target has been copied since."""
         if was.state == THERE and self.label_of(was.folder) and not os.path.isdir(self._path(was.folder)):
             return file.folder not in self._unchanged
         return 0 < file.inode == was.inode and file.folder not in self._unchanged
