@@ -47,7 +47,9 @@ def command(
         from newsclf.api.teaching import learn_sorted
         from newsclf.training.corrections import shortfalls
 
-        check_inputs(inputs, read_options)
+        check_inputs(inputs, read_options)  # A slip must stop it before the model changes.
+        if how["only"] is not None:
+            model.labelling.find(how["only"])
         dry_run, jobs = how["dry_run"], how["jobs"]
         learnt = learn_sorted(model, [to], read_options, file=model_name, dry_run=dry_run, jobs=jobs)
         note(*learnt.sentences(dry_run))

@@ -122,10 +122,12 @@ def surveyed(root: Path, labels: dict[str, str | None], model: LinearModel, writ
     record = Record(root, writes)
     state = "a damaged record" if record.path.exists() else "no record"
     found = SortedFolder(record, labels, model.labelling.current)
-    if found.unknown or record.is_old:
+    if record.is_old:
+        note(f"{root} had an older release's record, so files that were added there are not learnt.")
+    elif found.unknown:
         note(
-            f"{root} had {'the record of an older release' if record.is_old else state}, so files that are "
-            "there may be a person's or a model's, and are not learnt. What you move from now on counts."
+            f"{root} had {state}, so its files may be a person's or a model's, and are not learnt. "
+            "What you move from now on counts."
         )
     return found
 

@@ -117,9 +117,11 @@ def _labelled_paths(label: str | None, path: str) -> list[tuple[str | None, str]
         raise NewsclfError(f"{path}: {describe(error)}") from error
     folders = {entry.name: entry.path for entry in entries if os.path.isdir(entry)}
     loose = [entry.name for entry in entries if entry.name not in folders]
-    labels = _folder_labels(path, () if is_maildir(path) else folders, loose, "rename that folder")
     if UNSURE_FOLDER in folders and not os.path.lexists(os.path.join(path, RECORD)):  # noqa: PTH118
         warn(f"{path} has no record of sorting, so any guesses of a model's there pass for true labels.")
+    if UNSURE_FOLDER in folders and not any(walk(folders[UNSURE_FOLDER], ())):
+        del folders[UNSURE_FOLDER]
+    labels = _folder_labels(path, () if is_maildir(path) else folders, loose, "rename that folder")
     return [(label, folders[name]) for name, label in labels.items()]
 
 
