@@ -77,7 +77,8 @@ def answering(model: newsclf.Model, pool: Labelled, answers: int) -> Iterator[ne
         ranks[rows] = priorities(model, model.judge(Documents([pool.texts[place] for place in rows])))
         asked = int(ranks.argmin())
         ranks[asked] = np.inf
-        yield (model := model.learn([pool.texts[asked]], [pool.labels[asked]]))
+        answer = newsclf.Document("page", pool.texts[asked], str(pool.labels[asked]), fields={"asked": "yes"})
+        yield (model := model.learn([answer]))
 
 
 def from_names(corpora: Path) -> None:

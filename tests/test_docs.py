@@ -19,6 +19,7 @@ PAGES = [
         for name in (
             "classifying",
             "sorting",
+            "labels",
             "training",
             "tags",
             "evaluating",

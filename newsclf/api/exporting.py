@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from newsclf.core.atomic import Location
-from newsclf.core.document import EXCLUDES, TAG_BREAK
+from newsclf.core.document import ASKED, EXCLUDES, TAG_BREAK
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import deferred, muted
 from newsclf.core.outputs import EXPORT
@@ -31,6 +31,7 @@ def exported(model: LinearModel, format_: str = "jsonl") -> bytes:
     columns["digest"] = [digest_cell(one.digest, one.text) for one in model.corrections]
     meant = (one.excludes or model.labelling.excluded_by(one.label) for one in model.corrections)
     columns[EXCLUDES] = list(map(TAG_BREAK.join, meant))
+    columns[ASKED] = ["yes" * one.asked for one in model.corrections]
     names = [
         *EXPORTED[:4],
         *(name for name in EXPORTED[4:] if any(columns["marks" if name == "date" else name])),

@@ -133,6 +133,7 @@ class Model(LinearModel):
         move: bool = False,
         only: str | None = None,
         dry_run: bool = False,
+        refile: bool = False,
     ) -> dict[str, list[Path]]:
         """Put each file in `to`/LABEL or `to`/unsure, never overwriting, and give where each new one went.
 
@@ -141,13 +142,16 @@ class Model(LinearModel):
             move: Move the files, where the default is to copy them.
             only: File just those that surely have this label.
             dry_run: Change nothing.
+            refile: First judge again what is in `to`/unsure.
         """
         from newsclf.jobs.sorting import sort
         from newsclf.readers import ReadOptions
 
         paths, folder = [os.fspath(path) for path in inputs], os.fspath(to)
         # One job: a program's own process may not be safe to fork.
-        entries = sort(self, paths, folder, ReadOptions(), move=move, only=only, dry_run=dry_run, jobs=1)
+        entries = sort(
+            self, paths, folder, ReadOptions(), move=move, only=only, dry_run=dry_run, jobs=1, refile=refile
+        )
         with deferred():
             return {entry.file.path: list(entry.filed.values()) for entry in entries if entry.filed}
 
@@ -180,6 +184,19 @@ class Model(LinearModel):
         correcting.note_consequences(self, learnt)
         warn(*corrections.shortfalls(learnt, learnt.corrections))
         return replace(learnt, _overruled=self._overruled.union(learnt.identities.keys(documents)))
+
+    def learn_sorted(self, *folders: Location) -> Self:
+        """Give a new model that has learnt from the files moved, added or left alone in targets of `sort`."""
+        from newsclf.api.teaching import learn_sorted
+        from newsclf.readers import ReadOptions
+        from newsclf.readers.record import RECORD
+
+        if lost := [folder for folder in folders if not Path(folder, RECORD).exists()]:
+            raise NewsclfError(f"{lost[0]} has no record of sorting, so nothing can be learnt from it.")
+        with deferred():
+            learnt = learn_sorted(self, list(map(os.fspath, folders)), ReadOptions(), everything=True)
+        warn(*corrections.shortfalls(learnt.model, learnt.model.corrections))
+        return replace(learnt.model, _overruled=self._overruled | learnt.keys)
 
     def forget(self, texts: Texts = (), *, id: str | Collection[str] = (), all: bool = False) -> Self:
         """Give a new model that is exactly as if it had never learnt some corrections.

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from newsclf.core.document import EXCLUDES, GUESSED, TAG_BREAK, Documents
+from newsclf.core.document import ASKED, EXCLUDES, GUESSED, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.privacy import PUBLIC, Privacy
+from newsclf.core.sheets import ROW
 from newsclf.core.wording import counted, listed
 from newsclf.model.correction import Correction
 
@@ -71,6 +72,7 @@ def examples_of(texts: Texts, labels: GivenLabels | None) -> Documents:
     if labels is not None:
         read = documents.labels
         documents.labels, documents.label_guess = labels_of(labels), ()
+        documents.fields.pop(ROW, None)
         for row in documents.guessed():  # Another label than the guess is the program's own.
             if documents.labels[row : row + 1] != [read[row]]:
                 documents.fields[GUESSED][row] = ""
@@ -182,7 +184,7 @@ def _documents(items: list[Any], header: list[str]) -> Documents:
 
 def _document(item: object) -> Document:
     if isinstance(item, Correction):
-        fields = {"date": item.date, EXCLUDES: TAG_BREAK.join(item.excludes)}
+        fields = {"date": item.date, EXCLUDES: TAG_BREAK.join(item.excludes), ASKED: "yes" * item.asked}
         own = Document(item.source, item.text, item.label, marks=item.marks, fields=fields)
         return replace(own, digest=(item.digest, item.text), privacy=item.privacy)
     return item if isinstance(item, Document) else Document("text", _text(item))

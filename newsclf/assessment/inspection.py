@@ -26,6 +26,7 @@ def describe(model: LinearModel) -> dict[str, Any]:
             {"id": one.id, "source": one.source, "label": one.label, "text": excerpt(one.text, _FIRST_WORDS)}
             for one in model.corrections
         ],
+        "left_alone": model.left_alone.documents if model.left_alone else 0,
         **model.scorer.describe(scored, model.labels),
     }
 

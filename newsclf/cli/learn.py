@@ -47,7 +47,7 @@ def command(
     from newsclf.training.corrections import shortfalls
 
     common.check_outputs(labelled, new_model=output)
-    read_options = common.read_options(reading, model_name, output, keep_of_mail=FIELDS)
+    read_options = common.read_options(reading, model_name, output, keep_of_mail=FIELDS, answers_only=True)
     folders = [path for path in labelled if is_sorted(path)]
     if folders and output and is_stream(output):
         raise click.UsageError("What is learnt from a sorted folder is saved in a file. Give -o its name.")

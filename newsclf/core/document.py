@@ -13,8 +13,8 @@ MAX_CHARACTERS = 10_000_000
 TAG_BREAK = "\n"
 """What stands between the labels of a record that has several."""
 
-WHOLE_PAGE, EXCLUDES = "whole_page", "excludes"
-"""Fields for corrections: all that a page shows, and what the label `other` meant."""
+WHOLE_PAGE, EXCLUDES, ASKED = "whole_page", "excludes", "asked"
+"""Fields for corrections: all that a page shows, what `other` meant, and whether the model chose it."""
 
 GUESSED = "guessed"
 """A field that is filled where a record's label is only a model's guess, which nobody has changed."""

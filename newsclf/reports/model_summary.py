@@ -41,6 +41,8 @@ def _facts(model: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Labels", listed(model["labels"])
         yield "Learnt from", "the words of its topics, and documents with no labels"
         yield "Accuracy", "not measured: that takes labelled examples, and newsclf evaluate"
+    if left_alone := model["left_alone"]:
+        yield "Weak evidence", f"{counted(left_alone, 'sorted file')} that you left alone"
     for label, words in model["topics"].items():
         yield f"Words for {label}", ", ".join(words)
     settings, ascent = model["settings"], model["ascent"]

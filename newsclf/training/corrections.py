@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from newsclf.core.document import EXCLUDES, TAG_BREAK, Documents
+from newsclf.core.document import ASKED, EXCLUDES, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels, Tags, key
 from newsclf.core.wording import counted, listed
@@ -36,14 +36,12 @@ def learn(model: AnyModel, documents: Documents) -> AnyModel:
         if given.setdefault(one.key, answer) != answer:
             both = f"{_shown(given[one.key])} and {_shown(answer)}"
             raise NewsclfError(f"{one.source or 'A document'} is given as both {both}.")
-    labelled = zip(found, documents.labels, documents.fields.get(EXCLUDES) or [""] * len(found), strict=True)
-    return adopt(
-        model,
-        [
-            replace(one, label=label, excludes=tuple(map(labelling.current, _names(own))))
-            for one, label, own in labelled
-        ],
-    )
+    fields = (documents.fields.get(name) or [""] * len(found) for name in (EXCLUDES, ASKED))
+    answered = [
+        replace(one, label=label, excludes=tuple(map(labelling.current, _names(excludes))), asked=bool(asked))
+        for one, label, excludes, asked in zip(found, documents.labels, *fields, strict=True)
+    ]
+    return adopt(model, answered)
 
 
 def carry_over(model: AnyModel, old: LinearModel, corrections: Sequence[Correction]) -> AnyModel:

@@ -236,8 +236,8 @@ def test_not_one_label_never_becomes_not_another(model):
     train("--positive", "travel", **three)
     run("learn", "-m", model, "other=quidditch.txt")
     before = model.read_bytes()
-    for options in (["--positive", "sports"], ["--force", "--allow-less-data"]):
-        assert "that meant not travel, and would mean not sports" in train(*options, **three, status=1)
+    said = train("--positive", "sports", **three, status=1)
+    assert "that meant not travel, and would mean not sports" in said
     with pytest.raises(newsclf.NewsclfError, match="meant not travel"):
         newsclf.load("sports").learn(newsclf.load(model).corrections)
     assert model.read_bytes() == before

@@ -182,9 +182,13 @@ def test_answers_teach_a_tiny_model_nearly_as_training_would():
     assert accuracy(tiny.learn(TEXTS[100:160], LABELS[100:160])) > accuracy(trained) - 0.03
 
 
+def asked(text, label):
+    return newsclf.Document("page", text, label, fields={"asked": "yes"})
+
+
 def test_an_answer_reaches_similar_texts_and_counts_less_on_more_data(started, sports_model):
     def moves(model):
-        taught = model.learn(["Violinist and pianist perform a sonata"], ["sports"])
+        taught = model.learn([asked("Violinist and pianist perform a sonata", "sports")])
         texts = Documents(["Orchestra rehearses symphony", RATES])
         return (taught.judge(texts).scores - model.judge(texts).scores)[:, 0]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from zlib import crc32
 
-from newsclf.core.document import EXCLUDES, Documents
+from newsclf.core.document import ASKED, EXCLUDES, Documents
 from newsclf.core.notes import note
 from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, GUESS
 from newsclf.readers.files import OpenFile
@@ -20,7 +20,7 @@ from newsclf.readers.tables.label_columns import guess_labels, label_reader, nam
 
 SAMPLE_CELLS = 400_000
 
-EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES)
+EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES, ASKED)
 """The columns of a model's exported corrections. Those after `id` are there if any correction has one."""
 
 _SAMPLE_LINES = 20

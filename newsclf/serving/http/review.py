@@ -83,7 +83,11 @@ class Review:
         return in_order(answer.label, self._live.latest) if answer else None
 
     def answer(self, key: str, label: str | None, was: str | None, guess: str | None) -> None:
-        self._change(self.document(key), label, was, None if key in self._journal.again else guess)
+        """`guess` is None for a document that the user looked up."""
+        document = self.document(key)
+        if was is None and label is not None:
+            document = replace(document, asked=guess is not None)
+        self._change(document, label, was, None if key in self._journal.again else guess)
 
     def teach(self, document: Correction, label: str, was: str | None) -> None:
         self._change(self.answers.document(document.key) or document, label, was, None)
