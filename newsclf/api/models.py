@@ -194,7 +194,7 @@ class Model(LinearModel):
         if lost := [folder for folder in folders if not Path(folder, RECORD).exists()]:
             raise NewsclfError(f"{lost[0]} has no record of sorting, so nothing can be learnt from it.")
         with deferred():
-            learnt = learn_sorted(self, list(map(os.fspath, folders)), ReadOptions(), everything=True)
+            learnt = learn_sorted(self, [os.fspath(one) for one in folders], ReadOptions(), everything=True)
         warn(*corrections.shortfalls(learnt.model, learnt.model.corrections))
         return replace(learnt.model, _overruled=self._overruled | learnt.keys)
 
