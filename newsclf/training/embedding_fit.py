@@ -17,6 +17,7 @@ from newsclf.training.corrected import Corrected
 _EMBEDDING_VARIANCE, _BIAS_VARIANCE = 10.0, 5.0
 _OF_A_SOFTMAX = 0.2  # its topics hold each other in place, so it has less to gain by moving
 _EXAMPLES_THAT_HALVE_IT = 30
+_WEIGHT_IF_ASKED = 3.5  # such answers are near the boundary, where each says little
 _FAVOUR = 1.2
 _MAX_PULL, _STRAY_PULL = 1.2, 0.05
 _MAX_IMBALANCE = 10
@@ -48,7 +49,7 @@ def fit_embeddings(model: LinearModel, corrected: Corrected) -> tuple[Floats, Fl
 
     # What the model asked about is a fair sample. The rest is judged by what that alone would teach.
     chosen = np.array([not one.asked for one in model.corrections])
-    weights = 1.0 - chosen
+    weights = _WEIGHT_IF_ASKED * ~chosen
     fitted = fit(weights)
     if chosen.any():
         scores = (corrected.scores + features.times(fitted))[chosen]

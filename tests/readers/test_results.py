@@ -164,6 +164,8 @@ def test_with_no_guess_the_model_that_wrote_it_knows_and_another_takes_only_the_
     rows[1]["label"] = "ship"
     learn(rows)
     assert "1 already known" in learn(rows)
+    asked = newsclf.Document("page", STORIES[1], "ship", fields={"asked": "yes"})  # which moves every score
+    newsclf.load("m").forget(all=True).learn([asked]).save("m")
     rows[2]["label"], rows[0][ANSWER] = "oil", "oil"
     assert "can't be told from a guess" in learn(rows)
     assert learnt() == {STORIES[1]: "ship", STORIES[0]: "oil"}
