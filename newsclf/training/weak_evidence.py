@@ -17,7 +17,7 @@ from newsclf.model.left_alone import LeftAlone
 from newsclf.model.linear import LinearModel
 from newsclf.terms import matching
 from newsclf.terms.tokenizer import batches
-from newsclf.training.corrected import Corrected
+from newsclf.training.correction_set import CorrectionSet
 from newsclf.training.text.design import binarized
 from newsclf.training.text.training_set import log_count_ratios
 
@@ -69,7 +69,7 @@ def carried_over(left: LeftAlone, old: LinearModel, new: LinearModel) -> LeftAlo
     return replace(left, terms=terms, df=np.hstack([np.minimum(left.df[:, :-1] @ becomes, total), total]))
 
 
-def fit(model: LinearModel, left: LeftAlone, corrected: Corrected) -> Generative:
+def fit(model: LinearModel, left: LeftAlone, corrected: CorrectionSet) -> Generative:
     own = corrected.ids_of_trained(left.terms)
     terms = np.union1d(own, corrected.terms)
     df = np.zeros((len(terms), left.df.shape[1]))
@@ -91,7 +91,7 @@ def fit(model: LinearModel, left: LeftAlone, corrected: Corrected) -> Generative
     )
 
 
-def trust(model: LinearModel, left: LeftAlone, corrected: Corrected) -> Floats:
+def trust(model: LinearModel, left: LeftAlone, corrected: CorrectionSet) -> Floats:
     """Say, for each score, how far the generative model takes the trained one's place, from 0 to 1.
 
     Guesses add nothing by themselves, so that grows with the corrections. But if all of those have one label,

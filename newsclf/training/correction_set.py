@@ -15,7 +15,7 @@ from newsclf.terms.vocabulary import Vocabulary
 _COMMON_TERMS = 20_000
 
 
-class Corrected:
+class CorrectionSet:
     """Terms are numbered as `scorer` has them, which also knows the lexicon's commonest."""
 
     def __init__(self, model: LinearModel) -> None:
