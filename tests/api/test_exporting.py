@@ -60,6 +60,19 @@ def test_any_one_text_is_the_same_document_again(tmp_path_factory, signed, text,
     assert [(one.id, one.label) for one in again.corrections] == [(model.corrections[0].id, "-1")]
 
 
+@pytest.mark.parametrize("form", FORMATS)
+def test_the_pages_answers_teach_the_same_from_an_export(signed, form):
+    asked = newsclf.Document("page", "a late penalty", "+1", fields={"asked": "yes"})
+    taught = signed.learn([asked, newsclf.Document("mine", "interest rates", "-1")])
+    taught.export(f"labels.{form}")
+    again = signed.learn(newsclf.read(f"labels.{form}", labelled=True))
+    assert {one.text: one.asked for one in again.corrections} == {
+        "a late penalty": True,
+        "interest rates": False,
+    }
+    assert again.classify("a free kick") == taught.classify("a free kick")
+
+
 def test_no_cell_is_a_formula(signed):
     model = signed.learn(AWKWARD, ["-1"] * len(AWKWARD))
     model.export("labels.csv")

@@ -117,6 +117,16 @@ def test_the_queue_holds_all_the_input_once_and_its_counts_survive_a_restart(mod
         assert tab.counts() == "3 labelled, 0 skipped, 1,498 left"
 
 
+def test_only_the_queues_own_questions_count_as_a_fair_sample(model, inbox):
+    with tab_on(model, *inbox(GOALS[:5])) as tab:
+        tab.answer(tab.ask("next")["document"], "sports")
+        tab.ask("teach", text=CHESS, label="sports")
+    assert {one.text == CHESS: one.asked for one in newsclf.load(model).corrections} == {
+        True: False,
+        False: True,
+    }
+
+
 def test_the_next_document_does_not_wait_for_the_save_and_saved_means_saved(model, inbox):
     with tab_on(model, *inbox(GOALS[:5])) as tab:
         first = tab.ask("next")["document"]
