@@ -7,13 +7,11 @@ from typing import Any
 
 from newsclf.api.answers import answers_in
 from newsclf.api.saving import save
-from newsclf.core import tagging
 from newsclf.core.atomic import Location
-from newsclf.core.document import Documents
+from newsclf.core.document import TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import Tags
 from newsclf.core.notes import deferred, note
-from newsclf.core.sheets import ROW
 from newsclf.core.wording import counted, excerpt, listed
 from newsclf.model.linear import LinearModel
 from newsclf.storage import store
@@ -25,7 +23,7 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     if found.rows:
         raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")
     labelling = model.of_text().labelling
-    found = labelling.pooled(answers_in(model, found) if ROW in found.fields else found)
+    found = labelling.pooled(answers_in(labelling, found))
     written = [label if label.strip() else blank_label or "" for label in found.labels]
     faults = dict.fromkeys(found.guessed(), "the model's own guess") | found.faults()
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
@@ -68,14 +66,15 @@ def note_consequences(before: LinearModel, after: LinearModel) -> None:
     """Say what learning did that the user may not expect."""
     earlier = {one.key: one for one in before.corrections}
     changed = [(earlier[new.key], new) for new in after.corrections if earlier.get(new.key, new) != new]
-    # Someone who gives a document's tags one at a time would lose all but the last.
-    lost = [
-        f"{'|'.join(sorted(tags))} from {new.source}"
+    relabelled = [
+        f"{new.source} (from {old.label or 'no tag'} to {new.label or 'no tag'})".replace(TAG_BREAK, "|")
         for old, new in changed
-        if (tags := set(tagging.split(old.label)).difference(tagging.split(new.label)))
+        if old.label != new.label
     ]
-    if lost and isinstance(after.labelling, Tags):
-        note(f"Removed {listed(lost)}, as the tags that you give replace the earlier ones.")
+    if relabelled:
+        # Someone who gives a document's tags one at a time would lose all but the last.
+        why = ", as the tags that you give replace the earlier ones" * isinstance(after.labelling, Tags)
+        note(f"Changed {counted(len(relabelled), 'earlier correction')}{why}: {listed(relabelled)}.")
     if reread := [old.source for old, new in changed if new.digest and old.text != new.text]:
         note(f"Read again, in place of what was learnt before: {listed(reread)}.")
     unmatched = {one.source: one for one in after.corrections if not one.digest and one.key in earlier}
@@ -99,6 +98,7 @@ def keys_to_forget(
 ) -> set[str]:
     """Find the corrections that are meant. An id or a source must name exactly one."""
     held, keys = {one.key for one in model.of_text().corrections}, set()
+    documents = answers_in(model.labelling, documents)
     by_source = {one.source: one.id for one in model.corrections}
     for row, (key, source) in enumerate(
         zip(model.identities.keys(documents), documents.sources, strict=True)

@@ -16,6 +16,7 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels, finds_spam
 from newsclf.core.notes import note
+from newsclf.core.sheets import ANSWER, ROW
 from newsclf.core.wording import counted, listed
 from newsclf.model.explanation import Explanation, explain
 from newsclf.model.linear import LinearModel
@@ -27,10 +28,11 @@ def no_accuracy(documents: Documents) -> str:
     """Say why these documents can't measure a model, if they can't."""
     if not (guessed := documents.guessed()):
         return ""
+    confirm = f" In a table of results, filling {ANSWER!r} confirms a row." * (ROW in documents.fields)
     return (
         f"No accuracy is given, as the label of {counted(len(guessed), 'document')} is only a model's guess, "
         "which nobody moved or answered. Guesses would flatter a model, and the corrected ones alone are its "
-        "mistakes. To measure it, label the documents that newsclf sample draws."
+        f"mistakes. To measure it, label every document of a random sample.{confirm}"
     )
 
 

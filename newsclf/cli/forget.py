@@ -24,7 +24,10 @@ def command(
     everything: bool,
     **reading: Any,
 ) -> None:
-    """Undo `learn` for some documents, leaving the model as if it had never learnt them."""
+    """Undo `learn` for some documents, leaving the model as if it had never learnt them.
+
+    From a table of results, it forgets the rows that were answered.
+    """
     from newsclf.api.correcting import keys_to_forget
     from newsclf.cli import common
     from newsclf.core.wording import counted
@@ -38,7 +41,7 @@ def command(
     if stray := [name for name in inputs if re.fullmatch("[b-v]{10}", name) and not Path(name).exists()]:
         raise click.UsageError(f"{stray[0]}: no such file or folder. If it is an id, put --id before it.")
     reads = inputs or texts or not (ids or sources or everything)
-    how = common.read_options(reading, model_name, keep_of_mail=("date",))
+    how = common.read_options(reading, model_name, keep_of_mail=("date",), answers_only=True)
     documents = join(read() for read in (common.unlabelled(inputs, texts, how) if reads else []))
 
     def forget(model: LinearModel) -> LinearModel:

@@ -1,22 +1,41 @@
 """What a table of results carries, so that it can be learnt from when a person sends it back."""
 
-from collections.abc import Iterable
+import re
 from zlib import crc32
 
-ANSWER, CHECKSUM, GUESS = "correct label", "text checksum", "guessed label"
-"""Columns. The last two still tell what was judged, and how, once the source and the model have changed."""
-
-_RESULT = ("source", "label", "labels", "probability", "probabilities", "unsure", "note")
-COLUMNS = (*_RESULT, ANSWER, CHECKSUM, GUESS)
+ANSWER, CHECKSUM = "correct label", "result checksum"
+COLUMNS = ("source", "label", "labels", "probability", "probabilities", "unsure", "note", ANSWER, CHECKSUM)
 LONGEST_CELL = 32_767
 
-ROW, UNCHECKED = "row of results", "unchecked"
-"""Fields of its documents: where each stood, and whether nothing shows that its source is as it was."""
+NAMED_ANSWER = "--label-column"
+"""What a column of answers that the user names is passed on as, beside any that is called `ANSWER`."""
 
-UNKNOWN = "unknown"
-"""In the field `GUESSED`, where the table alone doesn't tell whether the label is still the guess."""
+ROW, CHANGED_FROM = "row of results", "changed from"
+"""Fields of its documents: where each stood, and the guess that a changed label replaced."""
+
+_CELL = re.compile(r"x([0-9a-f]{8})((?:[0-9a-f]{2})*)([0-9a-f]{4})")
+_NO_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
-def checksums(texts: Iterable[str]) -> list[int]:
-    """These have at most ten digits, which a spreadsheet keeps."""
-    return [crc32(text.encode("utf-8", "replace")) for text in texts]
+def text_checksum(text: str) -> str:
+    return f"{crc32(text.encode('utf-8', 'replace')):08x}"
+
+
+def checksum_cell(source: str, text: str, guess: str) -> str:
+    """The guess is in hexadecimal, so that nobody corrects it. With a letter first, no cell is a number."""
+    code = guess.encode().hex()
+    return f"x{text_checksum(text)}{code}{_check(source, code)}"
+
+
+def read_checksum_cell(source: str, cell: str) -> tuple[str, str] | None:
+    """The text's checksum and the guess, unless the cell was edited or is another row's."""
+    found = _CELL.fullmatch(cell.strip())
+    if not found or found[3] != _check(source, found[2]):
+        return None
+    return found[1], bytes.fromhex(found[2]).decode(errors="replace")
+
+
+def _check(source: str, code: str) -> str:
+    """A source may move to another folder, and a spreadsheet may alter its quotes, spaces and accents."""
+    name = source.rpartition("/")[2] + code
+    return f"{crc32(name.encode('ascii', 'ignore').translate(None, _NO_ALPHANUMERIC)) & 0xFFFF:04x}"

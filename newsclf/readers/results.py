@@ -1,19 +1,17 @@
 """A returned table of results, as labelled documents: a person's answers among a model's guesses."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import repeat
+from typing import NamedTuple
 
 from newsclf.core import tagging
 from newsclf.core.document import GUESSED, TAG_BREAK, Documents
-from newsclf.core.errors import option
+from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import key
 from newsclf.core.notes import note
-from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, GUESS, ROW, UNCHECKED, UNKNOWN
-from newsclf.core.wording import listed
+from newsclf.core.sheets import ANSWER, CHANGED_FROM, CHECKSUM, COLUMNS, NAMED_ANSWER, ROW, read_checksum_cell
+from newsclf.core.wording import counted, listed
 from newsclf.readers.files import OpenFile
 from newsclf.readers.folders import UNTAGGED_FOLDER
 from newsclf.readers.options import USUAL_FIELDS
@@ -21,62 +19,77 @@ from newsclf.readers.partition import Partition, join
 from newsclf.readers.sources import Clues, read_again
 
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[-+=@])")
-_NUMBER_FORMAT = re.compile(r"[.,]00?$|\D")
+
+
+class _Row(NamedTuple):
+    clues: Clues
+    label: str
+    is_answered: bool
+    changed_from: str = ""
 
 
 def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents:
     """The partitions have the table's columns as their fields."""
     table, options = join(partition() for partition in partitions), opened.options
-    given = {name: [_ESCAPED_FORMULA.sub("", cell) for cell in own] for name, own in table.fields.items()}
-    # A column of guesses that was cleared must not make every label look changed.
-    given = {name: own for name, own in given.items() if name != GUESS or any(own)}
-    column = defaultdict(lambda: [""] * len(table), given)
-    written = (given.get(name, repeat(None)) for name in ("label", "labels", GUESS))
-    answers = list(map(_answer, *written, column[ANSWER], map(bool, column["probability"]), column["note"]))
-    labels, guesses, guessed = ([row[place] for row in answers] for place in range(3))
-    added = [name for name in given if name not in COLUMNS + USUAL_FIELDS and not name.startswith("p_")]
-    if all(guessed) and (names := listed(repr(name) for name in added if any(given[name]))):
-        note(f"{opened.path}: if your answers are in {names}, name the column with {option('label_column')}.")
+    columns = {name: [_ESCAPED_FORMULA.sub("", cell) for cell in own] for name, own in table.fields.items()}
+    rows = [_row({name: columns[name][at] for name in columns}, own) for at, own in enumerate(table.sources)]
+    guessed = {at for at, row in enumerate(rows) if not (row.is_answered or at in table.problems)}
+    _note_passed_over(opened.path, columns, guessed)
 
-    sums = [_NUMBER_FORMAT.sub("", cell) for cell in column[CHECKSUM]]
-    clues = list(map(Clues, column["source"], sums, column["text"], column["title"]))
-    unchecked = ["" if row.checksum or row.text else "yes" for row in clues]
-    needs_all = not options.answers_only or UNKNOWN in guessed or any(unchecked)  # to judge them again
-    wanted = [row for row, flag in zip(clues, guessed, strict=True) if needs_all or not flag]
+    wanted = [row.clues for row in rows if row.is_answered or not options.answers_only]
     found = read_again(wanted, opened.path, replace(options, keep=(), encoding=None, separator=None))
-    documents = join(found.get(row) or Documents([""]) for row in clues)
-    documents.sources = [source or row for source, row in zip(column["source"], table.sources, strict=True)]
-    lost = {row: documents.problems.pop(row) for row in list(documents.problems) if guessed[row]}
+    documents = join(found.get(row.clues) or Documents([""]) for row in rows)
+    documents.sources = [row.clues.source or place for row, place in zip(rows, table.sources, strict=True)]
+    lost = {at: documents.problems.pop(at) for at in guessed & documents.problems.keys()}
     note(*documents.told("Found no text for", lost))
     documents.problems |= table.problems
 
-    rows = list(zip(documents.texts, labels, guessed, strict=True))
-    answered = {text: label for text, label, flag in rows if text and not flag}  # One may have two rows.
-    documents.labels = [answered.get(text, label) if flag == "yes" else label for text, label, flag in rows]
-    documents.fields |= {name: given[name] for name in given if name in options.keep or name.startswith("p_")}
-    documents.fields |= {ROW: table.sources, GUESS: guesses, GUESSED: guessed, UNCHECKED: unchecked}
-    documents.fields["probability"] = column["probability"]
+    pairs = list(zip(documents.texts, rows, strict=True))
+    answers = {text: row.label for text, row in pairs if text and row.is_answered}  # One may have two rows.
+    documents.labels = [row.label if row.is_answered else answers.get(text, row.label) for text, row in pairs]
+    documents.fields |= {name: columns[name] for name in options.keep if name in columns}
+    documents.fields |= {ROW: table.sources, CHANGED_FROM: [row.changed_from for row in rows]}
+    documents.fields[GUESSED] = ["yes" if at in guessed else "" for at in range(len(rows))]
     return documents
 
 
-@lru_cache(maxsize=10_000)
-def _answer(
-    label: str | None, tags: str | None, guess: str | None, answer: str, has_probability: bool, remark: str
-) -> tuple[str, str, str]:
-    """A row's label, the guess, and whether the label is still that. None stands for a missing column."""
-    if answer.strip():
-        return "" if tags is not None and key(answer) == UNTAGGED_FOLDER else answer, "", ""
-    got_no_label = not has_probability and (guess == "" or label == "" or remark == "no known words")
-    if not (guess or got_no_label):
-        return (label or "" if tags is None else tags.replace("|", TAG_BREAK)), "", UNKNOWN
-    first, *others = (guess := guess or "").split("|")
-    if label is None or key(label) in (key(guess), key(first)):
-        label = guess if tags is None else tags
-    elif tags is not None:  # `label` is the first of them.
-        label = tags if _keys(tags) != _keys(guess) else "|".join([label, *others])
-    if tags is not None:
+def _row(cells: dict[str, str], place: str) -> _Row:
+    source, cell = cells["source"], cells.get(CHECKSUM, "").strip()
+    if not (recorded := read_checksum_cell(source, cell) if cell else ("", "")):
+        raise NewsclfError(
+            f"{place}: its {CHECKSUM!r} isn't the one that was written for {source}. Either was edited, or "
+            f"only some columns were sorted. Undo that, and give answers under 'label' or {ANSWER!r}."
+        )
+    checksum, guess = recorded
+    clues = Clues(source, checksum, cells.get("text", ""))
+    if answer := cells.get(NAMED_ANSWER, "").strip() or cells.get(ANSWER, "").strip():
+        return _Row(clues, "" if "labels" in cells and key(answer) == UNTAGGED_FOLDER else answer, True)
+    label = _written(cells, guess) if checksum else cells.get("labels", cells.get("label", ""))
+    is_changed = bool(checksum) and _keys(label) != _keys(guess)
+    if "labels" in cells:
         label, guess = label.replace("|", TAG_BREAK), guess.replace("|", TAG_BREAK)
-    return label, guess, "yes" if _keys(label) == _keys(guess) else ""
+    return _Row(clues, label, is_changed, guess if is_changed else "")
+
+
+def _written(cells: dict[str, str], guess: str) -> str:
+    """The label, or the tags, of which `label` shows the first."""
+    first, *others = guess.split("|")
+    tags, label = cells.get("labels", guess), cells.get("label", first)
+    if _keys(tags) != _keys(guess) or key(label) in (key(guess), key(first)):
+        return tags
+    return "|".join([label, *others]) if "labels" in cells else label
+
+
+def _note_passed_over(path: str, columns: dict[str, list[str]], guessed: set[int]) -> None:
+    """Say where the rows that count as guesses may have answers all the same."""
+    added = (name for name in columns if name not in COLUMNS + USUAL_FIELDS and not name.startswith("p_"))
+    if names := listed(repr(name) for name in added if any(columns[name][at].strip() for at in guessed)):
+        note(f"{path}: passed over {names}. If that has answers, name it with {option('label_column')}.")
+    if count := sum(CHECKSUM not in columns or not columns[CHECKSUM][at].strip() for at in guessed):
+        note(
+            f"{path}: in {counted(count, 'row')} with no {CHECKSUM!r}, a changed label can't be told from a "
+            f"guess, so only {ANSWER!r} counts. A workbook, CSV or TSV file from classify -o has that column."
+        )
 
 
 def _keys(tags: str) -> set[str]:

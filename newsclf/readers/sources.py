@@ -16,7 +16,7 @@ from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted
 from newsclf.core.privacy import privacy_of
-from newsclf.core.sheets import LONGEST_CELL, checksums
+from newsclf.core.sheets import LONGEST_CELL, text_checksum
 from newsclf.readers.archives import members
 from newsclf.readers.files import File
 from newsclf.readers.folders import is_maildir
@@ -24,10 +24,10 @@ from newsclf.readers.formats import TAR, TEXT, ZIP, open_file
 from newsclf.readers.options import ReadOptions
 from newsclf.readers.partition import unread
 
-LINE = re.compile(r":\d+$")
+_LINE = re.compile(r":\d+$")
 _CHANGED = "its source has changed since, or was read with other options"
-_GONE = "its source is gone or unreadable"
-_ELSEWHERE = "a source with no checksum is read only below the working folder or the table's"
+_GONE = "its source is gone or unreadable (try again in the folder where classify ran)"
+_UNCHECKED = "with no checksum, only a whole file below the working folder or the table's is read"
 
 
 class Clues(NamedTuple):
@@ -36,28 +36,16 @@ class Clues(NamedTuple):
     source: str
     checksum: str
     text: str
-    title: str
-
-    def fit(self, text: str) -> bool:
-        if self.checksum:  # It was found by that.
-            return True
-        text, kept, title = ("".join(own.split()) for own in (text, self.text, self.title))
-        if kept:
-            return text.startswith(kept) if self._is_cut else text == kept
-        return title in text or not LINE.search(self.source)  # A file's title may be no part of its text.
 
     def kept(self, cause: str) -> Documents:
         """The record that stands in for a source that can't be used."""
+        # Excel counts an emoji twice, and a few characters may be lost on the way.
+        is_cut = len(self.text) <= LONGEST_CELL < len(self.text.encode("utf-16", "replace")) // 2 + 10
         # A code page turns the letters that it lacks into question marks.
-        is_garbled = "??" in self.text and self.checksum != str(*checksums([self.text]))
-        if self.text.strip() and not (self._is_cut or is_garbled):
+        is_garbled = "??" in self.text and self.checksum != text_checksum(self.text)
+        if self.text.strip() and not (is_cut or is_garbled):
             return Documents([self.text], [self.source])
         return unread(self.source, f"{cause}, and the table doesn't have its whole text", ())
-
-    @property
-    def _is_cut(self) -> bool:
-        """Excel counts an emoji twice, and a few characters may be lost on the way."""
-        return len(self.text) <= LONGEST_CELL < len(self.text.encode("utf-16", "replace")) // 2 + 10
 
 
 def read_again(rows: Sequence[Clues], table: str, options: ReadOptions) -> dict[Clues, Documents]:
@@ -71,10 +59,11 @@ def read_again(rows: Sequence[Clues], table: str, options: ReadOptions) -> dict[
         for row in rows:
             if row in found or (row in causes and os.path.isabs(row.source)):  # noqa: PTH117
                 continue
-            if path := file_of(LINE.sub("", source := os.path.join(folder, row.source))):
-                # Only someone who knew a text could give its checksum.
-                may_read = row.checksum or any(_is_plainly_in(own, path) for own in folders)
-                causes[row] = _CHANGED if may_read else _ELSEWHERE
+            if path := file_of(_LINE.sub("", source := os.path.join(folder, row.source))):
+                # Only someone who knew a text could give its checksum, and nothing else shows a shifted line.
+                is_file = not _LINE.search(source)
+                may_read = row.checksum or (is_file and any(_is_plainly_in(own, path) for own in folders))
+                causes[row] = _CHANGED if may_read else _UNCHECKED
                 by_file[path] |= {row: source} if may_read else {}
         for path, wanted in by_file.items():
             found |= _found_in(path, wanted, options) if wanted else {}
@@ -97,24 +86,20 @@ def _is_plainly_in(folder: str, path: str) -> bool:
 def _found_in(path: str, wanted: dict[Clues, str], options: ReadOptions) -> dict[Clues, Documents]:
     """With a checksum, a record is found even if it has moved to another line."""
     sources, sums = set(wanted.values()), {row.checksum for row in wanted}
-    has_lines = {LINE.sub("", source): bool(LINE.search(source)) for source in sources}
+    has_lines = {_LINE.sub("", source): bool(_LINE.search(source)) for source in sources}
     file = File(path, os.path.getsize(path), is_maildir(os.path.dirname(os.path.dirname(path))))
-    records: dict[tuple[str, str], Documents | None] = {}
+    records: dict[tuple[str, str], Documents] = {}
     with muted(), suppress(NewsclfError):
         for read in _read(file, has_lines, options):
             read.privacy |= privacy_of([path])
-            for at, (source, own) in enumerate(
-                zip(read.sources, map(str, checksums(read.texts)), strict=True)
-            ):
-                if read.texts[at] and (source in sources or own in sums):
-                    records[source, own] = records["", own] = record = read.take([at])
-                    # A JSON array may have all its records on one line.
-                    records[source, ""] = None if (source, "") in records else record
+            for at, (source, text) in enumerate(zip(read.sources, read.texts, strict=True)):
+                if text and ((own := text_checksum(text)) in sums or source in sources):
+                    records[source, own] = records["", own] = records[source, ""] = read.take([at])
     return {
         row: one
         for row, source in wanted.items()
         if (one := records.get((source, row.checksum)) or records.get(("", row.checksum)))
-        and row.fit(one.texts[0])
+        and (row.checksum or row.text.split() in ([], one.texts[0].split()))
     }
 
 

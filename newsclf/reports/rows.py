@@ -16,7 +16,7 @@ import orjson
 
 from newsclf.core.arrays import Floats
 from newsclf.core.errors import NewsclfError, option
-from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, GUESS, checksums
+from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, checksum_cell
 from newsclf.core.wording import percent, visible
 from newsclf.model.results import NO_LABEL, Results, TagResults
 
@@ -37,7 +37,7 @@ class Rows(ABC):
     kept: tuple[str, ...]
     """The inputs' own fields, which follow the result's."""
     may_return: bool = False
-    """Whether this is a file that a person may correct, and so ends with the checksums and the guesses."""
+    """Whether this is a file that a person may correct, and so ends with the checksums."""
 
     @abstractmethod
     def header(self) -> list[str]: ...
@@ -61,6 +61,10 @@ class Rows(ABC):
         if self.shown is None:
             return []
         return [np.where(results.judged, results.probabilities[:, self.shown], np.nan)]
+
+    def _checksums(self, results: Results, sources: Sequence[str], texts: list[str]) -> list[str]:
+        [guesses] = _tags(results) or [_chosen(self.labels, results)]
+        return list(map(checksum_cell, sources, texts, guesses))
 
     def _kept_names(self) -> list[str]:
         """A table's own `label` must not take the place of the result's."""
@@ -120,23 +124,23 @@ class Csv(Rows):
     needs_quotes = re.compile(f"[{special}]")
 
     def header(self) -> list[str]:
-        return [self.separator.join(self._cells(self._names() + [CHECKSUM, GUESS] * self.may_return))]
+        return [self.separator.join(self._cells(self._names() + [CHECKSUM] * self.may_return))]
 
     def lines(self, results: Results, kept: list[list[str]], texts: list[str]) -> list[str]:
-        labels, tags = _chosen(self._cells(self.labels), results), list(map(self._cells, _tags(results)))
+        sources = self._cells(results.sources)
         unsure_and_note = {
             note: self.separator.join(self._cells(["false" if note is None else "true", note or ""]))
             for note in set(results.notes)
         }
         columns = [
-            self._cells(results.sources),
-            labels,
+            sources,
+            _chosen(self._cells(self.labels), results),
             _numbers(_confidence(results).round(6).clip(1e-6, 1 - 1e-6)),
             map(unsure_and_note.__getitem__, results.notes),
-            *tags,
+            *map(self._cells, _tags(results)),
             *map(_numbers, self._shown(results)),
             *map(self._cells, kept),
-            *([_numbers(np.array(checksums(texts))), *(tags or [labels])] if self.may_return else []),
+            *([self._checksums(results, sources, texts)] if self.may_return else []),
         ]
         return list(map(self.separator.join, zip(*columns, strict=True)))
 
@@ -167,25 +171,24 @@ class Workbook(Rows):
     """Each row travels as a JSON array, so that its cells keep their types."""
 
     def header(self) -> list[str]:
-        return [json_line([*map(visible, self._names()), ANSWER, CHECKSUM, GUESS])]
+        return [json_line([*map(visible, self._names()), ANSWER, CHECKSUM])]
 
     def lines(self, results: Results, kept: list[list[str]], texts: list[str]) -> list[str]:
         def cells(column: Iterable[str | None]) -> list[str | None]:
             return [_printable(text, "\n") if text else None for text in column]
 
-        labels, tags = cells(_chosen(self.labels, results)), list(map(cells, _tags(results)))
+        sources = [_printable(source, "\n") for source in results.sources]
         columns = [
-            cells(results.sources),
-            labels,
+            sources,
+            cells(_chosen(self.labels, results)),
             _confidence(results).tolist(),
             [note is not None for note in results.notes],
             cells(results.notes),
-            *tags,
+            *map(cells, _tags(results)),
             *(column.tolist() for column in self._shown(results)),
             *map(cells, kept),
             [None] * len(texts),
-            checksums(texts),
-            *(tags or [labels]),
+            self._checksums(results, sources, texts),
         ]
         return list(map(json_line, zip(*columns, strict=True)))
 

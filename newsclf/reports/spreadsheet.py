@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import xlsxwriter
 
-from newsclf.core.sheets import ANSWER, CHECKSUM, GUESS, LONGEST_CELL
+from newsclf.core.sheets import ANSWER, CHECKSUM, LONGEST_CELL
 
 Row = Sequence[str | float | bool | None]
 
@@ -16,9 +16,9 @@ ROWS_A_SHEET = 1_048_575
 """Excel's limit, less the header."""
 
 _LONGEST_LIST, _ONE_LINE = 255, 16
-_WIDTHS = {"source": 50, "title": 50, "text": 50, "note": 18, "label": 20, ANSWER: 20, GUESS: 20}
+_WIDTHS = {"source": 50, "title": 50, "text": 50, "note": 18, "label": 20, ANSWER: 20, CHECKSUM: 20}
 _AS_TEXT, _FAINT = {"num_format": "@"}, {"font_color": "#808080"}  # or a typed 007 would become 7
-_STYLES = {"label": _AS_TEXT, ANSWER: _AS_TEXT | {"bg_color": "#FFF2CC"}, CHECKSUM: _FAINT, GUESS: _FAINT}
+_STYLES = {"label": _AS_TEXT, ANSWER: _AS_TEXT | {"bg_color": "#FFF2CC"}, CHECKSUM: _FAINT}
 
 
 def write_workbook(

@@ -13,7 +13,7 @@ from pathlib import Path
 import mailbag
 import openpyxl
 import pytest
-from conftest import ROOT, run
+from conftest import ROOT, run, run_json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -36,7 +36,7 @@ WORDS = {
     "ship": "tanker port cargo vessel",
 }
 STORIES = ["wheat harvest port", "crude barrel", "tanker cargo", "maize opec refinery", "barley vessel port"]
-ANSWER = "correct label"
+ANSWER, CHECKSUM = "correct label", "result checksum"
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def results(*arguments, name="out.csv"):
 
 
 def piped(*arguments):
-    """These have neither the checksum nor the guess."""
+    """These have no checksum."""
     Path("piped.tsv").write_text(run("classify", "-m", "m", *arguments).stdout)
     return read("piped.tsv")
 
@@ -108,7 +108,7 @@ def change_model(text="the team and the bank", label="other"):
     return {text: label}
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "csv", "tsv", "jsonl"])
+@pytest.mark.parametrize("suffix", ["xlsx", "csv", "tsv"])
 def test_only_answers_are_learnt_though_the_model_has_changed_and_only_once(desk, suffix):
     rows = results("inbox", "--keep", "title", name=f"out.{suffix}")
     before = change_model(TEXTS[4], "other")  # Its row still says sports.
@@ -125,7 +125,7 @@ def test_any_order_and_choice_of_rows_and_columns_gives_the_same_answers(desk):
     rows = results("inbox", "--keep", "title", name="out.xlsx")
     rows[0]["label"], rows[3][ANSWER] = "other", "sports"
     rows = [row | {"My remarks": "looked at this one twice"} for row in rows]
-    needed = {"source", "label", ANSWER, "guessed label"}
+    needed = {"source", "label", ANSWER, CHECKSUM}
 
     @given(st.permutations(rows), st.permutations(list(rows[0])), st.data())
     @settings(max_examples=30)
@@ -141,46 +141,114 @@ def test_any_order_and_choice_of_rows_and_columns_gives_the_same_answers(desk):
         assert found.labels == [row[ANSWER] or row["label"] for row in shown]
         assert [not flag for flag in found.fields[GUESSED]] == [place in (0, 3) for place in places]
 
-    with pytest.warns(UserWarning, match="above the table|My remarks"):
+    with pytest.warns(UserWarning, match="(?i)above the table|My remarks"):
         check()
 
 
-def test_a_german_spreadsheet_with_no_guess_is_told_by_its_probabilities(desk):
-    rows = piped("inbox", "--threshold", "0.9999")
-    before = change_model()
+@pytest.mark.parametrize("keep", [[], ["--keep", "text"]])
+@pytest.mark.parametrize("name", ["back.xlsx", "back.csv"])
+def test_forget_undoes_a_sheet_and_leaves_the_corrections_of_its_other_rows(desk, keep, name):
+    rows = results("inbox", *keep)
+    run("learn", "-m", "m", "other=inbox/2.txt", "sports=inbox/3.txt")
+    before = Path("m").read_bytes()
+    rows[0]["label"], rows[1][ANSWER], rows[3]["label"], rows[5]["mine"] = "other", "other", "", "sports"
+    learn(rows, "--label-column", "mine", name=name)
+    with pytest.warns(UserWarning):
+        assert len(newsclf.load("m").forget(newsclf.read(name, labelled=True)).corrections) == 3
+    assert "Forgot 3 documents" in run("forget", "-m", "m", name, "--label-column", "mine").stdout
+    assert Path("m").read_bytes() == before
+
+
+def test_forget_takes_a_sheet_beside_other_documents(desk):
+    rows = results("inbox")
+    rows[0]["label"] = "other"
+    learn(rows, "other=inbox/2.txt", "other=inbox/4.txt")
+    run("forget", "-m", "m", "back.csv", "inbox/2.txt")
+    assert learnt() == {TEXTS[4]: "other"}
+
+
+def test_an_old_sheet_says_which_corrections_it_changed(desk):
+    rows = results("inbox")
+    rows[0]["label"] = rows[2]["label"] = "other"
+    assert "Changed" not in learn(rows)
+    run("learn", "-m", "m", "sports=inbox/2.txt")
+    assert "Changed 1 earlier correction: inbox/2.txt (from sports to other)." in learn(rows)
+
+
+@pytest.mark.parametrize("edit", ["typed over", "one digit", "sorted apart"])
+def test_an_edited_checksum_is_refused(desk, edit):
+    rows = results("news.csv")
+    cell = rows[0][CHECKSUM]
+    edits = {
+        "typed over": "other",
+        "one digit": cell.replace("7473", "7474"),
+        "sorted apart": rows[1][CHECKSUM],
+    }
+    rows[0][CHECKSUM] = edits[edit]
+    assert f"back.csv:2: its {CHECKSUM!r}" in learn(rows, status=1)
+    assert learnt() == {}
+
+
+@pytest.mark.parametrize("command", [["learn", "-m", "m"], ["forget", "-m", "m"], ["train", "-o", "new"]])
+@pytest.mark.parametrize(
+    "names",
+    [
+        "source label",
+        "source label title",
+        "source label note",
+        "source label p_sports",
+        "source label title id",
+        "source label comment",
+        "title label probability unsure",
+    ],
+)
+def test_a_sheet_that_lost_its_columns_is_refused(desk, names, command):
+    rows = [row | {"id": at, "comment": ""} for at, row in enumerate(results("inbox", "--keep", "title"))]
+    rows[0]["comment"] = "I am not sure about this one"
+    write("back.csv", [{name: row[name] for name in names.split()} for row in rows])
+    missing = CHECKSUM if "source" in names else "source"
+    assert f"without the column {missing!r}" in run(*command, "back.csv", status=1).stderr
+
+
+def test_titles_that_are_labelled_by_hand_can_be_named_as_the_text(desk):
+    rows = [{"source": "inbox/0.txt", "title": text, "label": "other"} for text in TEXTS]
+    learn(rows, "--text-column", "title")
+    assert learnt() == dict.fromkeys(TEXTS, "other")
+
+
+def test_a_german_spreadsheet_is_read(desk):
+    rows = results("inbox")
     for row in rows:
-        row["unsure"] = "WAHR"
-        row["probability"] = f"{float(row['probability']):.2%}".replace(".", ",")
-        row["p_sports"] = row["p_sports"].replace(".", ",")
-        row["geprüft"] = "schön, größer und für später"
+        row |= {"unsure": "WAHR", "probability": "98,40%", "geprüft": "schön, größer und für später"}
     rows[1]["label"] = "sports"
     run("learn", "-m", "m", write("back.csv", rows, separator=";", encoding="cp1252"))
-    assert learnt() == before | {TEXTS[1]: "sports"}
+    assert learnt() == {TEXTS[1]: "sports"}
 
 
-def test_with_no_guess_the_model_that_wrote_it_knows_and_another_takes_only_the_correct_label(save):
-    three_labels(save)
-    rows = piped("lines.txt", "--lines", "--keep", "text")
-    rows[1]["label"] = "ship"
-    learn(rows)
-    assert "1 already known" in learn(rows)
-    asked = newsclf.Document("page", STORIES[1], "ship", fields={"asked": "yes"})  # which moves every score
-    newsclf.load("m").forget(all=True).learn([asked]).save("m")
-    rows[2]["label"], rows[0][ANSWER] = "oil", "oil"
-    assert "can't be told from a guess" in learn(rows)
-    assert learnt() == {STORIES[1]: "ship", STORIES[0]: "oil"}
+@pytest.mark.parametrize("how", ["piped", "jsonl", "cleared"])
+def test_with_no_checksum_only_the_correct_label_is_taken(desk, how):
+    name = "back.jsonl" if how == "jsonl" else "back.csv"
+    rows = piped("inbox") if how == "piped" else results("inbox", name=name.replace("back", "out"))
+    rows = [row | {CHECKSUM: ""} for row in rows] if how == "cleared" else rows
+    rows[1]["label"] = "sports"
+    assert "can't be told from a guess" in learn(rows, name=name, status=1)
+    rows[0][ANSWER] = "other"
+    assert "can't be told from a guess" in learn(rows, name=name)
+    assert learnt() == {TEXTS[0]: "other"}
 
 
-def test_a_label_is_an_answer_where_the_model_gave_none_but_not_where_a_probability_was_cleared(desk, save):
+def test_a_label_is_an_answer_where_the_model_gave_none(desk, save):
     save("inbox/6.txt", "ꦱꦼꦥꦏ꧀ ꦧꦭ꧀")
-    rows = piped("inbox")
-    rows[0]["probability"], rows[6]["label"] = "", "sports"
+    rows = results("inbox")
+    rows[6]["label"] = "sports"
     assert "1 answer in 7 rows" in learn(rows)
 
 
-def test_a_cleared_column_of_guesses_makes_no_answers(desk):
+def test_evaluate_says_how_to_confirm_a_row(desk):
     rows = results("inbox")
-    assert "0 answers" in learn([row | {"guessed label": "", "probability": ""} for row in rows], status=1)
+    assert f"filling {ANSWER!r} confirms a row" in run("evaluate", "-m", "m", "out.csv").output
+    write("back.csv", [row | {ANSWER: row["label"]} for row in rows])
+    assert run_json("evaluate", "-m", "m", "back.csv")["accuracy"] == 1
 
 
 def test_a_former_name_is_neither_an_answer_nor_lost(desk):
@@ -200,6 +268,22 @@ def test_a_sheet_with_no_answer_says_so_and_names_a_column_that_may_have_them(de
     learn(rows, "--label-column", "label", status=1)
     learn(rows, "--label-column", "right label")
     assert learnt() == {TEXTS[2]: "other"}
+
+
+def test_an_added_column_is_named_though_other_rows_have_answers(desk):
+    rows = results("inbox")
+    rows[0][ANSWER], rows[2]["Right label"] = "other", "other"
+    assert "passed over 'Right label'" in learn(rows)
+    assert "passed over" not in learn(rows, "--label-column", "Right label")
+    run("forget", "-m", "m", "--all")
+    learn(rows, "--label-column", "Right label")
+    assert learnt() == {TEXTS[0]: "other", TEXTS[2]: "other"}
+
+
+def test_a_renamed_column_of_labels_teaches_no_guess(desk):
+    rows = results("inbox", "--keep", "title")
+    said = learn([{name.replace("label", "topic"): row[name] for name in row} for row in rows], status=1)
+    assert "passed over 'topic'" in said and "0 answers" in said
 
 
 def test_a_misspelt_label_names_its_row_and_a_blanked_one_is_no_answer(desk):
@@ -233,12 +317,11 @@ def test_tags_are_changed_in_either_column_or_given_afresh(save):
     assert tags == dict(zip(STORIES, [{"oil", kept}, set(), {"oil", "ship"}, set()], strict=False))
 
 
-def test_the_tags_of_another_threshold_are_not_taken_for_answers(save):
+def test_tags_are_not_taken_for_answers_when_their_column_is_deleted(save):
     three_labels(save, tags=True)
-    rows = piped("lines.txt", "--lines", "--threshold", "0")
-    rows[1]["labels"] = "grain|ship"
-    learn(rows)
-    assert learnt() == {STORIES[1]: "grain\nship"}
+    rows = results("lines.txt", "--lines", "--threshold", "0")
+    rows = [{name: cell for name, cell in row.items() if name != "labels"} for row in rows]
+    assert "0 answers" in learn(rows, status=1)
 
 
 def test_every_kind_of_source_is_read_again_and_each_file_once(desk, save, monkeypatch):
@@ -287,23 +370,23 @@ def test_the_kept_text_stands_in_for_a_lost_source_but_no_title_or_cut_text_does
     shutil.rmtree("inbox")
     rows[0]["label"] = rows[2]["label"] = rows[6]["label"] = "other"
     rows[2]["text"] = None
-    assert "Left out 2 records: its source is gone" in learn(rows, name="back.xlsx", status=3)
+    said = learn(rows, name="back.xlsx", status=3)
+    assert "Left out 2 records: its source is gone" in said and "the folder where classify ran" in said
     assert learnt() == {TEXTS[0]: "other"}
 
 
-@pytest.mark.parametrize("model_changed", [False, True])
-@pytest.mark.parametrize("how", ["checksum", "text", "title", "nothing"])
-def test_a_line_that_now_holds_another_document_is_not_learnt(desk, save, how, model_changed):
-    keep = ["--keep", how] * (how in ("text", "title"))
-    rows = (results if how == "checksum" else piped)("lines.txt", "--lines", *keep)
-    before = change_model() if model_changed else {}
+@pytest.mark.parametrize("how", ["checksum", "text", "title"])
+def test_a_line_that_now_holds_another_document_is_not_learnt(desk, save, how):
+    rows = (
+        results("lines.txt", "--lines") if how == "checksum" else piped("lines.txt", "--lines", "--keep", how)
+    )
     save("lines.txt", "\n".join(["The minister resigned on Monday", *TEXTS]))
-    rows[2]["label"] = "other"
-    if how in ("checksum", "text"):
-        learn(rows)
-        assert learnt() == before | {TEXTS[2]: "other"}
+    rows[2][ANSWER] = "other"
+    if how == "title":
+        assert "with no checksum" in learn(rows, status=1)
     else:
-        assert "changed since" in learn(rows, status=1)
+        learn(rows)
+        assert learnt() == {TEXTS[2]: "other"}
 
 
 def test_another_text_column_must_be_named_again(desk):
@@ -317,17 +400,16 @@ def test_another_text_column_must_be_named_again(desk):
     assert learnt() == {TEXTS[3]: "sports"}
 
 
-@pytest.mark.parametrize("make", [results, piped])
-def test_an_edited_source_brings_no_other_file_into_the_model(desk, save, tmp_path_factory, make):
-    outside = tmp_path_factory.mktemp("outside") / "diary.txt"
+def test_an_edited_source_brings_no_other_file_into_the_model(desk, save, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "0.txt"
     outside.write_text("The team and the bank")
     Path("link.txt").symlink_to(outside)
     os.mkfifo("pipe")
     sources = [outside, os.path.relpath(outside), "link.txt", save(".keys/a", "secret"), "pipe", "-", "inbox"]
-    row = make("inbox")[0] | {ANSWER: "other"}
-    write("back.csv", [row | {"source": source} for source in sources])
-    found = list(newsclf.read("back.csv", labelled=True))
-    assert len(found) == len(sources) and all(one.problem and not one.text for one in found)
+    rows = [piped("inbox")[0] | {"source": source} for source in sources]
+    rows.append(results("inbox")[0] | {"source": outside})
+    found = list(newsclf.read(write("back.csv", [row | {ANSWER: "other"} for row in rows]), labelled=True))
+    assert len(found) == len(rows) and all(one.problem and not one.text for one in found)
 
 
 def test_a_private_source_makes_the_model_private(desk, monkeypatch):
@@ -356,6 +438,13 @@ def test_python_learns_the_same(desk):
 def test_an_ordinary_table_with_a_source_is_learnt_whole(desk, more):
     learn([{"text": text, "label": "other", "source": "inbox/0.txt"} | more for text in TEXTS])
     assert learnt() == dict.fromkeys(TEXTS, "other")
+
+
+def test_a_table_of_sources_and_texts_for_a_person_to_label_is_ordinary(desk):
+    rows = [{"source": f"inbox/{at}.txt", "text": text, "label": ""} for at, text in enumerate(TEXTS)]
+    rows[1]["label"] = "other"
+    assert "of results" not in learn(rows)
+    assert learnt() == {TEXTS[1]: "other"}
 
 
 @pytest.mark.parametrize(

@@ -261,6 +261,9 @@ def test_learn_says_how_to_write_tags_and_which_it_removed(tags_model, tmp_path)
     model, story = tmp_path / "m.model", tmp_path / "story.txt"
     story.write_text("A slick follows the wreck")
     run("learn", "-m", tags_model, f"oil={story}", "-o", model)
-    assert f"Removed oil from {story}" in run("learn", "-m", model, f"ship={story}").stderr
-    assert "Removed" not in run("learn", "-m", model, f"oil|ship={story}").stderr
+    assert (
+        f"replace the earlier ones: {story} (from oil to ship)"
+        in run("learn", "-m", model, f"ship={story}").stderr
+    )
+    assert "(from ship to oil|ship)" in run("learn", "-m", model, f"oil|ship={story}").stderr
     assert "with | between" in run("learn", "-m", model, f"oil ship={story}", status=1).stderr

@@ -6,8 +6,9 @@ from itertools import chain
 from zlib import crc32
 
 from newsclf.core.document import ASKED, EXCLUDES, Documents
+from newsclf.core.errors import NewsclfError, option
 from newsclf.core.notes import note
-from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, GUESS
+from newsclf.core.sheets import ANSWER, CHECKSUM, COLUMNS, NAMED_ANSWER
 from newsclf.readers.files import OpenFile
 from newsclf.readers.limits import MAX_COLUMNS, Unreadable
 from newsclf.readers.options import USUAL_FIELDS
@@ -24,6 +25,7 @@ EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES
 """The columns of a model's exported corrections. Those after `id` are there if any correction has one."""
 
 _SAMPLE_LINES = 20
+_RESULT_NAMES = {name_key(name): name for name in COLUMNS + USUAL_FIELDS}
 _SOURCE = re.compile(r"^(?!\w+://)(?:.*/|.*:\d+$|.*\.(?:txt|md|html?|pdf|docx|eml)$)")
 
 
@@ -43,10 +45,9 @@ class Layout:
         labels = named_labels(options.label_column, columns) if options.label_column else []
         self.path, self.names, self.decimal_marks = opened.path, names, "."
         features: list[ColumnSample] = []
-        results = _columns_of_results(columns, labels) if labelled else {}
+        results = _columns_of_results(opened, columns, labels) if labelled or options.answers_only else {}
         if results:  # Its cells are passed on as fields.
-            opened.holds_results, text = True, [results.get("source") or results["text"]]
-            labels, taken = [results.get("label") or results.get("labels") or results[ANSWER]], "results"
+            opened.holds_results, text, labelled, taken = True, [results["source"]], False, ""
         elif text := _text(opened, columns, labels):
             labels = labels or (guess_labels(columns, text, whole) if labelled else [])
             taken = f"text from {column_names(text)}"
@@ -127,20 +128,36 @@ def is_exported(names: Sequence[str]) -> bool:
     return set(EXPORTED[:4]) <= set(names) <= set(EXPORTED)
 
 
-def _columns_of_results(columns: list[ColumnSample], answers: list[ColumnSample]) -> dict[str, ColumnSample]:
-    """By name, if `classify` wrote this table. One sign of that could be chance."""
-    own = {name_key(name): name for name in COLUMNS + USUAL_FIELDS}
+def _columns_of_results(
+    opened: OpenFile, columns: list[ColumnSample], answers: list[ColumnSample]
+) -> dict[str, ColumnSample]:
+    """By name, if `classify` wrote this table. Without the checksum, one sign of that could be chance."""
     found: dict[str, ColumnSample] = {}
     for c in columns:
         name = re.sub(r"^(?:P_|probabilities\.)", "p_", c.name)
-        name = name if name.startswith("p_") else own.get(c.key, name)
+        name = name if name.startswith("p_") else _RESULT_NAMES.get(c.key, name)
         found[name if name and name not in found else str(c.index + 1)] = c
-    signs = len(found.keys() & {"probability", "unsure", ANSWER, CHECKSUM, GUESS})
-    signs += "source" in found and all(map(_SOURCE.search, found["source"].values[:20]))
+    sources = found["source"].values[:20] if "source" in found else []
+    has_paths = bool(sources) and all(map(_SOURCE.search, sources))
+    is_results = CHECKSUM in found or has_paths + len(found.keys() & {"probability", "unsure", ANSWER}) > 1
     if answers and answers[0].key not in ("label", "labels"):
-        found[ANSWER] = answers[0]
-    is_whole = found.keys() & {"source", "text"} and found.keys() & {"label", "labels", ANSWER}
-    return found if signs > 1 and is_whole else {}
+        found[NAMED_ANSWER] = answers[0]
+    if not found.keys() & {"label", "labels", ANSWER, NAMED_ANSWER, CHECKSUM}:
+        return {}
+    if is_results and "source" in found:
+        return found
+    if opened.options.text_columns:
+        return {}
+    used = _text(opened, columns, answers) or [c for c in columns if not c.name.startswith("p_")]
+    has_text = any(c.key == "text" or (c.key not in _RESULT_NAMES and c.filled > 0.5) for c in used)
+    if is_results or (has_paths and not has_text):
+        missing = "source" if is_results else CHECKSUM
+        raise NewsclfError(
+            f"this looks like results of classify without the column {missing!r}, so a person's answers "
+            "can't be told from the model's guesses. Use a copy that has it or, if the labels are all "
+            f"your own, name the column of text with {option('text_column')}"
+        )
+    return {}
 
 
 def _text(opened: OpenFile, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:
