@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from newsclf.core import tagging
@@ -14,7 +13,7 @@ from newsclf.core.sheets import ANSWER, CHANGED_FROM, CHECKSUM, COLUMNS, NAMED_A
 from newsclf.core.wording import counted, listed
 from newsclf.readers.files import OpenFile
 from newsclf.readers.folders import UNTAGGED_FOLDER
-from newsclf.readers.options import USUAL_FIELDS
+from newsclf.readers.options import USUAL_FIELDS, ReadOptions
 from newsclf.readers.partition import Partition, join
 from newsclf.readers.sources import Clues, read_again
 
@@ -37,7 +36,8 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
     _note_passed_over(opened.path, columns, guessed)
 
     wanted = [row.clues for row in rows if row.is_answered or not options.answers_only]
-    found = read_again(wanted, opened.path, replace(options, keep=(), encoding=None, separator=None))
+    reading = ReadOptions(text_columns=options.text_columns, keep_of_mail=options.keep_of_mail)
+    found = read_again(wanted, opened.path, reading)
     documents = join(found.get(row.clues) or Documents([""]) for row in rows)
     documents.sources = [row.clues.source or place for row, place in zip(rows, table.sources, strict=True)]
     lost = {at: documents.problems.pop(at) for at in guessed & documents.problems.keys()}

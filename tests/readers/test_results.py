@@ -286,6 +286,14 @@ def test_a_renamed_column_of_labels_teaches_no_guess(desk):
     assert "passed over 'topic'" in said and "0 answers" in said
 
 
+def test_a_source_need_not_have_the_column_of_answers_and_may_look_like_results(desk):
+    write("feed.csv", [{"source": "a/b.txt", "title": text, "label": "sports"} for text in TEXTS])
+    rows = results("feed.csv")
+    rows[0]["mine"] = "other"
+    learn(rows, "--label-column", "mine")
+    assert learnt() == {TEXTS[0]: "other"}
+
+
 def test_a_misspelt_label_names_its_row_and_a_blanked_one_is_no_answer(desk):
     rows = results("inbox")
     rows[0]["label"], rows[1]["label"], rows[3]["label"] = "", "sports", "sprots"
