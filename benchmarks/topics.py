@@ -99,6 +99,18 @@ def with_other(corpora: Path) -> None:
         row(title, f"{accuracy(model, own):.1%}", f"{f1(model, own, 'other'):.2f}", own.sure(model))
 
 
+def names_with_other(corpora: Path) -> None:
+    heading("ag_news from bare names", "accuracy", "with `other`")
+    pool, _, test = split(corpora / "ag_news")
+    for words in ("business technology sports world", "economy science sport politics"):
+        names = dict(zip(WORDS["ag_news"], words.split(), strict=True))
+        for left_out in (None, *names):
+            topics = {label: word for label, word in names.items() if label != left_out}
+            own = renamed(test, {label: label for label in topics})
+            models = (newsclf.start(pool.texts, topics | more) for more in ({}, {"other": None}))
+            row(", ".join(topics.values()), *(f"{accuracy(model, own):.1%}" for model in models))
+
+
 def added(corpora: Path) -> None:
     def measure(title: str, old: newsclf.Model, label: str) -> None:
         model = newsclf.start(pool.texts, {label: words[label]}, model=old)
@@ -128,7 +140,36 @@ def added(corpora: Path) -> None:
         measure("the shipped sports model", newsclf.load("sports"), first)
 
 
+def thinned(data: Labelled, label: str) -> Labelled:
+    """Keep so few of the label's documents that they are 2% of all."""
+    others = only(data, set(data.labels.tolist()) - {label}).examples
+    return Labelled(others + only(data, [label]).examples[: len(others) // 49])
+
+
+def added_rare(corpora: Path) -> None:
+    def measure(title: str, pool: Labelled, test: Labelled, label: str, words: str) -> None:
+        known = {own: text.split() for own, text in WORDS[name].items() if own != label}
+        examples, others = only(rest, known), only(test, known)
+        olds = newsclf.start(pool.texts, known), newsclf.train(examples.texts, examples.labels)
+        for kind, old in zip(("started", "trained"), olds, strict=True):
+            model = newsclf.start(pool.texts, {label: words.split()}, model=old)
+            found = f"{f1(model, test, label):.2f}" if label in test.labels else ""
+            row(f"{name}: {title}, {kind}", found, *(f"{accuracy(one, others):.1%}" for one in (old, model)))
+
+    heading("a rare or absent topic, added", "F1", "other labels' accuracy before", "after")
+    for name, topics in WORDS.items():
+        pool, rest, test = split(corpora / name)
+        for label in list(topics)[:4]:
+            measure(f"{label} at 2%", thinned(pool, label), thinned(test, label), label, topics[label])
+        for label, words in {
+            "health": "hospital vaccine",
+            "gardening": "gardening",
+            "travel": "travel",
+        }.items():
+            measure(f"{label}, not a label there", pool, test, label, words)
+
+
 if __name__ == "__main__":
     with workspace(__doc__) as folder:
-        for measure in (across_languages, mixed_languages, with_other, added):
+        for measure in (across_languages, mixed_languages, with_other, names_with_other, added, added_rare):
             measure(folder)

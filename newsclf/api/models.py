@@ -214,6 +214,8 @@ class Model(LinearModel):
 
     def relabel(self, names: Mapping[Any, Any]) -> Self:
         """Give a new model in which each old label has its new name. Labels that share one are merged."""
+        if not hasattr(names, "items"):
+            raise NewsclfError("Give the names as a dict, such as {'old': 'new'}.")
         changed = relabelling.relabel(self, [(label_of(old), label_of(new)) for old, new in names.items()])
         return self if changed is self else replace(changed, _held_out=None)
 

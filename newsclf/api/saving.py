@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from shlex import quote
 
 from newsclf.api.pending import recover
 from newsclf.core.atomic import Location
@@ -38,7 +39,7 @@ def save(
     recover(path)
     with store.locked(path):  # so that what was learnt while this model was trained is kept too
         if old := store.check_replaceable(path, force=force):
-            model, old = _under_same_names(model, old, name)
+            model, old = _with_same_names(model, old, name)
             if not (force or "threshold" in model.about["settings"]):
                 check_budget(old, model.budget, name)
             model = replace(model, most_examples={} if allow_less_data else _most_examples(old, model, name))
@@ -46,6 +47,10 @@ def save(
         store.write(model, path)
     if old and old.budget and not model.budget:
         note(f"{name} no longer has a budget of false positives.")
+    for topic, words in old.about.get("topics", {}).items() if old else ():
+        if key(topic) not in map(key, model.labels):
+            again = advice(command="--add --topic " + quote(f"{topic}={','.join(words)}"), python="model=")
+            note(f"{name} no longer has the topic {topic}. To add it again, use start with {again}")
     if kept:
         note(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
         # This notes any whose label is now one of the rest.
@@ -68,7 +73,16 @@ def check_budget(old: LinearModel | None, budget: float | None, name: str) -> No
         )
 
 
-def _under_same_names(new: LinearModel, old: LinearModel, name: str) -> tuple[LinearModel, LinearModel]:
+def with_merged_labels(documents: Documents, labels: Labels, name: str) -> Documents:
+    """It is more accurate to merge labels before training than after, and the report is then of the model."""
+    today = {label: labels.updated(label) for label in set(documents.labels)}
+    if len(set(map(key, today.values()))) == len(set(map(key, today))):
+        return documents
+    note(f"Relabelled the data, as {name} has merged labels. To keep them apart, save under another name.")
+    return replace(documents, labels=[today[label] for label in documents.labels])
+
+
+def _with_same_names(new: LinearModel, old: LinearModel, name: str) -> tuple[LinearModel, LinearModel]:
     """Give each model the other's renamings. Where one takes back the other's, the new model's stands."""
 
     def changes(labels: Labels, today: Callable[[str], str]) -> dict[str, str]:

@@ -94,7 +94,7 @@ def start(
         topics: A few words for each name, as in `{"business": ["economy", "shares"]}`, or just the names.
             One topic gives the labels `business` and `other`. Several give just their names, among which
             `other` means none of them.
-        model: Give this model, started or trained, with the topics added and its corrections kept.
+        model: Give this model, started or trained, with the topics added or replaced, and its corrections.
     """
     from newsclf.training import adding_topics
     from newsclf.training import topics as training

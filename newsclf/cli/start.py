@@ -36,7 +36,7 @@ def _topics(
     help="A label, and a few words that describe it; by default, its name. Repeatable.",
 )
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
-@click.option("--add", is_flag=True, help="Add the topics to MODEL, started or trained, and keep the rest.")
+@click.option("--add", is_flag=True, help="Add the topics to MODEL, or replace them, and keep the rest.")
 @options.reading
 @options.saving
 def command(
@@ -80,7 +80,8 @@ def command(
             pool = pool_for(old, documents, names)
             recover(path)
             # In place, so that no answer given meanwhile is lost.
-            started = Start(store.update(path, lambda now: with_topics(now, pool, topics))[1], pool, names)
+            before, after = store.update(path, lambda now: with_topics(now, pool, topics))
+            started = Start(after, pool, names, before)
         else:
             started = start(documents, topics)
             try:

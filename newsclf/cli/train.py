@@ -55,7 +55,7 @@ def command(
     except NewsclfError as error:
         raise click.UsageError(str(error)) from None
 
-    from newsclf.api.saving import check_budget, save
+    from newsclf.api.saving import check_budget, save, with_merged_labels
     from newsclf.assessment.temporal import FIELDS
     from newsclf.cli import common
     from newsclf.storage import store
@@ -68,6 +68,8 @@ def command(
     # Workers can't safely fork beside the spinner's thread, so that starts after the reading.
     reading = common.read_options(rest, output, report, keep_of_mail=FIELDS)
     documents = common.labelled(labelled, reading, jobs)
+    if old and old.labelling.renamed and not settings.positive:
+        documents = with_merged_labels(documents, old.labelling, output)
     with common.progress() as progress:
         training = train(documents, settings, jobs, progress)
         progress("Saving")

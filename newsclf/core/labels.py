@@ -112,7 +112,7 @@ class Labels:
             check_number(len(unknown))
             raise NewsclfError(
                 f"The model has no label {listed(unknown)}: its labels are {listed(self.names)}. "
-                f"Use {self._CHOICE} or, to add a label, train again."
+                f"Use {self._CHOICE}, add a label with start --add, or rename one with relabel."
             )
         with muted():
             return self.read(written, None)[0]
@@ -121,6 +121,13 @@ class Labels:
         """Spell a label or tags as training did, without making any of them `other`."""
         given = set(map(key, self._names_in(label)))
         return TAG_BREAK.join(name for name in self.names + self.rest_names if key(name) in given)
+
+    def updated(self, written: str) -> str:
+        """Give a label or tags under today's names."""
+        names = self._names_in(written)
+        return (
+            written if names == self._as_written(written) else (self.separators or TAG_BREAK)[0].join(names)
+        )
 
     def excluded_by(self, label: str) -> tuple[str, ...]:
         """`other` has no meaning of its own: it stands for none of these."""

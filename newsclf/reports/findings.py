@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from newsclf.core.wording import counted, excerpt, listed, percent
+from newsclf.core.wording import counted, excerpt, listed, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -50,6 +50,8 @@ def show_topics(terminal: Terminal, started: "Start") -> None:
             terminal.heading(f"{topic.name}: no document seems to be about it")
             continue
         terminal.heading(f"{topic.name}: about {max(topic.share, 0.01):.0%} of them")
+        if topic.taken:
+            terminal.say(f"  It takes them from: {tallied(topic.taken)}")
         terminal.say(f"  Their words: {', '.join(topic.words)}")
         for source, text in zip(topic.documents.sources, topic.documents.texts, strict=True):
             terminal.say(f"  {source}")

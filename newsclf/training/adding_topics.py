@@ -1,7 +1,8 @@
 """Adds topics to a model, and leaves the scores of its own labels as they are.
 
-Each topic gets the weights that `start` finds for it. Those are on another scale than the model's, so a
-factor and a bias are fitted, under which the topic beats the old labels where `start` guesses it.
+A topic is learnt as `start` would learn it alone, except that it must win each document from the label that
+has it. Its weights are on another scale than the model's, so a factor and a bias are fitted, under which the
+topic beats the old labels where it is guessed.
 """
 
 from collections.abc import Sequence
@@ -9,36 +10,36 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from newsclf.core.arrays import Floats
+from newsclf.core.arrays import Floats, Integers
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import OTHER, Labels, Tags, finds_spam, key
-from newsclf.core.notes import note, redirected
+from newsclf.core.notes import note
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
 from newsclf.model.text_scorer import TextScorer
 from newsclf.model.thresholds import BinaryThresholds, SoftmaxThresholds, TagThresholds, Thresholds
-from newsclf.model.weight_tables import SparseTable, WeightTable
+from newsclf.model.weight_tables import WeightTable
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import logit, sigmoid
 from newsclf.numeric.newton import newton
 from newsclf.numeric.outputs import BINARY, SOFTMAX
 from newsclf.terms import lexicon, matching
-from newsclf.terms.vocabulary import Vocabulary
 from newsclf.training import corrections
 from newsclf.training.pool import Pool
-from newsclf.training.topics import MAX_TOPICS, Topics, checked_names, sought_in, usable
+from newsclf.training.self_training import unit
+from newsclf.training.topics import Topics, checked_names, topic_model, usable
 
-_SHARPENING = 3  # or the guesses' smoothing would give every document a share of the topic
+_SHARPNESS = 4  # in standard deviations: softer guesses would give every document a share of a rare topic
 _PENALTY = 0.1
 _WORDS_OF_A_LABEL = 10
 
 
 def pool_for(model: LinearModel, documents: Documents, names: Sequence[str]) -> Pool:
     """Only what the model can read: with a topic's words in another language, it would be sure of that."""
-    scorer, documents = model.text_scorer, usable(documents, len(names) + 1)
-    doubts = model.judge(documents).notes
+    scorer, documents = model.trained_text, usable(documents, len(names) + 1)
+    doubts = replace(model, adjustment=None).judge(documents).notes  # or `forget` could not be exact
     rows = [row for row, doubt in enumerate(doubts) if doubt not in ("few known words", "no known words")]
     if len(rows) <= max(2 * len(names), len(doubts) / 10):
         raise NewsclfError("The model knows too few of these documents' words. Give some like its own.")
@@ -46,15 +47,13 @@ def pool_for(model: LinearModel, documents: Documents, names: Sequence[str]) -> 
 
 
 def with_topics(model: LinearModel, pool: Pool, topics: Topics) -> LinearModel:
+    """A topic that `start` made before is learnt afresh, from its new words."""
     names, added = checked_names(topics), model
     _check(model, names)
-    if own := [topic for topic in topics if key(topic[0]) != OTHER]:
-        guess = sought_in(pool, [*own, (OTHER, [])])
-        added = _with_labels(added, guess, guess.labels[1:], pool.openings)
-    if OTHER in names:
-        with redirected(lambda _: None, lambda _: None):  # warnings of words that nobody gave
-            guess = sought_in(pool, [*_words(added).items(), (OTHER, [])])
-        added = _with_labels(added, guess, [OTHER], pool.openings)
+    for name, (_, words) in zip(names, topics, strict=True):
+        if key(name) not in map(key, added.labels):
+            added = _with_label(added, name)
+        added = _with_topic(added, added.labelling.find(name), list(words or [name]), pool)
     if model.budget:
         note("The model no longer has a budget of false positives, as that takes two labels.")
     kept = [_as_meant(one, model.labelling, added.labelling) for one in model.corrections]
@@ -74,33 +73,25 @@ def _check(model: LinearModel, names: list[str]) -> None:
         raise NewsclfError("A plain model takes no topics. Train it again, with examples of the new label.")
     if model.about["mail"] and finds_spam(replace(labelling, one_against_rest=False)):
         raise NewsclfError("A mail filter has just two labels. Start another model for the topics.")
+    started = {key(name) for name in model.about.get("topics", {}) if not model.about["labels"][name]}
     for name in names:
-        if key(name) in map(key, model.labels):
+        if key(name) in set(map(key, model.labels)) - started:
             raise NewsclfError(f"The model has the label {name} already. To improve it, use learn.")
-        if (now := labelling.current(name)) != name:
+        if key(now := labelling.current(name)) != key(name):
             raise NewsclfError(f"{name} is the former name of {now}. Give the topic another name.")
-    if OTHER in names:
-        if isinstance(labelling, Tags):
-            raise NewsclfError(f"Tags need no {OTHER}: a document that has none of them gets no tag.")
-        if len(model.labels) + len(names) - 1 > MAX_TOPICS:
-            raise NewsclfError(f"Beside over {MAX_TOPICS} labels, {OTHER} takes examples, and train.")
+        if name == OTHER:
+            raise NewsclfError(
+                f"{OTHER} can't be added, as it would take many documents that the model labels rightly. "
+                "Add a topic for what is missing, or start or train a new model that has it."
+            )
 
 
-def _words(model: LinearModel) -> dict[str, list[str]]:
-    scored, given = model.labels[model.output.scored], model.about.get("topics", {})
-    strongest = model.trained.strongest(scored, model.labels, _WORDS_OF_A_LABEL, Documents([]))
-    return {label: given.get(label) or [term for term, _ in terms] for label, terms in strongest.items()}
-
-
-def _with_labels(model: LinearModel, guess: LinearModel, new: Sequence[str], pool: Documents) -> LinearModel:
-    """Of two labels, the first gets a score too: 0, at the threshold."""
-    labelling, scorer = _labelling(model.labelling, new), model.trained_text
-    words = {label: own for label, own in guess.about["topics"].items() if label in new}
-    about = model.about | {
-        "labels": {label: model.about["labels"].get(label, 0) for label in labelling.names},
-        "topics": model.about.get("topics", {}) | words,
-        "held_out_accuracy": None,
-    }
+def _with_label(model: LinearModel, name: str) -> LinearModel:
+    """The new label's column is empty. Of two labels, the first gets a score too: 0, at the threshold."""
+    old, scorer = model.labelling, model.trained_text
+    rest = tuple(own for own in old.rest_names if key(own) != key(name))
+    labelling = replace(old, names=(*old.names, name), one_against_rest=old.has_rest, rest_names=rest)
+    about = model.about | {"labels": model.about["labels"] | {name: 0}}
     match thresholds := model.thresholds:
         case BinaryThresholds(threshold=threshold):
             scorer = replace(scorer, bias=scorer.bias - np.clip(logit(threshold), -30, 30))
@@ -108,56 +99,53 @@ def _with_labels(model: LinearModel, guess: LinearModel, new: Sequence[str], poo
             thresholds = SoftmaxThresholds(**shared)
             about["settings"] = about["settings"] | {"max_false_positives": None, "threshold": 0.0}
         case TagThresholds(by_tag=by_tag):
-            by_tag = np.broadcast_to(by_tag, len(model.labels)).tolist()
-            thresholds = replace(thresholds, by_tag=(*by_tag, *[0.5] * len(new)))
-    first = labelling.find(model.labels[model.output.scored][0])
-    scorer = _fitted(_widened(scorer, first, len(labelling.names)), labelling, guess, new, pool)
+            thresholds = replace(thresholds, by_tag=(*np.broadcast_to(by_tag, len(old.names)).tolist(), 0.5))
+    scorer = _widened(scorer, (int(model.output is BINARY), 1))
     return corrections.rebased(model, scorer, (), labelling=labelling, thresholds=thresholds, about=about)
 
 
-def _fitted(
-    scorer: TextScorer, labelling: Labels, guess: LinearModel, new: Sequence[str], pool: Documents
-) -> TextScorer:
-    """Fill the new labels' columns. The terms that they bring add nothing to a document's norm."""
-    columns, guessed = list(map(labelling.find, new)), list(map(guess.labelling.find, new))
-    vocabulary, weights = _contrasts(guess, guessed)
-    words, bigrams, terms = matching.lacking(scorer.vocabulary, vocabulary)
-    scorer, cells = scorer.extended(words, bigrams), (terms.repeat(len(new)), np.tile(columns, len(terms)))
-    scores = replace(scorer, weights=scorer.weights.plus_cells(*cells, weights.ravel())).score(pool).scores
-    rivals = SOFTMAX.log_partition(np.delete(scores, columns, axis=1))[:, None]
-    offset = 0 if isinstance(labelling, Tags) else -rivals
-    guesses, factors, bias = guess.scorer.score(pool).scores, np.zeros(len(new)), scorer.bias.copy()
-    for place, column in enumerate(columns):
-        targets = sigmoid(_SHARPENING * guess.output.log_odds(guesses, guessed[place]))[:, None]
-        likelihood = Likelihood(Matrix(scores[:, [column]]), targets, BINARY, _PENALTY, offset)
-        factors[place], bias[column] = newton(likelihood, Ascent(tolerance=1e-4)).weights[:, 0]
-    table = scorer.weights.plus_cells(*cells, (weights * factors).ravel())
-    return replace(scorer, weights=table, bias=bias).rounded()
+def _with_topic(model: LinearModel, place: int, words: list[str], pool: Pool) -> LinearModel:
+    """Fill the label's column anew. The terms that it brings add nothing to a document's norm."""
+    name, scorer, column = model.labels[place], model.trained_text, 0 if model.output is BINARY else place
+    others = np.delete(scorer.score(pool.openings).scores, column, axis=1)
+    if model.output is BINARY:
+        others = np.zeros((len(others), 1))
+    guess = topic_model(pool, [(name, words)], _rivals(model, place, others.argmax(axis=1), pool)).text_scorer
+    odds = guess.score(pool.openings).scores * (1 if place or model.output is not BINARY else -1)
+
+    vocabulary, rows = matching.subset(guess.vocabulary, np.flatnonzero(guess.weights.column(0)))
+    new_words, bigrams, terms = matching.lacking(scorer.vocabulary, vocabulary)
+    scorer = scorer.extended(new_words, bigrams)
+    weights, bias = np.zeros(len(scorer.norms)), scorer.bias.copy()
+    weights[terms] = guess.weights.column(0)[rows]
+    scorer = replace(scorer, weights=scorer.weights.with_column(column, weights))
+    own = scorer.score(pool.openings).scores[:, [column]] - bias[column]
+    offset = 0 if isinstance(model.labelling, Tags) else -SOFTMAX.log_partition(others)[:, None]
+    likelihood = Likelihood(
+        Matrix(own), sigmoid(_SHARPNESS * odds / (odds.std() or 1)), BINARY, _PENALTY, offset
+    )
+    factor, bias[column] = newton(likelihood, Ascent(tolerance=1e-4)).weights[:, 0]
+    scorer = replace(scorer, weights=scorer.weights.with_column(column, factor * weights), bias=bias)
+    about = model.about | {"topics": model.about.get("topics", {}) | {name: words}, "held_out_accuracy": None}
+    return corrections.rebased(model, scorer.rounded(), (), about=about)
 
 
-def _labelling(old: Labels, names: Sequence[str]) -> Labels:
-    if OTHER in names:
-        return replace(old, names=(OTHER, *old.names), one_against_rest=True)
-    rest = tuple(name for name in old.rest_names if key(name) not in map(key, names))
-    return replace(old, names=(*old.names, *names), one_against_rest=old.has_rest, rest_names=rest)
+def _rivals(model: LinearModel, place: int, best: Integers, pool: Pool) -> list[Floats]:
+    """Give each document the vector of the words of its best label, among all but the one at `place`."""
+    labels, scored = model.labels[:place] + model.labels[place + 1 :], model.labels[model.output.scored]
+    given, vectors = model.about.get("topics", {}), []
+    for label, terms in model.trained.strongest(scored, labels, _WORDS_OF_A_LABEL, Documents([])).items():
+        words = given.get(label) or [term for term, _ in terms] or [label]
+        vector = unit(np.sum(list(map(pool.vectors, words)), axis=0))
+        vectors.append(0 * vector if model.labelling.was_called(label, [OTHER]) else vector)
+    return [own[best[one.rows]] for one, own in zip(pool.languages, np.stack(vectors, axis=1), strict=True)]
 
 
-def _contrasts(guess: LinearModel, places: list[int]) -> tuple[Vocabulary, Floats]:
-    """Give the terms that count, and their weights for these labels, as against `other` or the topics."""
-    table = guess.text_scorer.weights.wide
-    terms, rows = matching.subset(guess.text_scorer.vocabulary, np.flatnonzero(table.any(axis=1)))
-    if guess.output is not BINARY:
-        table = table[:, places] - (table[:, :1] if places[0] else table[:, 1:].mean(axis=1, keepdims=True))
-    return terms, table[rows]
-
-
-def _widened(scorer: TextScorer, first: int, columns: int) -> TextScorer:
-    """Put empty columns around the scorer's own, which then start at `first`."""
-    around = first, columns - first - len(scorer.bias)
+def _widened(scorer: TextScorer, around: tuple[int, int]) -> TextScorer:
+    """Put so many empty columns before and after the scorer's own. Only a dense table gets any before."""
 
     def widened(table: WeightTable) -> WeightTable:
-        table = replace(table, dense=np.pad(table.dense, ((0, 0), around)))
-        return replace(table, scores=table.scores + first) if isinstance(table, SparseTable) else table
+        return replace(table, dense=np.pad(table.dense, ((0, 0), around)))
 
     weights, of_ngrams = widened(scorer.weights), widened(scorer.char_ngram_weights)
     return replace(scorer, bias=np.pad(scorer.bias, around), weights=weights, char_ngram_weights=of_ngrams)

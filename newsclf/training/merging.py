@@ -62,10 +62,10 @@ def _fit(scorer: TextScorer, thresholds: Thresholds, group: list[int], parts: Fl
     scores = documents @ scorer.weights.rows(terms) + scorer.bias
     offset: Floats = np.zeros(len(scores))
     if isinstance(thresholds, SoftmaxThresholds):
-        cooled = tempered(scores, thresholds.gain, thresholds.damping)
-        targets, others = softmax(cooled)[:, group].sum(axis=1), np.delete(scores, group, axis=1)
+        calibrated = tempered(scores, thresholds.gain, thresholds.damping)
+        targets, others = softmax(calibrated)[:, group].sum(axis=1), np.delete(scores, group, axis=1)
         if not alone:
-            factors = factors_of(cooled, thresholds.gain, thresholds.damping)
+            factors = factors_of(calibrated, thresholds.gain, thresholds.damping)
             features, offset = features * factors, -SOFTMAX.log_partition(others * factors)
     else:
         targets = 1 - sigmoid(-scores[:, group]).prod(axis=1)

@@ -94,22 +94,22 @@ class Pool:
         """Take it from the lexicon or, for a name or a word of the trade, from the documents that hold it."""
         words = np.flatnonzero(phrase.orders == 1)
 
-        def fluency(language: str) -> float:
+        def frequency(language: str) -> float:
             """How common the phrase's rarest word is, which is 0 if one is unknown."""
             part = lexicon.load((language,))
             entries = part.find(phrase)[words]
             return float((part.frequency[entries] * (entries > 0)).min()) if len(words) else 0.0
 
         source, present = self.languages[0].name, [language.name for language in self.languages]
-        usual, in_pool = max(map(fluency, present)), matching.find(self.vocabulary, phrase)[words]
+        usual, in_pool = max(map(frequency, present)), matching.find(self.vocabulary, phrase)[words]
         if not usual and len(words) and (in_pool > 0).all():
             holds = (self.tf[:, in_pool] > 0).sum(axis=1) == len(words)
             own = max(self.languages, key=lambda language: holds[language.rows].sum())
             if 0 < holds[own.rows].mean() < 1:
                 holding = own.embeddings[holds[own.rows]]
                 return unit(holding.mean(axis=0) - own.embeddings.mean(axis=0)), own.name
-        best = max(lexicon.all_languages() if usual < _USUAL else [*present, "en"], key=fluency)
-        if fluency(best) > _BORROWED * fluency(source):
+        best = max(lexicon.all_languages() if usual < _USUAL else [*present, "en"], key=frequency)
+        if frequency(best) > _BORROWED * frequency(source):
             source = best
         part = lexicon.load((source,))
         return unit(part.embeddings(part.find(phrase)).sum(axis=0)), source
@@ -141,10 +141,10 @@ def _languages(part: Lexicon, vocabulary: Vocabulary, tf: Sparse) -> Iterator[La
     of_rows = uses.argmax(axis=1)
     sizes = np.bincount(of_rows, minlength=len(each))
     large = np.flatnonzero(sizes >= min(_MIN_OF_A_LANGUAGE, sizes.max()))
-    homes = large[(each[of_rows][:, large].T @ uses).argmax(axis=0)]
-    homes[large] = large
-    for home in sorted(large, key=lambda home: -sizes[home]):
-        rows = np.flatnonzero(homes[of_rows] == home)
-        known = Embeddings.find(part.only(np.flatnonzero(homes == home)), vocabulary)
+    counted_as = large[(each[of_rows][:, large].T @ uses).argmax(axis=0)]
+    counted_as[large] = large
+    for language in sorted(large, key=lambda one: -sizes[one]):
+        rows = np.flatnonzero(counted_as[of_rows] == language)
+        known = Embeddings.find(part.only(np.flatnonzero(counted_as == language)), vocabulary)
         embeddings, usage = known.of(tf[rows]) / norms[rows, None], tf[rows].sum(axis=0) @ known.uses
-        yield Language(part.languages[home], rows, known, embeddings, usage)
+        yield Language(part.languages[language], rows, known, embeddings, usage)

@@ -75,12 +75,11 @@ def with_names(model: AnyModel, changes: Mapping[str, str]) -> AnyModel:
         labelling=new,
         about=about,
         most_examples={name: count for name, count in most.items() if count > counts[name]},
-        corrections=tuple(under(new, one) for one in model.corrections),
+        corrections=tuple(_renamed(new, one) for one in model.corrections),
     )
 
 
-def under(labels: Labels, correction: Correction) -> Correction:
-    """Give a correction in today's names."""
+def _renamed(labels: Labels, correction: Correction) -> Correction:
     label = labels.respelt(correction.label)
     meant = dict.fromkeys(map(labels.current, correction.excludes))
     return with_label(
@@ -103,6 +102,10 @@ def _changes(labels: Labels, pairs: list[tuple[str, str]]) -> dict[str, str]:
     spelt = {own_key: name for own_key, name in own.items() if own_key not in olds}
     for old, new in pairs:
         new, today = spelling(new), labels.current(old)
+        if not new:
+            raise NewsclfError(f"{old} needs a new name. A label can't be removed, only merged into another.")
+        if key(new) == "unsure":
+            raise NewsclfError(f"{new} is where sort puts doubtful documents. Give {old} another name.")
         if "|" in new or len(new.splitlines()) != 1 or tagging.split(new, labels.separators) != [new]:
             raise NewsclfError(f"{old} needs a new name on one line, with no sign that separates tags.")
         if key(old) not in own and key(today) == key(new) and key(new) in own:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from newsclf.core.arrays import Floats, Integers
+from newsclf.core.arrays import Flags, Floats, Integers
 from newsclf.numeric.ascent import Ascent, Solution
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import sigmoid
@@ -18,9 +18,11 @@ from newsclf.numeric.outputs import BINARY, SOFTMAX
 _ANCHOR = 0.3
 _ROUND_PENALTY, _LAST_PENALTY = 0.003, 0.002
 _SMOOTHING = 0.1
-_WORTH_OF_WORDS = 3  # in documents
+_WEIGHT_OF_WORDS = 3  # in documents
 _MIXTURE_STEPS = 60
 _BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
+_DRIFTED = 0.5  # the cosine between a topic's words and the centroid of its documents
+_WEIGHT_OF_RIVAL, _MARGIN, _COSINE_OF_OTHER = 0.8, 0.03, 0.1
 _MOST_DOUBT, _DOUBTFUL_COSINES = 0.7, 0.05
 
 
@@ -51,12 +53,16 @@ class SelfTraining(ABC):
             scores = _standardised(self._by_topic(directions @ weights), axis=None) + _ANCHOR * first
         return self.answers(scores)
 
-    def fit(self, embeddings: Floats, topics: Floats, near: float) -> Solution:
+    def fit(self, embeddings: Floats, topics: Floats, near: float, rivals: Floats | None) -> Solution:
         """Give weights for the embeddings of documents, from those of each topic's words.
 
-        `near` is the cosine from which documents are trusted to be of a topic.
+        `near` is the cosine from which documents are trusted to be of a topic. If one topic is added to a
+        model, `rivals` has a vector for each document's present label, or zeros for `other`.
         """
-        pseudo_labels = self.pseudo_labels(unit(unit(embeddings) - unit(embeddings).mean(axis=0)), topics)
+        directions = unit(unit(embeddings) - unit(embeddings).mean(axis=0))
+        pseudo_labels = self.pseudo_labels(directions, topics)
+        if rivals is not None:
+            pseudo_labels *= _beats(rivals, directions, topics[0], pseudo_labels)
         targets = self.output.targets(np.append(pseudo_labels, self._own_answers), self.labels)
         targets = self.output.smoothed(targets, _SMOOTHING)
         rows = np.flatnonzero(np.isin(pseudo_labels, self._own_answers))
@@ -68,7 +74,7 @@ class SelfTraining(ABC):
         # The words themselves are examples too, which matters where documents are few.
         examples = np.concatenate([embeddings / spread, topics])
         examples -= np.outer(examples @ shared, shared)
-        counts = np.append(np.ones(len(embeddings)), np.full(len(topics), _WORTH_OF_WORDS))
+        counts = np.append(np.ones(len(embeddings)), np.full(len(topics), _WEIGHT_OF_WORDS))
         solution = self._fit(examples, targets, counts / counts.sum(), _LAST_PENALTY / self.labels)
         solution.weights[:-1] /= spread
         if self.output is BINARY:  # or the penalty would starve the rarer label
@@ -135,12 +141,24 @@ class TopicsAndOther(SeveralTopics):
     def pseudo_labels(self, directions: Floats, topics: Floats) -> Integers:
         """A document keeps its nearest topic only if that, sought alone, would find it."""
         nearest = SeveralTopics(len(topics)).pseudo_labels(directions, topics)
-        found = np.array([OneTopic(1).pseudo_labels(directions, topic[None]) for topic in topics])
-        return np.asarray((nearest + 1) * found[nearest, np.arange(len(nearest))])
+        answers = np.zeros_like(nearest)
+        for place, topic in enumerate(topics):
+            found = OneTopic(1).pseudo_labels(directions, topic[None]) * (nearest == place)
+            if (centroid := unit(found @ directions)) @ topic < _DRIFTED:  # so seek it again, from there
+                found = OneTopic(1).pseudo_labels(directions, unit(topic + centroid)[None])
+            answers += (place + 1) * found * (nearest == place)
+        return answers
 
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9))
+
+
+def _beats(rivals: Floats, directions: Floats, topic: Floats, found: Integers) -> Flags:
+    """A rare topic drifts to documents that are nearer their own labels. The more so, the higher the bar."""
+    cosines = _WEIGHT_OF_RIVAL * (directions * rivals).sum(axis=1) + _MARGIN
+    leads = directions @ topic - np.where(rivals.any(axis=1), cosines, _COSINE_OF_OTHER)
+    return np.asarray(leads > -(leads @ found) / max(found.sum(), 1))
 
 
 def _doubts(embeddings: Floats, topics: Floats, near: float) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -41,6 +42,8 @@ class Topic:
     words: list[str]
     documents: Documents
     """The clearest few."""
+    taken: dict[str, int]
+    """If it was added: how many of its documents had each label before."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,13 @@ class Start:
     model: LinearModel
     pool: Pool
     names: list[str]
+    before: LinearModel | None = None
 
     def found(self) -> Iterator[Topic]:
         """A topic's words are those that its documents use more than the rest, and that count toward it."""
         model, pool, scorer = self.model, self.pool, self.model.text_scorer
         results = model.judge(pool.openings)
+        old = self.before.judge(pool.openings) if self.before else None
         terms = matching.find(scorer.vocabulary, pool.vocabulary)
         for place in map(model.labelling.find, self.names):
             rows = np.flatnonzero(results.given[:, place])
@@ -64,16 +69,19 @@ class Start:
             strength = excess[own] ** 0.5 * model.output.log_odds(scorer.weights.rows(terms[own]), place)
             best = np.argsort(-strength, kind="stable")[:_SHOWN_WORDS]
             words = list(map(pool.vocabulary.name, own[best[strength[best] > 0]]))
-            yield Topic(model.labels[place], share, words, pool.documents.take(clearest.tolist()))
+            counts = zip(old.labels, old.given[rows].sum(axis=0).tolist(), strict=True) if old else ()
+            taken = {label: count for label, count in counts if count}
+            yield Topic(model.labels[place], share, words, pool.documents.take(clearest.tolist()), taken)
 
 
 def start(documents: Documents, topics: Topics) -> Start:
     """One topic is learnt against all else. A topic with no words is described by its name."""
     pool = Pool.of(usable(documents, len(labels_for(topics).names)))
-    return Start(sought_in(pool, topics), pool, [name for name, _ in topics])
+    return Start(topic_model(pool, topics), pool, [name for name, _ in topics])
 
 
-def sought_in(pool: Pool, topics: Topics) -> LinearModel:
+def topic_model(pool: Pool, topics: Topics, rivals: Sequence[Floats] = ()) -> LinearModel:
+    """`rivals` are by language, as self-training takes them."""
     labelling = labels_for(topics)
     words = {spelling(name): list(own or [name]) for name, own in topics if key(name) != OTHER}
     with one_blas_thread():
@@ -81,7 +89,8 @@ def sought_in(pool: Pool, topics: Topics) -> LinearModel:
         kind = OneTopic if len(words) == 1 else TopicsAndOther if labelling.has_rest else SeveralTopics
         method, near = kind(len(words)), _NEAR if len(pool.languages) == 1 else _NEAR_IF_MIXED
         solutions = [
-            method.fit(one.embeddings, vectors[place], near) for place, one in enumerate(pool.languages)
+            method.fit(language.embeddings, own, near, rival)
+            for language, own, rival in zip_longest(pool.languages, vectors, rivals)
         ]
         scorer = _scorer(pool, [solution.weights for solution in solutions])
 

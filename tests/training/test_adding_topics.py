@@ -1,5 +1,7 @@
 """`start --add`: a model gains topics, and keeps the rest."""
 
+import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from sample_news import LABELS, MATCH, RATES, TEXTS, examples, quietly
 import newsclf
 from newsclf.core.document import Documents
 from newsclf.model.weight_tables import SparseTable
+from newsclf.storage.modelfile import encode
 from newsclf.training import adding_topics
 
 BUSINESS = {"business": ["economy", "shares"]}
@@ -67,21 +70,43 @@ def test_the_shipped_model_gains_several_topics_in_each_language_of_the_document
     ]
 
 
-@pytest.mark.parametrize("topics", [{"other": None}, BUSINESS | {"other": None}])
-def test_other_takes_what_is_of_no_label(started, topics):
-    model = newsclf.start(POOL, topics, model=started)
-    assert model.labels[:3] == ("other", "sports", "politics")
-    assert labels(model, "New software lets phones search the web", MATCH, WAR) == list(model.labels[:3])
+@pytest.mark.parametrize("word", ["gardening", "fashion", "hospital"])
+def test_a_rare_or_absent_topic_takes_few_documents(started, trained, word):
+    for old in started, trained:
+        assert labels(newsclf.start(POOL, word, model=old), *POOL).count(word) < 0.05 * len(POOL)
+
+
+def test_a_topic_is_replaced_as_if_it_never_had_other_words(trained):
+    old = newsclf.start(POOL, {"business": "war"}, model=trained).learn([ODD], ["business"])
+    model = newsclf.start(POOL, {"Business": BUSINESS["business"]}, model=old)
+    assert labels(model, WAR, MATCH, RATES, ODD) == ["other", "sports", "business", "business"]
+    assert (model.corrections, model.inspect()["topics"]) == (old.corrections, BUSINESS)
+    assert scores(model.forget(all=True)) == pytest.approx(
+        scores(newsclf.start(POOL, BUSINESS, model=trained)), abs=0.05
+    )
+
+
+@pytest.mark.parametrize("names", [["business"], ["business", "sports"], ["sports", "business", "science"]])
+def test_a_topic_of_a_started_model_is_replaced(names):
+    old = newsclf.start(POOL, dict.fromkeys(names) | {"business": "war"})
+    model = newsclf.start(POOL, BUSINESS, model=old)
+    assert model.labels == old.labels
+    assert labels(old, WAR) == labels(model, RATES) == ["business"] != labels(model, MATCH)
+
+
+def test_other_is_not_added(started):
+    with pytest.raises(newsclf.NewsclfError, match="other can't be added"):
+        newsclf.start(POOL, BUSINESS | {"other": None}, model=started)
 
 
 def test_many_labels_keep_their_scores_and_their_sparse_table(save):
     many = quietly(
         newsclf.train, TEXTS[:300], [f"{label}{row % 15}" for row, label in enumerate(LABELS[:300])]
     )
-    quietly(newsclf.start, POOL, BUSINESS | {"other": None}, model=many).save("a.model")
+    quietly(newsclf.start, POOL, BUSINESS, model=many).save("a.model")
     model = newsclf.load("a.model")
     assert isinstance(model.text_scorer.weights, SparseTable)
-    assert scores(model)[:, 1:-1] == pytest.approx(scores(many), abs=0.02)
+    assert scores(model)[:, :-1] == pytest.approx(scores(many), abs=0.02)
     assert labels(model, RATES) == ["business"]
 
 
@@ -91,8 +116,6 @@ def test_tags_gain_a_tag():
     model = newsclf.start(POOL, BUSINESS, model=old)
     given = [sorted(result.labels) for result in model.classify_many([MATCH, RATES, WAR, ODD])]
     assert given == [["games", "sports"], ["business"], [], ["games"]]
-    with pytest.raises(newsclf.NewsclfError, match="gets no tag"):
-        newsclf.start(POOL, "other", model=old)
 
 
 def test_corrections_are_kept_and_can_be_forgotten(trained, save):
@@ -101,9 +124,25 @@ def test_corrections_are_kept_and_can_be_forgotten(trained, save):
     model = newsclf.load("a.model")
     assert model.corrections == old.corrections
     assert labels(model, ODD, MATCH) == ["sports", "other"]
-    assert scores(model.forget(all=True)) == pytest.approx(
-        scores(newsclf.start(POOL, BUSINESS, model=trained))
-    )
+
+
+def test_forgetting_is_exact_though_a_correction_taught_words_of_the_documents(trained):
+    foreign = "Zorblax quuxly frobnitz wibbled grault"
+    texts, old = [*POOL, foreign], trained.learn([foreign], ["sports"])
+    model = newsclf.start(texts, BUSINESS, model=old).forget(all=True)
+    assert encode(model) == encode(newsclf.start(texts, BUSINESS, model=trained))
+
+
+def test_training_again_says_that_a_topic_is_gone_and_loses_no_correction(add, save):
+    rows = zip(LABELS[:400], TEXTS, strict=False)
+    data = save("data.jsonl", "\n".join(json.dumps({"text": text, "label": label}) for label, text in rows))
+    add("--topic", "business=economy,shares", "-o", "a.model")
+    run("learn", "-m", "a.model", "business=-", input=ODD)
+    assert "for the sake of its corrections" in run("train", data, "-o", "a.model", status=1).stderr
+    said = run("train", data, "--positive", "sports", "-o", "a.model").stderr
+    assert "no longer has the topic business" in said
+    add(*re.search("--add (--topic) (.*)", said).groups(), "-o", "a.model")
+    assert labels(newsclf.load("a.model"), ODD, RATES) == ["business", "business"]
 
 
 def test_a_label_that_counted_as_other_gets_its_corrections_back():
@@ -133,7 +172,8 @@ def test_the_command_adds_in_place_and_loses_no_answer_given_meanwhile(add, monk
 
     usual = adding_topics.pool_for
     monkeypatch.setattr(adding_topics, "pool_for", pool_for)
-    assert "business: about" in add("--topic", "business=economy,shares", "-o", "a.model").stdout
+    said = add("--topic", "business=economy,shares", "-o", "a.model").stdout
+    assert re.search(r"business: about .*\n  It takes them from: other \(\d+\)", said)
     assert labels(newsclf.load("a.model"), ODD, RATES) == ["sports", "business"]
     assert run_json("inspect", "-m", "a.model")["topics"] == BUSINESS
     assert "economy, shares" in run("inspect", "-m", "a.model").stdout

@@ -145,7 +145,8 @@ def test_every_name_that_a_label_ever_had_leads_to_it_and_to_no_other(models, st
     ("pairs", "reason"),
     [
         (["teck=x"], "no label 'teck'. Its labels are science, sports, tech and world"),
-        (["tech= "], "needs a new name"),
+        (["tech= "], "can't be removed"),
+        (["tech=Unsure"], "doubtful documents"),
         (["tech=a|b"], "separates tags"),
         (["tech=a\nb"], "on one line"),
         (["tech=a", "Tech=b"], "two new names"),
@@ -203,6 +204,17 @@ def test_training_again_keeps_the_renaming_and_the_corrections(desk, names, data
         assert set(store.load(desk).labels) == set(relabelled.labels)
         assert store.load(desk).labelling.renamed == names
         assert held(desk) == {CHESS: names["tech"], SOUP: "world"}
+
+
+def test_training_onto_a_merged_model_reports_the_merged_labels(desk):
+    run("relabel", "-m", desk, "tech=world")
+    said = run("train", table("data.csv"), "-o", desk).stdout
+    assert "world" in said and "tech" not in said
+
+
+def test_names_that_are_no_mapping_are_refused(models):
+    with pytest.raises(NewsclfError, match="as a dict"):
+        models["trained"].relabel([("tech", "computing")])
 
 
 def test_starting_again_keeps_the_renaming(models, save):

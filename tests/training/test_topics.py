@@ -1,5 +1,7 @@
 """From no labels to a model: `start`, and answers that teach."""
 
+import gzip
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -90,6 +92,16 @@ def test_other_means_none_of_the_topics(started):
     texts = ["Rebels killed nine in an attack on the capital", MATCH, RATES]
     assert [result.label for result in model.classify_many(texts)] == ["other", "sports", "business"]
     assert encode(newsclf.start(POOL, {"sports": ["football", "match"], "other": None})) == encode(started)
+
+
+def test_other_erases_no_topic_whose_name_is_vague(shared):
+    with gzip.open(shared / "corpora/ag_news/train.jsonl.gz") as lines:
+        rows = np.random.default_rng(1).permutation([json.loads(line) for line in lines])[:3000]
+    model = newsclf.start(
+        [row["text"] for row in rows], ["world", "sports", "business", "technology", "other"]
+    )
+    world = [row["text"] for row in rows if row["label"] == "world"]
+    assert accuracy(model, world, np.array("world")) > 0.6
 
 
 @pytest.mark.parametrize("topics", [["sports"], {"sports": "football"}, {"sports": [1]}])
