@@ -22,6 +22,7 @@ IN_CHINESE = {
     "travel": "旅游",
     "world": "国际",
 }
+UNLABELLED = {"health": "hospital vaccine", "gardening": "gardening", "travel": "travel"}
 FOUR = ("education", "game", "realty", "science")
 
 
@@ -161,11 +162,7 @@ def added_rare(corpora: Path) -> None:
         pool, rest, test = split(corpora / name)
         for label in list(topics)[:4]:
             measure(f"{label} at 2%", thinned(pool, label), thinned(test, label), label, topics[label])
-        for label, words in {
-            "health": "hospital vaccine",
-            "gardening": "gardening",
-            "travel": "travel",
-        }.items():
+        for label, words in UNLABELLED.items():
             measure(f"{label}, not a label there", pool, test, label, words)
 
 

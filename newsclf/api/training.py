@@ -98,14 +98,16 @@ def start(
     """
     from newsclf.training import adding_topics
     from newsclf.training import topics as training
+    from newsclf.training.pool import Pool
 
     named = topics.items() if isinstance(topics, Mapping) else [(name, None) for name in _each(topics)]
     documents, described = documents_of(texts), [(label_of(name), _each(words)) for name, words in named]
+    names = training.checked_names(described)
     if model is None:
-        return Model.of(training.start(documents, described).model)
+        return Model.of(training.topic_model(Pool.of(training.usable(documents, names)), described))
     if not isinstance(model, Model):
         raise NewsclfError("Give model= a model, such as newsclf.load('desk.model').")
-    pool = adding_topics.pool_for(model, documents, training.checked_names(described))
+    pool = adding_topics.pool_for(model, documents, names)
     return Model.of(adding_topics.with_topics(model, pool, described), _overruled=model._overruled)
 
 

@@ -64,7 +64,8 @@ def command(
     from newsclf.reports.terminal import Terminal
     from newsclf.storage import store
     from newsclf.training.adding_topics import pool_for, with_topics
-    from newsclf.training.topics import Start, checked_names, start
+    from newsclf.training.pool import Pool
+    from newsclf.training.topics import checked_names, found, topic_model, usable
 
     names, path = checked_names(topics), Path(output)
     common.check_outputs(inputs, new_model=output)
@@ -80,17 +81,16 @@ def command(
             pool = pool_for(old, documents, names)
             recover(path)
             # In place, so that no answer given meanwhile is lost.
-            before, after = store.update(path, lambda now: with_topics(now, pool, topics))
-            started = Start(after, pool, names, before)
+            old, model = store.update(path, lambda now: with_topics(now, pool, topics))
         else:
-            started = start(documents, topics)
+            model = topic_model(pool := Pool.of(usable(documents, names)), topics)
             try:
-                save(started.model, output, force=force, allow_less_data=allow_less_data)
+                save(model, output, force=force, allow_less_data=allow_less_data)
             except NewsclfError as error:
-                lost = old and set(old.labels).difference(started.model.labels)
+                lost = old and set(old.labels).difference(model.labels)
                 raise NewsclfError(f"{error}{' To add topics to it, give --add.' * bool(lost)}") from None
     terminal = Terminal()
-    show_topics(terminal, started)
+    show_topics(terminal, len(pool.documents), found(model, pool, names, old if add else None))
     terminal.say(f"Saved {output}. Next, answer some questions to make it better:")
     paths = [path for path in inputs if path != "-"] or ["FILE_OR_FOLDER"]
     same_inputs = shlex.join([*paths, *_as_arguments(reading)])

@@ -13,7 +13,7 @@ import numpy as np
 from newsclf.core import tagging
 from newsclf.core.arrays import Answers
 from newsclf.core.document import TAG_BREAK, Documents
-from newsclf.core.errors import NewsclfError, option
+from newsclf.core.errors import NewsclfError, advice, option
 from newsclf.core.notes import muted, note
 from newsclf.core.wording import counted, listed
 
@@ -110,9 +110,10 @@ class Labels:
         names = {spelling(name) for label in set(written) for name in self._names_in(label)}
         if unknown := sorted(name for name in names if key(name) not in seen):
             check_number(len(unknown))
+            adding = advice(command="start --add", python="start(..., model=)")
             raise NewsclfError(
                 f"The model has no label {listed(unknown)}: its labels are {listed(self.names)}. "
-                f"Use {self._CHOICE}, add a label with start --add, or rename one with relabel."
+                f"Use {self._CHOICE}, add a label with {adding}, or rename one with relabel."
             )
         with muted():
             return self.read(written, None)[0]
@@ -124,10 +125,8 @@ class Labels:
 
     def updated(self, written: str) -> str:
         """Give a label or tags under today's names."""
-        names = self._names_in(written)
-        return (
-            written if names == self._as_written(written) else (self.separators or TAG_BREAK)[0].join(names)
-        )
+        names, separator = self._names_in(written), (self.separators or TAG_BREAK)[0]
+        return written if names == self._as_written(written) else separator.join(names)
 
     def excluded_by(self, label: str) -> tuple[str, ...]:
         """`other` has no meaning of its own: it stands for none of these."""

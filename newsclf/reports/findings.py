@@ -1,12 +1,13 @@
 """What `audit` and `start` found in the data, for a person to judge."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from newsclf.core.wording import counted, excerpt, listed, percent, tallied
 from newsclf.reports.terminal import Terminal
 
 if TYPE_CHECKING:
-    from newsclf.training.topics import Start
+    from newsclf.training.topics import Topic
 
 _FINDINGS_SHOWN = 20
 _FIRST_WORDS = 70  # characters
@@ -43,17 +44,17 @@ def _sentence(finding: dict[str, Any]) -> str:
     return f"{finding['term']!r} is in {percent(finding['share'])} of {label}, first at {source}"
 
 
-def show_topics(terminal: Terminal, started: "Start") -> None:
-    terminal.say(f"Guessed the topics of {counted(len(started.pool.documents), 'document')}.")
-    for topic in started.found():
-        if not topic.documents:
+def show_topics(terminal: Terminal, documents: int, topics: Iterable["Topic"]) -> None:
+    terminal.say(f"Guessed the topics of {counted(documents, 'document')}.")
+    for topic in topics:
+        if not topic.clearest:
             terminal.heading(f"{topic.name}: no document seems to be about it")
             continue
         terminal.heading(f"{topic.name}: about {max(topic.share, 0.01):.0%} of them")
         if topic.taken:
             terminal.say(f"  It takes them from: {tallied(topic.taken)}")
         terminal.say(f"  Their words: {', '.join(topic.words)}")
-        for source, text in zip(topic.documents.sources, topic.documents.texts, strict=True):
+        for source, text in zip(topic.clearest.sources, topic.clearest.texts, strict=True):
             terminal.say(f"  {source}")
             terminal.quote(excerpt(text, _FIRST_WORDS))
     terminal.say("", "With no labels, accuracy can't be measured. If these look wrong, try other words.")

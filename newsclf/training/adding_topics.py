@@ -17,9 +17,7 @@ from newsclf.core.labels import OTHER, Labels, Tags, finds_spam, key
 from newsclf.core.notes import note
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
-from newsclf.model.text_scorer import TextScorer
 from newsclf.model.thresholds import BinaryThresholds, SoftmaxThresholds, TagThresholds, Thresholds
-from newsclf.model.weight_tables import WeightTable
 from newsclf.numeric.ascent import Ascent
 from newsclf.numeric.likelihood import Likelihood, Matrix
 from newsclf.numeric.logistic import logit, sigmoid
@@ -38,7 +36,7 @@ _WORDS_OF_A_LABEL = 10
 
 def pool_for(model: LinearModel, documents: Documents, names: Sequence[str]) -> Pool:
     """Only what the model can read: with a topic's words in another language, it would be sure of that."""
-    scorer, documents = model.trained_text, usable(documents, len(names) + 1)
+    scorer, documents = model.trained_text, usable(documents, names)
     doubts = replace(model, adjustment=None).judge(documents).notes  # or `forget` could not be exact
     rows = [row for row, doubt in enumerate(doubts) if doubt not in ("few known words", "no known words")]
     if len(rows) <= max(2 * len(names), len(doubts) / 10):
@@ -100,7 +98,9 @@ def _with_label(model: LinearModel, name: str) -> LinearModel:
             about["settings"] = about["settings"] | {"max_false_positives": None, "threshold": 0.0}
         case TagThresholds(by_tag=by_tag):
             thresholds = replace(thresholds, by_tag=(*np.broadcast_to(by_tag, len(old.names)).tolist(), 0.5))
-    scorer = _widened(scorer, (int(model.output is BINARY), 1))
+    around, tables = (int(model.output is BINARY), 1), (scorer.weights, scorer.char_ngram_weights)
+    weights, of_ngrams = (replace(own, dense=np.pad(own.dense, ((0, 0), around))) for own in tables)
+    scorer = replace(scorer, bias=np.pad(scorer.bias, around), weights=weights, char_ngram_weights=of_ngrams)
     return corrections.rebased(model, scorer, (), labelling=labelling, thresholds=thresholds, about=about)
 
 
@@ -108,7 +108,7 @@ def _with_topic(model: LinearModel, place: int, words: list[str], pool: Pool) ->
     """Fill the label's column anew. The terms that it brings add nothing to a document's norm."""
     name, scorer, column = model.labels[place], model.trained_text, 0 if model.output is BINARY else place
     others = np.delete(scorer.score(pool.openings).scores, column, axis=1)
-    if model.output is BINARY:
+    if model.output is BINARY:  # the topic is being replaced, and the one other label scores 0
         others = np.zeros((len(others), 1))
     guess = topic_model(pool, [(name, words)], _rivals(model, place, others.argmax(axis=1), pool)).text_scorer
     odds = guess.score(pool.openings).scores * (1 if place or model.output is not BINARY else -1)
@@ -121,9 +121,8 @@ def _with_topic(model: LinearModel, place: int, words: list[str], pool: Pool) ->
     scorer = replace(scorer, weights=scorer.weights.with_column(column, weights))
     own = scorer.score(pool.openings).scores[:, [column]] - bias[column]
     offset = 0 if isinstance(model.labelling, Tags) else -SOFTMAX.log_partition(others)[:, None]
-    likelihood = Likelihood(
-        Matrix(own), sigmoid(_SHARPNESS * odds / (odds.std() or 1)), BINARY, _PENALTY, offset
-    )
+    targets = sigmoid(_SHARPNESS * odds / (odds.std() or 1))
+    likelihood = Likelihood(Matrix(own), targets, BINARY, _PENALTY, offset)
     factor, bias[column] = newton(likelihood, Ascent(tolerance=1e-4)).weights[:, 0]
     scorer = replace(scorer, weights=scorer.weights.with_column(column, factor * weights), bias=bias)
     about = model.about | {"topics": model.about.get("topics", {}) | {name: words}, "held_out_accuracy": None}
@@ -139,13 +138,3 @@ def _rivals(model: LinearModel, place: int, best: Integers, pool: Pool) -> list[
         vector = unit(np.sum(list(map(pool.vectors, words)), axis=0))
         vectors.append(0 * vector if model.labelling.was_called(label, [OTHER]) else vector)
     return [own[best[one.rows]] for one, own in zip(pool.languages, np.stack(vectors, axis=1), strict=True)]
-
-
-def _widened(scorer: TextScorer, around: tuple[int, int]) -> TextScorer:
-    """Put so many empty columns before and after the scorer's own. Only a dense table gets any before."""
-
-    def widened(table: WeightTable) -> WeightTable:
-        return replace(table, dense=np.pad(table.dense, ((0, 0), around)))
-
-    weights, of_ngrams = widened(scorer.weights), widened(scorer.char_ngram_weights)
-    return replace(scorer, bias=np.pad(scorer.bias, around), weights=weights, char_ngram_weights=of_ngrams)

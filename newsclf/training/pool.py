@@ -125,12 +125,6 @@ class Pool:
         nothing = np.zeros((len(kept), scores), np.float32)
         return TextScorer.of_terms(vocabulary, nothing, np.zeros(scores), self.df[kept])
 
-    def added_to(self, scorer: TextScorer, fits: Sequence[Floats], norm: float) -> TextScorer:
-        """Add each language's fit to its own terms."""
-        for language, fitted in zip(self.languages, fits, strict=True):
-            scorer = language.known.added_to(scorer, fitted, norm)
-        return scorer
-
 
 def _languages(part: Lexicon, vocabulary: Vocabulary, tf: Sparse) -> Iterator[Language]:
     """A document is of the language that has most of its terms. A rare one joins the one it is met in."""

@@ -1,8 +1,9 @@
 """A model from the names of topics, or a few words for each, and documents that have no labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +18,10 @@ from newsclf.core.wording import counted, listed
 from newsclf.model.linear import About, LinearModel
 from newsclf.model.text_scorer import TextScorer
 from newsclf.model.thresholds import thresholds_for
+from newsclf.numeric.outputs import output_for
 from newsclf.terms import matching
 from newsclf.training.pool import Pool
-from newsclf.training.self_training import OneTopic, SeveralTopics, TopicsAndOther, unit
+from newsclf.training.self_training import fit, unit
 
 MAX_TOPICS = 100
 _MAX_DOCUMENTS, _FEW_DOCUMENTS = 10_000, 50
@@ -32,70 +34,53 @@ Topics = Sequence[tuple[str, Sequence[str]]]
 """Each one's name, and the words that describe it."""
 
 
-@dataclass(frozen=True)
-class Topic:
-    """What was found of one."""
-
+class Topic(NamedTuple):
     name: str
     share: float
-    """Of the documents."""
     words: list[str]
-    documents: Documents
-    """The clearest few."""
+    clearest: Documents
     taken: dict[str, int]
     """If it was added: how many of its documents had each label before."""
 
 
-@dataclass(frozen=True)
-class Start:
-    model: LinearModel
-    pool: Pool
-    names: list[str]
-    before: LinearModel | None = None
-
-    def found(self) -> Iterator[Topic]:
-        """A topic's words are those that its documents use more than the rest, and that count toward it."""
-        model, pool, scorer = self.model, self.pool, self.model.text_scorer
-        results = model.judge(pool.openings)
-        old = self.before.judge(pool.openings) if self.before else None
-        terms = matching.find(scorer.vocabulary, pool.vocabulary)
-        for place in map(model.labelling.find, self.names):
-            rows = np.flatnonzero(results.given[:, place])
-            odds = model.output.log_odds(results.scores[rows], place)
-            clearest = rows[np.argsort(-odds, kind="stable")[:_SHOWN_DOCUMENTS]]
-            share = len(rows) / len(pool.documents)
-            excess = np.bincount(pool.tf[rows].indices, minlength=len(terms)) - pool.df * share
-            own = np.flatnonzero((excess > 0) & pool.is_known & (terms > 0))
-            strength = excess[own] ** 0.5 * model.output.log_odds(scorer.weights.rows(terms[own]), place)
-            best = np.argsort(-strength, kind="stable")[:_SHOWN_WORDS]
-            words = list(map(pool.vocabulary.name, own[best[strength[best] > 0]]))
-            counts = zip(old.labels, old.given[rows].sum(axis=0).tolist(), strict=True) if old else ()
-            taken = {label: count for label, count in counts if count}
-            yield Topic(model.labels[place], share, words, pool.documents.take(clearest.tolist()), taken)
-
-
-def start(documents: Documents, topics: Topics) -> Start:
-    """One topic is learnt against all else. A topic with no words is described by its name."""
-    pool = Pool.of(usable(documents, len(labels_for(topics).names)))
-    return Start(topic_model(pool, topics), pool, [name for name, _ in topics])
+def found(model: LinearModel, pool: Pool, names: list[str], before: LinearModel | None) -> Iterator[Topic]:
+    """A topic's words are those that its documents use more than the rest, and that count toward it."""
+    scorer, results = model.text_scorer, model.judge(pool.openings)
+    old = before.judge(pool.openings) if before else None
+    terms = matching.find(scorer.vocabulary, pool.vocabulary)
+    for place in map(model.labelling.find, names):
+        rows = np.flatnonzero(results.given[:, place])
+        odds = model.output.log_odds(results.scores[rows], place)
+        clearest = rows[np.argsort(-odds, kind="stable")[:_SHOWN_DOCUMENTS]]
+        share = len(rows) / len(pool.documents)
+        excess = np.bincount(pool.tf[rows].indices, minlength=len(terms)) - pool.df * share
+        own = np.flatnonzero((excess > 0) & pool.is_known & (terms > 0))
+        strength = excess[own] ** 0.5 * model.output.log_odds(scorer.weights.rows(terms[own]), place)
+        best = np.argsort(-strength, kind="stable")[:_SHOWN_WORDS]
+        words = list(map(pool.vocabulary.name, own[best[strength[best] > 0]]))
+        counts = zip(old.labels, old.given[rows].sum(axis=0).tolist(), strict=True) if old else ()
+        taken = {label: count for label, count in counts if count}
+        yield Topic(model.labels[place], share, words, pool.documents.take(clearest.tolist()), taken)
 
 
 def topic_model(pool: Pool, topics: Topics, rivals: Sequence[Floats] = ()) -> LinearModel:
-    """`rivals` are by language, as self-training takes them."""
-    labelling = labels_for(topics)
+    """One topic is learnt against all else. A topic with no words is described by its name."""
     words = {spelling(name): list(own or [name]) for name, own in topics if key(name) != OTHER}
+    if not words:
+        raise NewsclfError(_NAME_OF_THE_REST)
+    has_rest = len(words) == 1 or len(words) < len(topics)
+    labelling = Labels((OTHER, *words), one_against_rest=True) if has_rest else Labels(tuple(words))
     with one_blas_thread():
         vectors = np.stack([_topic_vectors(name, own, pool) for name, own in words.items()], axis=1)
-        kind = OneTopic if len(words) == 1 else TopicsAndOther if labelling.has_rest else SeveralTopics
-        method, near = kind(len(words)), _NEAR if len(pool.languages) == 1 else _NEAR_IF_MIXED
+        near = _NEAR if len(pool.languages) == 1 else _NEAR_IF_MIXED
         solutions = [
-            method.fit(language.embeddings, own, near, rival)
+            fit(language.embeddings, own, has_rest, near, rival)
             for language, own, rival in zip_longest(pool.languages, vectors, rivals)
         ]
         scorer = _scorer(pool, [solution.weights for solution in solutions])
 
     sample = Documents(pool.documents.texts[:: len(pool.documents) // _SAMPLE + 1])
-    thresholds = thresholds_for(method.output).expecting(scorer.score(sample).evidence)
+    thresholds = thresholds_for(output_for(labelling)).expecting(scorer.score(sample).evidence)
     about = About(
         documents=len(pool.documents),
         labels=dict.fromkeys(labelling.names, 0),
@@ -106,14 +91,6 @@ def topic_model(pool: Pool, topics: Topics, rivals: Sequence[Floats] = ()) -> Li
         topics=words,
     )
     return LinearModel(labelling, scorer, thresholds, about, privacy=pool.documents.privacy)
-
-
-def labels_for(topics: Topics) -> Labels:
-    own = [name for name in checked_names(topics) if name != OTHER]
-    if not own:
-        raise NewsclfError(_NAME_OF_THE_REST)
-    has_rest = len(own) == 1 or len(own) < len(topics)
-    return Labels((OTHER, *own), one_against_rest=True) if has_rest else Labels(tuple(own))
 
 
 def checked_names(topics: Topics) -> list[str]:
@@ -130,11 +107,11 @@ def checked_names(topics: Topics) -> list[str]:
     return names
 
 
-def usable(documents: Documents, labels: int) -> Documents:
+def usable(documents: Documents, names: Sequence[str]) -> Documents:
     """Give one of each text, in an order that doesn't depend on the input's, and no more than is needed."""
     if documents.rows:
         raise NewsclfError("Topics are found in text, but this is a table of numbers.")
-    faults = documents.faults()
+    faults, labels = documents.faults(), max(len(names), 2)
     firsts = {documents.texts[row]: row for row in reversed(range(len(documents))) if row not in faults}
     rows = [firsts[text] for text in sorted(firsts)]
     have = counted(len(rows), "different document")
@@ -168,4 +145,7 @@ def _scorer(pool: Pool, fits: list[Floats]) -> TextScorer:
         centre = language.embeddings.mean(axis=0)
         fitted[:-1] += np.outer(centre / (centre @ centre or 1), fitted[-1] - fits[0][-1])
         fitted[-1] = 0
-    return pool.added_to(pool.blank_scorer(fits[0].shape[1]), fits, 1.0).rounded()
+    scorer = pool.blank_scorer(fits[0].shape[1])
+    for language, fitted in zip(pool.languages, fits, strict=True):
+        scorer = language.known.added_to(scorer, fitted, 1.0)
+    return scorer.rounded()

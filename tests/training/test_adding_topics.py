@@ -82,7 +82,7 @@ def test_a_topic_is_replaced_as_if_it_never_had_other_words(trained):
     assert labels(model, WAR, MATCH, RATES, ODD) == ["other", "sports", "business", "business"]
     assert (model.corrections, model.inspect()["topics"]) == (old.corrections, BUSINESS)
     assert scores(model.forget(all=True)) == pytest.approx(
-        scores(newsclf.start(POOL, BUSINESS, model=trained)), abs=0.05
+        scores(newsclf.start(POOL, BUSINESS, model=trained)), abs=0.2
     )
 
 

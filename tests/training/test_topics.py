@@ -97,9 +97,8 @@ def test_other_means_none_of_the_topics(started):
 def test_other_erases_no_topic_whose_name_is_vague(shared):
     with gzip.open(shared / "corpora/ag_news/train.jsonl.gz") as lines:
         rows = np.random.default_rng(1).permutation([json.loads(line) for line in lines])[:3000]
-    model = newsclf.start(
-        [row["text"] for row in rows], ["world", "sports", "business", "technology", "other"]
-    )
+    names = ["world", "sports", "business", "technology", "other"]
+    model = newsclf.start([row["text"] for row in rows], names)
     world = [row["text"] for row in rows if row["label"] == "world"]
     assert accuracy(model, world, np.array("world")) > 0.6
 
