@@ -56,6 +56,9 @@ class Lessons:
         lessons = (one._replace(is_saved=one.is_saved or are_saved) for one in self.given.values())
         record.add(*(one for one in lessons if one != record.lessons.get(one.document, {}).get(self.name)))
 
+    def has_taught(self) -> bool:
+        return any(lesson.key and lesson.answer is not None for lesson in self.given.values())
+
     def predate_a_label(self) -> bool:
         """Whether the model's weak evidence may be from before it had all its labels."""
         return bool(self.given and self.folder.outdated(self.model.labels))
@@ -140,4 +143,5 @@ class Lessons:
         self.given[document] = Lesson(
             self.name, document, one.label, one.key, one.label, one.source, was, said
         )
-        self.moves[f"{self.answers[document].copy.home or 'added'} to {shown}"] += 1
+        home = self.answers[document].copy.home
+        self.moves[f"{self.folder.label_of(home) or home or 'added'} to {shown}"] += 1

@@ -20,7 +20,7 @@ from newsclf.core.privacy import privacy_of
 from newsclf.core.wording import counted, tallied
 from newsclf.jobs.filing import locked
 from newsclf.jobs.parallel import on_cores
-from newsclf.jobs.sorting import surveyed
+from newsclf.jobs.sorting import scanned
 from newsclf.jobs.targets import is_maildir_target, target_at
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
@@ -54,9 +54,11 @@ class Learnt(Generic[AnyModel]):
         if undone := sum(own.undone for own in self.lessons):
             yield f"{verbs[1]} the correction of {counted(undone, 'file')} that you moved back."
         if self.has_new_evidence and (left := self.model.left_alone):
-            yield f"{verbs[2]} {counted(left.documents, 'file')} that you left alone as weak evidence."
+            yield f"{verbs[2]} {counted(left.documents, 'file')} that you didn't move as weak evidence."
         elif not (moves or undone):
             yield "Nothing new to learn."
+        if not self.model.corrections and any(own.has_taught() for own in self.lessons):
+            yield "The model holds none of your earlier moves. To teach it those, give the folder to learn."
 
 
 def learn_sorted(
@@ -81,7 +83,7 @@ def learn_sorted(
     def teach(model: LinearModel) -> LinearModel:
         held = {one.key: one for one in model.of_text().corrections}
         name = os.path.realpath(file) if file else ""
-        lessons = [Lessons(_survey(root, model, not dry_run), model, name, held) for root in roots.values()]
+        lessons = [Lessons(_scan(root, model, not dry_run), model, name, held) for root in roots.values()]
         for own in lessons:
             own.give(read, everything)
         outcomes.append(_fitted(cast(AnyModel, model), held, lessons, read, everything))
@@ -102,11 +104,11 @@ def learn_sorted(
     return outcomes[0]
 
 
-def _survey(root: Path, model: LinearModel, writes: bool) -> SortedFolder:
+def _scan(root: Path, model: LinearModel, writes: bool) -> SortedFolder:
     labels: dict[str, str | None] = {}
     if not is_maildir_target(root):
         labels = target_at(root, model.labels, isinstance(model.labelling, Tags), None).layout(model.labels)
-    return surveyed(root, labels, model, writes)
+    return scanned(root, labels, model, writes)
 
 
 def _fitted(
@@ -114,7 +116,7 @@ def _fitted(
 ) -> Learnt[AnyModel]:
     old = {one.key: one for one in model.corrections}
     keys = {key for key in old | held if old.get(key) != held.get(key)}
-    base = bare = corrections.forget(model, old)  # So that all is fitted only once.
+    base = bare = replace(model, corrections=(), adjustment=None)  # So that all is fitted only once.
     # Otherwise the evidence is the same but for deleted files, which are no reason to fit again.
     has_lost_it = not model.left_alone and any(
         one.key in held for own in lessons for one in own.given.values()

@@ -68,7 +68,8 @@ def command(
         for folder in (folder for folder in folders if not Path(folder, RECORD).exists()):
             warn(
                 f"Nothing is learnt from {folder}: it has the folder unsure but no record of sorting, so a "
-                "model's guesses can't be told from your labels. If you have checked them all, remove unsure."
+                "model's guesses can't be told from your labels. If you have checked them all, move unsure "
+                "somewhere else."
             )
         file = Path(output) if output else model_name
         learnt = learn_sorted(model, folders, read_options, file=file, everything=True, jobs=None)

@@ -11,7 +11,7 @@ from pathlib import Path
 from newsclf.core.document import Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.notes import muted, note
-from newsclf.core.wording import counted, tallied
+from newsclf.core.wording import counted, listed, tallied
 from newsclf.jobs.filing import Original, folder_mask, publish, temp_name
 from newsclf.jobs.inputs import Entry, Inputs, NameClashes
 from newsclf.jobs.parallel import on_cores
@@ -84,16 +84,16 @@ def sort(
         labels = target.layout(model.labels, given.roots)
         if not dry_run:
             target.prepare(labels, refile)
-        found = surveyed(target.root, labels, model, writes=not dry_run)
+        found = scanned(target.root, labels, model, writes=not dry_run)
         if follow_renaming(found, labels):
-            found = surveyed(target.root, labels, model, writes=True)
+            found = scanned(target.root, labels, model, writes=True)
         record, layout = found.record, Layout(found.record.run, labels, judge.tag is not None)
         if not record.layouts or record.layouts[-1][1:] != layout[1:]:
             record.add(layout)
         # Only copying leaves a file both in the inputs and in an earlier model's folder.
         may_guess = not (move or any(root.is_relative_to(target.root.resolve()) for root in given.roots))
         target.index(found, judge.tag, may_guess)
-        filer = _Filer(target, found, model.labels, only_at)
+        filer = _Filer(target, found, only_at)
         refiling = _due_refiling(found, model, only) if refile else None
         entries = chain(_unsure(target, given) if refiling else (), given.entries(target))
         waiting = (entry for entry in entries if entry.file.problem or not target.must_wait(entry.source))
@@ -117,14 +117,17 @@ def sort(
         note(f"The original stays for {counted(kept, 'file')}, as a link or another page leads there.")
 
 
-def surveyed(root: Path, labels: dict[str, str | None], model: LinearModel, writes: bool) -> SortedFolder:
+def scanned(root: Path, labels: dict[str, str | None], model: LinearModel, writes: bool) -> SortedFolder:
     """Bring a target's record up to date, and say if it could not be trusted. Hold the target's lock."""
     record = Record(root, writes)
-    state = "a damaged record" if record.path.exists() else "no record"
+    state = "a damaged or outdated record" if record.path.exists() else "no record"
     found = SortedFolder(record, labels, model.labelling.current)
-    if record.is_old:
-        note(f"{root} had an older release's record, so files that were added there are not learnt.")
-    elif found.unknown:
+    if found.lost and found.files:
+        note(
+            f"{root} no longer has {listed(sorted(found.lost))}. Only a label's folder teaches, so if you "
+            "renamed one, relabel the model too."
+        )
+    if found.unknown:
         note(
             f"{root} had {state}, so its files may be a person's or a model's, and are not learnt. "
             "What you move from now on counts."
@@ -270,7 +273,6 @@ class _Filer:
 
     target: Target
     found: SortedFolder
-    labels: Sequence[str]
     only: int | None
     clashes: NameClashes = field(default_factory=NameClashes)
 
@@ -295,13 +297,13 @@ class _Filer:
         originals = [Original(part.file.archive or part.file.path, root) for part in entry.parts]
         temps: list[Path] = []
         try:
-            for folder, label in folders.items():
+            for folder in folders:
                 path = self._name(entry, folder)
                 needed = entry.place.folders(folder)
                 temps += (needed[-1] / temp_name(part.file.path) for part in entry.parts)
                 place = place_of(path, path.relative_to(folder))
                 name = str(folder.relative_to(target.root))
-                copy = Copy(entry.stable_digest, name, place.key, label, home=name, filed=record.run)
+                copy = Copy(entry.stable_digest, name, place.key, home=name, filed=record.run)
                 if not entry.duplicate:
                     originals[-1].make_folders(*needed)
                     copy = copy._replace(id=record.new_id(), inode=folder.stat().st_ino)
@@ -348,14 +350,12 @@ class _Filer:
                     original.copy(part.file.chunks(), temp, durably=entry.moves)
                 publish(temp, to)
 
-    def _folders(self, entry: Entry) -> dict[Path, str]:
-        """With their labels."""
+    def _folders(self, entry: Entry) -> list[Path]:
         if entry.is_settled or entry.problem:
-            return {}
+            return []
         # A file is never cut up, so it has a label only if all its documents surely have it.
         answer = next(iter(entry.answers)) if len(entry.answers) == 1 else (UNSURE,)
-        numbers = (number for number in answer if self.only in (None, number))
-        return {self.target.folders[number]: self.labels[number] if number >= 0 else "" for number in numbers}
+        return [self.target.folders[number] for number in answer if self.only in (None, number)]
 
     def _name(self, entry: Entry, folder: Path) -> Path:
         """The first name that is free, or else that its duplicate has."""

@@ -109,8 +109,7 @@ class Target:
         # To be under one tag says nothing of another.
         apart = {folder.name for number, folder in self.folders.items() if tag not in (None, number)}
         # Without a record, any folder may be that of an earlier model's label.
-        is_new = not (found.record.is_sound or found.record.is_old)
-        others = found.record.others if may_guess and is_new else ()
+        others = found.record.others if may_guess and not found.record.is_sound else ()
         for file in [*found.files, *(file for name in sorted(others) for file in found.files_in(name))]:
             if file.folder not in apart and not found.is_inbox(file.folder):
                 for known_as in {file.key, _NUMBERED.sub("", file.key)}:

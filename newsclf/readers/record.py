@@ -1,16 +1,16 @@
 """The hidden record, in a target, of the files that were sorted into it and of what became of them.
 
 Lines of JSON are only ever added, so a run that is killed spoils one at most. The first line is a checksum of
-the rest: a line that went missing unnoticed would make a model's guess look like a person's file.
+the rest: a line that went missing unnoticed would make a model's guess look like a person's file. So would
+an older record from a backup. An empty file beside it has its size in its name, which a restore leaves there.
 """
 
 import json
 import os
 import zlib
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, get_args
 
 from newsclf.core.errors import NewsclfError
 from newsclf.core.privacy import private_opener
@@ -28,8 +28,6 @@ class Copy(NamedTuple):
     folder: str
     key: str
     """Of its place in that folder."""
-    label: str = ""
-    """The one that sorting gave it, if any."""
     id: int = 0
     state: str = THERE
     stamp: str = ""
@@ -108,7 +106,7 @@ class Lesson(NamedTuple):
 
 
 Line = Copy | Source | Layout | Start | Refiling | Lesson
-_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Source, Layout, Start, Refiling, Lesson)}
+_KINDS = {kind.__name__: kind for kind in get_args(Line)}
 
 
 class Record:
@@ -130,24 +128,24 @@ class Record:
         try:
             with open(self.path, "rb", opener=private_opener) as stream:
                 data = stream.read()
-        except FileNotFoundError:
-            data = b""
         except OSError as error:
-            raise NewsclfError(f"Can't read {self.path}: {error.strerror}.") from None
-        self.is_sound, body = _is_sound(data), data[max(data.find(b"\n"), 0) :]
-        self.is_old = data.startswith(b"\n{") and b'"id": ' not in data
-        """Whether a release that kept no checksum wrote it."""
+            if writes and not isinstance(error, FileNotFoundError):
+                raise NewsclfError(f"Can't read {self.path}: {error.strerror}.") from None
+            data = b""
+        body, self._markers = data[max(data.find(b"\n"), 0) :], list(target.glob(f"{RECORD}-*"))
+        self.is_sound = _is_sound(data) and all(one <= self._marker(len(body)) for one in self._markers)
         self._size, self._checksum = (len(body), zlib.crc32(body)) if self.is_sound else (0, 0)
         self._unwritten = b"" if self.is_sound else body
         for row in body.decode(errors="replace").split("\n"):
             with suppress(ValueError, TypeError, LookupError):
-                self._parse(json.loads(row))
+                kind, *fields = json.loads(row)
+                self._take(_KINDS[kind](*fields))
         self.run = self._last_run + 1
 
     def add(self, *lines: Line) -> None:
         for line in lines:
             self._take(line)
-        self._unwritten += "".join(f"\n{json.dumps(_plain(line))}" for line in lines).encode()
+        self._unwritten += "".join(f"\n{json.dumps([type(line).__name__, *line])}" for line in lines).encode()
         if self._unwritten and self.writes and self.path.parent.is_dir():  # Junk may not be made yet.
             try:
                 self._write()
@@ -174,19 +172,15 @@ class Record:
             file.seek(0)
             file.write(_HEADER % (size, checksum))
         self._size, self._checksum, self._unwritten = size, checksum, b""
+        marker = self._marker(size)
+        for old in self._markers:
+            old.replace(marker)
+        if not self._markers:
+            marker.touch()
+        self._markers = [marker]
 
-    def _parse(self, row: Any) -> None:
-        if isinstance(row, list):
-            self._take(_KINDS[row[0]](*row[1:]))
-        elif "id" in row:
-            self._take(Copy(**row))
-        else:  # An old line had an input and its copy in one.
-            source, copy = row.pop("source"), Copy(**row)
-            if source:
-                self._take(Source(source, copy.key, copy.digest, copy.folder))
-            if copy.folder:
-                self.labels.setdefault(copy.folder, copy.label or copy.folder)
-                self._take(copy._replace(id=-1 - len(self.copies), home=copy.folder))
+    def _marker(self, size: int) -> Path:
+        return self.path.with_name(f"{RECORD}-{size:012}")
 
     def _take(self, line: Line) -> None:
         if isinstance(line, Copy):
@@ -219,9 +213,3 @@ def _is_sound(data: bytes) -> bool:
         size = int(json.loads(data[:_HEADER_SIZE])[1], 16)
         return data.startswith(_HEADER % (size, zlib.crc32(data[_HEADER_SIZE:][:size])))
     return False
-
-
-def _plain(line: Line) -> dict[str, Any] | Sequence[Any]:
-    if isinstance(line, Copy):
-        return {name: value for name, value in line._asdict().items() if value or name in line._fields[:4]}
-    return [type(line).__name__, *line]

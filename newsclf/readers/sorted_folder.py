@@ -94,7 +94,7 @@ class SortedFolder:
         """How many files may be a person's or a model's, as the record was lost or damaged."""
         self._unchanged: set[str] = set()
         """The folders that still hold a file that they held before."""
-        self._survey()
+        self._scan()
 
     def label_of(self, folder: str) -> str | None:
         return (label := self.labels.get(folder)) and self.current(label)
@@ -121,9 +121,11 @@ class SortedFolder:
         answers = {}
         for document, copies in self.documents().items():
             if moved := [copy for copy in copies if copy.moved]:
-                last = max(moved, key=_standing)
+                last = max(moved, key=_precedence)
                 if not has_tags:
-                    said = {self.label_of(one.answer) for one in moved if _standing(one) == _standing(last)}
+                    said = {
+                        self.label_of(one.answer) for one in moved if _precedence(one) == _precedence(last)
+                    }
                     answers[document] = Answer(_joined(said) if last.answer else None, last)
                 elif not ((layout := self.record.layout_of(last)) and layout.is_one_tag):
                     answers[document] = Answer(self._tags(copies), last)
@@ -159,7 +161,9 @@ class SortedFolder:
             saved = {own for name in files for own in page_folders(name, subfolders.__contains__)}
             subfolders[:] = sorted(name for name in subfolders if is_visible(name) and name not in saved)
             if is_box := is_maildir(parent):
-                subfolders[:] = [name for name in subfolders if name in ("cur", "new", "tmp") or self._nests]
+                subfolders[:] = [
+                    name for name in subfolders if name in ("cur", "new", "tmp") or self._has_subfolders
+                ]
             in_maildir = is_maildir(os.path.dirname(parent)) and parent != top
             is_message = in_maildir and os.path.basename(parent) in ("cur", "new")
             is_private = in_maildir and os.path.basename(parent) == "tmp"
@@ -167,7 +171,11 @@ class SortedFolder:
                 path = os.path.join(parent, name)
                 if _TEMP_NAME.fullmatch(name):
                     self.temps.setdefault(name, []).append(Path(path))
-                elif is_private or (is_box and not self._nests) or is_deleted(File(path, 0, is_message)):
+                elif (
+                    is_private
+                    or (is_box and not self._has_subfolders)
+                    or is_deleted(File(path, 0, is_message))
+                ):
                     continue
                 elif is_visible(name) and os.path.isfile(path) and not os.path.islink(path):  # noqa: PTH113, PTH114
                     below = path[len(top) :]
@@ -175,7 +183,7 @@ class SortedFolder:
                     yield Found(folder, key, stamp_of(path), inode, path, below, is_message)
 
     @property
-    def _nests(self) -> bool:
+    def _has_subfolders(self) -> bool:
         """A Maildir that is the target, or its inbox, has only messages: its other folders are not ours."""
         return "." not in self.labels
 
@@ -186,7 +194,7 @@ class SortedFolder:
         """Only an inbox lies outside."""
         return (name == os.path.basename(name) and name != "..") or is_maildir(self._path(name))
 
-    def _survey(self) -> None:
+    def _scan(self) -> None:
         record, unseen = self.record, defaultdict(list)
         for copy in record.copies.values():
             if copy.state == THERE:
@@ -201,36 +209,61 @@ class SortedFolder:
         lines = self._matched(arrivals) if arrivals else {}
         left = [copy for copy in record.copies.values() if copy.state != GONE and copy.id not in self.places]
         lines |= {copy.id: copy._replace(state=GONE if copy.state == THERE else VOID) for copy in left}
+        for copy in self._moved_back(left, record.copies | lines):
+            lines[copy.id] = copy._replace(state=GONE, answer="", moved=record.run)
+        self.lost = {
+            copy.folder for copy in left if copy.filed and not os.path.isdir(self._path(copy.folder))
+        }
+        """The folders that have gone since the last scan."""
         record.add(*self._starts(left), *lines.values())
+
+    def _moved_back(self, left: list[Copy], copies: dict[int, Copy]) -> list[Copy]:
+        """Where a person had dragged a duplicate, moving it back only overwrites the first copy."""
+        if not (answers := [copy for copy in left if copy.answer and copy.home]):
+            return []
+        homes = {
+            (copies[id].document, copies[id].filed, file.folder): file for id, file in self.places.items()
+        }
+        scanned = self.record.path.stat().st_mtime_ns
+        return [
+            copy
+            for copy in answers
+            if (home := homes.get((copy.document, copy.filed, copy.home)))
+            and os.stat(home.path).st_ctime_ns >= scanned
+        ]
 
     def _starts(self, left: list[Copy]) -> list[Start]:
         inside = [entry.name for entry in visible_entries(str(self.root))] if self.root.is_dir() else []
         if not self.record.is_sound:
-            folders = (self.root / name for name in inside if name not in self.labels and self._nests)
+            folders = (
+                self.root / name for name in inside if name not in self.labels and self._has_subfolders
+            )
             return [Start([path.name for path in folders if path.is_dir() and not path.is_symlink()])]
-        was_emptied = self._nests and not self.files and set(inside) <= {UNSURE_FOLDER}
+        was_emptied = self._has_subfolders and not self.files and set(inside) <= {UNSURE_FOLDER}
         return [Start([], True)] if was_emptied and any(copy.folder not in inside for copy in left) else []
 
     def _matched(self, arrivals: list[Found]) -> dict[int, Copy]:
-        """Find which copy each file is, of those that are new or changed."""
-        by_digest, by_key, lines = defaultdict(list), defaultdict(list), {}
+        """Find which copy each file is, of those that are new or changed: by its bytes, or else its name."""
+        by_digest, by_name, lines = defaultdict(list), defaultdict(list), {}
         digests = {file: file.digest() for file in arrivals}
         arrived = set(digests.values())
         for copy in self.record.copies.values():
             by_digest[copy.digest].append(copy)
-            if copy.state == THERE and not (copy.digest and copy.digest in arrived):
-                by_key[copy.key].append(copy)
+            if copy.state == THERE:
+                has_left = copy.id not in self.places and not (copy.digest and copy.digest in arrived)
+                for name in _names(copy, has_left) if has_left or copy.filed else ():
+                    by_name[name].append(copy)
 
-        def is_at_rest(file: Found) -> bool:
+        def has_stayed(file: Found) -> bool:
             same = by_digest.get(digests[file], ())
             return any(copy.folder == file.folder and copy.state != GONE for copy in same)
 
-        self._unchanged.update(file.folder for file in arrivals if is_at_rest(file))
-        for file in sorted(arrivals, key=is_at_rest, reverse=True):
+        self._unchanged.update(file.folder for file in arrivals if has_stayed(file))
+        for file in sorted(arrivals, key=lambda file: (not has_stayed(file), digests[file] not in by_digest)):
             digest = digests[file]
             known = by_digest.get(digest, []) if digest else []
-            edited = [copy for copy in by_key[file.key] if copy.id not in self.places]
-            if origin := self._origin(file, known or edited):
+            namesakes = (copies for name in _names(file, True) if (copies := by_name.get(name)))
+            if origin := self._origin(file, known or next(namesakes, [])):
                 copy = self._followed(origin, file)
                 if digest and digest != copy.digest:
                     copy = copy._replace(digest=digest, original=copy.document)
@@ -269,8 +302,7 @@ class SortedFolder:
     def _followed(self, was: Copy, file: Found) -> Copy:
         copy, old, new = was._replace(folder=file.folder, inode=file.inode), was.folder, file.folder
         label = self.label_of(new)
-        is_trusted = self.record.is_sound or (self.record.is_old and was.id < 0)
-        if not is_trusted and (old != new or was.state == PLANNED):
+        if not self.record.is_sound and (old != new or was.state == PLANNED):
             return self._first_seen(file, was.digest)._replace(id=was.id, original=was.original)
         if old == new or (label and names.key(label) == names.key(self.label_of(old) or "")):
             return copy._replace(
@@ -291,13 +323,15 @@ class SortedFolder:
         return 0 < file.inode == was.inode and file.folder not in self._unchanged
 
     def _first_seen(self, file: Found, digest: str) -> Copy:
-        """A message may have been put there by a filter, and a page may have left its pictures behind."""
+        """A filter or another model may have put it there, and a page may have left its pictures behind."""
         record = self.record
         copy = Copy(digest, file.folder, file.key, id=record.new_id(), inode=file.inode)
-        is_unvouched = not record.is_sound or (file.folder in record.others - record.labels.keys())
-        self.unknown += is_unvouched and not self.is_inbox(file.folder)
+        is_unknown = not record.is_sound or (file.folder in record.others - record.labels.keys())
+        self.unknown += is_unknown and not self.is_inbox(file.folder)
         is_mail = file.is_message or is_maildir(os.path.dirname(file.path))
-        if is_unvouched or is_mail or _AMONG_PICTURES.search(file.key):
+        above = (self.root / file.folder / parent for parent in PurePath(file.below).parents[1:])
+        is_in_a_target = any(os.path.lexists(folder / RECORD) for folder in above)
+        if is_unknown or is_mail or is_in_a_target or _AMONG_PICTURES.search(file.key):
             return copy._replace(home=file.folder)
         is_label = self.label_of(file.folder) is not None
         return copy._replace(answer=file.folder, moved=record.run) if is_label else copy
@@ -311,7 +345,15 @@ class SortedFolder:
         return _joined(tags) if tags != given and any(copy.answer for copy in copies) else None
 
 
-def _standing(copy: Copy) -> tuple[bool, int]:
+def _names(file: Copy | Found, has_left: bool) -> list[tuple[str, str]]:
+    """What a file shares with itself once it is edited, compressed, converted or backed up, nearest first."""
+    key = file.key.rstrip("~")
+    keys = [key, os.path.splitext(key)[0]]  # noqa: PTH122
+    names = [(file.folder, key) for key in keys]
+    return [*names, ("", key), *(("", os.path.basename(key)) for key in keys)] if has_left else names
+
+
+def _precedence(copy: Copy) -> tuple[bool, int]:
     return bool(copy.answer) and copy.state == THERE, copy.moved
 
 

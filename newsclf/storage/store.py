@@ -1,5 +1,6 @@
 """Where models live: finding the shipped ones, and changing a file without losing a correction."""
 
+import glob
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -104,6 +105,10 @@ def locked(path: Location) -> Iterator[None]:
         try:
             yield
         finally:
+            with suppress(OSError):
+                # A writer that was killed has left a whole model, whose text would outlast `forget`.
+                for left in target.parent.glob(f".{glob.escape(target.name[:50])}.{'[0-9a-f]' * 8}.part"):
+                    left.unlink()
             with suppress(OSError):
                 lock.unlink()  # from filelock 4, whoever waits for it sees that, and makes another
 

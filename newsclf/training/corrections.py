@@ -84,7 +84,9 @@ def with_label(labelling: Labels, one: Correction, label: str, excludes: tuple[s
 def forget(model: AnyModel, keys: Iterable[str]) -> AnyModel:
     """Give the model as if it had never learnt these documents, or the very same model if it never did."""
     unwanted, held = set(keys), model.of_text().corrections
-    return _corrected(model, (correction for correction in held if correction.key not in unwanted))
+    rest = _corrected(model, (correction for correction in held if correction.key not in unwanted))
+    # Weak evidence came with the first correction, and so goes with the last.
+    return replace(rest, left_alone=None) if held and not rest.corrections else rest
 
 
 def with_left_alone(model: AnyModel, documents: Documents, digest: str) -> AnyModel:

@@ -1,7 +1,7 @@
 """Learning from a sorted folder: what a person did there is learnt, and a model's own guesses never are."""
 
 import errno
-import json
+import gzip
 import mailbox
 import os
 import random
@@ -50,7 +50,9 @@ def drag(source, to, how=shutil.move):
 
 
 def tree(folder="out"):
-    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != RECORD.name)
+    files = (
+        path for path in Path(folder).rglob("*") if path.is_file() and not path.name.startswith(RECORD.name)
+    )
     return {path.relative_to(folder).as_posix() for path in files}
 
 
@@ -123,7 +125,7 @@ def test_a_week_of_dragging(models):
     said = morning().stderr
     assert taught() == {"renamed.txt": "ship", "odd.txt": "tech", "ship0.txt": "tech", "mine.txt": "food"}
     assert all(f"{move} (1)" in said for move in ["food to ship", "unsure to tech", "added to food"])
-    assert "Took 5 files that you left alone" in said
+    assert "Took 5 files that you didn't move" in said
     assert tree() == files | {"food/food4.txt"}
 
     before = state()
@@ -386,16 +388,6 @@ def test_an_emptied_target_is_sorted_afresh_and_its_corrections_stay():
     assert (len(tree()), taught()) == (10, {"food0.txt": "ship"})
 
 
-def as_the_last_release_wrote(data):
-    rows = [json.loads(row) for row in data.splitlines() if row.startswith(b"{")]
-    old = (
-        {name: row[name] for name in ("digest", "folder", "key", "label")} for row in rows if "stamp" in row
-    )
-    return "".join(
-        f"\n{json.dumps(row | {'source': str(Path('in', row['key']).resolve())})}" for row in old
-    ).encode()
-
-
 @pytest.mark.parametrize("first", [morning, plain, lambda: run("learn", "-m", "desk.model", "out")])
 @pytest.mark.parametrize(
     "harm",
@@ -405,8 +397,7 @@ def as_the_last_release_wrote(data):
         lambda data: b"\xff[\n3\n{}\n" * 9,
         lambda data: b"\n".join(data.splitlines()[:9]),
         lambda data: b"\n".join(row for row in data.splitlines() if b"ship1" not in row),
-        lambda data: data.replace(b'"folder": "ship"', b'"folder": "food"'),
-        lambda data: as_the_last_release_wrote(data)[:-500],
+        lambda data: data.replace(b'"ship", "ship', b'"food", "ship'),
     ],
 )
 def test_without_a_sound_record_nothing_wrong_is_learnt(harm, first):
@@ -418,6 +409,90 @@ def test_without_a_sound_record_nothing_wrong_is_learnt(harm, first):
     drag("food/food0.txt", "ship/food0.txt")
     morning()
     assert taught() == {"food0.txt": "ship"}
+
+
+@pytest.mark.parametrize("how", [[], ["--move"]])
+def test_a_backup_restored_over_the_target_makes_no_guess_a_correction(how):
+    plain("--threshold", 1, *how)
+    shutil.copytree("out", "backup")
+    write("in/food3.txt", text("food", 3))
+    morning(*how)
+    shutil.copytree("backup", "out", dirs_exist_ok=True)
+    assert "outdated record" in morning(*how).stderr
+    assert "record" not in morning(*how).stderr and taught() == {}
+    drag("food/food3.txt", "ship/food3.txt")
+    morning(*how)
+    assert taught() == {"food3.txt": "ship"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (None, "food0.txt.gz"),
+        (None, "done/food0.txt"),
+        ("food0.txt~", "food0.txt"),
+        ("food0.txt", "food0.md"),
+    ],
+)
+def test_a_guess_in_another_form_is_still_a_guess(old, new):
+    morning()
+    drag("food/food0.txt", f"food/{old}") if old else Path("out/food/food0.txt").unlink()
+    edited = f"{text('food', 0)} Read on Monday.".encode()
+    write(f"out/food/{new}", gzip.compress(edited) if new.endswith(".gz") else edited)
+    write("out/ship/mine.txt", "A tanker")
+    morning()
+    assert taught() == {"mine.txt": "ship"}
+    drag(f"food/{new}", f"tech/{new}")
+    morning()
+    assert taught() == {"mine.txt": "ship", Path(new).name: "tech"}
+
+
+def test_added_files_of_one_name_are_each_learnt():
+    morning()
+    for label in WORDS:
+        write(f"out/{label}/1.txt", text(label, 50))
+        morning()
+    assert sorted(one.label for one in newsclf.load("desk.model").corrections) == list(WORDS)
+
+
+def test_another_models_guesses_inside_a_labels_folder_are_not_learnt():
+    morning()
+    write("second/a.txt", text("ship", 7))
+    run("sort", "second", "--to", "out/food")
+    morning()
+    assert taught() == {}
+
+
+@pytest.mark.parametrize("model", ["desk", "tags"])
+@pytest.mark.parametrize("how", [shutil.copy, shutil.copy2])
+def test_moving_a_duplicate_back_undoes_it_but_deleting_it_does_not(models, model, how):
+    shutil.copy(models / f"{model}.model", "desk.model")
+    morning()
+    drag("food/food0.txt", "ship/food0.txt", how), drag("food/food1.txt", "ship/food1.txt", how)
+    morning()
+    drag("ship/food0.txt", "food/food0.txt"), Path("out/ship/food1.txt").unlink()
+    morning(), run("learn", "-m", "desk.model", "out")
+    assert list(taught()) == ["food1.txt"]
+
+
+def test_forgetting_the_last_move_leaves_nothing_behind(models):
+    morning()
+    drag("food/food0.txt", "ship/food0.txt")
+    morning()
+    killed = Path(shutil.copy("desk.model", ".desk.model.0123abcd.part"))
+    run("forget", "-m", "desk.model", "--all")
+    assert Path("desk.model").read_bytes() == (models / "desk.model").read_bytes() and not killed.exists()
+    assert "none of your earlier moves" in morning().stderr and taught() == {}
+
+
+def test_a_folder_that_is_renamed_first_teaches_once_its_label_follows():
+    morning()
+    Path("out/food").rename("out/Meals")
+    drag("ship/ship0.txt", "Meals/ship0.txt")
+    assert "no longer has food" in morning().stderr
+    run("relabel", "-m", "desk.model", "food=Meals")
+    morning()
+    assert taught() == {"ship0.txt": "Meals"}
 
 
 def test_a_copy_without_the_record_teaches_nothing():

@@ -44,7 +44,7 @@ def write(files):
 
 
 def tree(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != RECORD)
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and not path.name.startswith(RECORD))
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
