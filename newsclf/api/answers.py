@@ -1,21 +1,31 @@
 """The rows of a returned table of results that a model takes as a person's answers."""
 
+from itertools import chain
+
 from newsclf.core import tagging
-from newsclf.core.document import Documents
+from newsclf.core.document import GUESSED, Documents
 from newsclf.core.errors import NewsclfError
 from newsclf.core.labels import Labels, Tags, key
 from newsclf.core.notes import note
-from newsclf.core.sheets import ANSWER, CHANGED_FROM, ROW
+from newsclf.core.sheets import ANSWER, CHANGED_FROM, PROBABILITY, ROW, number
 from newsclf.core.wording import counted, listed
+from newsclf.model.linear import LinearModel
+
+_SIX_DECIMALS = 1e-6
 
 
-def answers_in(labelling: Labels, found: Documents) -> Documents:
+def answered(model: LinearModel, found: Documents) -> Documents:
     """Give the documents without the rows of results that nobody answered."""
     if ROW not in found.fields:
         return found
-    places, unanswered, emptied = found.fields[ROW], set(found.guessed()), {}
-    for row, (label, guess) in enumerate(zip(found.labels, found.fields[CHANGED_FROM], strict=True)):
-        if guess and _names(labelling, guess) == _names(labelling, label):  # It only follows a renaming.
+    labelling, guesses = (
+        model.labelling,
+        dict(enumerate(found.fields[CHANGED_FROM])) | _repeated(model, found),
+    )
+    places, emptied = found.fields[ROW], {}
+    unanswered = {row for row in found.guessed() if not guesses[row]}
+    for row, (label, guess) in enumerate(zip(found.labels, guesses.values(), strict=True)):
+        if guess and _names(labelling, guess) == _names(labelling, label):  # It may follow a renaming.
             unanswered.add(row)
         elif guess and not (label.strip() or isinstance(labelling, Tags)):
             emptied[row] = "no label"
@@ -28,7 +38,25 @@ def answers_in(labelling: Labels, found: Documents) -> Documents:
         raise NewsclfError(f"{said} Write each right label in a column named {ANSWER!r}.")
     _check_spelling(labelling, answers)
     note(said)
+    answers.fields[GUESSED] = [
+        "" if place else flag
+        for place, flag in zip(answers.fields[ROW], answers.fields[GUESSED], strict=True)
+    ]
     return answers
+
+
+def _repeated(model: LinearModel, found: Documents) -> dict[int, str]:
+    """Give the guesses of rows with no checksum, if this is the model that made them."""
+    stated = {
+        row: number(cell) for row, cell in enumerate(found.fields[PROBABILITY]) if cell and found.texts[row]
+    }
+    results = chain.from_iterable(map(model.judge, found.take(list(stated)).batches(len(model.labels))))
+    same = {
+        row: one.label or ""
+        for (row, probability), one in zip(stated.items(), results, strict=True)
+        if abs((one.probability or 0) - probability) < _SIX_DECIMALS
+    }
+    return same if 2 * len(same) > len(stated) else {}
 
 
 def _check_spelling(labelling: Labels, answers: Documents) -> None:

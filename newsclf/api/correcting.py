@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from newsclf.api.answers import answers_in
+from newsclf.api.answers import answered
 from newsclf.api.saving import save
 from newsclf.core.atomic import Location
 from newsclf.core.document import TAG_BREAK, Documents
@@ -23,9 +23,14 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     if found.rows:
         raise NewsclfError("Only text can be learnt this way, and this is a table of numbers. Use train.")
     labelling = model.of_text().labelling
-    found = labelling.pooled(answers_in(labelling, found))
+    found = labelling.pooled(answered(model, found))
     written = [label if label.strip() else blank_label or "" for label in found.labels]
-    faults = dict.fromkeys(found.guessed(), "the model's own guess") | found.faults()
+    faults = (
+        dict.fromkeys(
+            found.guessed(), "in a sorted folder, so perhaps a model's guess unless you name the file"
+        )
+        | found.faults()
+    )
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
     rows = [row for row in labelling.labelled(answers) if row not in faults]
     faults = dict.fromkeys(set(range(len(found))).difference(rows), "no label") | faults
@@ -98,7 +103,7 @@ def keys_to_forget(
 ) -> set[str]:
     """Find the corrections that are meant. An id or a source must name exactly one."""
     held, keys = {one.key for one in model.of_text().corrections}, set()
-    documents = answers_in(model.labelling, documents)
+    documents = answered(model, documents)
     by_source = {one.source: one.id for one in model.corrections}
     for row, (key, source) in enumerate(
         zip(model.identities.keys(documents), documents.sources, strict=True)

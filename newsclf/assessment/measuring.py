@@ -30,7 +30,7 @@ def no_accuracy(documents: Documents) -> str:
         return ""
     confirm = f" In a table of results, filling {ANSWER!r} confirms a row." * (ROW in documents.fields)
     return (
-        f"No accuracy is given, as the label of {counted(len(guessed), 'document')} is only a model's guess, "
+        f"No accuracy is given, as the label of {counted(len(guessed), 'document')} may be a model's guess, "
         "which nobody moved or answered. Guesses would flatter a model, and the corrected ones alone are its "
         f"mistakes. To measure it, label every document of a random sample.{confirm}"
     )

@@ -1,5 +1,6 @@
 """What a table of results carries, so that it can be learnt from when a person sends it back."""
 
+import math
 import re
 from zlib import crc32
 
@@ -12,9 +13,19 @@ NAMED_ANSWER = "--label-column"
 
 ROW, CHANGED_FROM = "row of results", "changed from"
 """Fields of its documents: where each stood, and the guess that a changed label replaced."""
+PROBABILITY = "probability of the guess"
+"""A field that is filled where only the model can tell the guess, by giving the same probability again."""
 
 _CELL = re.compile(r"x([0-9a-f]{8})((?:[0-9a-f]{2})*)([0-9a-f]{4})")
 _NO_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+
+
+def number(cell: str) -> float:
+    """As a spreadsheet may show a probability: 0,984 or 98.4%."""
+    try:
+        return float(cell.replace(",", ".").replace("%", "")) / (100 if "%" in cell else 1)
+    except ValueError:
+        return math.nan
 
 
 def text_checksum(text: str) -> str:

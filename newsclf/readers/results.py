@@ -9,7 +9,17 @@ from newsclf.core.document import GUESSED, TAG_BREAK, Documents
 from newsclf.core.errors import NewsclfError, option
 from newsclf.core.labels import key
 from newsclf.core.notes import note
-from newsclf.core.sheets import ANSWER, CHANGED_FROM, CHECKSUM, COLUMNS, NAMED_ANSWER, ROW, read_checksum_cell
+from newsclf.core.sheets import (
+    ANSWER,
+    CHANGED_FROM,
+    CHECKSUM,
+    COLUMNS,
+    NAMED_ANSWER,
+    PROBABILITY,
+    ROW,
+    number,
+    read_checksum_cell,
+)
 from newsclf.core.wording import counted, listed
 from newsclf.readers.files import OpenFile
 from newsclf.readers.folders import UNTAGGED_FOLDER
@@ -18,6 +28,7 @@ from newsclf.readers.partition import Partition, join
 from newsclf.readers.sources import Clues, read_again
 
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[-+=@])")
+_ROUNDING = 0.011  # a spreadsheet may save whole percents
 
 
 class _Row(NamedTuple):
@@ -25,6 +36,7 @@ class _Row(NamedTuple):
     label: str
     is_answered: bool
     changed_from: str = ""
+    probability: str = ""
 
 
 def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents:
@@ -35,13 +47,13 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
     guessed = {at for at, row in enumerate(rows) if not (row.is_answered or at in table.problems)}
     _note_passed_over(opened.path, columns, guessed)
 
-    wanted = [row.clues for row in rows if row.is_answered or not options.answers_only]
+    wanted = [row.clues for row in rows if row.is_answered or row.probability or not options.answers_only]
     reading = ReadOptions(text_columns=options.text_columns, keep_of_mail=options.keep_of_mail)
     found = read_again(wanted, opened.path, reading)
     documents = join(found.get(row.clues) or Documents([""]) for row in rows)
     documents.sources = [row.clues.source or place for row, place in zip(rows, table.sources, strict=True)]
     lost = {at: documents.problems.pop(at) for at in guessed & documents.problems.keys()}
-    note(*documents.told("Found no text for", lost))
+    note(*documents.told("Found no text for", {} if options.answers_only else lost))
     documents.problems |= table.problems
 
     pairs = list(zip(documents.texts, rows, strict=True))
@@ -49,6 +61,7 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
     documents.labels = [row.label if row.is_answered else answers.get(text, row.label) for text, row in pairs]
     documents.fields |= {name: columns[name] for name in options.keep if name in columns}
     documents.fields |= {ROW: table.sources, CHANGED_FROM: [row.changed_from for row in rows]}
+    documents.fields[PROBABILITY] = [row.probability for row in rows]
     documents.fields[GUESSED] = ["yes" if at in guessed else "" for at in range(len(rows))]
     return documents
 
@@ -64,11 +77,25 @@ def _row(cells: dict[str, str], place: str) -> _Row:
     clues = Clues(source, checksum, cells.get("text", ""))
     if answer := cells.get(NAMED_ANSWER, "").strip() or cells.get(ANSWER, "").strip():
         return _Row(clues, "" if "labels" in cells and key(answer) == UNTAGGED_FOLDER else answer, True)
-    label = _written(cells, guess) if checksum else cells.get("labels", cells.get("label", ""))
+    if not checksum and "labels" not in cells:
+        return _unchecked_row(clues, cells)
+    label = _written(cells, guess) if checksum else cells["labels"]
     is_changed = bool(checksum) and _keys(label) != _keys(guess)
     if "labels" in cells:
         label, guess = label.replace("|", TAG_BREAK), guess.replace("|", TAG_BREAK)
     return _Row(clues, label, is_changed, guess if is_changed else "")
+
+
+def _unchecked_row(clues: Clues, cells: dict[str, str]) -> _Row:
+    """A `p_` column repeats `probability` just where its own label was the guess."""
+    label, stated = cells.get("label", ""), cells.get("probability", "")
+    for name in (name for name in cells if name.startswith("p_") and label.strip()):
+        gap = abs(number(cells[name]) - number(stated))
+        if key(label) == key(name[2:]) and gap > _ROUNDING:
+            return _Row(clues, label, True)
+        if key(label) != key(name[2:]) and gap < _ROUNDING < number(stated) - 0.5:
+            return _Row(clues, label, True, name[2:])
+    return _Row(clues, label, False, probability=stated)
 
 
 def _written(cells: dict[str, str], guess: str) -> str:
@@ -87,8 +114,8 @@ def _note_passed_over(path: str, columns: dict[str, list[str]], guessed: set[int
         note(f"{path}: passed over {names}. If that has answers, name it with {option('label_column')}.")
     if count := sum(CHECKSUM not in columns or not columns[CHECKSUM][at].strip() for at in guessed):
         note(
-            f"{path}: in {counted(count, 'row')} with no {CHECKSUM!r}, a changed label can't be told from a "
-            f"guess, so only {ANSWER!r} counts. A workbook, CSV or TSV file from classify -o has that column."
+            f"{path}: in {counted(count, 'row')} with no {CHECKSUM!r}, a changed label may be missed, but "
+            f"not one under {ANSWER!r}. A workbook, CSV or TSV file from classify -o has the checksum."
         )
 
 

@@ -534,7 +534,7 @@ def test_guesses_give_no_accuracy_and_no_correction():
     for command in ["train", "out", "-o", "new.model"], ["evaluate", "-m", "desk.model", "out"]:
         summary = run_json(*command)
         assert (summary["accuracy"], summary["documents"]) == (None, 36)
-        assert "only a model's guess" in run(*command).output
+        assert "may be a model's guess" in run(*command).output
     assert newsclf.load("new.model").held_out is None
     run("evaluate", "-m", "desk.model", "-m", "new.model", "out", status=1)
 
@@ -544,7 +544,7 @@ def test_guesses_give_no_accuracy_and_no_correction():
         assert newsclf.train(documents).held_out is None
         assert [one.label for one in model.learn(documents).corrections] == ["ship"]
         assert len(model.learn(documents[:1], ["tech"]).corrections) == 1
-    with pytest.raises(newsclf.NewsclfError, match="only a model's guess"):
+    with pytest.raises(newsclf.NewsclfError, match="may be a model's guess"):
         model.evaluate(documents)
 
     Path("out/tech").rename("out/Computers")

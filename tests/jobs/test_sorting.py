@@ -3,7 +3,6 @@
 import errno
 import gzip
 import io
-import json
 import mailbox
 import os
 import re
@@ -24,6 +23,7 @@ from hypothesis import strategies as st
 import newsclf
 from newsclf.jobs import targets
 from newsclf.jobs.targets import target_at
+from newsclf.readers.record import Record
 
 GOAL = "Striker scores a late goal to win the cup final, and the coach praises his team after the match."
 BANK = "Central bank raises interest rates again as inflation climbs and shares fall on the stock market."
@@ -486,8 +486,7 @@ def test_a_target_that_was_emptied_is_filled_again():
 @posix
 def test_the_record_is_private_and_mends_itself_without_guessing_who_filed_what():
     def labels():
-        rows = [row for row in record.read_text().splitlines() if row.endswith("}")]
-        return {line["key"]: line["label"] for line in map(json.loads, rows)}
+        return {one.key: one.home * bool(one.filed) for one in Record(Path("out"), False).copies.values()}
 
     write({"in/a.txt": GOAL, "in/b.txt": BANK})
     run("sort", "in", "--to", "out")

@@ -226,15 +226,26 @@ def test_a_german_spreadsheet_is_read(desk):
 
 
 @pytest.mark.parametrize("how", ["piped", "jsonl", "cleared"])
-def test_with_no_checksum_only_the_correct_label_is_taken(desk, how):
+def test_with_no_checksum_a_changed_label_is_told_by_its_probability(desk, how):
     name = "back.jsonl" if how == "jsonl" else "back.csv"
     rows = piped("inbox") if how == "piped" else results("inbox", name=name.replace("back", "out"))
     rows = [row | {CHECKSUM: ""} for row in rows] if how == "cleared" else rows
-    rows[1]["label"] = "sports"
-    assert "can't be told from a guess" in learn(rows, name=name, status=1)
-    rows[0][ANSWER] = "other"
-    assert "can't be told from a guess" in learn(rows, name=name)
-    assert learnt() == {TEXTS[0]: "other"}
+    assert "Found 0 answers" in learn(rows, name=name, status=1)
+    before = {} if how == "jsonl" else change_model()  # The column p_sports needs no model.
+    rows[1]["label"], rows[2]["label"], rows[0][ANSWER] = "sports", "other", "other"
+    learn(rows, name=name)
+    assert learnt() == before | {TEXTS[0]: "other", TEXTS[1]: "sports", TEXTS[2]: "other"}
+
+
+def test_with_no_checksum_and_more_labels_only_the_same_model_tells_a_changed_label(save):
+    three_labels(save)
+    rows = piped("lines.txt", "--lines", "--keep", "text")
+    rows[1]["label"] = "ship"
+    assert "1 answer in 5 rows" in learn(rows)
+    assert learnt() == {STORIES[1]: "ship"}
+    newsclf.load("m").forget(all=True).learn(STORIES[::2], ["oil"] * 3).save("changed")
+    said = run("learn", "-m", "changed", "back.csv", status=1).output
+    assert "Found 0 answers" in said and "a changed label may be missed" in said
 
 
 def test_a_label_is_an_answer_where_the_model_gave_none(desk, save):
