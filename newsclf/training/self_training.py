@@ -22,7 +22,7 @@ _SMOOTHING = 0.1
 _WEIGHT_OF_WORDS = 3  # in documents
 _MIXTURE_STEPS = 60
 _BIAS_COLUMN = 0.2  # near the other columns in size, which keeps the ascent well conditioned
-_DRIFTED = 0.5  # the cosine between a topic's words and the centroid of its documents
+_LEAST_AGREEMENT, _ALIKE = 0.3, 0.4
 _WEIGHT_OF_RIVAL, _MARGIN, _COSINE_OF_OTHER = 0.8, 0.03, 0.1
 _MOST_DOUBT, _DOUBTFUL_COSINES = 0.7, 0.05
 
@@ -79,13 +79,14 @@ def _several_topics(directions: Floats, topics: Floats) -> Integers:
 
 
 def _topics_and_other(directions: Floats, topics: Floats) -> Integers:
-    """A document keeps its nearest topic only if that, sought alone, would find it."""
-    nearest, answers = _several_topics(directions, topics), np.zeros(len(directions), np.intp)
-    for place, topic in enumerate(topics):
-        found = _one_topic(directions, topic[None]) * (nearest == place)
-        if (centroid := unit(found @ directions)) @ topic < _DRIFTED:  # so seek it again, from there
-            found = _one_topic(directions, unit(topic + centroid)[None]) * (nearest == place)
-        answers += (place + 1) * found
+    """A document keeps its nearest topic if the search for that topic alone finds it or goes wrong."""
+    answers = _several_topics(directions, topics) + 1
+    for place, topic in enumerate(topics, 1):
+        nearest, found = answers == place, _one_topic(directions, topic[None]) > 0
+        kept, left = (own @ directions / max(own.sum(), 1) for own in (nearest & found, nearest & ~found))
+        # It may have drifted to other topics' documents, or have stopped short of many like those it found.
+        if nearest[found].sum() >= _LEAST_AGREEMENT * found.sum() and left @ kept <= _ALIKE * kept @ kept:
+            answers[nearest & ~found] = 0
     return answers
 
 
