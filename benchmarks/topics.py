@@ -85,19 +85,29 @@ def mixed_languages(corpora: Path) -> None:
 
 
 def with_other(corpora: Path) -> None:
-    heading("some labels from three words, and `other`", "accuracy", "F1 of `other`", "sure")
+    heading(
+        "some labels from three words, and `other`",
+        "accuracy",
+        "F1 of `other`",
+        "sure",
+        "trained on those labels",
+        "with `other` added",
+    )
     for name, labels in [
         ("ag_news", ["business", "sports"]),
         ("ag_news", ["business", "sports", "world"]),
         ("thucnews_titles", FOUR),
         ("thucnews_titles", list(CHINESE)[:7]),
     ]:
-        pool, _, test = split(corpora / name)
+        pool, rest, test = split(corpora / name)
         topics = {label: WORDS[name][label].split() for label in labels}
+        trained = newsclf.train(only(rest, labels).texts, only(rest, labels).labels)
+        later = trained, newsclf.start(pool.texts, ["other"], model=trained)
         model = newsclf.start(pool.texts, {**topics, "other": None})
         own = renamed(test, {label: label for label in labels})
         title = f"{name}: {len(labels)} of {len(WORDS[name])}"
-        row(title, f"{accuracy(model, own):.1%}", f"{f1(model, own, 'other'):.2f}", own.sure(model))
+        figures = f"{accuracy(model, own):.1%}", f"{f1(model, own, 'other'):.2f}", own.sure(model)
+        row(title, *figures, *(f"{accuracy(one, own):.1%}" for one in later))
 
 
 def names_with_other(corpora: Path) -> None:

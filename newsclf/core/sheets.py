@@ -8,7 +8,7 @@ ANSWER, CHECKSUM = "correct label", "result checksum"
 COLUMNS = ("source", "label", "labels", "probability", "probabilities", "unsure", "note", ANSWER, CHECKSUM)
 LONGEST_CELL = 32_767
 
-NAMED_ANSWER = "--label-column"
+NAMED_ANSWER = "column of answers"
 """What a column of answers that the user names is passed on as, beside any that is called `ANSWER`."""
 
 ROW, CHANGED_FROM = "row of results", "changed from"

@@ -94,9 +94,27 @@ def test_a_topic_of_a_started_model_is_replaced(names):
     assert labels(old, WAR) == labels(model, RATES) == ["business"] != labels(model, MATCH)
 
 
-def test_other_is_not_added(started):
-    with pytest.raises(newsclf.NewsclfError, match="other can't be added"):
-        newsclf.start(POOL, BUSINESS | {"other": None}, model=started)
+@pytest.mark.parametrize("topics", [{"other": None}, BUSINESS | {"other": None}])
+def test_other_takes_a_few_documents_of_no_label_and_can_be_taught(started, topics, save):
+    old = started.learn([ODD], ["sports"])
+    model = newsclf.start(POOL, topics, model=old).save("a.model")
+    assert model.labels[:3] == ("other", "sports", "politics")
+    assert labels(model, "New software lets phones search the web", MATCH, WAR) == list(model.labels[:3])
+    assert 0.02 < labels(model, *POOL).count("other") / len(POOL) < 0.2
+    assert labels(newsclf.load("a.model").learn([MATCH], ["other"]), MATCH, ODD) == ["other", "sports"]
+
+
+def test_other_joins_two_labels_or_many_but_not_tags():
+    for kinds in (1, 15):
+        names = [f"{label}s{row % kinds}" for row, label in enumerate(LABELS[:300])]
+        old = quietly(newsclf.train, TEXTS[:300], names)
+        model = newsclf.start(POOL, ["other"], model=old)
+        assert all(
+            now in (was, "other") for was, now in zip(labels(old, *POOL), labels(model, *POOL), strict=True)
+        )
+    tags = quietly(newsclf.train, TEXTS[:300], [[name, "news"][: 1 + len(name) % 2] for name in names])
+    with pytest.raises(newsclf.NewsclfError, match="Tags need no other"):
+        newsclf.start(POOL, ["other"], model=tags)
 
 
 def test_many_labels_keep_their_scores_and_their_sparse_table(save):
