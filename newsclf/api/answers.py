@@ -10,8 +10,9 @@ from newsclf.core.notes import note
 from newsclf.core.sheets import ANSWER, CHANGED_FROM, PROBABILITY, ROW, number
 from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
+from newsclf.training.corrections import forget
 
-_SIX_DECIMALS = 1e-6
+_SIX_DECIMALS, _REPEATED = 1e-6, 0.9
 
 
 def answered(model: LinearModel, found: Documents) -> Documents:
@@ -50,13 +51,19 @@ def _repeated(model: LinearModel, found: Documents) -> dict[int, str]:
     stated = {
         row: number(cell) for row, cell in enumerate(found.fields[PROBABILITY]) if cell and found.texts[row]
     }
-    results = chain.from_iterable(map(model.judge, found.take(list(stated)).batches(len(model.labels))))
-    same = {
-        row: one.label or ""
-        for (row, probability), one in zip(stated.items(), results, strict=True)
-        if abs((one.probability or 0) - probability) < _SIX_DECIMALS
-    }
-    return same if 2 * len(same) > len(stated) else {}
+    rows = found.take(list(stated))
+    answers = set(zip(rows.texts, map(model.labelling.respelt, rows.labels), strict=True))
+    learnt = [one.key for one in model.corrections if (one.text, one.label) in answers]
+    for own in model, forget(model, learnt):  # It may have learnt this very table since.
+        results = chain.from_iterable(map(own.judge, rows.batches(len(model.labels))))
+        same = {
+            row: one.label or ""
+            for (row, probability), one in zip(stated.items(), results, strict=True)
+            if abs((one.probability or 0) - probability) < _SIX_DECIMALS
+        }
+        if len(same) > _REPEATED * len(stated):
+            return same
+    return {}
 
 
 def _check_spelling(labelling: Labels, answers: Documents) -> None:

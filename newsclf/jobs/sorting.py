@@ -127,6 +127,11 @@ def scanned(root: Path, labels: dict[str, str | None], model: LinearModel, write
             f"{root} no longer has {listed(sorted(found.lost))}. Only a label's folder teaches, so if you "
             "renamed one, relabel the model too."
         )
+    if found.namesakes:
+        note(
+            f"Learnt nothing from {counted(len(found.namesakes), 'new file')} named like one that was sorted "
+            f"there, such as {found.namesakes[0]}. If the label is your own, give learn LABEL=FILE."
+        )
     if found.unknown:
         note(
             f"{root} had {state}, so its files may be a person's or a model's, and are not learnt. "

@@ -133,7 +133,7 @@ class TextScorer(Scorer):
         for label in labels:
             toward = self.weights.column(scored.index(label)) if label in scored else np.zeros(1)
             if not toward.any():  # the first of two labels has no weights, even once more are added
-                toward = -np.max([self.weights.column(score) for score in range(len(scored))], axis=0)
+                toward = -np.mean(list(map(self.weights.column, range(len(scored)))), axis=0)
             matters = toward * reach
             best = np.argpartition(-matters, min(20 * most, len(matters) - 1))[: 20 * most]
             by_shape: dict[str, tuple[str, float]] = {}  # one telephone number stands for them all

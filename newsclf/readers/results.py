@@ -19,6 +19,7 @@ from newsclf.core.sheets import (
     ROW,
     number,
     read_checksum_cell,
+    text_checksum,
 )
 from newsclf.core.wording import counted, listed
 from newsclf.readers.files import OpenFile
@@ -28,7 +29,7 @@ from newsclf.readers.partition import Partition, join
 from newsclf.readers.sources import Clues, read_again
 
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[-+=@])")
-_ROUNDING = 0.011  # a spreadsheet may save whole percents
+_ROUNDING, _CLEAR = 0.011, 0.6  # a spreadsheet may round probabilities
 
 
 class _Row(NamedTuple):
@@ -43,7 +44,11 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
     """The partitions have the table's columns as their fields."""
     table, options = join(partition() for partition in partitions), opened.options
     columns = {name: [_ESCAPED_FORMULA.sub("", cell) for cell in own] for name, own in table.fields.items()}
-    rows = [_row({name: columns[name][at] for name in columns}, own) for at, own in enumerate(table.sources)]
+    labels, kept = set(map(key, columns.get("label", ()))), set(map(text_checksum, columns.get("text", ())))
+    rows = [
+        _row({name: columns[name][at] for name in columns}, place, labels, kept)
+        for at, place in enumerate(table.sources)
+    ]
     guessed = {at for at, row in enumerate(rows) if not (row.is_answered or at in table.problems)}
     _note_passed_over(opened.path, columns, guessed)
 
@@ -66,9 +71,10 @@ def read_results(partitions: Sequence[Partition], opened: OpenFile) -> Documents
     return documents
 
 
-def _row(cells: dict[str, str], place: str) -> _Row:
+def _row(cells: dict[str, str], place: str, labels: set[str], kept: set[str]) -> _Row:
     source, cell = cells["source"], cells.get(CHECKSUM, "").strip()
-    if not (recorded := read_checksum_cell(source, cell) if cell else ("", "")):
+    recorded = read_checksum_cell(source, cell) if cell else ("", "")
+    if not recorded or (recorded[0] in kept and recorded[0] != text_checksum(cells["text"])):
         raise NewsclfError(
             f"{place}: its {CHECKSUM!r} isn't the one that was written for {source}. Either was edited, or "
             f"only some columns were sorted. Undo that, and give answers under 'label' or {ANSWER!r}."
@@ -78,7 +84,7 @@ def _row(cells: dict[str, str], place: str) -> _Row:
     if answer := cells.get(NAMED_ANSWER, "").strip() or cells.get(ANSWER, "").strip():
         return _Row(clues, "" if "labels" in cells and key(answer) == UNTAGGED_FOLDER else answer, True)
     if not checksum and "labels" not in cells:
-        return _unchecked_row(clues, cells)
+        return _unchecked_row(clues, cells, labels)
     label = _written(cells, guess) if checksum else cells["labels"]
     is_changed = bool(checksum) and _keys(label) != _keys(guess)
     if "labels" in cells:
@@ -86,16 +92,18 @@ def _row(cells: dict[str, str], place: str) -> _Row:
     return _Row(clues, label, is_changed, guess if is_changed else "")
 
 
-def _unchecked_row(clues: Clues, cells: dict[str, str]) -> _Row:
-    """A `p_` column repeats `probability` just where its own label was the guess."""
-    label, stated = cells.get("label", ""), cells.get("probability", "")
-    for name in (name for name in cells if name.startswith("p_") and label.strip()):
-        gap = abs(number(cells[name]) - number(stated))
-        if key(label) == key(name[2:]) and gap > _ROUNDING:
-            return _Row(clues, label, True)
-        if key(label) != key(name[2:]) and gap < _ROUNDING < number(stated) - 0.5:
-            return _Row(clues, label, True, name[2:])
-    return _Row(clues, label, False, probability=stated)
+def _unchecked_row(clues: Clues, cells: dict[str, str], labels: set[str]) -> _Row:
+    """A label's `p_` column repeats `probability` where that label was the guess, and else complements it."""
+    label, stated = cells.get("label", ""), number(cells.get("probability", ""))
+    for name in (name for name in cells if name.startswith("p_") and key(name[2:]) in labels):
+        is_named = key(label) == key(name[2:])
+        if (
+            label.strip()
+            and stated > _CLEAR
+            and abs(abs(is_named - number(cells[name])) - stated) < _ROUNDING
+        ):
+            return _Row(clues, label, True, "" if is_named else name[2:])
+    return _Row(clues, label, False, probability=cells.get("probability", ""))
 
 
 def _written(cells: dict[str, str], guess: str) -> str:

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -92,6 +92,8 @@ class SortedFolder:
         """Where each copy is that is still there."""
         self.unknown = 0
         """How many files may be a person's or a model's, as the record was lost or damaged."""
+        self.namesakes: list[str] = []
+        """The new files that may be a guess in another form, as they have its name."""
         self._unchanged: set[str] = set()
         """The folders that still hold a file that they held before."""
         self._scan()
@@ -244,26 +246,24 @@ class SortedFolder:
 
     def _matched(self, arrivals: list[Found]) -> dict[int, Copy]:
         """Find which copy each file is, of those that are new or changed: by its bytes, or else its name."""
-        by_digest, by_name, lines = defaultdict(list), defaultdict(list), {}
+        by_digest, by_key, lines = defaultdict(list), defaultdict(list), {}
         digests = {file: file.digest() for file in arrivals}
         arrived = set(digests.values())
         for copy in self.record.copies.values():
             by_digest[copy.digest].append(copy)
-            if copy.state == THERE:
-                has_left = copy.id not in self.places and not (copy.digest and copy.digest in arrived)
-                for name in _names(copy, has_left) if has_left or copy.filed else ():
-                    by_name[name].append(copy)
+            if copy.state == THERE and not (copy.digest and copy.digest in arrived):
+                by_key[copy.key].append(copy)
 
         def has_stayed(file: Found) -> bool:
             same = by_digest.get(digests[file], ())
             return any(copy.folder == file.folder and copy.state != GONE for copy in same)
 
         self._unchanged.update(file.folder for file in arrivals if has_stayed(file))
-        for file in sorted(arrivals, key=lambda file: (not has_stayed(file), digests[file] not in by_digest)):
+        for file in sorted(arrivals, key=has_stayed, reverse=True):
             digest = digests[file]
             known = by_digest.get(digest, []) if digest else []
-            namesakes = (copies for name in _names(file, True) if (copies := by_name.get(name)))
-            if origin := self._origin(file, known or next(namesakes, [])):
+            edited = [copy for copy in by_key[file.key] if copy.id not in self.places]
+            if origin := self._origin(file, known or edited):
                 copy = self._followed(origin, file)
                 if digest and digest != copy.digest:
                     copy = copy._replace(digest=digest, original=copy.document)
@@ -333,8 +333,17 @@ class SortedFolder:
         is_in_a_target = any(os.path.lexists(folder / RECORD) for folder in above)
         if is_unknown or is_mail or is_in_a_target or _AMONG_PICTURES.search(file.key):
             return copy._replace(home=file.folder)
-        is_label = self.label_of(file.folder) is not None
-        return copy._replace(answer=file.folder, moved=record.run) if is_label else copy
+        if self.label_of(file.folder) is None:
+            return copy
+        if not self._names_of_guesses.isdisjoint(_names(file, has_left=True)):
+            self.namesakes.append(file.path)
+            return copy._replace(home=file.folder)
+        return copy._replace(answer=file.folder, moved=record.run)
+
+    @cached_property
+    def _names_of_guesses(self) -> set[tuple[str, str]]:
+        guesses = (copy for copy in self.record.copies.values() if copy.home == copy.folder)
+        return {name for copy in guesses for name in _names(copy, copy.id not in self.places)}
 
     def _tags(self, copies: list[Copy]) -> str | None:
         """Each copy stands for a tag, even once it is deleted, unless the file was sorted afresh since."""
@@ -345,12 +354,12 @@ class SortedFolder:
         return _joined(tags) if tags != given and any(copy.answer for copy in copies) else None
 
 
-def _names(file: Copy | Found, has_left: bool) -> list[tuple[str, str]]:
-    """What a file shares with itself once it is edited, compressed, converted or backed up, nearest first."""
-    key = file.key.rstrip("~")
-    keys = [key, os.path.splitext(key)[0]]  # noqa: PTH122
-    names = [(file.folder, key) for key in keys]
-    return [*names, ("", key), *(("", os.path.basename(key)) for key in keys)] if has_left else names
+def _names(file: Copy | Found, has_left: bool) -> set[tuple[str, str]]:
+    """What a file shares with itself in its folder, once it is compressed, converted or backed up."""
+    keys = {key := file.key.rstrip("~"), os.path.splitext(key)[0]}  # noqa: PTH122
+    return {(file.folder, key) for key in keys} | {
+        (file.folder, f"/{os.path.basename(key)}") for key in keys if has_left
+    }
 
 
 def _precedence(copy: Copy) -> tuple[bool, int]:

@@ -447,6 +447,27 @@ def test_a_guess_in_another_form_is_still_a_guess(old, new):
     assert taught() == {"mine.txt": "ship", Path(new).name: "tech"}
 
 
+@pytest.mark.parametrize("name", ["tech/mine/food0.txt", "food/food0.md"])
+def test_another_file_of_a_similar_name_costs_no_correction(name):
+    morning()
+    drag("food/food0.txt", "ship/food0.txt")
+    morning()
+    Path("out/ship/food0.txt").unlink()
+    write(f"out/{name}", "A tart of plums")
+    morning()
+    assert sorted(one.label for one in newsclf.load("desk.model").corrections) == sorted(["ship", name[:4]])
+
+
+@pytest.mark.parametrize("is_lost", [True, False])
+def test_a_guess_is_known_by_its_name_without_the_first_record_or_after_it_was_away(is_lost):
+    morning()
+    packed = gzip.compress(Path("out/food/food0.txt").read_bytes())
+    RECORD.unlink() if is_lost else Path("out/food/food0.txt").unlink()
+    morning()
+    write("out/food/food0.txt.gz", packed)
+    assert "named like one that was sorted" in morning().stderr and taught() == {}
+
+
 def test_added_files_of_one_name_are_each_learnt():
     morning()
     for label in WORDS:

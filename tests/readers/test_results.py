@@ -242,10 +242,40 @@ def test_with_no_checksum_and_more_labels_only_the_same_model_tells_a_changed_la
     rows = piped("lines.txt", "--lines", "--keep", "text")
     rows[1]["label"] = "ship"
     assert "1 answer in 5 rows" in learn(rows)
-    assert learnt() == {STORIES[1]: "ship"}
+    assert learnt() == {STORIES[1]: "ship"} and "1 already known" in learn(rows)
+    run("forget", "-m", "m", "back.csv")
+    assert learnt() == {}
     newsclf.load("m").forget(all=True).learn(STORIES[::2], ["oil"] * 3).save("changed")
     said = run("learn", "-m", "changed", "back.csv", status=1).output
     assert "Found 0 answers" in said and "a changed label may be missed" in said
+
+
+@pytest.mark.parametrize("digits", [0, 1, 2])
+@pytest.mark.parametrize("column", ["probability", "p_sports", "p_value"])
+def test_rounding_or_a_column_of_ones_own_makes_no_guess_an_answer(desk, column, digits):
+    rows = piped(ROOT / "corpora/sports/world-news.tsv", "--keep", "text")
+    rows = [row | {column: round(float(row.get(column, row["probability"]) or 0), digits)} for row in rows]
+    assert "Found 0 answers" in learn(rows, status=1)
+
+
+def test_naming_the_text_does_not_make_guesses_answers(desk):
+    rows = [
+        {name: row[name] for name in row if name != "source"} for row in results("inbox", "--keep", "text")
+    ]
+    assert "without the column 'source'" in learn(rows, "--text-column", "text", status=1)
+
+
+def test_checksums_that_were_left_out_of_a_sort_are_noticed_whatever_the_files_are_called(desk, save):
+    for number, text in enumerate(TEXTS):
+        save(f"pages/{number}/index.txt", text)
+    rows = results("pages", "--keep", "text")
+    rows = [row | {CHECKSUM: other[CHECKSUM]} for row, other in zip(rows, rows[::-1], strict=True)]
+    assert "only some columns were sorted" in learn(rows, status=1)
+
+
+def test_a_source_with_a_slash_need_not_be_a_path(desk):
+    learn([{"source": "r/news", "title": text, "label": "other", "probability": 1} for text in TEXTS])
+    assert learnt() == dict.fromkeys(TEXTS, "other")
 
 
 def test_a_label_is_an_answer_where_the_model_gave_none(desk, save):

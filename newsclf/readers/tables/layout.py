@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from os.path import isfile
 from zlib import crc32
 
 from newsclf.core.document import ASKED, EXCLUDES, Documents
@@ -26,7 +27,7 @@ EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES
 
 _SAMPLE_LINES = 20
 _RESULT_NAMES = {name_key(name): name for name in COLUMNS + USUAL_FIELDS}
-_SOURCE = re.compile(r"^(?!\w+://)(?:.*/|.*:\d+$|.*\.(?:txt|md|html?|pdf|docx|eml)$)")
+_SOURCE = re.compile(r"^(?!\w+://).*(?:/[^/]*\.\w+|/(?:cur|new)/.*|:\d+|\.(?:txt|md|html?|pdf|docx|eml))$")
 
 
 class Layout:
@@ -138,7 +139,7 @@ def _columns_of_results(
         name = name if name.startswith("p_") else _RESULT_NAMES.get(c.key, name)
         found[name if name and name not in found else str(c.index + 1)] = c
     sources = found["source"].values[:20] if "source" in found else []
-    has_paths = bool(sources) and all(map(_SOURCE.search, sources))
+    has_paths = bool(sources) and all(_SOURCE.search(one) or isfile(one) for one in sources)  # noqa: PTH113
     is_results = CHECKSUM in found or has_paths + len(found.keys() & {"probability", "unsure", ANSWER}) > 1
     if answers and answers[0].key not in ("label", "labels"):
         found[NAMED_ANSWER] = answers[0]
@@ -146,7 +147,7 @@ def _columns_of_results(
         return {}
     if is_results and "source" in found:
         return found
-    if opened.options.text_columns:
+    if opened.options.text_columns and CHECKSUM not in found:
         return {}
     used = _text(opened, columns, answers) or [c for c in columns if not c.name.startswith("p_")]
     has_text = any(c.key == "text" or (c.key not in _RESULT_NAMES and c.filled > 0.5) for c in used)
@@ -155,7 +156,7 @@ def _columns_of_results(
         raise NewsclfError(
             f"this looks like results of classify without the column {missing!r}, so a person's answers "
             "can't be told from the model's guesses. Use a copy that has it or, if the labels are all "
-            f"your own, name the column of text with {option('text_column')}"
+            f"your own, remove any checksum and name the column of text with {option('text_column')}"
         )
     return {}
 
