@@ -31,7 +31,7 @@ class Lessons:
         self.moves = Counter[str]()
         self.undone = 0
 
-    def give(self, read: Callable[[list[Found]], Documents], everything: bool) -> None:
+    def apply(self, read: Callable[[list[Found]], Documents], everything: bool) -> None:
         for document in self.given:
             if self.answers[document].label is None:
                 self._undo(document, everything)
@@ -51,7 +51,7 @@ class Lessons:
                 self._correct(document, replace(correction, label=label))
         note(*documents.told("Learnt nothing from", faults))
 
-    def note_down(self, are_saved: bool) -> None:
+    def write_record(self, are_saved: bool) -> None:
         record = self.folder.record
         lessons = (one._replace(is_saved=one.is_saved or are_saved) for one in self.given.values())
         record.add(*(one for one in lessons if one != record.lessons.get(one.document, {}).get(self.name)))

@@ -85,10 +85,10 @@ def learn_sorted(
         name = os.path.realpath(file) if file else ""
         lessons = [Lessons(_scan(root, model, not dry_run), model, name, held) for root in roots.values()]
         for own in lessons:
-            own.give(read, everything)
+            own.apply(read, everything)
         outcomes.append(_fitted(cast(AnyModel, model), held, lessons, read, everything))
         for own in lessons:
-            own.note_down(are_saved=False)
+            own.write_record(are_saved=False)
         return outcomes[0].model
 
     with ExitStack() as locks:
@@ -98,7 +98,7 @@ def learn_sorted(
             recover(file)
             store.update(file, teach)
             for own in outcomes[0].lessons:
-                own.note_down(are_saved=True)
+                own.write_record(are_saved=True)
         else:
             teach(model)
     return outcomes[0]

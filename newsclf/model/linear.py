@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from newsclf.model.identity import Identities
 
 
-_WORTH_OF_GUESSES = 50  # in examples, for a model that was started from unlabelled documents
+_EXAMPLES_IF_STARTED = 50  # about what its guesses at unlabelled documents are worth
 
 _NUMBER = int | float
 _TYPES = {"documents": int, "mail": bool, "held_out_accuracy": _NUMBER | None}
@@ -132,7 +132,7 @@ class LinearModel:
     @property
     def examples(self) -> float:
         """How many labelled documents it was trained on, or its guesses are worth."""
-        return sum(self.about["labels"].values()) or min(self.about["documents"] / 10, _WORTH_OF_GUESSES)
+        return sum(self.about["labels"].values()) or min(self.about["documents"] / 10, _EXAMPLES_IF_STARTED)
 
     @cached_property
     def scorer(self) -> Scorer:
