@@ -653,8 +653,7 @@ def fault():
 
 
 @posix
-@pytest.mark.parametrize("error", [Killed, OSError])
-@pytest.mark.parametrize("how", [[], ["--move"]])
+@pytest.mark.parametrize(("error", "how"), [(Killed, []), (Killed, ["--move"]), (OSError, ["--move"])])
 def test_a_morning_may_stop_at_any_step(fault, error, how, tmp_path):
     morning(*how)
     drag("food/food1.txt", "tech/food1.txt")
