@@ -12,7 +12,7 @@ from newsclf.core.wording import counted, listed
 from newsclf.model.linear import LinearModel
 from newsclf.training.corrections import forget
 
-_SIX_DECIMALS, _REPEATED = 1e-6, 0.9
+_SIX_DECIMALS = 1e-6
 
 
 def answered(model: LinearModel, found: Documents) -> Documents:
@@ -52,18 +52,20 @@ def _repeated(model: LinearModel, found: Documents) -> dict[int, str]:
         row: number(cell) for row, cell in enumerate(found.fields[PROBABILITY]) if cell and found.texts[row]
     }
     rows = found.take(list(stated))
-    answers = set(zip(rows.texts, map(model.labelling.respelt, rows.labels), strict=True))
+    answers = set(zip(found.texts, map(model.labelling.respelt, found.labels), strict=True))
     learnt = [one.key for one in model.corrections if (one.text, one.label) in answers]
-    for own in model, forget(model, learnt):  # It may have learnt this very table since.
+
+    def repeated_by(own: LinearModel) -> dict[int, str]:
         results = chain.from_iterable(map(own.judge, rows.batches(len(model.labels))))
-        same = {
+        return {
             row: one.label or ""
             for (row, probability), one in zip(stated.items(), results, strict=True)
             if abs((one.probability or 0) - probability) < _SIX_DECIMALS
         }
-        if len(same) > _REPEATED * len(stated):
-            return same
-    return {}
+
+    # It may have learnt this very table since.
+    same = max(map(repeated_by, (model, forget(model, learnt))), key=len) if stated else {}
+    return same if 2 * len(same) > len(stated) else {}
 
 
 def _check_spelling(labelling: Labels, answers: Documents) -> None:

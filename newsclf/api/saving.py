@@ -51,6 +51,8 @@ def save(
         if key(topic) not in map(key, model.labels):
             again = advice(command="--add --topic " + quote(f"{topic}={','.join(words)}"), python="model=")
             note(f"{name} no longer has the topic {topic}. To add it again, use start with {again}")
+    if old and old.about["labels"].get(OTHER) == 0 and OTHER not in model.labels:
+        note(f"{name} no longer has the label {OTHER}. To have it again, add it as a topic with start.")
     if kept:
         note(f"Kept the {counted(len(kept), 'correction')} that {name} held.")
         # This notes any whose label is now one of the rest.

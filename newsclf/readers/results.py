@@ -29,7 +29,6 @@ from newsclf.readers.partition import Partition, join
 from newsclf.readers.sources import Clues, read_again
 
 _ESCAPED_FORMULA = re.compile(r"^'(?=\s*[-+=@])")
-_ROUNDING, _CLEAR = 0.011, 0.6  # a spreadsheet may round probabilities
 
 
 class _Row(NamedTuple):
@@ -97,11 +96,10 @@ def _unchecked_row(clues: Clues, cells: dict[str, str], labels: set[str]) -> _Ro
     label, stated = cells.get("label", ""), number(cells.get("probability", ""))
     for name in (name for name in cells if name.startswith("p_") and key(name[2:]) in labels):
         is_named = key(label) == key(name[2:])
-        if (
-            label.strip()
-            and stated > _CLEAR
-            and abs(abs(is_named - number(cells[name])) - stated) < _ROUNDING
-        ):
+        is_rounded = min(len(cells[name]), len(cells.get("probability", ""))) < len("0.12345")
+        tolerance = 0.011 if is_rounded else 1e-4  # a spreadsheet may save whole percents
+        gap = abs(abs(is_named - number(cells[name])) - stated)
+        if label.strip() and gap < tolerance < (stated - 0.5) / 10:
             return _Row(clues, label, True, "" if is_named else name[2:])
     return _Row(clues, label, False, probability=cells.get("probability", ""))
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from newsclf.core import labels as names
 from newsclf.core.document import TAG_BREAK
+from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.files import File
 from newsclf.readers.folders import (
     PAGE_FOLDERS,
@@ -30,6 +31,7 @@ from newsclf.readers.record import GONE, PLANNED, RECORD, THERE, VOID, Copy, Rec
 from newsclf.readers.streams import read_chunks
 
 _TEMP_NAME = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
+_COMPRESSED = re.compile(f"(?:{'|'.join(map(re.escape, COMPRESSED))})$")
 _RECEIVED = re.compile(rb"(?im)^Received:")
 _AMONG_PICTURES = re.compile(rf"(?i)(?:{'|'.join(map(re.escape, PAGE_FOLDERS))})[/\\]")
 
@@ -252,7 +254,7 @@ class SortedFolder:
         for copy in self.record.copies.values():
             by_digest[copy.digest].append(copy)
             if copy.state == THERE and not (copy.digest and copy.digest in arrived):
-                by_key[copy.key].append(copy)
+                by_key[_COMPRESSED.sub("", copy.key)].append(copy)
 
         def has_stayed(file: Found) -> bool:
             same = by_digest.get(digests[file], ())
@@ -262,7 +264,7 @@ class SortedFolder:
         for file in sorted(arrivals, key=has_stayed, reverse=True):
             digest = digests[file]
             known = by_digest.get(digest, []) if digest else []
-            edited = [copy for copy in by_key[file.key] if copy.id not in self.places]
+            edited = [copy for copy in by_key[_COMPRESSED.sub("", file.key)] if copy.id not in self.places]
             if origin := self._origin(file, known or edited):
                 copy = self._followed(origin, file)
                 if digest and digest != copy.digest:

@@ -49,6 +49,8 @@ def pool_for(model: LinearModel, documents: Documents, names: Sequence[str]) -> 
 
 def with_topics(model: LinearModel, pool: Pool, topics: Topics) -> LinearModel:
     """A topic that `start` made before is learnt afresh, from its new words."""
+    if len(topics) > 1 and OTHER in model.labels:  # as when the same command is run with other words
+        topics = [topic for topic in topics if key(topic[0]) != OTHER]
     names, added = checked_names(topics), model
     _check(model, names)
     for name, (_, words) in zip(names, topics, strict=True):

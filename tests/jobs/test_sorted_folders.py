@@ -468,6 +468,19 @@ def test_a_guess_is_known_by_its_name_without_the_first_record_or_after_it_was_a
     assert "named like one that was sorted" in morning().stderr and taught() == {}
 
 
+def test_a_dragged_file_is_the_same_correction_once_it_is_compressed():
+    morning()
+    for number in range(2):
+        drag(f"food/food{number}.txt", f"ship/food{number}.txt")
+    morning()
+    run("learn", "-m", "desk.model", "tech=in/food0.txt")
+    for number, folder in enumerate(["ship", "food"]):
+        file = Path(f"out/ship/food{number}.txt")
+        write(f"out/{folder}/{file.name}.gz", gzip.compress(file.read_bytes())), file.unlink()
+    morning()
+    assert taught() == {"food0.txt": "tech"}
+
+
 def test_added_files_of_one_name_are_each_learnt():
     morning()
     for label in WORDS:

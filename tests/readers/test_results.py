@@ -273,6 +273,25 @@ def test_checksums_that_were_left_out_of_a_sort_are_noticed_whatever_the_files_a
     assert "only some columns were sorted" in learn(rows, status=1)
 
 
+def test_results_are_known_though_their_sources_are_gone_and_had_no_extension(desk):
+    rows = [
+        {"source": f"gone/{n}", "label": "other", "probability": 1, "text": t} for n, t in enumerate(TEXTS)
+    ]
+    assert "Found 0 answers" in learn(rows, status=1)
+
+
+def test_a_changed_close_call_is_learnt_and_forgotten_with_no_checksum(desk):
+    rows = piped(ROOT / "corpora/sports/world-news.tsv", "--keep", "text")
+    judged = sorted((row for row in rows if row["label"]), key=lambda row: float(row["probability"]))
+    for row in judged[1], judged[-1]:
+        row["label"] = {"sports": "other", "other": "sports"}[row["label"]]
+    assert float(judged[1]["probability"]) < 0.6
+    before = change_model()
+    assert "2 answers" in learn(rows)
+    run("forget", "-m", "m", "back.csv")
+    assert learnt() == before
+
+
 def test_a_source_with_a_slash_need_not_be_a_path(desk):
     learn([{"source": "r/news", "title": text, "label": "other", "probability": 1} for text in TEXTS])
     assert learnt() == dict.fromkeys(TEXTS, "other")

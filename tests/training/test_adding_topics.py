@@ -104,6 +104,13 @@ def test_other_takes_a_few_documents_of_no_label_and_can_be_taught(started, topi
     assert labels(newsclf.load("a.model").learn([MATCH], ["other"]), MATCH, ODD) == ["other", "sports"]
 
 
+def test_other_can_be_named_again_and_is_not_dropped_in_silence(started, save):
+    once = newsclf.start(POOL, BUSINESS | {"other": None}, model=started)
+    assert newsclf.start(POOL, BUSINESS | {"other": None}, model=once).save("a.model").labels == once.labels
+    with pytest.warns(UserWarning, match="no longer has the label other"):
+        started.save("a.model")
+
+
 def test_other_joins_two_labels_or_many_but_not_tags():
     for kinds in (1, 15):
         names = [f"{label}s{row % kinds}" for row, label in enumerate(LABELS[:300])]
