@@ -19,10 +19,8 @@ def answered(model: LinearModel, found: Documents) -> Documents:
     """Give the documents without the rows of results that nobody answered."""
     if ROW not in found.fields:
         return found
-    labelling, guesses = (
-        model.labelling,
-        dict(enumerate(found.fields[CHANGED_FROM])) | _repeated(model, found),
-    )
+    labelling = model.labelling
+    guesses = dict(enumerate(found.fields[CHANGED_FROM])) | _repeated(model, found)
     places, emptied = found.fields[ROW], {}
     unanswered = {row for row in found.guessed() if not guesses[row]}
     for row, (label, guess) in enumerate(zip(found.labels, guesses.values(), strict=True)):
@@ -51,6 +49,8 @@ def _repeated(model: LinearModel, found: Documents) -> dict[int, str]:
     stated = {
         row: number(cell) for row, cell in enumerate(found.fields[PROBABILITY]) if cell and found.texts[row]
     }
+    if not stated:
+        return {}
     rows = found.take(list(stated))
     answers = set(zip(found.texts, map(model.labelling.respelt, found.labels), strict=True))
     learnt = [one.key for one in model.corrections if (one.text, one.label) in answers]
@@ -64,7 +64,8 @@ def _repeated(model: LinearModel, found: Documents) -> dict[int, str]:
         }
 
     # It may have learnt this very table since.
-    same = max(map(repeated_by, (model, forget(model, learnt))), key=len) if stated else {}
+    models = [model, forget(model, learnt)] if learnt else [model]
+    same = max(map(repeated_by, models), key=len)
     return same if 2 * len(same) > len(stated) else {}
 
 

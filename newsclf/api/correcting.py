@@ -25,12 +25,8 @@ def learnable(model: LinearModel, found: Documents, blank_label: str | None) -> 
     labelling = model.of_text().labelling
     found = labelling.pooled(answered(model, found))
     written = [label if label.strip() else blank_label or "" for label in found.labels]
-    faults = (
-        dict.fromkeys(
-            found.guessed(), "in a sorted folder, so perhaps a model's guess unless you name the file"
-        )
-        | found.faults()
-    )
+    guess = "in a sorted folder, so perhaps a model's guess unless you name the file"
+    faults = dict.fromkeys(found.guessed(), guess) | found.faults()
     answers = labelling.read_exactly(["" if row in faults else label for row, label in enumerate(written)])
     rows = [row for row in labelling.labelled(answers) if row not in faults]
     faults = dict.fromkeys(set(range(len(found))).difference(rows), "no label") | faults

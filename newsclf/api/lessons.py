@@ -16,6 +16,7 @@ from newsclf.core.labels import Tags
 from newsclf.core.notes import note
 from newsclf.model.correction import Correction
 from newsclf.model.linear import LinearModel
+from newsclf.readers.moves import answers_of, filed_before, outdated
 from newsclf.readers.record import Lesson
 from newsclf.readers.sorted_folder import Found, SortedFolder
 
@@ -26,7 +27,7 @@ class Lessons:
     def __init__(self, folder: SortedFolder, model: LinearModel, name: str, held: dict[str, Correction]):
         self.folder, self.model, self.name, self.held = folder, model, name, held
         self.has_tags, self.spelt = isinstance(model.labelling, Tags), cache(self._spelt)
-        self.answers = folder.answers(self.has_tags)
+        self.answers = answers_of(folder, self.has_tags)
         self.given = {one: self._last(one) for one in self.answers if one in folder.record.lessons}
         self.moves = Counter[str]()
         self.undone = 0
@@ -61,13 +62,13 @@ class Lessons:
 
     def predate_a_label(self) -> bool:
         """Whether the model's weak evidence may be from before it had all its labels."""
-        return bool(self.given and self.folder.outdated(self.model.labels))
+        return bool(self.given and outdated(self.folder, self.model.labels))
 
     def left_alone(self) -> Iterator[tuple[int, str, str, Found | None]]:
         """What was filed before the last move that stands, which shows that a person has looked at it."""
         moved = {one: answer.copy.moved for one, answer in self.answers.items() if answer.label is not None}
         last = max((moved.get(one, 0) for one, lesson in self.given.items() if lesson.key), default=0)
-        for run, document, label, file in self.folder.filed_before(last, self.model.labels):
+        for run, document, label, file in filed_before(self.folder, last, self.model.labels):
             if document not in moved and (own := self.spelt(label)) is not None:
                 is_clear = self.has_tags or TAG_BREAK not in own
                 yield run, document, own, file if is_clear else None

@@ -19,6 +19,7 @@ from newsclf.core.notes import muted
 from newsclf.core.privacy import privacy_of
 from newsclf.core.wording import counted, tallied
 from newsclf.jobs.filing import locked
+from newsclf.jobs.judging import FILES_AT_ONCE
 from newsclf.jobs.parallel import on_cores
 from newsclf.jobs.sorting import scanned
 from newsclf.jobs.targets import is_maildir_target, target_at
@@ -35,7 +36,6 @@ from newsclf.storage import store
 from newsclf.training import corrections
 from newsclf.training.corrections import AnyModel
 
-_FILES_AT_ONCE = 200
 _Reader = Callable[[list[Found]], Documents]
 
 
@@ -152,7 +152,7 @@ def _with_left_alone(model: AnyModel, lessons: list[Lessons], read: _Reader) -> 
 
 def _read(options: ReadOptions, jobs: int | None, files: list[Found]) -> Documents:
     """Give a record for each file, with a problem unless it is one document that was read in full."""
-    batches = (files[start : start + _FILES_AT_ONCE] for start in range(0, len(files), _FILES_AT_ONCE))
+    batches = (files[start : start + FILES_AT_ONCE] for start in range(0, len(files), FILES_AT_ONCE))
     documents = join(on_cores(partial(_read_batch, options), batches, jobs))
     documents.problems |= {row: f"partly read: {cause}" for row, cause in documents.partly_read.items()}
     return documents

@@ -1,5 +1,6 @@
 """Writes a file so that it is either wholly new or wholly as it was, and open to nobody new."""
 
+import glob
 import os
 import signal
 import stat
@@ -60,6 +61,13 @@ def replacing(path: Location, privacy: Collection[str]) -> Iterator[BinaryIO]:
             f"Everyone could read {name}, which now holds private text, so it is now its owner's alone. "
             "To let another account read it, give it that account's group and mode 640, which are kept."
         )
+
+
+def remove_leftovers(target: Path) -> None:
+    """Remove the temporary files of `replacing`. Nobody may be writing the target."""
+    with suppress(OSError):
+        for temp in target.parent.glob(f".{glob.escape(target.name[:50])}.{'[0-9a-f]' * 8}.part"):
+            temp.unlink()
 
 
 def is_stream(path: Location) -> bool:

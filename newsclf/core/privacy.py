@@ -55,3 +55,13 @@ def closed_folders(folder: str) -> list[str]:
         for around in (real, *real.parents)
         if around.exists() and not around.stat().st_mode & stat.S_IXOTH
     ]
+
+
+def set_owner(path: Path, owner: int, group: int) -> bool:
+    """What root files must stay its owner's. Say whether the group could be given."""
+    try:
+        if os.name == "posix":
+            os.chown(path, owner if os.geteuid() == 0 else -1, group)
+    except OSError:
+        return False
+    return True

@@ -10,16 +10,11 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from hashlib import blake2s
 from itertools import filterfalse
 from pathlib import Path
 
 from newsclf.core.errors import NewsclfError
-from newsclf.core.privacy import closed_folders, private_opener, set_mode
-
-
-def temp_name(source: str) -> str:
-    return f".newsclf-{blake2s(os.fsencode(Path(source).absolute()), digest_size=8).hexdigest()}.part"
+from newsclf.core.privacy import closed_folders, private_opener, set_mode, set_owner
 
 
 @contextmanager
@@ -115,16 +110,6 @@ def folder_mask(folder: Path, target: Path, group: int) -> int:
             status = closed.stat()
             mask &= 0o770 if status.st_mode & stat.S_IXGRP and status.st_gid == group else 0o700
     return mask
-
-
-def set_owner(path: Path, owner: int, group: int) -> bool:
-    """What root files must stay its owner's. Say whether the group could be given."""
-    try:
-        if os.name == "posix":
-            os.chown(path, owner if os.geteuid() == 0 else -1, group)
-    except OSError:
-        return False
-    return True
 
 
 def _without_group(mode: int) -> int:

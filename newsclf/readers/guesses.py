@@ -8,6 +8,7 @@ from pathlib import Path
 from newsclf.core.document import TAG_BREAK
 from newsclf.core.labels import key
 from newsclf.readers.folders import UNTAGGED_FOLDER
+from newsclf.readers.moves import answers_of
 from newsclf.readers.record import RECORD, Record
 from newsclf.readers.sorted_folder import SortedFolder
 
@@ -29,7 +30,8 @@ def _guesses(root: Path, inputs: list[tuple[str, Path]]) -> Iterator[tuple[str, 
     # A folder that the record doesn't know may be one that was renamed.
     others = {folder.name: label for label, folder in inputs if folder.parent == root and "." not in known}
     last_id, found = record.last_id, SortedFolder(record, others | known)
-    answers, labels = found.answers(has_tags), {key(label) for label in known.values() if label is not None}
+    answers = answers_of(found, has_tags)
+    labels = {key(label) for label in known.values() if label is not None}
     for copy in found.present():
         own = found.label_of(copy.folder)
         said = answers[copy.document].label if copy.document in answers else None

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from hashlib import blake2b
+from hashlib import blake2b, blake2s
 from itertools import chain
 from pathlib import Path, PurePath
 
@@ -17,6 +17,8 @@ _SERVER_FIELDS = re.compile(r",(?:U=\d+|FMD5=[0-9a-f]+)")
 _KEYWORDS = re.compile(r"([:;!]2,[A-Z]*)[a-z]+")
 _STABLE_HEADERS = re.compile(rb"(?im)^(?:received|message-id|date|from|to|subject):.*(?:\n[ \t].*)*")
 _MESSAGE_DETAILS = re.compile(r"(?:,|[:;!]2,).*|$")
+TEMP_NAME = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
+"""What `temp_name` gives."""
 
 
 @dataclass(frozen=True)
@@ -90,3 +92,7 @@ def stamp_of(path: str | Path) -> str:
 
 def caseless(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def temp_name(source: str) -> str:
+    return f".newsclf-{blake2s(os.fsencode(Path(source).absolute()), digest_size=8).hexdigest()}.part"

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from newsclf.core.errors import NewsclfError
-from newsclf.core.privacy import private_opener
+from newsclf.core.privacy import private_opener, set_owner
 
 RECORD = ".newsclf-sorted"
 PLANNED, THERE, GONE, VOID = "planned", "there", "gone", "void"
@@ -162,10 +162,9 @@ class Record:
     def _write(self) -> None:
         size, checksum = self._size + len(self._unwritten), zlib.crc32(self._unwritten, self._checksum)
         with open(self.path, "r+b", opener=lambda path, how: private_opener(path, how | os.O_CREAT)) as file:
-            if not self._size and os.name == "posix":  # What root files must stay its owner's.
-                with suppress(OSError):
-                    folder = self.path.parent.stat()
-                    os.fchown(file.fileno(), folder.st_uid if os.geteuid() == 0 else -1, folder.st_gid)
+            if not self._size:
+                folder = self.path.parent.stat()
+                set_owner(self.path, folder.st_uid, folder.st_gid)
             file.seek(_HEADER_SIZE + self._size)
             file.write(self._unwritten)
             file.truncate()

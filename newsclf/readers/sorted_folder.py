@@ -6,14 +6,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from newsclf.core import labels as names
-from newsclf.core.document import TAG_BREAK
 from newsclf.readers.compression import COMPRESSED
 from newsclf.readers.files import File
 from newsclf.readers.folders import (
@@ -26,11 +25,10 @@ from newsclf.readers.folders import (
     visible_entries,
 )
 from newsclf.readers.limits import Unreadable
-from newsclf.readers.places import MessagePlace, Place, caseless, digest_of, stamp_of
+from newsclf.readers.places import TEMP_NAME, MessagePlace, Place, caseless, digest_of, stamp_of
 from newsclf.readers.record import GONE, PLANNED, RECORD, THERE, VOID, Copy, Record, Start
 from newsclf.readers.streams import read_chunks
 
-_TEMP_NAME = re.compile(r"\.newsclf-[0-9a-f]{16}\.part")
 _COMPRESSED = re.compile(f"(?:{'|'.join(map(re.escape, COMPRESSED))})$")
 _RECEIVED = re.compile(rb"(?im)^Received:")
 _AMONG_PICTURES = re.compile(rf"(?i)(?:{'|'.join(map(re.escape, PAGE_FOLDERS))})[/\\]")
@@ -54,14 +52,6 @@ class Found(NamedTuple):
             place = (MessagePlace if self.is_message else Place)(PurePath())
             return digest_of(place.stable_parts(read_chunks(self.path)))
         return ""
-
-
-class Answer(NamedTuple):
-    """What a person has said of a document, by putting its file somewhere."""
-
-    label: str | None
-    """None if they have moved it back. It has several parts for tags, or for copies that disagree."""
-    copy: Copy
 
 
 def is_sorted(folder: str) -> bool:
@@ -114,49 +104,6 @@ class SortedFolder:
         """The digests of the files that a person has put somewhere, even if that says nothing."""
         return {copy.digest for copy in self.record.copies.values() if copy.moved or copy.folder != copy.home}
 
-    def documents(self) -> dict[str, list[Copy]]:
-        copies = defaultdict(list)
-        for copy in self.record.copies.values():
-            copies[copy.document].append(copy)
-        return copies
-
-    def answers(self, has_tags: bool) -> dict[str, Answer]:
-        """By document. An answer outlasts its file, and of two that disagree, the later stands."""
-        answers = {}
-        for document, copies in self.documents().items():
-            if moved := [copy for copy in copies if copy.moved]:
-                last = max(moved, key=_precedence)
-                if not has_tags:
-                    said = {
-                        self.label_of(one.answer) for one in moved if _precedence(one) == _precedence(last)
-                    }
-                    answers[document] = Answer(_joined(said) if last.answer else None, last)
-                elif not ((layout := self.record.layout_of(last)) and layout.is_one_tag):
-                    answers[document] = Answer(self._tags(copies), last)
-        return answers
-
-    def outdated(self, labels: Iterable[str]) -> set[int]:
-        """The runs of the layouts that lack one of today's labels, which their model could not have given."""
-        wanted = set(map(names.key, labels))
-        return {
-            layout.run
-            for layout in self.record.layouts
-            if layout.is_one_tag
-            or wanted - {names.key(self.current(label)) for label in layout.labels.values() if label}
-        }
-
-    def filed_before(self, run: int, labels: Iterable[str]) -> Iterator[tuple[int, str, str, Found | None]]:
-        """Each document that was surely filed by then: when, under what, and where it still is, if so."""
-        outdated = self.outdated(labels)
-        for document, copies in self.documents().items():
-            last = max(copies, key=lambda copy: copy.filed)
-            given = {self.label_of(copy.home) for copy in copies if copy.filed == last.filed}
-            layout = self.record.layout_of(last)
-            if 0 < last.filed < run and None not in given and layout and layout.run not in outdated:
-                there = [copy for copy in copies if copy.id in self.places]
-                is_alone = {self.label_of(copy.folder) for copy in there} == given and not there[0].original
-                yield last.filed, document, _joined(given), self.places[there[0].id] if is_alone else None
-
     def files_in(self, folder: str) -> Iterator[Found]:
         """Without hidden files, links, a saved page's pictures, and messages that are marked as deleted."""
         top = os.path.join(self._path(folder), "")
@@ -173,7 +120,7 @@ class SortedFolder:
             is_private = in_maildir and os.path.basename(parent) == "tmp"
             for name in sorted(files):
                 path = os.path.join(parent, name)
-                if _TEMP_NAME.fullmatch(name):
+                if TEMP_NAME.fullmatch(name):
                     self.temps.setdefault(name, []).append(Path(path))
                 elif (
                     is_private
@@ -213,7 +160,7 @@ class SortedFolder:
         lines = self._matched(arrivals) if arrivals else {}
         left = [copy for copy in record.copies.values() if copy.state != GONE and copy.id not in self.places]
         lines |= {copy.id: copy._replace(state=GONE if copy.state == THERE else VOID) for copy in left}
-        for copy in self._moved_back(left, record.copies | lines):
+        for copy in self._moved_back(left, lines):
             lines[copy.id] = copy._replace(state=GONE, answer="", moved=record.run)
         self.lost = {
             copy.folder for copy in left if copy.filed and not os.path.isdir(self._path(copy.folder))
@@ -221,10 +168,11 @@ class SortedFolder:
         """The folders that have gone since the last scan."""
         record.add(*self._starts(left), *lines.values())
 
-    def _moved_back(self, left: list[Copy], copies: dict[int, Copy]) -> list[Copy]:
+    def _moved_back(self, left: list[Copy], lines: dict[int, Copy]) -> list[Copy]:
         """Where a person had dragged a duplicate, moving it back only overwrites the first copy."""
         if not (answers := [copy for copy in left if copy.answer and copy.home]):
             return []
+        copies = self.record.copies | lines
         homes = {
             (copies[id].document, copies[id].filed, file.folder): file for id, file in self.places.items()
         }
@@ -347,14 +295,6 @@ class SortedFolder:
         guesses = (copy for copy in self.record.copies.values() if copy.home == copy.folder)
         return {name for copy in guesses for name in _names(copy, copy.id not in self.places)}
 
-    def _tags(self, copies: list[Copy]) -> str | None:
-        """Each copy stands for a tag, even once it is deleted, unless the file was sorted afresh since."""
-        latest = max(copy.filed for copy in copies)
-        copies = [copy for copy in copies if copy.state == THERE or copy.answer or copy.filed == latest]
-        tags = {self.label_of(copy.answer or copy.home) for copy in copies} - {None, ""}
-        given = {self.label_of(copy.home) for copy in copies} - {""}
-        return _joined(tags) if tags != given and any(copy.answer for copy in copies) else None
-
 
 def _names(file: Copy | Found, has_left: bool) -> set[tuple[str, str]]:
     """What a file shares with itself in its folder, once it is compressed, converted or backed up."""
@@ -362,11 +302,3 @@ def _names(file: Copy | Found, has_left: bool) -> set[tuple[str, str]]:
     return {(file.folder, key) for key in keys} | {
         (file.folder, f"/{os.path.basename(key)}") for key in keys if has_left
     }
-
-
-def _precedence(copy: Copy) -> tuple[bool, int]:
-    return bool(copy.answer) and copy.state == THERE, copy.moved
-
-
-def _joined(labels: Iterable[str | None]) -> str:
-    return TAG_BREAK.join(sorted(filter(None, labels)))

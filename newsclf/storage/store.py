@@ -1,13 +1,12 @@
 """Where models live: finding the shipped ones, and changing a file without losing a correction."""
 
-import glob
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from newsclf.core.atomic import Location, is_stream, replacing, unwinding_on_stop
+from newsclf.core.atomic import Location, is_stream, remove_leftovers, replacing, unwinding_on_stop
 from newsclf.core.errors import NewerFormatError, NewsclfError, advice, option
 from newsclf.core.privacy import PRIVATE, PUBLIC, privacy_of
 from newsclf.core.shipped import SHIPPED_FOLDER
@@ -105,10 +104,7 @@ def locked(path: Location) -> Iterator[None]:
         try:
             yield
         finally:
-            with suppress(OSError):
-                # A writer that was killed has left a whole model, whose text would outlast `forget`.
-                for left in target.parent.glob(f".{glob.escape(target.name[:50])}.{'[0-9a-f]' * 8}.part"):
-                    left.unlink()
+            remove_leftovers(target)  # a killed writer's has a whole model, whose text would outlast `forget`
             with suppress(OSError):
                 lock.unlink()  # from filelock 4, whoever waits for it sees that, and makes another
 

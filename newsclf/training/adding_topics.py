@@ -125,20 +125,29 @@ def _with_other(model: LinearModel, pool: Pool) -> LinearModel:
     odds = SOFTMAX.log_odds(guess.score(pool.openings).scores, 0)
     odds -= np.quantile(odds, 1 - _CLEAREST * (odds > 0).mean())
     weights = guess.weights.wide[:, 0] - guess.weights.wide[:, 1:].mean(axis=1)
-    return _with_column(model, 0, pool, guess.vocabulary, weights, odds[:, None])
+    return _with_column(
+        model, 0, pool, guess.vocabulary, weights, odds[:, None], _other_scores(model, 0, pool)
+    )
 
 
 def _with_topic(model: LinearModel, place: int, words: list[str], pool: Pool) -> LinearModel:
     name, column = model.labels[place], 0 if model.output is BINARY else place
-    rivals = _rivals(model, place, _other_scores(model, column, pool).argmax(axis=1), pool)
+    others = _other_scores(model, column, pool)
+    rivals = _rivals(model, place, others.argmax(axis=1), pool)
     guess = topic_model(pool, [(name, words)], rivals).text_scorer
     odds = guess.score(pool.openings).scores * (1 if place or model.output is not BINARY else -1)
     model = replace(model, about=model.about | {"topics": model.about.get("topics", {}) | {name: words}})
-    return _with_column(model, column, pool, guess.vocabulary, guess.weights.column(0), odds)
+    return _with_column(model, column, pool, guess.vocabulary, guess.weights.column(0), odds, others)
 
 
 def _with_column(
-    model: LinearModel, column: int, pool: Pool, guessed: Vocabulary, guessed_weights: Floats, odds: Floats
+    model: LinearModel,
+    column: int,
+    pool: Pool,
+    guessed: Vocabulary,
+    guessed_weights: Floats,
+    odds: Floats,
+    others: Floats,
 ) -> LinearModel:
     """Fill a label's column anew. The terms that it brings add nothing to a document's norm."""
     vocabulary, rows = matching.subset(guessed, np.flatnonzero(guessed_weights))
@@ -147,10 +156,7 @@ def _with_column(
     weights, bias = np.zeros(len(scorer.norms)), scorer.bias.copy()
     weights[terms] = guessed_weights[rows]
     scorer = replace(scorer, weights=scorer.weights.with_column(column, weights))
-    own, others = (
-        scorer.score(pool.openings).scores[:, [column]] - bias[column],
-        _other_scores(model, column, pool),
-    )
+    own = scorer.score(pool.openings).scores[:, [column]] - bias[column]
     offset = 0 if isinstance(model.labelling, Tags) else -SOFTMAX.log_partition(others)[:, None]
     targets = sigmoid(_SHARPNESS * odds / (odds.std() or 1))
     likelihood = Likelihood(Matrix(own), targets, BINARY, _PENALTY, offset)
