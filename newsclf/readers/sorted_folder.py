@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from newsclf.core import labels as names
-from newsclf.readers.compression import COMPRESSED
+from newsclf.readers.compression import COMPRESSED, decompressed
 from newsclf.readers.files import File
 from newsclf.readers.folders import (
     PAGE_FOLDERS,
@@ -46,12 +46,19 @@ class Found(NamedTuple):
     """The end of its path, inside the folder."""
     is_message: bool
 
-    def digest(self) -> str:
+    def digest(self, decompress: bool = False) -> str:
         """Empty if it can't be read."""
         with suppress(Unreadable):
-            place = (MessagePlace if self.is_message else Place)(PurePath())
-            return digest_of(place.stable_parts(read_chunks(self.path)))
+            place, chunks = (MessagePlace if self.is_message else Place)(PurePath()), read_chunks(self.path)
+            if decompress:
+                chunks = decompressed(next(read_chunks(self.path), b""), chunks) or chunks
+            return digest_of(place.stable_parts(chunks))
         return ""
+
+    def may_be(self, copy: Copy) -> bool:
+        """Whether this can be a copy of its name. If that was compressed to make it, its bytes are inside."""
+        is_newly_compressed = self.key != copy.key and _COMPRESSED.search(self.key)
+        return not is_newly_compressed or self.digest(decompress=True) == copy.digest
 
 
 def is_sorted(folder: str) -> bool:
@@ -212,7 +219,8 @@ class SortedFolder:
         for file in sorted(arrivals, key=has_stayed, reverse=True):
             digest = digests[file]
             known = by_digest.get(digest, []) if digest else []
-            edited = [copy for copy in by_key[_COMPRESSED.sub("", file.key)] if copy.id not in self.places]
+            named = by_key[_COMPRESSED.sub("", file.key)]
+            edited = [copy for copy in named if copy.id not in self.places and file.may_be(copy)]
             if origin := self._origin(file, known or edited):
                 copy = self._followed(origin, file)
                 if digest and digest != copy.digest:

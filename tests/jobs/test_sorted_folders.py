@@ -468,6 +468,16 @@ def test_a_guess_is_known_by_its_name_without_the_first_record_or_after_it_was_a
     assert "named like one that was sorted" in morning().stderr and taught() == {}
 
 
+def test_another_text_compressed_under_its_name_costs_no_correction():
+    morning()
+    drag("food/food0.txt", "ship/food0.txt")
+    morning()
+    Path("out/ship/food0.txt").unlink()
+    write("out/food/food0.txt.gz", gzip.compress(b"A tart of plums"))
+    morning()
+    assert taught() == {"food0.txt": "ship", "food0.txt.gz": "food"}
+
+
 def test_a_dragged_file_is_the_same_correction_once_it_is_compressed():
     morning()
     for number in range(2):

@@ -280,6 +280,19 @@ def test_results_are_known_though_their_sources_are_gone_and_had_no_extension(de
     assert "Found 0 answers" in learn(rows, status=1)
 
 
+def test_results_are_known_by_files_in_the_working_folder_that_have_no_extension(desk, save):
+    for number, text in enumerate(TEXTS):
+        save(f"story{number}", text)
+    rows = piped(*(f"story{number}" for number in range(len(TEXTS))), "--keep", "text")
+    rows = [{name: row[name] for name in ("source", "label", "probability", "text")} for row in rows]
+    assert "Found 0 answers" in learn(rows, status=1)
+
+
+def test_a_table_whose_sources_are_web_addresses_is_a_persons_own(desk):
+    learn([{"source": f"news.example/story-{n}", "title": t, "label": "other"} for n, t in enumerate(TEXTS)])
+    assert learnt() == dict.fromkeys(TEXTS, "other")
+
+
 def test_a_changed_close_call_is_learnt_and_forgotten_with_no_checksum(desk):
     rows = piped(ROOT / "corpora/sports/world-news.tsv", "--keep", "text")
     judged = sorted((row for row in rows if row["label"]), key=lambda row: float(row["probability"]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from os.path import isfile
 from zlib import crc32
 
 from newsclf.core.document import ASKED, EXCLUDES, Documents
@@ -26,7 +27,7 @@ EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES
 
 _SAMPLE_LINES = 20
 _RESULT_NAMES = {name_key(name): name for name in COLUMNS + USUAL_FIELDS}
-_SOURCE = re.compile(r"^(?!\w+://).*(?:/[^/]*\.\w+|:\d+|\.(?:txt|md|html?|pdf|docx|eml))$")
+_SOURCE = re.compile(r"^(?!\w+://).*(?:/[^/]*\.\w+|/(?:cur|new)/.*|:\d+|\.(?:txt|md|html?|pdf|docx|eml))$")
 
 
 class Layout:
@@ -138,9 +139,10 @@ def _columns_of_results(
         name = name if name.startswith("p_") else _RESULT_NAMES.get(c.key, name)
         found[name if name and name not in found else str(c.index + 1)] = c
     sources = found["source"].values[:20] if "source" in found else []
-    are_distinct_paths = len({one for one in sources if "/" in one and "://" not in one}) == len(sources)
-    has_paths = bool(sources) and (are_distinct_paths or all(map(_SOURCE.search, sources)))
-    is_results = CHECKSUM in found or has_paths + len(found.keys() & {"probability", "unsure", ANSWER}) > 1
+    has_paths = bool(sources) and all(_SOURCE.search(one) or isfile(one) for one in sources)  # noqa: PTH113
+    may_be_paths = 0 < len(sources) == len({one for one in sources if "/" in one and "://" not in one})
+    signs = (has_paths or may_be_paths) + len(found.keys() & {"probability", "unsure", ANSWER})
+    is_results = CHECKSUM in found or signs > 1
     if answers and answers[0].key not in ("label", "labels"):
         found[NAMED_ANSWER] = answers[0]
     if not found.keys() & {"label", "labels", ANSWER, NAMED_ANSWER, CHECKSUM}:
