@@ -56,8 +56,8 @@ class Found(NamedTuple):
         return ""
 
     def may_be(self, copy: Copy) -> bool:
-        """Whether this can be a copy of its name. If that was compressed to make it, its bytes are inside."""
-        is_newly_compressed = self.key != copy.key and _COMPRESSED.search(self.key)
+        """Whether this can be `copy`, whose name it shares. NAME.gz is NAME only if it has NAME's bytes."""
+        is_newly_compressed = _COMPRESSED.search(self.key) and not _COMPRESSED.search(copy.key)
         return not is_newly_compressed or self.digest(decompress=True) == copy.digest
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import lzma
 import mailbox
 import os
 import random
@@ -476,6 +477,20 @@ def test_another_text_compressed_under_its_name_costs_no_correction():
     write("out/food/food0.txt.gz", gzip.compress(b"A tart of plums"))
     morning()
     assert taught() == {"food0.txt": "ship", "food0.txt.gz": "food"}
+
+
+def test_a_correction_that_is_compressed_another_way_is_undone_by_moving_it_back():
+    morning()
+    drag("food/food0.txt", "ship/food0.txt")
+    file = Path("out/ship/food0.txt")
+    text = file.read_bytes()
+    for name, module in ("out/ship/food0.txt.gz", gzip), ("out/food/food0.txt.xz", lzma):
+        morning()
+        assert taught() == {"food0.txt": "ship"}
+        write(name, module.compress(text)), file.unlink()
+        file = Path(name)
+    morning()
+    assert taught() == {}
 
 
 def test_a_dragged_file_is_the_same_correction_once_it_is_compressed():

@@ -288,8 +288,13 @@ def test_results_are_known_by_files_in_the_working_folder_that_have_no_extension
     assert "Found 0 answers" in learn(rows, status=1)
 
 
+def test_titles_of_files_that_are_gone_and_had_no_extension_are_refused_without_the_checksum(desk):
+    rows = [{"source": f"gone/{n}", "label": "other", "title": text} for n, text in enumerate(TEXTS)]
+    assert "looks like results of classify" in learn(rows, status=1)
+
+
 def test_a_table_whose_sources_are_web_addresses_is_a_persons_own(desk):
-    learn([{"source": f"news.example/story-{n}", "title": t, "label": "other"} for n, t in enumerate(TEXTS)])
+    learn([{"source": f"cars.example/new/{n}", "title": t, "label": "other"} for n, t in enumerate(TEXTS)])
     assert learnt() == dict.fromkeys(TEXTS, "other")
 
 

@@ -27,7 +27,8 @@ EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES
 
 _SAMPLE_LINES = 20
 _RESULT_NAMES = {name_key(name): name for name in COLUMNS + USUAL_FIELDS}
-_SOURCE = re.compile(r"^(?!\w+://).*(?:/[^/]*\.\w+|/(?:cur|new)/.*|:\d+|\.(?:txt|md|html?|pdf|docx|eml))$")
+_SOURCE = re.compile(r"^(?!\w+://).*(?:/[^/]*\.\w+|:\d+|\.(?:txt|md|html?|pdf|docx|eml))$")
+_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+/")
 
 
 class Layout:
@@ -139,10 +140,9 @@ def _columns_of_results(
         name = name if name.startswith("p_") else _RESULT_NAMES.get(c.key, name)
         found[name if name and name not in found else str(c.index + 1)] = c
     sources = found["source"].values[:20] if "source" in found else []
-    has_paths = bool(sources) and all(_SOURCE.search(one) or isfile(one) for one in sources)  # noqa: PTH113
-    may_be_paths = 0 < len(sources) == len({one for one in sources if "/" in one and "://" not in one})
-    signs = (has_paths or may_be_paths) + len(found.keys() & {"probability", "unsure", ANSWER})
-    is_results = CHECKSUM in found or signs > 1
+    bare = [one for one in sources if not _SOURCE.search(one)]  # Such as a message, which has no extension.
+    has_paths = bool(sources) and len(set(filter(_may_be_a_path, bare))) == len(bare)
+    is_results = CHECKSUM in found or has_paths + len(found.keys() & {"probability", "unsure", ANSWER}) > 1
     if answers and answers[0].key not in ("label", "labels"):
         found[NAMED_ANSWER] = answers[0]
     if not found.keys() & {"label", "labels", ANSWER, NAMED_ANSWER, CHECKSUM}:
@@ -153,7 +153,8 @@ def _columns_of_results(
         return {}
     used = _text(opened, columns, answers) or [c for c in columns if not c.name.startswith("p_")]
     has_text = any(c.key == "text" or (c.key not in _RESULT_NAMES and c.filled > 0.5) for c in used)
-    if is_results or (has_paths and not has_text):
+    has_web_addresses = any(_HOST.match(one) and not isfile(one) for one in bare)  # noqa: PTH113
+    if is_results or (has_paths and not has_text and not has_web_addresses):
         missing = "source" if is_results else CHECKSUM
         raise NewsclfError(
             f"this looks like results of classify without the column {missing!r}, so a person's answers "
@@ -161,6 +162,10 @@ def _columns_of_results(
             f"your own, remove any checksum and name the column of text with {option('text_column')}"
         )
     return {}
+
+
+def _may_be_a_path(source: str) -> bool:
+    return ("/" in source and "://" not in source) or isfile(source)  # noqa: PTH113
 
 
 def _text(opened: OpenFile, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:
