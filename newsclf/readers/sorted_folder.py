@@ -27,7 +27,7 @@ from newsclf.readers.folders import (
 from newsclf.readers.limits import Unreadable
 from newsclf.readers.places import TEMP_NAME, MessagePlace, Place, caseless, digest_of, stamp_of
 from newsclf.readers.record import GONE, PLANNED, RECORD, THERE, VOID, Copy, Record, Start
-from newsclf.readers.streams import read_chunks
+from newsclf.readers.streams import peek, read_chunks
 
 _COMPRESSED = re.compile(f"(?:{'|'.join(map(re.escape, COMPRESSED))})$")
 _RECEIVED = re.compile(rb"(?im)^Received:")
@@ -51,7 +51,8 @@ class Found(NamedTuple):
         with suppress(Unreadable):
             place, chunks = (MessagePlace if self.is_message else Place)(PurePath()), read_chunks(self.path)
             if decompress:
-                chunks = decompressed(next(read_chunks(self.path), b""), chunks) or chunks
+                head, chunks = peek(chunks)
+                chunks = decompressed(head, chunks) or chunks
             return digest_of(place.stable_parts(chunks))
         return ""
 
@@ -220,8 +221,8 @@ class SortedFolder:
             digest = digests[file]
             known = by_digest.get(digest, []) if digest else []
             named = by_key[_COMPRESSED.sub("", file.key)]
-            edited = [copy for copy in named if copy.id not in self.places and file.may_be(copy)]
-            if origin := self._origin(file, known or edited):
+            known = known or [copy for copy in named if copy.id not in self.places and file.may_be(copy)]
+            if origin := self._origin(file, known):
                 copy = self._followed(origin, file)
                 if digest and digest != copy.digest:
                     copy = copy._replace(digest=digest, original=copy.document)
