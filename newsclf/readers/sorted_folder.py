@@ -57,9 +57,11 @@ class Found(NamedTuple):
         return ""
 
     def may_be(self, copy: Copy) -> bool:
-        """Whether this can be `copy`, whose name it shares. NAME.gz is NAME only if it has NAME's bytes."""
+        """Whether this can be `copy`, whose name it shares. NAME.gz in another folder needs NAME's bytes."""
         is_newly_compressed = _COMPRESSED.search(self.key) and not _COMPRESSED.search(copy.key)
-        return not is_newly_compressed or self.digest(decompress=True) == copy.digest
+        if is_newly_compressed and self.folder != copy.folder:
+            return self.digest(decompress=True) == copy.digest
+        return True
 
 
 def is_sorted(folder: str) -> bool:

@@ -493,6 +493,22 @@ def test_a_correction_that_is_compressed_another_way_is_undone_by_moving_it_back
     assert taught() == {}
 
 
+@pytest.mark.parametrize("size", [0, 20])
+def test_a_correction_is_followed_though_its_compressed_file_was_once_incomplete(size):
+    morning()
+    drag("food/food0.txt", "ship/food0.txt")
+    morning()
+    packed = gzip.compress(Path("out/ship/food0.txt").read_bytes())
+    Path("out/ship/food0.txt").unlink()
+    for content in packed[:size], packed:
+        write("out/ship/food0.txt.gz", content)
+        morning()
+    assert taught() == {"food0.txt": "ship"}
+    drag("ship/food0.txt.gz", "food/food0.txt.gz")
+    morning()
+    assert taught() == {}
+
+
 def test_a_dragged_file_is_the_same_correction_once_it_is_compressed():
     morning()
     for number in range(2):

@@ -293,6 +293,20 @@ def test_titles_of_files_that_are_gone_and_had_no_extension_are_refused_without_
     assert "looks like results of classify" in learn(rows, status=1)
 
 
+@pytest.mark.parametrize(
+    "sources",
+    [
+        [f"old.mail/new/1700000000.M{n}.host,S=120" for n in range(6)],
+        [f"my.notes/{n}" for n in range(6)],
+        [*(f"inbox/{n}.txt" for n in range(5)), "old.notes/5"],
+    ],
+)
+def test_a_folder_with_a_dot_in_its_name_is_no_web_site(desk, sources):
+    Path("my.notes").mkdir()
+    rows = [{"source": s, "label": "other", "title": t} for s, t in zip(sources, TEXTS, strict=True)]
+    assert "looks like results of classify" in learn(rows, status=1)
+
+
 def test_a_table_whose_sources_are_web_addresses_is_a_persons_own(desk):
     learn([{"source": f"cars.example/new/{n}", "title": t, "label": "other"} for n, t in enumerate(TEXTS)])
     assert learnt() == dict.fromkeys(TEXTS, "other")

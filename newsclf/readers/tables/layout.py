@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from os.path import isfile
+from os.path import isdir, isfile
 from zlib import crc32
 
 from newsclf.core.document import ASKED, EXCLUDES, Documents
@@ -27,7 +27,9 @@ EXPORTED = ("text", "label", "source", "id", "marks", "date", "digest", EXCLUDES
 
 _SAMPLE_LINES = 20
 _RESULT_NAMES = {name_key(name): name for name in COLUMNS + USUAL_FIELDS}
-_SOURCE = re.compile(r"^(?!\w+://).*(?:/[^/]*\.\w+|:\d+|\.(?:txt|md|html?|pdf|docx|eml))$")
+_SOURCE = re.compile(
+    r"^(?!\w+://).*(?:/[^/]*\.\w+|/(?:cur|new)/\d+\..*|:\d+|\.(?:txt|md|html?|pdf|docx|eml))$"
+)
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+/")
 
 
@@ -140,7 +142,7 @@ def _columns_of_results(
         name = name if name.startswith("p_") else _RESULT_NAMES.get(c.key, name)
         found[name if name and name not in found else str(c.index + 1)] = c
     sources = found["source"].values[:20] if "source" in found else []
-    bare = [one for one in sources if not _SOURCE.search(one)]  # Such as a message, which has no extension.
+    bare = [one for one in sources if not _SOURCE.search(one)]  # A file needn't have an extension.
     has_paths = bool(sources) and len(set(filter(_may_be_a_path, bare))) == len(bare)
     is_results = CHECKSUM in found or has_paths + len(found.keys() & {"probability", "unsure", ANSWER}) > 1
     if answers and answers[0].key not in ("label", "labels"):
@@ -153,7 +155,7 @@ def _columns_of_results(
         return {}
     used = _text(opened, columns, answers) or [c for c in columns if not c.name.startswith("p_")]
     has_text = any(c.key == "text" or (c.key not in _RESULT_NAMES and c.filled > 0.5) for c in used)
-    has_web_addresses = any(_HOST.match(one) and not isfile(one) for one in bare)  # noqa: PTH113
+    has_web_addresses = bare == sources and all(map(_is_web_address, sources))
     if is_results or (has_paths and not has_text and not has_web_addresses):
         missing = "source" if is_results else CHECKSUM
         raise NewsclfError(
@@ -166,6 +168,11 @@ def _columns_of_results(
 
 def _may_be_a_path(source: str) -> bool:
     return ("/" in source and "://" not in source) or isfile(source)  # noqa: PTH113
+
+
+def _is_web_address(source: str) -> bool:
+    host = _HOST.match(source)
+    return host is not None and not isdir(host[0])  # noqa: PTH112
 
 
 def _text(opened: OpenFile, columns: list[ColumnSample], labels: list[ColumnSample]) -> list[ColumnSample]:
